@@ -1,0 +1,3 @@
+//! The pipeline, and a small adapter for each door.
+
+pub mod world;

@@ -1,0 +1,3 @@
+#![no_main]
+
+lanekeeper::entry_point!(lanekeeper::main);

@@ -1,0 +1,137 @@
+//! Running real git, for what gix cannot do.
+
+use std::ffi::OsStr;
+use std::io::{Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::{Doing, Error, Result};
+use crate::sys::{self, Environment};
+
+/// The variables by which git's caller, or a hook's, would point our git at another repository or index.
+const LOCATION_VARIABLES: [&str; 9] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+];
+
+/// Long enough for a checkout of any size, so it only ends a git that hangs.
+const TIMEOUT: Duration = Duration::from_secs(30 * 60);
+
+/// One run of the real git, never of a shim. Hooks are off, and git asks no questions.
+pub struct Git {
+    command: Command,
+    input: Vec<u8>,
+}
+
+impl Git {
+    const OWN_ARGUMENTS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+
+    pub fn in_dir(dir: &Path, env: &Environment) -> Result<Self> {
+        let program = sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?;
+        let mut command = env.command(program);
+        for name in LOCATION_VARIABLES {
+            command.env_remove(name);
+        }
+        command.current_dir(dir).args(Self::OWN_ARGUMENTS);
+        command.envs([("LC_ALL", "C"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0")]);
+        Ok(Self { command, input: Vec::new() })
+    }
+
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.command.arg(argument);
+        self
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.command.args(arguments);
+        self
+    }
+
+    pub fn bytes(self, argument: &[u8]) -> Self {
+        self.arg(OsStr::from_bytes(argument))
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    /// git's standard output. Any status but 0 is an error.
+    pub fn run(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if output.status.success() { Ok(output.stdout) } else { Err(self.failure(&output)) }
+    }
+
+    /// As `run`, for a command that says "no" with status 1.
+    pub fn answer(mut self) -> Result<Option<Vec<u8>>> {
+        let output = self.output()?;
+        match output.status.code() {
+            Some(0) => Ok(Some(output.stdout)),
+            Some(1) => Ok(None),
+            _ => Err(self.failure(&output)),
+        }
+    }
+
+    /// Whatever git printed, with whatever status.
+    pub fn output(&mut self) -> Result<Output> {
+        let command = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().doing("start git")?;
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let pid = Pid::from_child(&child);
+        let (finished, watch) = mpsc::channel::<()>();
+        let input = &self.input;
+        let (stdout, stderr, timed_out) = std::thread::scope(|scope| {
+            // A git that exits without reading its input says so by its status.
+            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
+            let stderr = scope.spawn(|| drain(stderr));
+            let watchdog = scope.spawn(move || {
+                let timed_out = watch.recv_timeout(TIMEOUT) == Err(RecvTimeoutError::Timeout);
+                timed_out && kill_process(pid, Signal::TERM).is_ok()
+            });
+            let stdout = drain(stdout);
+            let stderr = stderr.join().unwrap_or(Ok(Vec::new()));
+            drop(finished);
+            (stdout, stderr, watchdog.join().unwrap_or(false))
+        });
+        let status = child.wait().doing("wait for git")?;
+        if timed_out {
+            return Err(Error::Timeout { command: self.describe(), seconds: TIMEOUT.as_secs() });
+        }
+        Ok(Output { status, stdout: stdout.doing("read from git")?, stderr: stderr.doing("read from git")? })
+    }
+
+    pub fn failure(&self, output: &Output) -> Error {
+        Error::Git { command: self.describe(), stderr: output.stderr.trim().to_str_lossy().into_owned() }
+    }
+
+    fn describe(&self) -> String {
+        let arguments = self.command.get_args().skip(Self::OWN_ARGUMENTS.len()).take(8);
+        shell_words::join(arguments.map(OsStr::to_string_lossy))
+    }
+}
+
+fn drain(pipe: Option<impl Read>) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if let Some(mut pipe) = pipe {
+        pipe.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,1 @@
+//! A line becomes simple commands, with words, redirections and pipes. No I/O.

@@ -1,0 +1,86 @@
+//! A process's variables and working directory, as a value.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Read once at the edge and passed down, so that nothing below depends on hidden state.
+#[derive(Debug, Clone)]
+pub struct Environment {
+    vars: BTreeMap<OsString, OsString>,
+    cwd: PathBuf,
+}
+
+impl Environment {
+    pub fn current() -> Self {
+        let vars: BTreeMap<_, _> = std::env::vars_os().collect();
+        // A deleted working directory has no path, but the shell remembers the one it had.
+        let remembered = || vars.get(OsStr::new("PWD")).map(PathBuf::from);
+        let cwd = std::env::current_dir().ok().or_else(remembered);
+        let cwd = cwd.filter(|cwd| cwd.is_absolute());
+        Self::new(vars, cwd.unwrap_or_else(|| "/".into()))
+    }
+
+    pub fn new(vars: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Self {
+        let vars = vars.into_iter().collect();
+        Self { vars, cwd }
+    }
+
+    pub fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    #[must_use]
+    pub fn in_dir(&self, cwd: impl Into<PathBuf>) -> Self {
+        Self { vars: self.vars.clone(), cwd: cwd.into() }
+    }
+
+    /// The variable's value, even if it is empty.
+    pub fn raw(&self, name: impl AsRef<OsStr>) -> Option<&OsStr> {
+        self.vars.get(name.as_ref()).map(OsString::as_os_str)
+    }
+
+    /// The variable's value. An empty one counts as unset.
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.raw(name).filter(|value| !value.is_empty())
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.to_str()
+    }
+
+    /// The variable's value, if it is an absolute path.
+    pub fn path(&self, name: &str) -> Option<&Path> {
+        self.get(name).map(Path::new).filter(|path| path.is_absolute())
+    }
+
+    pub fn home(&self) -> Option<&Path> {
+        self.path("HOME")
+    }
+
+    /// The folders of `PATH`, in order. An empty entry means the working directory, as it does to a shell.
+    pub fn search_path(&self) -> impl Iterator<Item = PathBuf> {
+        let path = self.raw("PATH").unwrap_or(OsStr::new("/usr/bin:/bin"));
+        std::env::split_paths(path)
+    }
+
+    pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
+        self.vars.insert(name.into(), value.into());
+    }
+
+    pub fn remove(&mut self, name: impl AsRef<OsStr>) {
+        self.vars.remove(name.as_ref());
+    }
+
+    pub fn vars(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.vars.iter().map(|(name, value)| (&**name, &**value))
+    }
+
+    /// A command that runs with exactly these variables, in this directory.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(self.vars()).current_dir(&self.cwd);
+        command
+    }
+}

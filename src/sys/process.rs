@@ -1,0 +1,90 @@
+//! Processes and their ancestors.
+
+use std::ffi::OsString;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// One process. The start time tells it from a later one with the same pid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub started: u64,
+}
+
+impl Process {
+    /// This process. Where the system hides start times, the pid stands alone.
+    pub fn current() -> Self {
+        let pid = std::process::id();
+        Self::with_pid(pid).unwrap_or(Self { pid, started: 0 })
+    }
+
+    pub fn with_pid(pid: u32) -> Option<Self> {
+        status(pid).map(|status| status.process)
+    }
+
+    pub fn is_alive(self) -> bool {
+        status(self.pid).is_some_and(|status| status.process == self && !status.exited)
+    }
+}
+
+impl fmt::Display for Process {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}-{}", self.pid, self.started)
+    }
+}
+
+pub(super) struct Status {
+    pub process: Process,
+    pub parent: u32,
+    pub exited: bool,
+}
+
+/// This process, then its parent, and so on.
+pub fn ancestry() -> impl Iterator<Item = Process> {
+    let mut pid = std::process::id();
+    std::iter::from_fn(move || {
+        let status = status(pid)?;
+        pid = status.parent;
+        Some(status.process)
+    })
+}
+
+#[cfg(target_os = "linux")]
+fn status(pid: u32) -> Option<Status> {
+    use std::io::Read;
+
+    // One read, where `fs::read` takes four system calls: every shim call comes through here.
+    let mut buffer = [0; 1024];
+    let mut file = std::fs::File::open(format!("/proc/{pid}/stat")).ok()?;
+    let length = file.read(&mut buffer).ok()?;
+    // The fields follow the program's name, which may itself hold spaces and brackets.
+    let name_end = memchr::memrchr(b')', &buffer[..length])?;
+    let mut fields = str::from_utf8(&buffer[name_end + 1..length]).ok()?.split_ascii_whitespace();
+    let exited = matches!(fields.next()?, "Z" | "X");
+    let parent = fields.next()?.parse().ok()?;
+    let started = fields.nth(17)?.parse().ok()?;
+    Some(Status { process: Process { pid, started }, parent, exited })
+}
+
+#[cfg(target_os = "macos")]
+use super::raw::process_status as status;
+
+/// The arguments that a process was started with.
+#[cfg(target_os = "linux")]
+pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
+    use std::os::unix::ffi::OsStringExt;
+
+    let bytes = std::fs::read(format!("/proc/{}/cmdline", process.pid)).ok()?;
+    let words = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|byte| *byte == 0);
+    Some(words.map(|word| OsString::from_vec(word.to_vec())).collect())
+}
+
+/// The arguments that a process was started with. `ps` joins them, so one that holds a space comes back split.
+#[cfg(not(target_os = "linux"))]
+pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
+    let mut ps = std::process::Command::new("/bin/ps");
+    let output = ps.args(["-ww", "-o", "args=", "-p"]).arg(process.pid.to_string()).output().ok()?;
+    let line = String::from_utf8_lossy(&output.stdout);
+    output.status.success().then(|| line.split_whitespace().map(OsString::from).collect())
+}
