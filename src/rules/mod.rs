@@ -1,7 +1,9 @@
 //! What a program does: arguments become effects.
 
+mod define;
 mod discard;
 mod effect;
+mod families;
 mod rule;
 
 use std::ffi::OsString;
@@ -9,6 +11,8 @@ use std::path::Path;
 
 pub use discard::{CleanDepth, Discard, GitDiscard, Ignored};
 pub use effect::{BranchChange, BranchChangeKind, Effect, Reading, Side, Step};
+pub use families::git::table::{GIT_COMMIT, GIT_FORCE_PUSH, GIT_PUSH, GIT_PUSH_DELETE};
+pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, PR_WRITE, STAGED_KEY};
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
 
 /// What the rules may ask about the machine.
@@ -49,5 +53,5 @@ pub fn read_files(_files: &[(FileAccess, &Path)], _world: &dyn World) -> Reading
 
 /// Every built-in rule.
 pub fn catalog() -> impl Iterator<Item = &'static Rule> {
-    std::iter::empty()
+    [families::git::table::RULES, families::own::RULES].into_iter().flatten().copied()
 }

@@ -1,0 +1,3 @@
+//! git.
+
+pub mod table;
