@@ -84,3 +84,12 @@ pub(super) fn process_status(pid: u32) -> Option<super::process::Status> {
         exited: info.pbi_status == libc::SZOMB,
     })
 }
+
+pub(super) fn is_ignored(signal: libc::c_int) -> bool {
+    let mut action = std::mem::MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: with no new action this only reads the present one, and all zeroes are a valid `sigaction`.
+    unsafe {
+        libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}

@@ -1,0 +1,69 @@
+//! Standard streams and the terminal.
+
+use std::io;
+use std::os::fd::{AsRawFd, IntoRawFd};
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
+
+/// Fills any closed standard stream until `exec`, so that a message cannot land in a file that took its number.
+pub fn reserve_standard_streams() {
+    while let Ok(null) = rustix::fs::open("/dev/null", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty()) {
+        if null.as_raw_fd() > 2 {
+            break;
+        }
+        let _ = null.into_raw_fd();
+    }
+}
+
+/// Reads single keys from the terminal on stdin, and puts the terminal back when dropped.
+pub struct Keyboard {
+    before: Termios,
+}
+
+impl Keyboard {
+    pub fn open() -> io::Result<Self> {
+        let before = tcgetattr(io::stdin())?;
+        let mut keys = before.clone();
+        // Ctrl-C arrives as a key too, so that the terminal is always put back.
+        keys.local_modes -= LocalModes::ICANON | LocalModes::ECHO | LocalModes::ISIG;
+        keys.special_codes[rustix::termios::SpecialCodeIndex::VMIN] = 1;
+        tcsetattr(io::stdin(), OptionalActions::Now, &keys)?;
+        Ok(Self { before })
+    }
+
+    /// Forgets keys that were typed before the question was shown.
+    pub fn forget(&self) -> io::Result<()> {
+        Ok(tcflush(io::stdin(), QueueSelector::IFlush)?)
+    }
+
+    /// The next key, or `None` if none comes in time. The end of input reads as Ctrl-D.
+    pub fn key(&self, patience: Duration) -> io::Result<Option<u8>> {
+        let stdin = io::stdin();
+        let patience = Timespec::try_from(patience).map_err(io::Error::other)?;
+        if poll(&mut [PollFd::new(&stdin, PollFlags::IN)], Some(&patience))? == 0 {
+            return Ok(None);
+        }
+        let mut key = [4];
+        rustix::io::read(&stdin, &mut key)?;
+        Ok(Some(key[0]))
+    }
+}
+
+impl Drop for Keyboard {
+    fn drop(&mut self) {
+        // Nothing more can be done for a terminal that has gone.
+        let _ = tcsetattr(io::stdin(), OptionalActions::Now, &self.before);
+    }
+}
+
+/// One line from stdin, read a byte at a time so that the program which runs next gets the rest.
+pub fn read_line() -> io::Result<String> {
+    let (mut line, mut byte) = (Vec::new(), [0]);
+    while rustix::io::read(io::stdin(), &mut byte)? == 1 && byte != *b"\n" {
+        line.extend(byte);
+    }
+    Ok(String::from_utf8_lossy(&line).into_owned())
+}
