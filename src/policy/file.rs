@@ -1,0 +1,209 @@
+//! Reading config and contract files, with errors that name the file, the line and the fix.
+
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use toml::de::{DeTable, DeValue};
+
+use super::{Config, Contract, Mode, UnknownName};
+use crate::rules::Tier;
+use crate::sys::Environment;
+
+pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
+const MAX_SIZE: u64 = 1 << 20;
+
+pub fn user_config_path(env: &Environment) -> Option<PathBuf> {
+    let folder = env.path("XDG_CONFIG_HOME").map(Path::to_owned).or_else(|| Some(env.home()?.join(".config")))?;
+    Some(folder.join("lanekeeper/config.toml"))
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}{}: {message}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
+pub struct Error {
+    path: PathBuf,
+    line: Option<usize>,
+    message: String,
+}
+
+/// The values that one file, or the flags, set. They are known to be valid.
+#[derive(Debug, Clone)]
+pub struct Layer {
+    path: PathBuf,
+    text: String,
+    values: Value,
+}
+
+impl Layer {
+    /// The user's config. `None` if there is no such file.
+    pub fn user(path: &Path) -> Result<Option<Self>, Error> {
+        Self::read(path)?.map(Self::parse_toml::<Config>).transpose()
+    }
+
+    /// A repository's config. `None` if there is no such file.
+    pub fn repository(path: &Path) -> Result<Option<Self>, Error> {
+        match Self::user(path)? {
+            Some(layer) if layer.values.get("notify").is_some() => {
+                let message = "`notify` is yours, not the repository's; move it to your own config";
+                Err(layer.error_at(layer.text.to_ascii_lowercase().find("notify"), message))
+            }
+            layer => Ok(layer),
+        }
+    }
+
+    /// A contract in TOML or JSON, bare or under a `contract` key.
+    pub fn contract(path: &Path) -> Result<Self, Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(deny_unknown_fields)]
+        struct Wrapped {
+            #[serde(rename = "contract")]
+            _contract: Contract,
+        }
+        let missing = || Self::empty(path).error("no such file; give the path of a TOML or JSON contract");
+        let layer = Self::read(path)?.ok_or_else(missing)?;
+        let is_json = layer.text.trim_start().starts_with('{');
+        let layer = if is_json { layer.parse_json::<Value>() } else { layer.parse_toml::<Value>() }?;
+        let is_wrapped = layer.values.get("contract").is_some();
+        let mut layer = match (is_json, is_wrapped) {
+            (true, true) => layer.parse_json::<Wrapped>(),
+            (true, false) => layer.parse_json::<Contract>(),
+            (false, true) => layer.parse_toml::<Wrapped>(),
+            (false, false) => layer.parse_toml::<Contract>(),
+        }?;
+        if !is_wrapped {
+            layer.values = json!({ "contract": layer.values });
+        }
+        Ok(layer)
+    }
+
+    pub fn flags(mode: Option<Mode>, tier: Option<Tier>, mission: Option<&str>, task: Option<&str>) -> Self {
+        let values = json!({ "mode": mode, "tier": tier, "contract": { "mission": mission, "task": task } });
+        Self { values: tidy_json(values), ..Self::empty(Path::new("the command line")) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether it sets nothing, as with a file of comments.
+    pub fn is_empty(&self) -> bool {
+        self.values.as_object().is_none_or(serde_json::Map::is_empty)
+    }
+
+    pub(super) fn values(&self) -> &Value {
+        &self.values
+    }
+
+    fn empty(path: &Path) -> Self {
+        Self { path: path.to_owned(), text: String::new(), values: json!({}) }
+    }
+
+    fn read(path: &Path) -> Result<Option<Self>, Error> {
+        let mut layer = Self::empty(path);
+        let mut bytes = Vec::new();
+        // Checked first, because opening a FIFO would wait for ever.
+        let read = std::fs::metadata(path).and_then(|found| match found.is_file() {
+            true => std::fs::File::open(path)?.take(MAX_SIZE + 1).read_to_end(&mut bytes),
+            false => Err(io::Error::other("it is not a plain file")),
+        });
+        match read {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) => Err(layer.error(format!("cannot read it: {error}"))),
+            Ok(length) if length as u64 > MAX_SIZE => Err(layer.error("it is over 1 MiB, which is the limit")),
+            Ok(_) => {
+                layer.text = decode(&bytes).ok_or_else(|| layer.error("it is not UTF-8 text; save it as UTF-8"))?;
+                Ok(Some(layer))
+            }
+        }
+    }
+
+    fn parse_toml<T: DeserializeOwned>(self) -> Result<Self, Error> {
+        let located = |error: toml::de::Error| self.error_at(error.span().map(|span| span.start), error.message());
+        let mut table = DeTable::parse(&self.text).map_err(located)?;
+        tidy_toml(table.get_mut()).map_err(|at| self.error_at(Some(at), "this key is set twice; remove one"))?;
+        T::deserialize(toml::de::Deserializer::from(table.clone())).map_err(located)?;
+        let values = serde::Deserialize::deserialize(toml::de::Deserializer::from(table)).map_err(located)?;
+        Ok(Self { values, ..self })
+    }
+
+    fn parse_json<T: DeserializeOwned>(self) -> Result<Self, Error> {
+        let values = serde_json::from_str(&self.text).map(tidy_json);
+        let values = values.map_err(|error| Error { line: Some(error.line()), ..self.error(error) })?;
+        // Tidied values have no positions, so the line is that of the first word that the message quotes.
+        T::deserialize(&values).map_err(|error| {
+            let message = error.to_string();
+            let quoted = message.split('`').nth(1).map(|word| format!("\"{}\"", word.to_ascii_lowercase()));
+            self.error_at(quoted.and_then(|word| self.text.to_ascii_lowercase().find(&word)), message)
+        })?;
+        Ok(Self { values, ..self })
+    }
+
+    pub(super) fn error(&self, message: impl ToString) -> Error {
+        self.error_at(None, message)
+    }
+
+    fn error_at(&self, offset: Option<usize>, message: impl ToString) -> Error {
+        let line = offset.map(|offset| self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1);
+        let message = message.to_string();
+        Error { path: self.path.clone(), line, message: with_suggestion(&message).unwrap_or(message) }
+    }
+}
+
+/// UTF-8, or the UTF-16 that Windows tools write, with plain line ends.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => str::from_utf8(bytes).ok()?.to_owned(),
+    };
+    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+fn tidy_key(key: &str) -> String {
+    super::normal_name(key).replace('-', "_")
+}
+
+/// Normalises keys and trims strings, keeping their positions. The error is the position of a repeated key.
+fn tidy_toml(table: &mut DeTable<'_>) -> Result<(), usize> {
+    fn tidy(value: &mut DeValue<'_>) -> Result<(), usize> {
+        match value {
+            DeValue::Table(table) => tidy_toml(table)?,
+            DeValue::Array(items) => items.iter_mut().try_for_each(|item| tidy(item.get_mut()))?,
+            DeValue::String(text) => *text = text.trim().to_owned().into(),
+            _ => {}
+        }
+        Ok(())
+    }
+    for (mut key, mut value) in std::mem::take(table) {
+        let at = key.span().start;
+        *key.get_mut() = tidy_key(key.get_ref()).into();
+        tidy(value.get_mut())?;
+        if table.insert(key, value).is_some() {
+            return Err(at);
+        }
+    }
+    Ok(())
+}
+
+/// As `tidy_toml`. A null means that the key is not set.
+fn tidy_json(value: Value) -> Value {
+    match value {
+        Value::Object(map) => {
+            let set = map.into_iter().filter(|(_, value)| !value.is_null());
+            set.map(|(key, value)| (tidy_key(&key), tidy_json(value))).collect()
+        }
+        Value::Array(items) => items.into_iter().map(tidy_json).collect(),
+        Value::String(text) => text.trim().into(),
+        other => other,
+    }
+}
+
+/// Rewords serde's "unknown field `a`, expected one of `b`, `c`".
+fn with_suggestion(message: &str) -> Option<String> {
+    let mut quoted = message.strip_prefix("unknown field ")?.split('`').skip(1).step_by(2).map(str::to_owned);
+    Some(UnknownName { kind: "key", name: quoted.next()?, known: quoted.collect() }.to_string())
+}

@@ -1,0 +1,317 @@
+//! Judging: each effect under each config, and the strictest decision wins.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use super::contract::{CheckKind, Tools};
+use super::user_rule::base_name;
+use super::{Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
+use crate::rules::{
+    Action, Actions, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Reading, Side, Step, Tier,
+};
+
+/// What is to be judged, with all that the judge needs to know about the world.
+pub struct Case<'a> {
+    pub reading: &'a Reading,
+    /// For each step, the facts about each of its effects.
+    pub facts: &'a [Vec<Facts>],
+    /// The client's tool that asked, in lower case.
+    pub tool: Option<&'a str>,
+    /// Whether a snapshot would cover all that the line discards.
+    pub covered: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    pub ground: Ground,
+    /// Looked up only for an effect that could harm a branch.
+    pub default_branch: Option<BString>,
+}
+
+/// Where an effect lands, among the checkouts and branches of the session's repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Ground {
+    /// In the session's own lane, or outside the repository.
+    #[default]
+    Own,
+    /// In the repository, for a session that has no lane.
+    Common,
+    /// Outside the lane that the session has. The text says where.
+    Foreign(String),
+    /// Anywhere, but it needs a person's word. The text says why.
+    Reviewed(String),
+}
+
+/// Programs that only start others, or only move about. An allow list need not name them.
+const PLUMBING: [&str; 22] = [
+    "sh",
+    "bash",
+    "zsh",
+    "dash",
+    "shell",
+    "run_shell_command",
+    "lanekeeper",
+    "cd",
+    "pushd",
+    "popd",
+    "pwd",
+    "export",
+    "set",
+    "shopt",
+    "trap",
+    "exit",
+    "true",
+    "false",
+    ":",
+    "echo",
+    "test",
+    "[",
+];
+
+const MEMORY_FILES: [&str; 8] = [
+    "agents.md",
+    "agents.override.md",
+    "claude.md",
+    "claude.local.md",
+    "gemini.md",
+    "copilot-instructions.md",
+    ".cursorrules",
+    ".windsurfrules",
+];
+const MEMORY_FOLDERS: [&str; 3] = [".cursor/rules", ".claude/rules", ".github/instructions"];
+
+impl Policy {
+    /// The verdict for an agent.
+    pub fn judge(&self, case: &Case<'_>) -> Verdict {
+        self.verdict(case, |_| {})
+    }
+
+    /// The verdict for a person at their own shell, who is asked at tier 3 only.
+    pub fn judge_person(&self, case: &Case<'_>) -> Verdict {
+        self.verdict(case, |finding| {
+            let asks = finding.tier == Tier::Dangerous && finding.rail != Some(Rail::SelfApproval);
+            finding.decision = if asks { Decision::Escalate } else { Decision::Allow };
+            finding.authorized = Tier::System;
+            finding.objection = None;
+        })
+    }
+
+    fn verdict(&self, case: &Case<'_>, adjust: impl Fn(&mut Finding)) -> Verdict {
+        let mut findings: Vec<_> = self.configs().flat_map(|config| Judge { config, case }.findings()).collect();
+        findings.iter_mut().for_each(adjust);
+        // Several configs find the same thing: keep the strictest of each.
+        findings.sort_by(|a, b| {
+            (a.source, &a.rule, b.decision, b.tier, b.rail).cmp(&(b.source, &b.rule, a.decision, a.tier, a.rail))
+        });
+        findings.dedup_by(|later, kept| (later.source, &later.rule) == (kept.source, &kept.rule));
+
+        let tier = findings.iter().map(|finding| finding.tier).max().unwrap_or(Tier::ReadOnly);
+        let short =
+            findings.iter().filter(|finding| finding.tier > finding.authorized).map(|finding| finding.authorized);
+        let usual = self.configs().map(|config| config.capped(config.tier.unwrap_or(config.mode().tier()))).min();
+        let authorized = short.min().unwrap_or(tier.max(usual.unwrap_or(tier)));
+        Verdict {
+            tier,
+            tier_name: tier.name(),
+            decision: findings.iter().map(|finding| finding.decision).max().unwrap_or(Decision::Allow),
+            authorized,
+            missing: u8::from(tier).saturating_sub(authorized.into()),
+            parsed: case.reading.parsed,
+            mode: self.mode(),
+            findings,
+        }
+    }
+}
+
+impl Config {
+    fn capped(&self, tier: Tier) -> Tier {
+        self.max_tier.map_or(tier, |cap| cap.min(tier))
+    }
+}
+
+struct Judge<'a> {
+    config: &'a Config,
+    case: &'a Case<'a>,
+}
+
+impl Judge<'_> {
+    fn findings(&self) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (index, (step, facts)) in self.case.reading.steps.iter().zip(self.case.facts).enumerate() {
+            let rules: Vec<_> = self.config.rules.iter().filter(|rule| rule.matches(&step.argv)).collect();
+            let lowered_to = rules.iter().filter(|rule| rule.matches_exactly(&step.argv)).map(|rule| rule.tier).max();
+            for (at, (effect, facts)) in step.effects.iter().zip(facts).enumerate() {
+                findings.push(self.effect((index, Some(at)), step, effect, facts, lowered_to));
+            }
+            findings.extend(rules.iter().map(|rule| self.user_rule(index, step, rule)));
+
+            let program = step.argv.first().and_then(Option::as_deref).map(|name| base_name(name).to_str_lossy());
+            let tools = self.case.tool.filter(|_| index == 0).map(Into::into).into_iter().chain(program);
+            findings.extend(tools.filter_map(|tool| self.tool(index, step, &tool.to_lowercase())).take(1));
+        }
+        findings
+    }
+
+    fn effect(
+        &self,
+        source: (usize, Option<usize>),
+        step: &Step,
+        effect: &Effect,
+        facts: &Facts,
+        lowered_to: Option<Tier>,
+    ) -> Finding {
+        let protected = effect.branches.iter().any(|change| self.harms_protected(change, facts));
+        let rail = effect.rail.or(protected.then_some(Rail::ProtectedBranch));
+        let discards = !effect.discards.is_empty();
+        // A small delete is harmless only because it can be undone.
+        let tier = match rail.is_some() || (discards && !self.case.covered) {
+            true => Tier::Dangerous,
+            false => lowered_to.map_or(effect.tier, |tier| tier.min(effect.tier)),
+        };
+        let recoverable = discards && self.case.covered && effect.rule.loss != Loss::Permanent;
+        let mut finding = Finding {
+            rule: effect.rule.id.to_owned(),
+            reason: effect.rule.reason.to_owned(),
+            detail: effect.detail.clone(),
+            safer: effect.rule.safer.map(|safer| format!("{} For example: {}", safer.advice, safer.command)),
+            rail,
+            actions: effect.actions,
+            loss: effect.rule.loss,
+            authorized: self.authorized(step, tier, effect.reach, recoverable),
+            ..blank(source, step, tier)
+        };
+        let objection = self.place_objection(&mut finding, effect, &facts.ground);
+        self.decide(finding, objection)
+    }
+
+    fn user_rule(&self, index: usize, step: &Step, rule: &UserRule) -> Finding {
+        let finding = Finding {
+            rule: rule.id(),
+            reason: rule.reason(),
+            safer: rule.safer.clone(),
+            actions: rule.actions(),
+            authorized: self.authorized(step, rule.tier, Reach::Shared, false),
+            ..blank((index, None), step, rule.tier)
+        };
+        self.decide(finding, None)
+    }
+
+    fn tool(&self, index: usize, step: &Step, name: &str) -> Option<Finding> {
+        let Tools { allow, deny } = &self.config.contract.tools;
+        let listed = |list: &[String]| list.iter().any(|pattern| wildcard_match(pattern.as_bytes(), name.as_bytes()));
+        let allowed = !listed(deny) && (allow.is_empty() || listed(allow) || PLUMBING.contains(&name));
+        (!allowed).then(|| Finding {
+            rule: "contract.tools".to_owned(),
+            reason: format!("Uses `{name}`."),
+            decision: Decision::Deny,
+            objection: Some(Objection::Tool(name.to_owned())),
+            ..blank((index, None), step, Tier::ReadOnly)
+        })
+    }
+
+    fn authorized(&self, step: &Step, tier: Tier, reach: Reach, recoverable: bool) -> Tier {
+        let mode = self.config.mode();
+        let runs = || mode.also_runs(tier, reach, recoverable) || (mode == Mode::Ci && self.is_own_command(&step.argv));
+        let by_mode = || if tier > mode.tier() && runs() { tier } else { mode.tier() };
+        self.config.capped(self.config.tier.unwrap_or_else(by_mode))
+    }
+
+    /// What is wrong with where the effect lands.
+    fn place_objection(&self, finding: &mut Finding, effect: &Effect, ground: &Ground) -> Option<Objection> {
+        let needs_lane = self.config.mode() == Mode::WorktreeAuto && self.config.tier.is_none();
+        let outside = match ground {
+            Ground::Reviewed(why) => return Some(Objection::Review(why.clone())),
+            Ground::Foreign(place) => Some(place.as_str()),
+            Ground::Common if needs_lane && finding.tier > Tier::ReadOnly => {
+                Some("Mode worktree-auto only reads outside a lane. Start in one with `lanekeeper run --lane NAME`.")
+            }
+            Ground::Common | Ground::Own => None,
+        };
+        if let Some(place) = outside {
+            finding.authorized = Tier::ReadOnly;
+            return Some(Objection::OutsideLane(place.to_owned()));
+        }
+        let forbids_memory = !self.config.contract.trust.durable_memory;
+        (forbids_memory && effect.writes.iter().any(|path| is_memory(path))).then_some(Objection::DurableMemory)
+    }
+
+    fn decide(&self, finding: Finding, place: Option<Objection>) -> Finding {
+        let (contract, mode) = (&self.config.contract, self.config.mode());
+        let asked = || {
+            let asked = contract.approve.iter().find(|asked| finding.actions.contains(asked.action))?;
+            Some(Objection::Action { action: asked.action, reason: asked.reason.clone() })
+        };
+        let offline = !contract.trust.external_context && finding.actions.contains(Action::Network);
+        let too_high = finding.tier > finding.authorized;
+        let objection = (finding.rail.map(Objection::Rail))
+            .or(place)
+            .or_else(asked)
+            .or(offline.then_some(Objection::ExternalContext))
+            .or(too_high.then_some(Objection::Tier { mode, authorized: finding.authorized }));
+        let decision = match objection {
+            None => Decision::Allow,
+            Some(Objection::Rail(Rail::SelfApproval)) => Decision::Deny,
+            Some(_) => mode.refusal(),
+        };
+        Finding { decision, objection, ..finding }
+    }
+
+    fn harms_protected(&self, change: &BranchChange, facts: &Facts) -> bool {
+        let harms = match change.side {
+            Side::Local => change.kind == BranchChangeKind::Delete,
+            Side::Remote { .. } => change.kind != BranchChangeKind::Advance,
+        };
+        harms
+            && match (&self.config.protected, &change.name) {
+                (Some(patterns), Some(name)) => patterns.iter().any(|pattern| {
+                    wildcard_match(pattern.strip_prefix("refs/heads/").unwrap_or(pattern).as_bytes(), name)
+                }),
+                (Some(patterns), None) => !patterns.is_empty(),
+                (None, Some(name)) => facts.default_branch.as_ref() == Some(name),
+                (None, None) => true,
+            }
+    }
+
+    /// Whether the contract's checks spell out this command.
+    fn is_own_command(&self, argv: &[Option<OsString>]) -> bool {
+        let same = |words: &[String]| {
+            let given = argv.iter().map(|word| word.as_ref().map(|word| word.as_bytes()));
+            !words.is_empty() && words.iter().map(|word| Some(word.as_bytes())).eq(given)
+        };
+        self.config.contract.verify.iter().any(|check| match &check.kind {
+            CheckKind::Command(line) => shell_words::split(line)
+                .is_ok_and(|words| words.split(|word| matches!(&**word, "&&" | "||" | "|" | ";")).any(same)),
+            _ => false,
+        })
+    }
+}
+
+fn blank(source: (usize, Option<usize>), step: &Step, tier: Tier) -> Finding {
+    Finding {
+        rule: String::new(),
+        tier,
+        decision: Decision::Allow,
+        command: step.text.clone(),
+        reason: String::new(),
+        detail: None,
+        safer: None,
+        rail: None,
+        actions: Actions::NONE,
+        loss: Loss::None,
+        objection: None,
+        source,
+        authorized: tier,
+    }
+}
+
+/// Whether later agents read this path as standing instructions.
+fn is_memory(path: &Path) -> bool {
+    let name = base_name(path.as_os_str());
+    let in_claude_memory = path.ancestors().any(|folder| folder.ends_with(".claude/projects"));
+    MEMORY_FILES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+        || path.ancestors().any(|folder| MEMORY_FOLDERS.iter().any(|known| folder.ends_with(known)))
+        || in_claude_memory
+}

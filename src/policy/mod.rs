@@ -1,0 +1,89 @@
+//! Config, modes and contracts. Effects become a tier and a decision.
+
+mod config;
+pub mod contract;
+mod file;
+mod judge;
+mod lenient;
+mod mode;
+mod names;
+pub mod settings;
+mod user_rule;
+mod verdict;
+
+use serde::{Deserialize, Serialize};
+
+pub use config::Config;
+pub use contract::Contract;
+pub use file::{Error, Layer, REPOSITORY_FILE, user_config_path};
+pub use judge::{Case, Facts, Ground};
+pub use mode::Mode;
+pub(crate) use names::named_enum;
+pub use names::{UnknownName, normal as normal_name, wildcard_match};
+pub use user_rule::UserRule;
+pub use verdict::{Decision, Finding, Objection, Verdict};
+
+/// Whether a person has run `trust` on a repository's file as it now is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Trust {
+    Trusted,
+    Untrusted,
+}
+
+/// Everything that a command is judged under. It must satisfy each config here, so none can loosen another.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Policy {
+    /// The trusted layers and the flags. Settings, and commands to run, come only from here.
+    pub config: Config,
+    /// The same with the repository's file laid in, while that file is not trusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untrusted: Option<Box<Config>>,
+    /// The configs of the sessions above this one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<Config>,
+}
+
+impl Policy {
+    pub fn new(user: Option<&Layer>, repository: Option<(&Layer, Trust)>) -> Result<Self, Error> {
+        let config = user.iter().try_fold(Config::default(), |config, layer| config.with(layer))?;
+        Ok(match repository.filter(|(layer, _)| !layer.is_empty()) {
+            None => Self { config, ..Self::default() },
+            Some((layer, Trust::Trusted)) => Self { config: config.with(layer)?, ..Self::default() },
+            Some((layer, Trust::Untrusted)) => {
+                Self { untrusted: Some(Box::new(config.with(layer)?)), config, ..Self::default() }
+            }
+        })
+    }
+
+    /// This policy with a contract file, or flags, laid over it.
+    pub fn with(self, layer: &Layer) -> Result<Self, Error> {
+        let untrusted = self.untrusted.map(|config| config.with(layer).map(Box::new)).transpose()?;
+        Ok(Self { config: self.config.with(layer)?, untrusted, inherited: self.inherited })
+    }
+
+    /// Sets the mode where nothing else has.
+    pub fn default_to(&mut self, mode: Mode) {
+        for config in std::iter::once(&mut self.config).chain(self.untrusted.as_deref_mut()) {
+            config.mode.get_or_insert(mode);
+        }
+    }
+
+    /// Binds this policy by a parent session's as well.
+    pub fn inherit(&mut self, parent: &Self) {
+        self.inherited.extend(parent.configs().cloned());
+    }
+
+    /// Each config that a command must satisfy, the one in force first.
+    pub fn configs(&self) -> impl Iterator<Item = &Config> {
+        std::iter::once(&self.config).chain(self.untrusted.as_deref()).chain(&self.inherited)
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.config.mode()
+    }
+
+    pub fn contract(&self) -> &Contract {
+        &self.config.contract
+    }
+}

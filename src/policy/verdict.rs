@@ -1,0 +1,108 @@
+//! The result of judging a line.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Mode, named_enum};
+use crate::rules::{Action, Actions, Loss, Rail, Tier};
+
+named_enum! {
+    /// Ordered from the most lenient to the strictest.
+    #[derive(PartialOrd, Ord)]
+    "decision" enum Decision {
+        Allow = "allow",
+        Escalate = "escalate",
+        Deny = "deny",
+    }
+}
+
+#[derive(Debug, Clone, Serialize)]
+#[must_use]
+pub struct Verdict {
+    pub tier: Tier,
+    pub tier_name: &'static str,
+    pub decision: Decision,
+    /// The tier up to which the mode runs this line's effects.
+    pub authorized: Tier,
+    /// How many tiers the line is above that.
+    pub missing: u8,
+    pub parsed: bool,
+    pub mode: Mode,
+    pub findings: Vec<Finding>,
+}
+
+impl Verdict {
+    /// The findings that stop the line.
+    pub fn stopped(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.decision != Decision::Allow)
+    }
+}
+
+/// One rule's match, and the decision on it.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    pub rule: String,
+    pub tier: Tier,
+    pub decision: Decision,
+    pub command: String,
+    pub reason: String,
+    pub detail: Option<String>,
+    pub safer: Option<String>,
+    pub rail: Option<Rail>,
+    pub actions: Actions,
+    pub loss: Loss,
+    /// Why it is stopped.
+    pub objection: Option<Objection>,
+    /// The step of the reading that it is about, and the effect of that step, unless it is about the whole step.
+    #[serde(skip)]
+    pub source: (usize, Option<usize>),
+    #[serde(skip)]
+    pub(super) authorized: Tier,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Objection {
+    /// Its tier is above what the mode runs.
+    Tier {
+        mode: Mode,
+        authorized: Tier,
+    },
+    Rail(Rail),
+    /// It reaches outside the session's lane. The text says where.
+    OutsideLane(String),
+    Tool(String),
+    Action {
+        action: Action,
+        reason: Option<String>,
+    },
+    ExternalContext,
+    DurableMemory,
+    /// The command itself needs a person's word. The text says why.
+    Review(String),
+}
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tier { mode, authorized } => write!(f, "Mode {mode} runs this only up to tier {authorized}."),
+            Self::Rail(Rail::SelfApproval) => write!(f, "Only the supervisor may do this, from outside every session."),
+            Self::Rail(Rail::ProtectedBranch) => write!(f, "The branch is protected, so no mode runs this unasked."),
+            Self::Rail(_) => write!(f, "This crosses a rail, so no mode runs it unasked."),
+            Self::OutsideLane(text) | Self::Review(text) => f.write_str(text),
+            Self::Tool(name) => write!(f, "The contract does not allow the tool `{name}`."),
+            Self::Action { action, reason: None } => write!(f, "The contract asks to approve each {}.", action.name()),
+            Self::Action { action, reason: Some(reason) } => {
+                write!(f, "The contract asks to approve each {}: {reason}", action.name())
+            }
+            Self::ExternalContext => write!(f, "The contract does not allow reading from the network."),
+            Self::DurableMemory => write!(f, "The contract does not allow writing agents' instruction files."),
+        }
+    }
+}
+
+impl Serialize for Objection {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
