@@ -1,0 +1,90 @@
+//! Which session, if any, a process is in.
+
+use std::path::Path;
+
+use super::{Binding, Client, Error, Result, SESSION_VARIABLE, Session, SessionId};
+use crate::store::{self, Store};
+use crate::sys::{self, Environment, Process};
+
+/// What is known about the caller before any session is made.
+pub enum Caller {
+    Session(Box<Session>),
+    /// An agent's command, by its client's marker, whose implicit session has not started yet.
+    Marked(Client, SessionId),
+    Person,
+}
+
+/// The store that governs this process.
+///
+/// A session's store is found through its shims, so that changing `HOME` or `LANEKEEPER_HOME` does not leave it.
+/// `shims` is the folder that this program was started from, if it is a shim.
+pub fn store_for(env: &Environment, shims: Option<&Path>) -> Result<Store> {
+    let own = shims.and_then(Store::of_shims);
+    let named = Store::locate(env);
+    if let (Some(own), Ok(named)) = (&own, &named)
+        && own == named
+        && env.get(SESSION_VARIABLE).is_some()
+    {
+        return Ok(own.clone());
+    }
+    let on_path = env.search_path().filter_map(|folder| Store::of_shims(&folder));
+    let governing = own.clone().into_iter().chain(on_path).find(|store| bound_session(store, None).is_some());
+    let chosen = env.get(store::HOME_VARIABLE).is_some();
+    Ok(governing.or(own.filter(|_| !chosen)).map_or(named, Ok)?)
+}
+
+/// Ancestry comes first, so that a child cannot take a wider session by editing a variable.
+pub fn identify(store: &Store, env: &Environment) -> Result<Caller> {
+    let named = || env.get(SESSION_VARIABLE).map(|id| id.to_string_lossy().parse().map_err(|_| Error::LostSession));
+    let marked = Client::marked_in(env);
+    let session = match bound_session(store, None).map(Ok).or_else(named) {
+        Some(id) => Some(Session::find(store, &id?)?.ok_or(Error::LostSession)?),
+        None => None,
+    };
+    // One client process can hold several conversations, and its marker says which this is.
+    let has_own_id = |session: &Session| matches!(marked, Some((client, Some(_))) if session.implicit == Some(client));
+    let (client, id) = match (session, marked) {
+        (Some(session), Some((client, Some(id)))) if has_own_id(&session) => {
+            let exact = Session::find(store, &implicit_id(client, id))?;
+            return Ok(Caller::Session(Box::new(exact.unwrap_or(session))));
+        }
+        (Some(session), _) => return Ok(Caller::Session(Box::new(session))),
+        (None, None) => return Ok(Caller::Person),
+        (None, Some((client, Some(id)))) => (client, implicit_id(client, id)),
+        (None, Some((client, None))) => {
+            let by_process = || implicit_id(client, &client_process().to_string());
+            (client, bound_session(store, Some(client)).unwrap_or_else(by_process))
+        }
+    };
+    Ok(Session::find(store, &id)?.map_or(Caller::Marked(client, id), |session| Caller::Session(Box::new(session))))
+}
+
+/// The id of the implicit session for a client's own session id.
+pub fn implicit_id(client: Client, its_id: &str) -> SessionId {
+    SessionId::derived([client.name(), its_id])
+}
+
+/// Lets commands that carry `client`'s marker, and no id, find `session` through `process`.
+pub fn bind_marked(store: &Store, session: &SessionId, client: Client, process: Process) -> Result<()> {
+    Ok(store::point_link(&Binding::path(store, process, Some(client)), session.as_str().as_ref())?)
+}
+
+fn bound_session(store: &Store, client: Option<Client>) -> Option<SessionId> {
+    sys::ancestry().find_map(|process| Binding::read(store, process, client))
+}
+
+/// The nearest ancestor that is a known client, or else the nearest that is no shell and no git.
+fn client_process() -> Process {
+    let named: Vec<_> =
+        sys::ancestry().skip(1).map(|process| (process, sys::arguments_of(process).unwrap_or_default())).collect();
+    let is_client = |words: &[std::ffi::OsString]| words.iter().take(3).any(|word| Client::of_program(word).is_some());
+    let is_go_between = |words: &[std::ffi::OsString]| {
+        words.first().is_some_and(|name| {
+            ["sh", "bash", "zsh", "dash", "git"].iter().any(|known| Path::new(name).ends_with(known))
+        })
+    };
+    let found = named.iter().find(|(_, words)| is_client(words));
+    found
+        .or_else(|| named.iter().find(|(_, words)| !is_go_between(words)))
+        .map_or_else(Process::current, |(process, _)| *process)
+}

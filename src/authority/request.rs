@@ -1,0 +1,143 @@
+//! Requests: what a stopped command leaves for the supervisor to decide.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::grant::{Door, Grant, Need, Subject};
+use super::supervisor::Supervisor;
+use super::{Error, RequestId, Result};
+use crate::policy::named_enum;
+use crate::rules::Tier;
+use crate::store::{RawPath, Record, Store, Timestamp, record};
+
+/// After this, a request that was not approved is forgotten, and so is a denial.
+const LIFETIME: Duration = Duration::from_secs(24 * 3600);
+
+named_enum! {
+    "state" enum State {
+        Pending = "pending",
+        Approved = "approved",
+        /// Its one run has begun.
+        Used = "used",
+        Denied = "denied",
+        Revoked = "revoked",
+        Expired = "expired",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Request {
+    pub id: RequestId,
+    pub created: Timestamp,
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub lane: Option<String>,
+    pub door: Door,
+    /// The whole line, without its secrets.
+    pub command: String,
+    pub cwd: RawPath,
+    pub tier: Tier,
+    pub needs: Vec<Need>,
+    /// What would be lost, in words.
+    pub loss: Option<String>,
+    pub denial: Option<Denial>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Denial {
+    pub reason: Option<String>,
+    pub by: String,
+    pub time: Timestamp,
+}
+
+impl Record for Request {
+    const VERSION: u32 = 1;
+}
+
+/// Whether filing made a request, or found the one that an earlier try made.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Filed {
+    New,
+    Again,
+}
+
+impl Request {
+    /// Stores the request under an id of its own, or returns the open one for the same operation.
+    ///
+    /// Ids follow from the operation, so retries and racers arrive at the same file without a lock or an index.
+    pub fn file(mut self, store: &Store) -> Result<(Self, Filed)> {
+        let operation = serde_json::json!([self.subject, self.needs.iter().map(Need::identity).collect::<Vec<_>>()]);
+        let operation = operation.to_string();
+        for attempt in 0_u64.. {
+            self.id = RequestId::derived([operation.as_bytes(), &attempt.to_be_bytes()]);
+            let path = Self::path(store, &self.id);
+            if !path.exists() && record::create(&path, &self)? {
+                break;
+            }
+            let Some(earlier) = record::read::<Self>(&path)? else { continue };
+            let same = earlier.subject == self.subject
+                && earlier.needs.iter().map(Need::identity).eq(self.needs.iter().map(Need::identity));
+            if same && matches!(earlier.state(store)?, State::Pending | State::Denied) {
+                return Ok((earlier, Filed::Again));
+            }
+        }
+        Ok((self, Filed::New))
+    }
+
+    pub fn get(store: &Store, id: &RequestId) -> Result<Self> {
+        record::read(&Self::path(store, id))?.ok_or_else(|| Error::UnknownRequest(id.clone()))
+    }
+
+    /// Every request, oldest first.
+    pub fn all(store: &Store) -> Result<Vec<Self>> {
+        Self::written_since(store, None)
+    }
+
+    /// The requests that wait for an answer, oldest first.
+    pub fn pending(store: &Store) -> Result<Vec<Self>> {
+        let recent = Self::written_since(store, Some(Timestamp::now().minus(LIFETIME)))?.into_iter();
+        let pending = recent.map(|request| Ok((request.state(store)? == State::Pending).then_some(request)));
+        pending.filter_map(Result::transpose).collect()
+    }
+
+    fn written_since(store: &Store, since: Option<Timestamp>) -> Result<Vec<Self>> {
+        let mut requests: Vec<Self> = Vec::new();
+        for path in record::paths_in(&store.path("requests"), "json")? {
+            let written = path.metadata().and_then(|found| found.modified()).ok().map(Timestamp::from);
+            if written >= since {
+                requests.extend(record::read(&path)?);
+            }
+        }
+        requests.sort_by_key(|request| request.created);
+        Ok(requests)
+    }
+
+    pub fn state(&self, store: &Store) -> Result<State> {
+        Ok(match Grant::state(store, self)? {
+            Some(state) => state,
+            None if self.created.age() > LIFETIME => State::Expired,
+            None if self.denial.is_some() => State::Denied,
+            None => State::Pending,
+        })
+    }
+
+    pub fn deny(&mut self, store: &Store, supervisor: &Supervisor, reason: Option<String>) -> Result<()> {
+        self.expect_open(store)?;
+        self.denial = Some(Denial { reason, by: supervisor.to_string(), time: Timestamp::now() });
+        Ok(record::write(&Self::path(store, &self.id), self)?)
+    }
+
+    /// A denied request is still open: the supervisor may think again.
+    pub fn expect_open(&self, store: &Store) -> Result<()> {
+        match self.state(store)? {
+            State::Pending | State::Denied => Ok(()),
+            state => Err(Error::Settled { id: self.id.clone(), state }),
+        }
+    }
+
+    fn path(store: &Store, id: &RequestId) -> PathBuf {
+        store.path(format!("requests/{id}.json"))
+    }
+}

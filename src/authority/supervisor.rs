@@ -1,0 +1,113 @@
+//! The supervisor: a person at a terminal outside every session, or a program that holds the token.
+
+use std::fmt;
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::caller::{self, Caller};
+use super::keys::Key;
+use super::{Error, Result};
+use crate::store::{self, Record, Store, Timestamp, record};
+use crate::sys::Environment;
+
+pub const TOKEN_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_TOKEN";
+pub const INCARNATION_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_ID";
+
+/// Proof that the caller was the supervisor a moment ago. Each privileged step takes one.
+#[derive(Debug)]
+pub struct Supervisor {
+    incarnation: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    #[error(
+        "only the supervisor may do this, and this is an agent's session; ask a person to run it in their own terminal"
+    )]
+    InSession,
+    #[error(
+        "only the supervisor may do this; run it at a terminal, or set {TOKEN_VARIABLE} and {INCARNATION_VARIABLE}"
+    )]
+    NoTerminal,
+    #[error(
+        "{TOKEN_VARIABLE} and {INCARNATION_VARIABLE} are not the current pair; `lanekeeper supervisor rotate` makes a new one"
+    )]
+    WrongToken,
+}
+
+impl Supervisor {
+    pub fn authenticate(store: &Store, env: &Environment) -> Result<Self> {
+        let refuse = |refusal| Err(Error::NotSupervisor(refusal));
+        match caller::identify(store, env) {
+            Ok(Caller::Person) => {}
+            Ok(_) | Err(Error::LostSession) => return refuse(Refusal::InSession),
+            Err(error) => return Err(error),
+        }
+        let Some(token) = env.get(TOKEN_VARIABLE) else {
+            let at_terminal = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
+            return if at_terminal { Ok(Self { incarnation: None }) } else { refuse(Refusal::NoTerminal) };
+        };
+        let incarnation = env.text(INCARNATION_VARIABLE).unwrap_or_default();
+        match Credential::read(store)? {
+            Some(stored)
+                if Key::from_secret(&token.to_string_lossy()).verifies(incarnation.as_bytes(), &stored.hash) =>
+            {
+                Ok(Self { incarnation: Some(stored.incarnation) })
+            }
+            _ => refuse(Refusal::WrongToken),
+        }
+    }
+}
+
+impl fmt::Display for Supervisor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.incarnation {
+            Some(incarnation) => write!(f, "supervisor {incarnation}"),
+            None => f.write_str("terminal"),
+        }
+    }
+}
+
+/// What is stored of the token: the incarnation id's HMAC under it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Credential {
+    pub incarnation: String,
+    pub created: Timestamp,
+    #[serde(with = "hex")]
+    hash: Vec<u8>,
+}
+
+impl Record for Credential {
+    const VERSION: u32 = 1;
+}
+
+impl Credential {
+    pub fn read(store: &Store) -> Result<Option<Self>> {
+        Ok(record::read(&Self::path(store))?)
+    }
+
+    /// Makes the first token. This is the only time that it is known.
+    pub fn init(store: &Store, _: &Supervisor) -> Result<(Self, Key)> {
+        let made = Self::generate();
+        record::create(&Self::path(store), &made.0)?.then_some(made).ok_or(Error::SupervisorExists)
+    }
+
+    /// Replaces the token, which voids the old one.
+    pub fn rotate(store: &Store, _: &Supervisor) -> Result<(Self, Key)> {
+        let made = Self::generate();
+        record::write(&Self::path(store), &made.0)?;
+        Ok(made)
+    }
+
+    fn generate() -> (Self, Key) {
+        let token = Key::from_secret(&format!("lktoken_{}", store::random_hex::<32>()));
+        let incarnation = store::random_hex::<6>();
+        (Self { hash: token.sign(incarnation.as_bytes()), incarnation, created: Timestamp::now() }, token)
+    }
+
+    fn path(store: &Store) -> PathBuf {
+        store.path("keys/supervisor.json")
+    }
+}

@@ -1,0 +1,61 @@
+//! Which repository configs a person has read and trusted, and loading the policy that follows.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Result;
+use super::supervisor::Supervisor;
+use crate::policy::{self, Layer, Policy, Trust};
+use crate::store::{self, RawPath, Record, Store, Timestamp, record};
+use crate::sys::Environment;
+
+/// A repository's `.lanekeeper.toml`.
+pub struct RepositoryConfig {
+    pub path: PathBuf,
+    pub layer: Layer,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Trusted {
+    path: RawPath,
+    time: Timestamp,
+    by: String,
+}
+
+impl Record for Trusted {
+    const VERSION: u32 = 1;
+}
+
+impl RepositoryConfig {
+    pub fn read(main_checkout: &Path) -> Result<Option<Self>> {
+        let path = main_checkout.join(policy::REPOSITORY_FILE);
+        Ok(Layer::repository(&path)?.map(|layer| Self { path, layer }))
+    }
+
+    pub fn trust(&self, store: Option<&Store>) -> Result<Trust> {
+        let found = store.map(|store| record::read::<Trusted>(&self.record_path(store))).transpose()?;
+        Ok(if found.flatten().is_some() { Trust::Trusted } else { Trust::Untrusted })
+    }
+
+    pub fn grant_trust(&self, store: &Store, supervisor: &Supervisor) -> Result<()> {
+        let trusted = Trusted { path: (&self.path).into(), time: Timestamp::now(), by: supervisor.to_string() };
+        Ok(record::write(&self.record_path(store), &trusted)?)
+    }
+
+    /// Trust is for this content in this place: the same commands mean something else in another repository.
+    fn record_path(&self, store: &Store) -> PathBuf {
+        let name = store::digest([self.path.as_os_str().as_bytes(), self.layer.text().as_bytes()]);
+        store.path(format!("trust/{name}.json"))
+    }
+}
+
+/// The defaults, the user's config and the repository's, as they are on disk now.
+pub fn load_policy(store: Option<&Store>, env: &Environment, main_checkout: Option<&Path>) -> Result<Policy> {
+    let user = policy::user_config_path(env).map(|path| Layer::user(&path)).transpose()?.flatten();
+    let repository = main_checkout.map(RepositoryConfig::read).transpose()?.flatten();
+    let repository = repository.as_ref().filter(|config| !config.layer.is_empty());
+    let repository = repository.map(|config| config.trust(store).map(|trust| (&config.layer, trust))).transpose()?;
+    Ok(Policy::new(user.as_ref(), repository)?)
+}
