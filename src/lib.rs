@@ -1,10 +1,18 @@
 //! lanekeeper is a command-line tool. Its interface is its commands; this library only holds their code.
 
+mod authority;
 mod cli;
+mod forge;
 mod gate;
+mod lane;
+mod policy;
+mod provenance;
 mod repo;
 mod rules;
+mod setup;
 mod shell;
+mod snapshot;
+mod store;
 mod sys;
 
 pub use cli::main;

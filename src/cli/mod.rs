@@ -1,35 +1,117 @@
 //! Arguments and output, a file per command. The only code that prints.
 
-use std::ffi::OsString;
-use std::io::BufRead;
-use std::os::unix::ffi::OsStrExt;
+mod approve;
+mod attribution;
+mod check;
+mod commands;
+mod completions;
+mod context;
+mod contract;
+mod demo;
+mod doctor;
+mod explain;
+mod hook;
+mod init;
+mod key;
+mod lane;
+mod log;
+mod pr;
+mod requests;
+mod reseal;
+mod rules;
+mod run;
+mod session;
+mod shell_init;
+mod shim;
+mod snapshots;
+mod status;
+mod supervisor;
+mod trust;
+mod ui;
+mod undo;
+mod uninstall;
+mod verify;
 
-use crate::gate::world::{Bounds, Disk};
-use crate::{repo, rules, sys};
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+
+use context::Context;
+
+use crate::setup;
+use crate::store::Store;
+use crate::sys::{self, Environment};
+
+/// How a command ends, short of an error.
+#[must_use]
+pub enum Exit {
+    Yes,
+    /// Stopped, failed, in conflict or drifted.
+    No,
+    /// As a child process ended.
+    Like(ExitStatus),
+    Code(u8),
+}
+
+const ERROR: u8 = 2;
+
+impl From<bool> for Exit {
+    fn from(yes: bool) -> Self {
+        if yes { Self::Yes } else { Self::No }
+    }
+}
 
 /// Runs the program with these arguments, its own name first, and returns the exit status.
 pub fn main(argv: Vec<OsString>) -> u8 {
-    let env = sys::Environment::current();
-    let top = repo::Location::find(env.cwd()).map(|found| found.top().to_owned());
-    let own = env.home().map(|home| home.join(".local/state/lanekeeper"));
-    let bounds = Bounds {
-        workspace: top.unwrap_or_else(|| env.cwd().to_owned()),
-        own: own.into_iter().collect(),
-        session_start: None,
-    };
-    let world = Disk::new(&env, &bounds);
-    let check = |line: &[u8]| {
-        let reading = rules::read_line(line, rules::Origin::Typed, &world);
-        let finding = |effect: &rules::Effect| serde_json::json!({"rule": effect.rule.id, "tier": effect.tier, "detail": effect.detail, "rail": effect.rail});
-        let findings: Vec<_> = reading.effects().map(finding).collect();
-        println!("{}", serde_json::json!({"tier": reading.tier(), "parsed": reading.parsed, "findings": findings}));
-    };
-    match argv.last() {
-        Some(last) if last == "--batch" => {
-            std::io::stdin().lock().split(b'\n').map_while(Result::ok).for_each(|line| check(&line))
-        }
-        Some(line) => check(line.as_bytes()),
-        None => return 2,
+    sys::reserve_standard_streams();
+    let env = Environment::current();
+    let called_as = called_as(&argv, &env);
+    let name = called_as.file_name().unwrap_or_default();
+    // A login shell's name starts with a dash.
+    let name = OsStr::from_bytes(name.as_bytes().strip_prefix(b"-").unwrap_or(name.as_bytes()));
+    let folder = called_as.parent();
+    let is_shim = || setup::shims::usual().any(|usual| name == usual) || folder.and_then(Store::of_shims).is_some();
+
+    if name != "lanekeeper" && is_shim() {
+        exit_on_panic(shim::STOPPED);
+        return shim::run(name, folder, &argv, env);
     }
-    0
+    exit_on_panic(ERROR);
+    sys::ignore_broken_pipes();
+    finish(commands::run(argv, env))
+}
+
+/// The path that this program was found at. `argv[0]` is the caller's to choose, so it comes second.
+fn called_as(argv: &[OsString], env: &Environment) -> PathBuf {
+    let given = Path::new(argv.first().map_or(OsStr::new("lanekeeper"), |name| name));
+    // As a script's interpreter, the invoked path is the script's.
+    let is_ours =
+        |path: &PathBuf| path.file_name() == given.file_name() || path.parent().and_then(Store::of_shims).is_some();
+    env.cwd().join(sys::invoked_path().filter(is_ours).as_deref().unwrap_or(given))
+}
+
+fn finish(result: anyhow::Result<Exit>) -> u8 {
+    let result = match ui::output_error() {
+        Some(error) => Err(anyhow::anyhow!("cannot write the output: {error}")),
+        None => result,
+    };
+    match result {
+        Ok(Exit::Yes) => 0,
+        Ok(Exit::No) => 1,
+        Ok(Exit::Like(status)) => sys::pass_on(status),
+        Ok(Exit::Code(code)) => code,
+        Err(error) => {
+            ui::fail(format_args!("{error:#}"));
+            ERROR
+        }
+    }
+}
+
+/// A bug must stop the command, with the status that this door's caller takes for a refusal.
+fn exit_on_panic(status: u8) {
+    std::panic::set_hook(Box::new(move |panic| {
+        ui::fail(format_args!("stopped by a bug in lanekeeper; please report it: {panic}"));
+        std::process::exit(status.into());
+    }));
 }

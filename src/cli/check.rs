@@ -1,0 +1,107 @@
+//! `check`: the verdict on a line, without running or storing anything.
+
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader};
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Context, Exit, explain, ui};
+use crate::authority::caller::{self, Caller};
+use crate::gate::{Assessment, Gate, Operation, sessions};
+use crate::policy::{Decision, Layer, Mode, Verdict};
+use crate::rules::Tier;
+use crate::snapshot::Plan;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  lanekeeper check -- 'git reset --hard'
+  lanekeeper check --mode local-auto --json -- 'rm -rf src'
+  lanekeeper check --batch < lines.txt")]
+pub struct Args {
+    #[command(flatten)]
+    format: ui::Format,
+    #[command(flatten)]
+    authority: Authority,
+    /// Read a command line from each line of stdin, and print JSON for each
+    #[arg(long, conflicts_with = "line")]
+    batch: bool,
+    /// A shell line, or a command's separate words
+    #[arg(required_unless_present = "batch", trailing_var_arg = true)]
+    line: Vec<OsString>,
+}
+
+/// The flags that say what may run.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Authority {
+    /// suggest, safe, local-auto, worktree-auto, allow-all-local, allow-all or ci
+    #[arg(long)]
+    pub mode: Option<Mode>,
+    /// The highest tier that runs without asking, from 0 to 3
+    #[arg(long, value_name = "N")]
+    pub tier: Option<Tier>,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    verdict: &'a Verdict,
+    at_risk: Option<&'a Plan>,
+}
+
+impl<'a> From<&'a Assessment> for Report<'a> {
+    fn from(assessment: &'a Assessment) -> Self {
+        Self { verdict: &assessment.verdict, at_risk: assessment.plan.as_ref() }
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let Context { env, store } = context;
+    let flags = Layer::flags(args.authority.mode, args.authority.tier, None, None);
+    let session = match caller::identify(store, env)? {
+        Caller::Session(session) => crate::authority::Session { policy: session.policy.with(&flags)?, ..*session },
+        _ => sessions::prepare(store, env, &sessions::Terms { layers: &[flags], ..Default::default() })?,
+    };
+    let gate = Gate::for_session(store.clone(), env, session);
+    if args.batch {
+        return batch(&gate);
+    }
+    let assessment = gate.assess(&Operation::Line(&joined(&args.line)), None, &gate.world())?;
+    args.format.show(&Report::from(&assessment), || ui::line(explain::check(&assessment)))?;
+    Ok(Exit::from(assessment.verdict.decision == Decision::Allow))
+}
+
+/// One argument is a line. Several are a command's words, which the caller's shell has already split.
+fn joined(words: &[OsString]) -> Vec<u8> {
+    let spelled = |word: &OsString| {
+        let word = word.as_bytes();
+        let needs_quotes =
+            word.is_empty() || word.iter().any(|byte| byte.is_ascii_whitespace() || b"'\"\\()".contains(byte));
+        match words.len() > 1 && needs_quotes {
+            true => [b"'", &*bstr::ByteSlice::replace(word, "'", r"'\''"), b"'"].concat(),
+            false => word.to_vec(),
+        }
+    };
+    words.iter().map(spelled).collect::<Vec<_>>().join(&b' ')
+}
+
+fn batch(gate: &Gate) -> Result<Exit> {
+    let mut input = BufReader::with_capacity(1 << 16, std::io::stdin().lock());
+    let (mut line, mut output) = (Vec::new(), Vec::new());
+    let mut world = gate.world();
+    while !ui::output_ended() && input.read_until(b'\n', &mut line)? > 0 {
+        let text = line.strip_suffix(b"\n").unwrap_or(&line);
+        let text = text.strip_suffix(b"\r").unwrap_or(text);
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+        serde_json::to_writer(&mut output, &Report::from(&gate.assess(&Operation::Line(text), None, &world)?))?;
+        output.push(b'\n');
+        line.clear();
+        // A caller may wait for this answer before it sends more, and the disk may change meanwhile.
+        if !input.buffer().contains(&b'\n') {
+            ui::raw(&std::mem::take(&mut output));
+            world = gate.world();
+        }
+    }
+    Ok(Exit::Yes)
+}

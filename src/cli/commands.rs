@@ -1,0 +1,156 @@
+//! The list of commands, and their grouped help.
+
+use std::ffi::OsString;
+use std::fmt::Write;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
+
+use super::*;
+
+#[derive(clap::Parser)]
+#[command(name = "lanekeeper", version, about, max_term_width = 100, arg_required_else_help = true)]
+enum Command {
+    /// Set up this repository: config, git hooks and shims
+    Init(init::Args),
+    /// Take lanekeeper out of this repository, restoring what it found
+    Uninstall(uninstall::Args),
+    /// Show the mode, session and doors in force here
+    Status(status::Args),
+    /// Probe each door, and print the fix for each fault
+    Doctor(doctor::Args),
+    /// Print the lines that put the shims on your own shell's PATH
+    ShellInit(shell_init::Args),
+    /// Print completions for a shell
+    Completions(completions::Args),
+    /// Write the manual pages to a folder
+    Man(completions::ManArgs),
+    /// Play the whole story in a throwaway repository
+    Demo(demo::Args),
+
+    /// Run an agent, or any command, in a guarded session
+    Run(run::Args),
+    /// Judge a command line without running it
+    Check(check::Args),
+    /// List and search the rules
+    Rules(rules::Args),
+    /// List, show, annotate and fork sessions
+    Session(session::Args),
+    /// Show the contract in force
+    Contract(contract::Args),
+    /// Answer a git hook or an agent client's hook
+    Hook(hook::Args),
+
+    /// List the stopped commands that wait for an answer
+    Requests(requests::Args),
+    /// Let a stopped command run
+    Approve(approve::Args),
+    /// Refuse a request, with a reason that the agent sees
+    Deny(approve::DenyArgs),
+    /// Take an approval back
+    Revoke(approve::RevokeArgs),
+    /// Wait until a request is answered
+    Wait(requests::WaitArgs),
+    /// Trust this repository's config as it now is
+    Trust(trust::Args),
+    /// Manage the token by which a program can approve
+    Supervisor(supervisor::Args),
+    /// Show or check the journal
+    Log(log::Args),
+
+    /// List, inspect and prune saved work
+    Snapshots(snapshots::Args),
+    /// Bring back what a command discarded
+    Undo(undo::Args),
+
+    /// Check who made each commit
+    Verify(verify::Args),
+    /// Find commits by task, mission, model, agent or session
+    Attribution(attribution::Args),
+    /// Adopt a stale or squashed commit, on the record
+    Reseal(reseal::Args),
+    /// Show, rotate or export the sealing key
+    Key(key::Args),
+
+    /// Make, inspect, integrate and remove lanes
+    Lane(lane::Args),
+    /// Open and follow pull requests
+    Pr(pr::Args),
+}
+
+/// Each group's heading, by the command that starts it.
+const GROUPS: [(&str, &str); 6] = [
+    ("init", "Set up"),
+    ("run", "Guard"),
+    ("requests", "Supervise"),
+    ("snapshots", "Undo"),
+    ("verify", "Provenance"),
+    ("lane", "Land work"),
+];
+
+const EXAMPLES: &str = "Examples:
+  lanekeeper init
+  lanekeeper run --lane fix-auth -- claude
+  lanekeeper lane integrate fix-auth
+  lanekeeper verify main~3..main
+
+Exit status: 0 yes, 1 no (stopped, failed, conflict, drifted), 2 error.";
+
+pub fn definition() -> clap::Command {
+    let command = Command::command();
+    let mut listing = String::new();
+    for each in command.get_subcommands() {
+        if let Some((_, heading)) = GROUPS.iter().find(|(first, _)| *first == each.get_name()) {
+            let _ = writeln!(listing, "\n{heading}:");
+        }
+        let _ = writeln!(listing, "  {:12} {}", each.get_name(), each.get_about().unwrap_or_default());
+    }
+    let template =
+        format!("{{about-with-newline}}\n{{usage-heading}} {{usage}}\n{listing}\nOptions:\n{{options}}{{after-help}}");
+    command.help_template(template).after_help(EXAMPLES)
+}
+
+pub fn run(argv: Vec<OsString>, env: Environment) -> Result<Exit> {
+    let command = match definition().try_get_matches_from(argv).and_then(|matches| Command::from_arg_matches(&matches))
+    {
+        Ok(command) => command,
+        Err(usage) => {
+            // A closed pipe is no error.
+            let _ = usage.print();
+            return Ok(if usage.use_stderr() { Exit::Code(ERROR) } else { Exit::Yes });
+        }
+    };
+    let context = || Context::new(env.clone());
+    match command {
+        Command::Init(args) => init::run(args, &context()?),
+        Command::Uninstall(args) => uninstall::run(args, &context()?),
+        Command::Status(args) => status::run(args, &context()?),
+        Command::Doctor(args) => doctor::run(args, &context()?),
+        Command::ShellInit(args) => shell_init::run(args, &context()?),
+        Command::Completions(args) => completions::run(args),
+        Command::Man(args) => completions::man(args),
+        Command::Demo(args) => demo::run(args, &env),
+        Command::Run(args) => run::run(args, &context()?),
+        Command::Check(args) => check::run(args, &context()?),
+        Command::Rules(args) => rules::run(args, &context()?),
+        Command::Session(args) => session::run(args, &context()?),
+        Command::Contract(args) => contract::run(args, &context()?),
+        Command::Hook(args) => hook::run(args, env),
+        Command::Requests(args) => requests::run(args, &context()?),
+        Command::Approve(args) => approve::run(args, &context()?),
+        Command::Deny(args) => approve::deny(args, &context()?),
+        Command::Revoke(args) => approve::revoke(args, &context()?),
+        Command::Wait(args) => requests::wait(args, &context()?),
+        Command::Trust(args) => trust::run(args, &context()?),
+        Command::Supervisor(args) => supervisor::run(args, &context()?),
+        Command::Log(args) => log::run(args, &context()?),
+        Command::Snapshots(args) => snapshots::run(args, &context()?),
+        Command::Undo(args) => undo::run(args, &context()?),
+        Command::Verify(args) => verify::run(args, &context()?),
+        Command::Attribution(args) => attribution::run(args, &context()?),
+        Command::Reseal(args) => reseal::run(args, &context()?),
+        Command::Key(args) => key::run(args, &context()?),
+        Command::Lane(args) => lane::run(args, &context()?),
+        Command::Pr(args) => pr::run(args, &context()?),
+    }
+}

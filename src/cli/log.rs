@@ -1,0 +1,165 @@
+//! `log`: reading and checking the journal.
+
+use std::str::FromStr;
+
+use anyhow::Result;
+
+use super::{Context, Exit, ui};
+use crate::authority::events::{self, Event};
+use crate::authority::{Session, SessionId};
+use crate::policy::Decision;
+use crate::policy::settings::Span;
+use crate::rules::Tier;
+use crate::store::Timestamp;
+use crate::store::journal::{Journal, Numbered};
+
+#[derive(clap::Args)]
+#[command(
+    args_conflicts_with_subcommands = false,
+    after_help = "Examples:
+  lanekeeper log --decision escalate --since 2h
+  lanekeeper log --lane fix-auth --json
+  lanekeeper log verify"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// Only this session's entries
+    #[arg(long, value_name = "ID")]
+    session: Option<SessionId>,
+    /// Only this lane's entries
+    #[arg(long, value_name = "NAME")]
+    lane: Option<String>,
+    /// Only entries of this tier
+    #[arg(long, value_name = "N")]
+    tier: Option<Tier>,
+    /// allow, escalate or deny
+    #[arg(long)]
+    decision: Option<Decision>,
+    /// From this time: an age such as 2h, a date, or an RFC 3339 time
+    #[arg(long, value_name = "TIME")]
+    since: Option<Moment>,
+    /// Up to this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<Moment>,
+    /// Only the newest N entries; 0 is all [default: 50, or all with --json]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    format: ui::Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Check that no entry was edited, removed or cut off
+    Verify,
+}
+
+#[derive(Clone, Copy)]
+struct Moment(Timestamp);
+
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim();
+        let spellings = [text.to_owned(), format!("{text}Z"), format!("{text}:00Z"), format!("{text}T00:00:00Z")];
+        let exact =
+            |text: &String| time::OffsetDateTime::parse(text, &time::format_description::well_known::Rfc3339).ok();
+        let date = spellings.iter().find_map(exact).map(|date| std::time::SystemTime::from(date).into());
+        let age = || text.trim_end_matches("ago").parse().ok().map(|Span(age)| Timestamp::now().minus(age));
+        date.or_else(age)
+            .map(Self)
+            .ok_or_else(|| "write an age (2h), a date in UTC (2030-01-31) or an RFC 3339 time".to_owned())
+    }
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let journal = Journal::of(&context.store);
+    if let Some(Command::Verify) = args.command {
+        return verify(&journal, args.format);
+    }
+    let limit = args.limit.unwrap_or(if args.format.json { 0 } else { 50 });
+    // Text that each wanted line must hold, so that the others need not be parsed.
+    let needle = args.decision.map(|decision| format!("\"decision\":\"{decision}\""));
+    let needle = needle.or(args.lane.as_ref().map(|lane| serde_json::json!(lane).to_string())).unwrap_or_default();
+    let newest_first: Box<dyn Iterator<Item = _>> = match &args.session {
+        Some(id) => {
+            Box::new(events::of_session(&context.store, &Session::get(&context.store, id)?)?.into_iter().rev().map(Ok))
+        }
+        None => Box::new(journal.newest_first::<Event>(0, &needle)?),
+    };
+
+    let mut entries = Vec::new();
+    for numbered in newest_first {
+        let numbered = numbered?;
+        if args.since.is_some_and(|since| numbered.time < since.0) {
+            break;
+        }
+        if args.wants(&numbered) {
+            if limit > 0 && entries.len() == limit {
+                if args.limit.is_none() {
+                    ui::note(format_args!("The newest {limit} entries; `--limit 0` shows all."));
+                }
+                break;
+            }
+            entries.push(numbered);
+        }
+    }
+    entries.reverse();
+    args.format.show(&entries, || print(&entries))?;
+    Ok(Exit::Yes)
+}
+
+impl Args {
+    fn wants(&self, Numbered { time, entry, .. }: &Numbered<Event>) -> bool {
+        (self.lane.is_none() || self.lane == entry.lane)
+            && (self.tier.is_none() || self.tier == entry.tier)
+            && (self.decision.is_none() || self.decision == entry.decision)
+            && self.until.is_none_or(|until| *time <= until.0)
+    }
+}
+
+pub fn print(entries: &[Numbered<Event>]) {
+    if entries.is_empty() {
+        return ui::note("No entries.");
+    }
+    fn or_dash(value: Option<impl ToString>) -> String {
+        value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+    }
+    let row = |Numbered { time, entry, .. }: &Numbered<Event>| {
+        let notes = [
+            entry.message.clone(),
+            entry.request.as_ref().map(|id| format!("request {id}")),
+            entry.snapshot.as_ref().map(|id| format!("snapshot {id}")),
+        ];
+        let notes = notes.into_iter().flatten().collect::<Vec<_>>().join(", ");
+        let what = match &entry.command {
+            Some(command) if notes.is_empty() => command.clone(),
+            Some(command) => format!("{command}  ({notes})"),
+            None => notes,
+        };
+        let event = entry.decision.map_or_else(|| entry.event.to_string(), |decision| decision.to_string());
+        let time = humantime::format_rfc3339_seconds(time.system_time()).to_string();
+        [
+            time,
+            or_dash(entry.session.as_ref()),
+            or_dash(entry.lane.as_ref()),
+            or_dash(entry.door),
+            or_dash(entry.tier),
+            event,
+            what,
+        ]
+    };
+    ui::table(["time", "session", "lane", "door", "tier", "event", "what"], entries.iter().map(row));
+}
+
+fn verify(journal: &Journal, format: ui::Format) -> Result<Exit> {
+    let audit = journal.verify()?;
+    let report = serde_json::json!({ "ok": audit.fault.is_none(), "entries": audit.entries, "dropped": audit.dropped, "fault": audit.fault });
+    format.show(&report, || match &audit.fault {
+        None => ui::line(format_args!("The journal is whole: {} entries.", audit.entries)),
+        Some(fault) => ui::line(format_args!("The journal is broken: {}.", ui::text(fault))),
+    })?;
+    Ok(Exit::from(audit.fault.is_none()))
+}

@@ -1,0 +1,166 @@
+//! `requests` and `wait`: the stopped commands, from the supervisor's side and from the agent's.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+
+use super::{Context, Exit, approve, ui};
+use crate::authority::RequestId;
+use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
+use crate::authority::request::{Request, State};
+use crate::policy::settings::Span;
+use crate::sys::Keyboard;
+
+const POLL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  lanekeeper requests\n  lanekeeper requests --watch")]
+pub struct Args {
+    /// Show each request as it arrives, and answer it with one key
+    #[arg(long, conflicts_with_all = ["all", "json"])]
+    watch: bool,
+    /// Also list those that are answered or expired
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    format: ui::Format,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  lanekeeper wait 7f3a91c2 --timeout 5m")]
+pub struct WaitArgs {
+    /// The request
+    id: RequestId,
+    /// Give up after this long, in seconds or as in 5m
+    #[arg(long, value_name = "TIME", default_value = "10m")]
+    timeout: Span,
+    #[command(flatten)]
+    format: ui::Format,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    if args.watch {
+        return watch(context);
+    }
+    let requests = if args.all { Request::all(&context.store) } else { Request::pending(&context.store) }?;
+    let states = requests.iter().map(|request| request.state(&context.store)).collect::<Result<Vec<_>, _>>()?;
+    let listed = || requests.iter().zip(states.iter().copied());
+    args.format.show(&listed().map(|(request, state)| report(request, state)).collect::<Vec<_>>(), || {
+        if requests.is_empty() {
+            return ui::note("No request is waiting.");
+        }
+        let row = |(request, state): (&Request, State)| {
+            let (age, tier) = (ui::age(request.created.age()), request.tier.to_string());
+            [request.id.to_string(), state.to_string(), age, tier, asker(request), request.command.clone()]
+        };
+        ui::table(["id", "state", "age", "tier", "from", "command"], listed().map(row));
+    })?;
+    Ok(Exit::Yes)
+}
+
+fn report(request: &Request, state: State) -> Value {
+    let finding = |need: &crate::authority::grant::Need| json!({ "rule": need.rule, "tier": need.tier, "rail": need.rail, "command": need.command, "reason": need.reason });
+    json!({
+        "id": request.id,
+        "state": state,
+        "created": request.created,
+        "session": request.subject.session,
+        "agent": request.subject.agent,
+        "lane": request.lane,
+        "cwd": request.cwd,
+        "command": request.command,
+        "tier": request.tier,
+        "findings": request.needs.iter().map(finding).collect::<Vec<_>>(),
+        "loss": request.loss,
+        "denial": request.denial,
+    })
+}
+
+fn asker(request: &Request) -> String {
+    let Some(session) = &request.subject.session else { return "a shell of yours".to_owned() };
+    let lane = request.lane.as_ref().map(|lane| format!(" in lane {lane}")).unwrap_or_default();
+    format!("{} ({session}){lane}", request.subject.agent.as_deref().unwrap_or("an agent"))
+}
+
+/// All that the supervisor needs to decide. Each stopped step is listed, since a long line may be cut.
+pub fn describe(request: &Request) -> String {
+    let head = [
+        ("command", Some(request.command.clone())),
+        ("in", Some(request.cwd.display().to_string())),
+        ("task", request.subject.task.clone()),
+    ];
+    let needs = request.needs.iter().flat_map(|need| {
+        let step = (need.command != request.command).then(|| need.command.clone());
+        [("step", step), ("reason", Some(format!("{} [{}]", need.reason, need.rule)))]
+    });
+    let fields = ui::fields(head.into_iter().chain(needs).chain([("at risk", request.loss.clone())]));
+    let (tier, age) = (request.tier, ui::age(request.created.age()));
+    format!(
+        "Request {}: tier {tier} ({}), from {}, {age} ago\n{fields}",
+        request.id,
+        tier.name(),
+        ui::text(asker(request))
+    )
+}
+
+fn watch(context: &Context) -> Result<Exit> {
+    context.supervisor()?;
+    let keyboard =
+        Keyboard::open().context("--watch needs a terminal; a program can poll `lanekeeper requests --json`")?;
+    let is_quit = |key| matches!(key, Some(b'q' | 3 | 4));
+    let mut seen = HashSet::new();
+    ui::note("Watching for requests. Press q to stop.");
+    loop {
+        let Some(mut request) =
+            Request::pending(&context.store)?.into_iter().find(|request| seen.insert(request.id.clone()))
+        else {
+            if is_quit(keyboard.key(POLL)?) {
+                return Ok(Exit::Yes);
+            }
+            continue;
+        };
+        keyboard.forget()?;
+        ui::note(format_args!(
+            "\n{}\n[y] approve once  [r] this rule for 10m  [n] deny  [s] skip  [q] quit",
+            describe(&request)
+        ));
+        let answered = loop {
+            let grant = |extent| approve::approve(context, &request, extent, DEFAULT_LIFETIME).map(|_| "Approved.");
+            match keyboard.key(POLL)?.map(|key| key.to_ascii_lowercase()) {
+                key if is_quit(key) => return Ok(Exit::Yes),
+                Some(b'y' | b'a') => break grant(Extent::Once),
+                Some(b'r') => break grant(Extent::Rule),
+                Some(b'n' | b'd') => break approve::refuse(context, &mut request, None).map(|()| "Denied."),
+                Some(b's') => break Ok("Skipped."),
+                _ if Request::get(&context.store, &request.id)?.state(&context.store)? != State::Pending => {
+                    break Ok("Answered elsewhere.");
+                }
+                _ => {}
+            }
+        };
+        answered.map_or_else(|error| ui::fail(format_args!("{error:#}")), ui::note);
+    }
+}
+
+pub fn wait(args: WaitArgs, context: &Context) -> Result<Exit> {
+    let started = Instant::now();
+    let (request, state) = loop {
+        let request = Request::get(&context.store, &args.id)?;
+        let state = request.state(&context.store)?;
+        if state != State::Pending || started.elapsed() >= args.timeout.0 {
+            break (request, state);
+        }
+        std::thread::sleep(POLL);
+    };
+    args.format.show(&report(&request, state), || {
+        let more = match (state, request.denial.as_ref().and_then(|denial| denial.reason.as_ref())) {
+            (State::Approved, _) => "; run the command again.".to_owned(),
+            (State::Denied, Some(reason)) => format!(": {}", ui::text(reason)),
+            _ => ".".to_owned(),
+        };
+        ui::line(format_args!("Request {} is {state}{more}", request.id));
+    })?;
+    Ok(Exit::from(state == State::Approved))
+}

@@ -1,0 +1,116 @@
+//! `session`: the records of agent sessions.
+
+use anyhow::{Context as _, Result};
+use serde_json::{Value, json};
+
+use super::{Context, Exit, contract, log, ui};
+use crate::authority::events::{self, Event, Kind};
+use crate::authority::{Session, SessionId};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    format: ui::Format,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List the sessions, oldest first
+    List,
+    /// Show a session, its contract and its notes
+    Show {
+        /// The session [default: the caller's]
+        id: Option<SessionId>,
+    },
+    /// Add a note to a session's journal
+    Note {
+        /// The session [default: the caller's]
+        #[arg(long, value_name = "ID")]
+        session: Option<SessionId>,
+        #[arg(required = true)]
+        text: Vec<String>,
+    },
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    match args.command {
+        Command::List => list(args.format, context),
+        Command::Show { id } => show(&named_or_own(id, context)?, args.format, context),
+        Command::Note { session, text } => {
+            let session = named_or_own(session, context)?;
+            let caller = context.session()?;
+            anyhow::ensure!(
+                caller.is_none_or(|caller| caller.id == session.id),
+                "an agent can only add notes to its own session; leave out --session"
+            );
+            let seq = context.record(Event::new(Kind::Note, Some(&session)).saying(text.join(" ")))?;
+            args.format.show(&json!({ "session": session.id, "seq": seq }), || {})
+        }
+    }?;
+    Ok(Exit::Yes)
+}
+
+pub fn named_or_own(id: Option<SessionId>, context: &Context) -> Result<Session> {
+    match id {
+        Some(id) => Ok(Session::get(&context.store, &id)?),
+        None => context.session()?.context("this is no agent's session; name one from `lanekeeper session list`"),
+    }
+}
+
+fn state(session: &Session) -> &'static str {
+    match (session.is_live(), session.process.is_some() || session.ended.is_some()) {
+        (true, _) => "running",
+        (false, true) => "ended",
+        (false, false) => "unknown",
+    }
+}
+
+fn report(session: &Session) -> Value {
+    json!({
+        "id": session.id, "state": state(session), "started": session.started, "ended": session.ended,
+        "parent": session.parent, "forked_from": session.forked_from.as_ref().map(|fork| &fork.session),
+        "agent": session.agent.name, "role": session.agent.role, "model": session.agent.model,
+        "implicit": session.implicit.is_some(), "mode": session.policy.mode(), "workspace": session.workspace,
+        "lane": session.lane.as_ref().map(|lane| &lane.name), "mission": session.mission(), "task": session.task(),
+    })
+}
+
+fn list(format: ui::Format, context: &Context) -> Result<()> {
+    let sessions = Session::all(&context.store)?;
+    let row = |session: &Session| {
+        let place = session
+            .lane
+            .as_ref()
+            .map_or_else(|| session.workspace.display().to_string(), |lane| format!("lane {}", lane.name));
+        let (agent, age) = (session.agent.name.clone().unwrap_or_default(), ui::age(session.started.age()));
+        [session.id.to_string(), state(session).to_owned(), age, agent, session.policy.mode().to_string(), place]
+    };
+    format.show(&sessions.iter().map(report).collect::<Vec<_>>(), || match sessions.is_empty() {
+        true => ui::note("No sessions yet. `lanekeeper run -- CMD` starts one."),
+        false => ui::table(["id", "state", "age", "agent", "mode", "in"], sessions.iter().map(row)),
+    })
+}
+
+fn show(session: &Session, format: ui::Format, context: &Context) -> Result<()> {
+    let mut notes = events::of_session(&context.store, session)?;
+    let entries = notes.len();
+    notes.retain(|numbered| numbered.entry.event == Kind::Note);
+    let summary = report(session);
+    let mut whole = summary.clone();
+    whole["contract"] = contract::report(&session.policy);
+    whole["entries"] = entries.into();
+    whole["notes"] = notes.iter().map(|note| json!({ "time": note.time, "text": note.entry.message })).collect();
+    format.show(&whole, || {
+        let fields = summary
+            .as_object()
+            .into_iter()
+            .flatten()
+            .map(|(name, value)| (name.as_str(), value.as_str().map(str::to_owned)));
+        ui::line(format_args!("Session\n{}\nContract\n{}", ui::fields(fields), contract::describe(&session.policy)));
+        if !notes.is_empty() {
+            log::print(&notes);
+        }
+    })
+}

@@ -1,0 +1,64 @@
+//! This binary under another program's name: pass the gate, then become that program.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use super::{explain, ui};
+use crate::authority::caller;
+use crate::authority::grant::Door;
+use crate::gate::{self, Assessment, Gate, Operation, Outcome, Visit, shim};
+use crate::sys::{self, Environment};
+
+pub const STOPPED: u8 = 126;
+const NOT_FOUND: u8 = 127;
+
+/// Returns only if the program does not run. `folder` is where the shim was found.
+pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Environment) -> u8 {
+    let arguments = argv.get(1..).unwrap_or_default();
+    let program = match shim::choose(name, arguments, &mut env) {
+        Ok(program) => program,
+        Err(error) => {
+            ui::fail(&error);
+            return if matches!(error, shim::Error::Missing(_)) { NOT_FOUND } else { STOPPED };
+        }
+    };
+
+    let words: Vec<_> = std::iter::once(name.to_owned()).chain(arguments.iter().cloned()).collect();
+    if let Some(door) = shim::door(name, arguments) {
+        match pass(door, &words, folder, &env) {
+            Ok(Outcome::Run) => {}
+            Ok(Outcome::Stop(stop)) => {
+                ui::fail(explain::stop(&stop));
+                return STOPPED;
+            }
+            Err(_) if Operation::Argv(&words).is_harmless(&env) => {}
+            Err(error) => {
+                ui::fail(format_args!("{} was not run: {:#}", name.display(), anyhow::Error::from(error)));
+                return STOPPED;
+            }
+        }
+    }
+
+    let mut error = sys::exec(&program, argv, &env);
+    if error.raw_os_error() == Some(libc::ENOEXEC) {
+        // A script with no `#!` line, which a shell would run itself.
+        let words = ["sh".into(), program.clone().into()].into_iter().chain(arguments.iter().cloned());
+        error = sys::exec(Path::new("/bin/sh"), &words.collect::<Vec<_>>(), &env);
+    }
+    ui::fail(format_args!("cannot run {}: {error}", program.display()));
+    if error.kind() == std::io::ErrorKind::NotFound { NOT_FOUND } else { STOPPED }
+}
+
+fn pass(door: Door, words: &[OsString], folder: Option<&Path>, env: &Environment) -> gate::Result<Outcome> {
+    let Some(gate) = Gate::open(caller::store_for(env, folder)?, env)? else { return Ok(Outcome::Run) };
+    // A person is asked once, by the program's own shim, rather than at the shell as well.
+    if door == Door::Shell && gate.session().is_none() {
+        return Ok(Outcome::Run);
+    }
+    let ask = |assessment: &Assessment| {
+        ui::fail(explain::stopped(assessment));
+        ui::ask("Run it?")
+    };
+    let ask = (gate.session().is_none() && ui::can_ask()).then_some(&ask as _);
+    gate.admit(&Visit { ask, ..Visit::new(door, Operation::Argv(words)) })
+}

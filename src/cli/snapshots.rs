@@ -1,0 +1,12 @@
+//! `snapshots`
+
+use anyhow::Result;
+
+use super::{Context, Exit};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args, _context: &Context) -> Result<Exit> {
+    anyhow::bail!("`snapshots` is not built yet")
+}

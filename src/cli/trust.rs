@@ -1,0 +1,39 @@
+//! `trust`: let this repository's config loosen the rules and run its commands.
+
+use anyhow::{Context as _, Result};
+use serde_json::json;
+
+use super::{Context, Exit, ui};
+use crate::authority::events::{Event, Kind};
+use crate::authority::trust::RepositoryConfig;
+use crate::policy::{REPOSITORY_FILE, Trust};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    consent: ui::Consent,
+    #[command(flatten)]
+    format: ui::Format,
+}
+
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    context.supervisor()?;
+    let config = RepositoryConfig::read(context.repo()?.location().main_checkout())?;
+    let config =
+        config.with_context(|| format!("this repository has no {REPOSITORY_FILE}; `lanekeeper init` writes one"))?;
+    let path = ui::text(config.path.display());
+    if config.trust(Some(&context.store))? == Trust::Untrusted {
+        let lines = config.layer.text().lines().map(|line| format!("  | {}\n", ui::text(line)));
+        ui::note(format_args!("{path}:\n{}", lines.collect::<String>()));
+        if !args.consent.given("Trust it to loosen the rules and to run its commands?")? {
+            return Ok(Exit::No);
+        }
+        config.grant_trust(&context.store, &context.supervisor()?)?;
+        context.record(Event::new(Kind::Trusted, None).saying(&path))?;
+    }
+    let report = json!({ "path": config.path.to_string_lossy(), "trusted": true });
+    args.format.show(&report, || {
+        ui::line(format_args!("{path} is trusted as it now is, for sessions that start from now on."))
+    })?;
+    Ok(Exit::Yes)
+}

@@ -1,0 +1,164 @@
+//! Output. Results go to stdout and narration to stderr, and nothing that passes through can steer a terminal.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::sys;
+
+/// The first error in writing to stdout.
+static OUTPUT_ERROR: OnceLock<io::Error> = OnceLock::new();
+
+/// Someone else's text, on one line, with whatever could move the cursor or reorder letters spelled out.
+pub fn text(text: impl Display) -> String {
+    escaped(&text.to_string(), &[])
+}
+
+fn escaped(text: &str, kept: &[char]) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let invisible = matches!(letter, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{206f}' | '\u{feff}');
+        match (letter.is_control() || invisible) && !kept.contains(&letter) {
+            true => shown.extend(letter.escape_default()),
+            false => shown.push(letter),
+        }
+    }
+    shown
+}
+
+/// Exact bytes on stdout, for a path, a diff or a script.
+pub fn raw(bytes: &[u8]) {
+    let mut stdout = io::stdout().lock();
+    if let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        OUTPUT_ERROR.get_or_init(|| error);
+    }
+}
+
+/// Whether stdout has failed, so that a long listing can stop.
+pub fn output_ended() -> bool {
+    OUTPUT_ERROR.get().is_some()
+}
+
+/// Why output was lost. A reader that closed its pipe has all that it wanted, so that is no error.
+pub fn output_error() -> Option<&'static io::Error> {
+    OUTPUT_ERROR.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+}
+
+/// A result. Pass others' text through `text` first, so that it cannot add lines.
+pub fn line(line: impl Display) {
+    raw((escaped(&line.to_string(), &['\n', '\t']) + "\n").as_bytes());
+}
+
+/// A result as one line of JSON.
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    let mut bytes = serde_json::to_vec(value)?;
+    bytes.push(b'\n');
+    raw(&bytes);
+    Ok(())
+}
+
+/// Rows under a header, in aligned columns.
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
+    let rows: Vec<_> =
+        [header.map(str::to_uppercase)].into_iter().chain(rows.into_iter().map(|row| row.map(text))).collect();
+    let widths: [_; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let mut all = String::new();
+    for row in &rows {
+        let cells = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width + 2 - cell.chars().count())));
+        let _ = writeln!(all, "{}", cells.collect::<String>().trim_end());
+    }
+    raw(all.as_bytes());
+}
+
+/// Labelled values, one a line. Those that are `None` are left out.
+pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
+    let fields: Vec<_> =
+        fields.into_iter().filter_map(|(label, value)| Some((format!("{label}:"), text(value?)))).collect();
+    let width = fields.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    fields.iter().map(|(label, value)| format!("  {label:width$} {value}")).collect::<Vec<_>>().join("\n")
+}
+
+/// A length of time in its largest unit, such as `3h`.
+pub fn age(span: Duration) -> String {
+    let units = [(86_400, 'd'), (3600, 'h'), (60, 'm')];
+    let (size, unit) = units.into_iter().find(|(size, _)| span.as_secs() >= *size).unwrap_or((1, 's'));
+    format!("{}{unit}", span.as_secs() / size)
+}
+
+/// Narration.
+pub fn note(message: impl Display) {
+    narrate(None, message);
+}
+
+pub fn warn(message: impl Display) {
+    narrate(Some(("warning:", "33")), message);
+}
+
+/// A failure or a refusal, under the program's name.
+pub fn fail(message: impl Display) {
+    narrate(Some(("lanekeeper:", "1;31")), message);
+}
+
+fn narrate(label: Option<(&str, &str)>, message: impl Display) {
+    let plain = std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty())
+        || std::env::var_os("TERM").is_none_or(|term| term == "dumb");
+    let label = match label {
+        Some((label, colour)) if !plain && io::stderr().is_terminal() => format!("\x1b[{colour}m{label}\x1b[0m "),
+        Some((label, _)) => format!("{label} "),
+        None => String::new(),
+    };
+    // There is nowhere left to report a failure to write to stderr.
+    let _ = io::stderr().write_all(format!("{label}{}\n", escaped(&message.to_string(), &['\n', '\t'])).as_bytes());
+}
+
+/// Whether a question would be both seen and answered.
+pub fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Asks for a yes. Anything else is a no.
+pub fn ask(question: &str) -> bool {
+    let _ = write!(io::stderr(), "{} [y/N] ", text(question));
+    sys::read_line().is_ok_and(|answer| matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
+/// The `--yes` flag of a command that asks first.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct Consent {
+    /// Do not ask first
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Consent {
+    pub fn given(self, question: &str) -> anyhow::Result<bool> {
+        anyhow::ensure!(self.yes || io::stdin().is_terminal(), "there is no terminal to ask at; add --yes");
+        Ok(self.yes || ask(question))
+    }
+}
+
+/// The `--json` flag of a command that reports.
+#[derive(Debug, Clone, Copy, clap::Args)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+}
+
+impl Format {
+    /// Prints `value` as JSON if that was asked for, and otherwise calls `plain`.
+    pub fn show(self, value: &impl Serialize, plain: impl FnOnce()) -> anyhow::Result<()> {
+        if self.json {
+            return json(value);
+        }
+        plain();
+        Ok(())
+    }
+}

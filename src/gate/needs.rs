@@ -1,0 +1,110 @@
+//! What an approval of a stopped line must be bound to: each stopped effect, with the object ids that it acts on.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use super::{Assessment, Result};
+use crate::authority::events::abridged;
+use crate::authority::grant::{Need, Precision, Resource};
+use crate::policy::{Finding, Objection};
+use crate::repo::Repo;
+use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
+use crate::store;
+use crate::sys::Environment;
+
+pub fn of(assessment: &Assessment, env: &Environment) -> Result<Vec<Need>> {
+    let steps = &assessment.reading.steps;
+    let need = |finding: &Finding| {
+        let (index, effect) = finding.source;
+        let step = &steps[index];
+        let effect = effect.map(|effect| &step.effects[effect]);
+        let precision = if step.argv.iter().any(Option::is_none) || (step.argv.is_empty() && step.cwd.is_none()) {
+            Precision::LateArguments
+        } else if steps[..index].iter().any(|earlier| !earlier.effects.is_empty()) {
+            Precision::LateIds
+        } else {
+            Precision::Exact
+        };
+        let reasons = [Some(finding.reason.clone()), finding.objection.as_ref().map(ToString::to_string)];
+        Ok(Need {
+            rule: finding.rule.clone(),
+            tier: finding.tier,
+            rail: finding.rail,
+            for_tier_only: matches!(finding.objection, Some(Objection::Tier { .. })),
+            command: abridged(&step.text),
+            reason: abridged(&reasons.into_iter().flatten().collect::<Vec<_>>().join(" ")),
+            operation: operation(finding, step, effect),
+            program: program(step).map(|name| name.to_string_lossy().into_owned()),
+            precision,
+            resources: effect.map(|effect| resources(step, effect, env)).transpose()?.unwrap_or_default(),
+        })
+    };
+    assessment.verdict.stopped().map(need).collect()
+}
+
+fn program(step: &Step) -> Option<&OsStr> {
+    Path::new(step.argv.first()?.as_ref()?).file_name()
+}
+
+/// The same for a step whether it is read from a line or met by a shim.
+fn operation(finding: &Finding, step: &Step, effect: Option<&Effect>) -> String {
+    let spelled_out = !step.argv.is_empty() && step.argv.iter().all(Option::is_some);
+    let words = match spelled_out {
+        true => store::digest(
+            program(step).into_iter().chain(step.argv[1..].iter().flatten().map(|word| &**word)).map(OsStr::as_bytes),
+        ),
+        false => store::digest(["text", &step.text]),
+    };
+    let paths = step.cwd.iter().chain(effect.iter().flat_map(|effect| &effect.writes));
+    store::digest([finding.rule.as_str(), &words, &store::digest(paths.map(|path| path.as_os_str().as_bytes()))])
+}
+
+fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<BTreeMap<String, String>> {
+    let mut ids = BTreeMap::new();
+    let is_git = program(step).is_some_and(|name| name == "git");
+    let changed = effect.branches.iter().find_map(|change| change.repo.as_deref());
+    let dir = changed.or(effect.writes.first().map(|path| &**path).or(step.cwd.as_deref()).filter(|_| is_git));
+    let Some(repo) = dir.and_then(|dir| Repo::discover(dir, env).ok()) else { return Ok(ids) };
+    let id_of = |revision: Option<&BString>| -> Result<String> {
+        let id = revision.map(|revision| repo.resolve(revision.as_bstr())).transpose()?.flatten();
+        Ok(id.map_or_else(|| "none".to_owned(), |id| id.to_string()))
+    };
+
+    let mut revisions: Vec<BString> = Vec::new();
+    for change in &effect.branches {
+        let name = change.name.as_ref().map_or("*".into(), |name| name.to_str_lossy());
+        match &change.side {
+            Side::Local => revisions.push(format!("refs/heads/{name}").into()),
+            Side::Remote { remote, source } => {
+                let remote = store::redact(&remote.to_str_lossy());
+                ids.insert(
+                    Resource::Push { remote: &remote, name: name.trim_start_matches("refs/tags/") }.name(),
+                    id_of(source.as_ref())?,
+                );
+                revisions.push(format!("refs/remotes/{remote}/{name}").into());
+            }
+        }
+    }
+    if ids.is_empty() {
+        ids.insert(Resource::Checkout(&repo.location().top().to_string_lossy()).name(), id_of(Some(&"HEAD".into()))?);
+    }
+    for discard in &effect.discards {
+        match discard {
+            Discard::Git { what: GitDiscard::Edits { source, .. }, .. } => revisions.extend(source.clone()),
+            Discard::Git { what: GitDiscard::Ref { name, to }, .. } => {
+                revisions.extend(to.iter().chain([name]).cloned())
+            }
+            Discard::Git { what: GitDiscard::StashEntry(entry), .. } => revisions.push(entry.clone()),
+            Discard::Git { what: GitDiscard::AllStashes, .. } => revisions.push("refs/stash".into()),
+            _ => {}
+        }
+    }
+    for revision in revisions {
+        ids.insert(Resource::Revision(&revision.to_str_lossy()).name(), id_of(Some(&revision))?);
+    }
+    Ok(ids)
+}

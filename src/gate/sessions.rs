@@ -1,0 +1,73 @@
+//! Putting a session together from the config, the flags, its parent and its place.
+
+use super::Result;
+use crate::authority::events::{Event, Kind};
+use crate::authority::{self, Client, Identity, LaneBinding, Session, SessionId, trust};
+use crate::policy::{Layer, Mode, Policy};
+use crate::repo::Location;
+use crate::store::{RawPath, Store};
+use crate::sys::Environment;
+
+/// What a new session is asked to be.
+#[derive(Default)]
+pub struct Terms<'a> {
+    pub parent: Option<&'a Session>,
+    /// A contract file and the flags, in the order in which they are laid over the config.
+    pub layers: &'a [Layer],
+    pub lane: Option<LaneBinding>,
+    pub agent: Identity,
+}
+
+/// A session for the working directory, not yet stored.
+pub fn prepare(store: &Store, env: &Environment, terms: &Terms<'_>) -> Result<Session> {
+    let location = Location::find(env.cwd());
+    let repository = location.as_ref().map(|found| RawPath::from(&found.common_dir));
+    let main_checkout = location.as_ref().map(Location::main_checkout);
+    let policy = match terms.parent.filter(|parent| parent.repository == repository) {
+        Some(parent) => Policy { inherited: Vec::new(), ..parent.policy.clone() },
+        None => trust::load_policy(Some(store), env, main_checkout)?,
+    };
+    let mut policy = terms.layers.iter().try_fold(policy, Policy::with)?;
+    if terms.lane.is_some() {
+        policy.default_to(Mode::WorktreeAuto);
+    }
+
+    let mut session =
+        Session { repository, lane: terms.lane.clone(), agent: terms.agent.clone(), ..Session::new(policy, env.cwd()) };
+    let checkout = location.as_ref().map_or(env.cwd(), Location::top);
+    session.apply_scope(env.cwd(), checkout, main_checkout.unwrap_or(checkout))?;
+    if let Some(parent) = terms.parent {
+        session.descend_from(parent);
+    }
+    Ok(session)
+}
+
+/// Stores a new session and journals its start.
+pub fn start(store: &Store, session: &mut Session) -> Result<(), authority::Error> {
+    if session.start(store)? {
+        let started = Event::new(Kind::SessionStarted, Some(session)).saying(format!("mode {}", session.policy.mode()));
+        Event { cwd: Some(session.workspace.clone()), ..started }.record(store, &session.policy.config)?;
+    } else {
+        *session = Session::get(store, &session.id)?;
+    }
+    Ok(())
+}
+
+/// Starts the session of a client that was seen outside any other.
+pub fn start_implicit(
+    store: &Store,
+    env: &Environment,
+    client: Client,
+    id: SessionId,
+    model: Option<String>,
+) -> Result<Session> {
+    let agent = Identity { name: Some(client.name().to_owned()), role: None, model };
+    let mut session =
+        Session { id, implicit: Some(client), ..prepare(store, env, &Terms { agent, ..Terms::default() })? };
+    match start(store, &mut session) {
+        // In a sandbox the session lasts for this one command.
+        Err(authority::Error::Store(error)) if error.is_read_only() => {}
+        started => started?,
+    }
+    Ok(session)
+}

@@ -1,0 +1,1 @@
+//! Lanes: providers, lifecycle, stash, drift and integration.

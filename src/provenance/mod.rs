@@ -1,0 +1,1 @@
+//! Trailers, seals and attribution.

@@ -1,0 +1,3 @@
+//! Tests of the real binary, with real git and real shells, each in a sealed world of its own.
+
+mod sandbox;
