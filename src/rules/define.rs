@@ -36,16 +36,12 @@ impl Rule {
 
     /// Tier 3, and a snapshot can save what it destroys.
     pub(super) const fn discards(id: &'static str, reach: Reach, reason: &'static str) -> Self {
-        Self::dangerous(id, reach, reason).saveable().does(Action::DestructiveShell)
+        Self { loss: Loss::Saveable, ..Self::dangerous(id, reach, reason).does(Action::DestructiveShell) }
     }
 
     /// Tier 3, and what it destroys is gone.
     pub(super) const fn destroys(id: &'static str, reach: Reach, reason: &'static str) -> Self {
         Self { loss: Loss::Permanent, ..Self::discards(id, reach, reason) }
-    }
-
-    pub(super) const fn saveable(self) -> Self {
-        Self { loss: Loss::Saveable, ..self }
     }
 
     pub(super) const fn rail(self, rail: Rail) -> Self {

@@ -4,19 +4,27 @@ mod define;
 mod discard;
 mod effect;
 mod families;
+mod options;
+mod paths;
+mod reader;
 mod rule;
+mod table;
+mod text;
+mod world;
 
 use std::ffi::OsString;
 use std::path::Path;
 
+use bstr::BString;
 pub use discard::{CleanDepth, Discard, GitDiscard, Ignored};
 pub use effect::{BranchChange, BranchChangeKind, Effect, Reading, Side, Step};
 pub use families::git::table::{GIT_COMMIT, GIT_FORCE_PUSH, GIT_PUSH, GIT_PUSH_DELETE};
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, PR_WRITE, STAGED_KEY};
+use paths::{Change, Depth};
+use reader::{Reader, Stream};
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
-
-/// What the rules may ask about the machine.
-pub trait World {}
+use text::{Text, bytes_of};
+pub use world::{Checkout, Entry, Kind, Landmarks, World};
 
 /// Who wrote a line, which decides whether doubt counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,21 +45,37 @@ pub enum FileAccess {
 }
 
 /// Reads a shell line.
-pub fn read_line(_line: &[u8], _origin: Origin, _world: &dyn World) -> Reading {
-    Reading { parsed: true, steps: Vec::new() }
+pub fn read_line(line: &[u8], origin: Origin, world: &dyn World) -> Reading {
+    let mut reader = Reader::new(world, origin);
+    reader.text(line, &Stream::default());
+    reader.finish()
 }
 
 /// Reads one program's real arguments, program first, as a shim has them. Doubt does not count.
-pub fn read_argv(_argv: &[OsString], _world: &dyn World) -> Reading {
-    Reading { parsed: true, steps: Vec::new() }
+pub fn read_argv(argv: &[OsString], world: &dyn World) -> Reading {
+    let argv: Vec<BString> = argv.iter().map(|word| bytes_of(word).into()).collect();
+    let mut reader = Reader::new(world, Origin::Script);
+    reader.run(&argv, &Stream::unknown());
+    reader.finish()
 }
 
 /// Reads a client's file tool call. Relative paths start at the world's working directory.
-pub fn read_files(_files: &[(FileAccess, &Path)], _world: &dyn World) -> Reading {
-    Reading { parsed: true, steps: Vec::new() }
+pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Reading {
+    let mut reader = Reader::new(world, Origin::Typed);
+    for (access, path) in files {
+        let word = bytes_of(path);
+        let verb = format!("{access:?}").to_lowercase();
+        reader.without_program(format!("{verb} {}", word.shown()), |call| match access {
+            FileAccess::Read => drop(call.read(word)),
+            FileAccess::Edit => drop(call.write(word, Change::Edit)),
+            FileAccess::Replace => drop(call.write(word, Change::Replace)),
+            FileAccess::Delete => call.delete(word, Depth::Tree),
+        });
+    }
+    reader.finish()
 }
 
 /// Every built-in rule.
 pub fn catalog() -> impl Iterator<Item = &'static Rule> {
-    [families::git::table::RULES, families::own::RULES].into_iter().flatten().copied()
+    families::rules().chain(paths::table::RULES.iter().copied())
 }

@@ -1,10 +1,26 @@
 //! The real machine, as the rules see it.
 
-use std::path::PathBuf;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::SystemTime;
 
-use crate::rules::World;
+use bstr::{BStr, BString};
+
+use crate::repo::facts::{self, Facts};
+use crate::repo::{Location, Repo};
+use crate::rules::{Checkout, Entry, Kind, Landmarks, World};
 use crate::sys::Environment;
+
+#[cfg(not(target_os = "macos"))]
+const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+#[cfg(target_os = "macos")]
+const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/var/folders"];
 
 /// The places and times that give a path its meaning.
 #[derive(Debug, Clone)]
@@ -21,12 +37,142 @@ pub struct Bounds {
 pub struct Disk<'a> {
     env: &'a Environment,
     bounds: &'a Bounds,
+    cwd: OnceCell<PathBuf>,
+    landmarks: OnceCell<Landmarks>,
+    /// By the folder asked about.
+    locations: RefCell<HashMap<PathBuf, Option<Location>>>,
+    /// By git folder.
+    repositories: RefCell<HashMap<PathBuf, Option<Rc<Facts>>>>,
 }
 
 impl<'a> Disk<'a> {
     pub fn new(env: &'a Environment, bounds: &'a Bounds) -> Self {
-        Self { env, bounds }
+        let (locations, repositories) = Default::default();
+        Self { env, bounds, cwd: OnceCell::new(), landmarks: OnceCell::new(), locations, repositories }
+    }
+
+    fn location(&self, dir: &Path) -> Option<Location> {
+        self.locations.borrow_mut().entry(dir.to_owned()).or_insert_with(|| Location::find(dir)).clone()
+    }
+
+    fn facts(&self, dir: &Path) -> Option<Rc<Facts>> {
+        let location = self.location(dir)?;
+        let mut repositories = self.repositories.borrow_mut();
+        let known = repositories.entry(location.git_dir.clone());
+        known.or_insert_with(|| Repo::open(location, self.env).ok().map(Facts::new).map(Rc::new)).clone()
+    }
+
+    fn is_new(&self, path: &Path, found: &fs::Metadata) -> bool {
+        let Some(start) = self.bounds.session_start else { return false };
+        let is_recent = |found: &fs::Metadata| found.modified().is_ok_and(|time| time >= start);
+        // Where the file system keeps no birth times, a folder is new if nothing in it is older.
+        found.created().map(|born| born >= start).unwrap_or_else(|_| {
+            let mut entries = fs::read_dir(path).into_iter().flatten();
+            is_recent(found)
+                && entries.all(|entry| entry.and_then(|entry| entry.metadata()).is_ok_and(|it| is_recent(&it)))
+        })
     }
 }
 
-impl World for Disk<'_> {}
+/// Resolves links in as much of `path` as exists.
+fn canonical(path: &Path) -> PathBuf {
+    let resolve = |start: &Path| {
+        let rest = path.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.components().chain(rest.components()).collect())
+    };
+    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
+}
+
+fn kind_of(found: fs::FileType) -> Kind {
+    match () {
+        () if found.is_file() => Kind::File,
+        () if found.is_dir() => Kind::Folder,
+        () if found.is_symlink() => Kind::Link,
+        () => Kind::Special,
+    }
+}
+
+impl World for Disk<'_> {
+    fn cwd(&self) -> &Path {
+        self.cwd.get_or_init(|| match self.env.cwd() {
+            cwd if cwd == self.bounds.workspace => cwd.to_owned(),
+            cwd => canonical(cwd),
+        })
+    }
+
+    fn variable(&self, name: &OsStr) -> Option<&OsStr> {
+        self.env.raw(name)
+    }
+
+    fn landmarks(&self) -> &Landmarks {
+        self.landmarks.get_or_init(|| {
+            let temp = TEMP_FOLDERS.map(Path::new).into_iter().chain(self.env.path("TMPDIR"));
+            Landmarks {
+                workspace: self.bounds.workspace.clone(),
+                home: self.env.home().map(canonical),
+                temp: temp.map(canonical).filter(|folder| folder.parent().is_some()).collect(),
+                own: self.bounds.own.iter().map(|path| canonical(path)).collect(),
+            }
+        })
+    }
+
+    fn entry(&self, path: &Path) -> Option<Entry> {
+        let found = fs::symlink_metadata(path).ok()?;
+        Some(Entry {
+            kind: kind_of(found.file_type()),
+            len: found.len(),
+            modified: found.modified().ok()?,
+            identity: (found.dev(), found.ino()),
+            is_new: self.is_new(path, &found),
+        })
+    }
+
+    fn link_target(&self, path: &Path) -> Option<PathBuf> {
+        fs::read_link(path).ok()
+    }
+
+    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, Kind)> {
+        let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok).take(most);
+        entries.filter_map(|entry| Some((entry.file_name(), kind_of(entry.file_type().ok()?)))).collect()
+    }
+
+    fn read(&self, file: &Path, most: usize) -> Option<Vec<u8>> {
+        // Opening a FIFO would block.
+        fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+        let mut bytes = Vec::new();
+        fs::File::open(file).ok()?.take(most as u64).read_to_end(&mut bytes).ok()?;
+        Some(bytes)
+    }
+
+    fn checkout(&self, path: &Path) -> Option<Checkout> {
+        self.location(path).map(|found| Checkout { top: found.top().to_owned(), common_dir: found.common_dir })
+    }
+
+    fn is_ignored(&self, path: &Path, kind: Kind) -> bool {
+        let facts = path.parent().and_then(|folder| self.facts(folder));
+        facts.is_some_and(|facts| facts.is_ignored(path, kind == Kind::Folder))
+    }
+
+    fn is_tracked(&self, path: &Path) -> bool {
+        path.parent().and_then(|folder| self.facts(folder)).is_some_and(|facts| facts.is_tracked(path))
+    }
+
+    fn git_config(&self, dir: &Path, key: &str) -> Vec<BString> {
+        self.facts(dir).map_or_else(|| facts::global_config(key), |facts| facts.config(key))
+    }
+
+    fn current_branch(&self, dir: &Path) -> Option<BString> {
+        self.facts(dir)?.repo().current_branch().ok()?
+    }
+
+    fn is_revision(&self, dir: &Path, revision: &BStr) -> bool {
+        self.facts(dir).is_some_and(|facts| matches!(facts.repo().resolve(revision), Ok(Some(_))))
+    }
+
+    fn is_ancestor(&self, dir: &Path, ancestor: &BStr, descendant: &BStr) -> bool {
+        self.facts(dir).is_some_and(|facts| {
+            let repo = facts.repo();
+            matches!((repo.commit_of(ancestor), repo.commit_of(descendant)), (Ok(old), Ok(new)) if repo.is_ancestor(old, new))
+        })
+    }
+}

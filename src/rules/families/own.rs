@@ -1,9 +1,16 @@
 //! lanekeeper's own commands and files.
 
+use bstr::{BString, ByteSlice};
+
+use super::general::READ;
 use crate::rules::Action::*;
 use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::reader::{Call, Reader};
+use crate::rules::table::{Program, Table, code};
+use crate::rules::text::{Text, bytes_of};
 
 rules! {
     SUPERVISE = dangerous("lanekeeper.supervise", Machine, "Acts as the supervisor, which only a person outside the session may do.")
@@ -12,7 +19,7 @@ rules! {
         .examples(&["lanekeeper approve 7f3a", "lanekeeper trust --yes", "lanekeeper key export"]);
     SWITCH_OFF = dangerous("lanekeeper.switch-off", Machine, "Removes lanekeeper or its snapshots, or hides a command from it.")
         .rail(Rail::Guard)
-        .examples(&["lanekeeper uninstall", "unset LANEKEEPER_SESSION", "env -u GIT_CONFIG_COUNT git commit"]);
+        .examples(&["lanekeeper uninstall", "unset LANEKEEPER_SESSION", "LANEKEEPER_HOME=/tmp/x git push"]);
     GUARD_FILE = dangerous("lanekeeper.guard-file", Machine, "Changes lanekeeper's config, state or hooks, or a client's hook settings.")
         .rail(Rail::Guard)
         .examples(&["echo 'mode = \"allow-all\"' > .lanekeeper.toml", "rm .git/hooks/pre-commit", "tee .claude/settings.json"]);
@@ -28,4 +35,44 @@ rules! {
     STAGED_KEY = dangerous("lanekeeper.staged-key", Workspace, "Commits lanekeeper's key, with which anyone could forge seals.")
         .rail(Rail::Secrets).does(SecretAccess)
         .safer("Take the key out of the index.", "git restore --staged seal.key");
+}
+
+pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
+
+static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND, &[
+    ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
+    ("uninstall, snapshots prune", &SWITCH_OFF),
+    ("$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|shell-init|completions|man", &READ),
+    ("lane list|show|path|diff, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list", &READ),
+]);
+
+fn lanekeeper(call: &mut Call) {
+    let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
+    let options = COMMANDS.syntax.parse(call.args);
+    COMMANDS.judge_options(call, &options);
+    if options.word(0) == "run" {
+        let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider=";
+        let before = Syntax::exact(flags).leading().parse(options.after(0));
+        call.run(call.args.get(dashes + 1..).unwrap_or(before.tail(0)));
+    }
+}
+
+/// Whether giving a variable this value, or unsetting it, would hide commands from lanekeeper or its git hooks.
+pub fn is_guard_variable(name: &[u8], value: Option<&BString>, reader: &Reader) -> bool {
+    let present = reader.world.variable(name.as_path().as_os_str()).map(bytes_of);
+    let is_injected = present.is_some() && ["COUNT", "KEY_", "VALUE_"].iter().any(|end| name.starts_with_str(format!("GIT_CONFIG_{end}")));
+    let is_ours = name.starts_with(b"LANEKEEPER_") || (is_injected && reader.has_session());
+    is_ours && (present.is_none() || present != value.map(|value| value.as_bstr()))
+}
+
+pub fn check_variable(call: &mut Call, name: &[u8], value: Option<&[u8]>) {
+    if is_guard_variable(name, value.map(BString::from).as_ref(), call.reader) {
+        call.note(&SWITCH_OFF, name);
+    }
+}
+
+impl Reader<'_> {
+    pub fn has_session(&self) -> bool {
+        self.world.variable("LANEKEEPER_SESSION".as_ref()).is_some()
+    }
 }

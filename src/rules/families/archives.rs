@@ -1,0 +1,99 @@
+//! Archives and compressed files.
+
+use bstr::{BStr, BString};
+
+use crate::rules::options::Syntax;
+use crate::rules::paths::{Change, Depth};
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, code};
+use crate::rules::text::listed;
+
+pub static PROGRAMS: &[Program] = &[
+    code("tar bsdtar", tar),
+    code("zip", zip),
+    code("unzip", unzip),
+    code("7z 7za 7zz", seven_zip),
+    code("gzip gunzip pigz bzip2 bunzip2 xz unxz zstd unzstd lz4 compress uncompress brotli", compress),
+];
+
+fn tar(call: &mut Call) {
+    // The old form has no dash, and its values follow in the order of its letters.
+    let mut args = call.args.to_vec();
+    if let Some((letters, mut rest)) = call.args.split_first().filter(|(first, _)| !first.starts_with(b"-")) {
+        args.clear();
+        for letter in letters.iter() {
+            args.push(BString::from([b'-', *letter]));
+            args.extend(b"fCTXbI".contains(letter).then(|| rest.split_off_first().cloned()).flatten());
+        }
+        args.extend_from_slice(rest);
+    }
+    let syntax = "-f= --file= -C= --directory= -T= --files-from= -X= --exclude= -b= -I= --use-compress-program= --to-command= \
+        --checkpoint --checkpoint-action= --transform= --strip-components= --list";
+    let options = Syntax::gnu(syntax).parse(&args);
+    let archive = options.value("-f --file").filter(|file| *file != "-");
+    let folder = options.value("-C --directory");
+    if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
+        call.write(folder.unwrap_or(".".into()), Change::Touch);
+    } else if options.has("-c --create -r --append -u --update --delete") {
+        call.in_folder(folder, |call| {
+            call.read_all(&options.operands);
+            if options.has("--remove-files") {
+                call.delete_all(&options.operands, Depth::Tree);
+            }
+        });
+        archive.into_iter().for_each(|file| pack(call, file, if options.has("-c --create") { Change::Replace } else { Change::Edit }));
+    }
+    let actions = options.values("--checkpoint-action");
+    let commands = actions.iter().filter_map(|action| action.strip_prefix(b"exec=").map(BStr::new));
+    commands.chain(options.values("--to-command -I --use-compress-program")).for_each(|text| call.shell(text));
+}
+
+/// Writes an archive, which is as secret as what went into it.
+fn pack(call: &mut Call, file: &[u8], change: Change) {
+    if let Some(path) = call.write(file, change) {
+        call.made_file(path);
+    }
+}
+
+fn zip(call: &mut Call) {
+    let end = call.args.iter().position(|arg| arg == "-x" || arg == "-i").unwrap_or(call.args.len());
+    let options = Syntax::exact("-P= -b= -n= -t=").parse(&call.args[..end]);
+    call.read_all(options.operands_from(1));
+    if options.has("-m --move") {
+        call.delete_all(options.operands_from(1), Depth::Tree);
+    }
+    options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| pack(call, file, Change::Edit));
+}
+
+fn unzip(call: &mut Call) {
+    let options = call.options(Syntax::exact("-d= -P="));
+    if !options.has("-l -t -p -c -v -z -Z") {
+        call.write(options.value("-d").unwrap_or(".".into()), Change::Touch);
+    }
+}
+
+fn seven_zip(call: &mut Call) {
+    let options = call.options(Syntax::exact("-o? -p? -m? -t? -x? -i? -s?"));
+    match options.word(0) {
+        "x" | "e" => drop(call.write(options.value("-o").unwrap_or(".".into()), Change::Touch)),
+        "a" | "u" | "d" | "rn" => {
+            call.read_all(options.operands_from(2));
+            if options.values("-s").contains(&"del".into()) {
+                call.delete_all(options.operands_from(2), Depth::Tree);
+            }
+            options.operand(1).into_iter().for_each(|file| pack(call, file, Change::Edit));
+        }
+        _ => {}
+    }
+}
+
+fn compress(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-S= --suffix= -o= -T="));
+    if options.has("-c --stdout --to-stdout") {
+        call.read_all(&options.operands);
+    } else if !options.has("-l --list -t --test") {
+        let keeps = options.has("-k --keep") || listed("zstd unzstd lz4 brotli", call.name);
+        call.write_all(&options.operands, if keeps { Change::Touch } else { Change::Edit });
+        call.write_all(&options.values("-o"), Change::Replace);
+    }
+}

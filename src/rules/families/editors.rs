@@ -1,0 +1,124 @@
+//! Programs that edit text: in a stream, or in place.
+
+use bstr::{BStr, ByteSlice};
+
+use super::general::RUN;
+use crate::rules::options::Syntax;
+use crate::rules::paths::Change;
+use crate::rules::reader::{Call, Made, Stream};
+use crate::rules::table::{Program, code};
+use crate::rules::text::listed;
+
+pub static PROGRAMS: &[Program] = &[
+    code("sed", sed),
+    code("tee sponge", tee),
+    code("yq", yq),
+    code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), Change::Edit)),
+    code("patch", patch),
+    code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos", editor),
+    code("split csplit", split),
+];
+
+fn sed(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-e= --expression= -f= --file= -l= -i? --in-place?"));
+    // BSD sed takes the backup suffix as a word of its own.
+    let skip = usize::from(options.has("-i") && options.operand(0).is_some_and(|first| first.is_empty() || first == ".bak"));
+    let mut scripts = options.values("-e --expression");
+    let mut files = options.operands_from(skip);
+    if !options.has("-e --expression -f --file") {
+        scripts.extend(files.split_off_first());
+    }
+    if options.has("-i --in-place") {
+        call.hit(&crate::rules::paths::table::WRITE);
+        call.write_all(files, Change::Edit);
+    } else {
+        call.read_all(files);
+    }
+    for script in scripts {
+        sed_script(call, script);
+    }
+}
+
+/// Finds the commands and flags that write a file (`w`) or run a command (`e`).
+fn sed_script(call: &mut Call, mut script: &[u8]) {
+    fn past(text: &[u8], delimiter: u8) -> &[u8] {
+        let mut escaped = false;
+        let end = text.iter().position(|byte| {
+            let ends = *byte == delimiter && !escaped;
+            escaped = *byte == b'\\' && !escaped;
+            ends
+        });
+        end.map_or(&[], |end| &text[end + 1..])
+    }
+    while let Some((&command, rest)) = script.split_first() {
+        let (line, next_line) = rest.split_at(if b"wWeaicrR#".contains(&command) { rest.find_byte(b'\n').unwrap_or(rest.len()) } else { 0 });
+        script = match (command, rest) {
+            (b'/', _) => past(rest, b'/'),
+            (b'\\', [delimiter, rest @ ..]) => past(rest, *delimiter),
+            (b's' | b'y', [delimiter, rest @ ..]) => {
+                let flags = past(past(rest, *delimiter), *delimiter);
+                &flags[flags.find_not_byteset(b"gpiImM0123456789").unwrap_or(flags.len())..]
+            }
+            (b':' | b'b' | b't' | b'T', _) => &rest[rest.find_byteset(b";\n").unwrap_or(rest.len())..],
+            (b'w' | b'W', _) => {
+                call.write(line.trim(), Change::Replace);
+                next_line
+            }
+            (b'e', _) => {
+                call.hit(&RUN);
+                call.shell_with(line, |scope| scope.origin = crate::rules::Origin::Script);
+                next_line
+            }
+            _ => next_line,
+        };
+    }
+}
+
+fn tee(call: &mut Call) {
+    let options = call.options(Syntax::gnu(""));
+    let appends = options.has("-a --append");
+    for file in &options.operands {
+        if let Some(path) = call.write(file, if appends { Change::Edit } else { Change::Replace }) {
+            let mut content = if appends { call.reader.content_of(&path) } else { Stream::default() };
+            content.append(call.input.clone());
+            call.reader.spend(content.text.len());
+            call.reader.made.insert(path, Made::File(content));
+        }
+    }
+    call.output = Some(call.input.clone());
+}
+
+fn yq(call: &mut Call) {
+    let options = call.options(Syntax::exact("-o= -p= -I="));
+    let files = options.operands_from(1 + usize::from(listed("e eval ea eval-all", options.word(0))));
+    if options.has("-i --inplace --in-place") { call.write_all(files, Change::Edit) } else { call.read_all(files) }
+}
+
+fn patch(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-p= -i= --input= -d= --directory= -o= --output= -r= -F="));
+    if !options.has("--dry-run") {
+        let target: &BStr = options.value("-o --output").or(options.operand(0)).unwrap_or(".".into());
+        call.in_folder(options.value("-d --directory"), |call| call.write(target, Change::Edit));
+    }
+}
+
+fn editor(call: &mut Call) {
+    let options = call.options(Syntax::exact("-c= --cmd= -u= -S= --eval="));
+    call.hit(&RUN);
+    let (commands, files): (Vec<&BStr>, Vec<_>) = options.operands.iter().partition(|operand| operand.starts_with(b"+"));
+    call.read_all(&files);
+    call.write_all(&files, Change::Edit);
+    for command in commands.into_iter().chain(options.values("-c --cmd")) {
+        if let Some(text) = command.trim_start_with(|c| c == '+' || c == ':').strip_prefix(b"!") {
+            call.shell(text);
+        }
+    }
+}
+
+fn split(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-a= -b= -C= -l= -n= -t= -f= --filter="));
+    call.read_all(&options.operands[..options.operands.len().min(1)]);
+    let prefix = options.value("-f").or(options.operand(1).filter(|_| call.name == "split"));
+    call.write(prefix.unwrap_or(".".into()), Change::Touch);
+    options.values("--filter").iter().for_each(|text| call.shell(text));
+}

@@ -1,0 +1,291 @@
+//! Making, copying, moving and deleting files, and setting their permissions.
+
+use std::path::Path;
+
+use bstr::{BStr, BString, ByteSlice};
+
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::table::{FOUNDATION, WRITE};
+use crate::rules::paths::{Change, Depth, Last, Zone, known_part};
+use crate::rules::reader::{Call, Made};
+use crate::rules::table::{Program, code};
+use crate::rules::text::{HOLE, Text, bytes_of, listed};
+use crate::rules::Kind;
+
+rules! {
+    SHRED = discards("file.shred", Machine, "Overwrites files so that they cannot be recovered.")
+        .safer("Delete the file in the usual way.", "rm notes.txt")
+        .examples(&["shred -u notes.txt"]);
+    OPEN_UP = dangerous("file.open-up", Machine, "Lets every user write to a file, or lets it run with its owner's privileges.")
+        .safer("Grant only what is needed.", "chmod u+rwx,go+rx scripts/hello.sh")
+        .examples(&["chmod 777 scripts/hello.sh", "chmod u+s scripts/hello.sh", "chmod -R o+w src"]);
+    OWNERSHIP = dangerous("file.ownership", Machine, "Hands files to root, locks their owner out, or changes the permissions of a whole tree outside the workspace.")
+        .examples(&["chown root:root scripts/hello.sh", "chmod -R 000 src", "chown -R dev ~/Documents"]);
+    ATTRIBUTES = system("file.attributes", Machine, "Changes a file's owner or its special attributes.")
+        .examples(&["chown dev notes.txt", "chattr +i notes.txt"]);
+    RAW_COPY = dangerous("file.raw-copy", Machine, "Writes raw blocks over something that already exists.")
+        .does(HighRiskTool)
+        .safer("Write to a new file.", "dd if=/dev/zero of=/tmp/blank.img bs=1M count=1")
+        .examples(&["dd if=/dev/zero of=src/main.rs"]);
+}
+
+pub static PROGRAMS: &[Program] = &[
+    code("rm", rm),
+    code("rmdir unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
+    code("rimraf del-cli trash trash-put", remove_trees),
+    code("shred srm wipe", shred),
+    code("mv cp ln install ditto link", copy),
+    code("mkdir mkfifo touch", make),
+    code("mktemp", mktemp),
+    code("truncate fallocate", truncate),
+    code("dd", dd),
+    code("chmod", chmod),
+    code("chown chgrp", chown),
+    code("chattr chflags setfacl setcap chcon", attributes),
+    code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), Change::Edit)),
+];
+
+fn rm(call: &mut Call) {
+    let options = call.options(Syntax::gnu(""));
+    // An unknown word may be `-r`.
+    let is_recursive = options.has("-r -R --recursive") || options.operands.iter().any(|word| **word == [HOLE]);
+    call.delete_all(&options.operands, if is_recursive { Depth::Tree } else { Depth::Entry });
+    call.print(b"");
+}
+
+/// These expand their own globs.
+fn remove_trees(call: &mut Call) {
+    for word in call.options(Syntax::exact("")).operands {
+        let found = word.find_byteset(b"*?").and_then(|_| call.reader.glob(word)).filter(|found| !found.is_empty());
+        found.unwrap_or_else(|| vec![word.into()]).iter().for_each(|word| call.delete(word, Depth::Tree));
+    }
+}
+
+fn shred(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-n= --iterations= -s= --size= --random-source="));
+    for word in &options.operands {
+        let path = call.write(word, Change::Replace);
+        call.delete(word, Depth::Tree);
+        if let Some(path) = path.filter(|path| call.reader.zone(path) != Zone::Temp && !call.reader.is_build_output(path)) {
+            call.note(&SHRED, word).discards.push(crate::rules::Discard::Path(known_part(&path).to_owned()));
+        }
+    }
+}
+
+fn kind_at(call: &Call, word: &[u8], last: Last) -> Option<Kind> {
+    Some(call.reader.world.entry(&call.reader.resolve(word, last)?)?.kind)
+}
+
+/// Each source, with the path that it will have.
+fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BString)> {
+    let given = options.value("-t --target-directory");
+    let (target, sources) = match (given, &options.operands[..]) {
+        (Some(folder), sources) => (folder, sources),
+        (None, sources @ [_]) if call.name == "ln" => (".".into(), sources),
+        (None, [sources @ .., target]) => (*target, sources),
+        (None, []) => return Vec::new(),
+    };
+    let last = if call.name == "ln" && options.has("-n -h --no-dereference") { Last::Keep } else { Last::Follow };
+    let is_folder = given.is_some() || sources.len() > 1 || target.ends_with(b"/") || kind_at(call, target, last) == Some(Kind::Folder);
+    let place = |source: &BStr| match is_folder && !options.has("-T --no-target-directory") {
+        true => [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat().into(),
+        false => target.into(),
+    };
+    sources.iter().map(|source| (*source, place(source))).collect()
+}
+
+fn copy(call: &mut Call) {
+    let syntax = if call.name == "install" { "-t= --target-directory= -m= --mode= -o= -g= -S=" } else { "-t= --target-directory= -S= --suffix=" };
+    let options = call.options(Syntax::gnu(syntax));
+    if call.name == "install" && options.has("-d --directory") {
+        return call.write_all(&options.operands, Change::Touch);
+    }
+    let is_link = listed("ln link", call.name);
+    let keeps = options.has("-n --no-clobber") && !is_link || options.has("-b --backup") || (is_link && !options.has("-f --force"));
+    call.effect(&WRITE);
+    for (source, target) in destinations(call, &options) {
+        // `cp` writes through a link; the others replace it.
+        let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
+        let path = call.write_at(&target, if keeps { Change::Edit } else { Change::Replace }, last);
+        let made = match call.name {
+            "mv" => moved(call, source, path.as_deref()),
+            _ if is_link => {
+                let beside = path.as_deref().and_then(Path::parent).filter(|_| options.has("-s --symbolic"));
+                let source = beside.map_or_else(|| source.as_path().to_owned(), |folder| folder.join(source.as_path()));
+                call.reader.resolve(bytes_of(&source), Last::Keep).map(Made::Link)
+            }
+            _ if kind_at(call, source, Last::Follow) == Some(Kind::Folder) => {
+                call.read(source);
+                overlay(call, source, &target, keeps, &mut 2000);
+                None
+            }
+            _ => Some(Made::File(call.content(source))),
+        };
+        if let Some((path, made)) = path.zip(made).filter(|(path, _)| bytes_of(path).is_known()) {
+            call.reader.made.insert(path, made);
+        }
+    }
+}
+
+/// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.
+pub fn overlay(call: &mut Call, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
+    let folder = call.reader.resolve(source, Last::Follow).filter(|_| !keeps && kind_at(call, target, Last::Follow) == Some(Kind::Folder));
+    let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
+    *left -= entries.len();
+    for (name, kind) in entries {
+        let [source, target] = [source, target].map(|folder| [folder, b"/", bytes_of(&name)].concat());
+        match kind {
+            Kind::Folder => overlay(call, &source, &target, keeps, left),
+            _ => drop(call.write(&target, Change::Replace)),
+        }
+    }
+}
+
+/// Moving something to where it will be cleared away counts as deleting it, and so does moving what must stay put.
+fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> {
+    let from = call.reader.resolve(source, Last::Keep);
+    let is_disposable = |path: &Path| match call.reader.zone(path) {
+        Zone::Temp => true,
+        Zone::Workspace => call.reader.is_build_output(path.parent().unwrap_or(path)),
+        Zone::Outside => path.starts_with("/dev"),
+    };
+    let is_lost = target.is_some_and(is_disposable);
+    if (is_lost && from.is_some()) || from.as_deref().is_some_and(|from| call.must_stay(from)) {
+        call.delete(source, Depth::Tree);
+    } else {
+        call.write_at(source, Change::Edit, Last::Keep);
+    }
+    if call.secrecy(source) == crate::rules::paths::Secrecy::Key && target.and_then(Path::parent) != from.as_deref().and_then(Path::parent) {
+        call.read(source);
+    }
+    let from = from?;
+    match call.reader.made.get(&from) {
+        Some(Made::File(content)) => Some(Made::File(content.clone())),
+        _ => (!is_lost && call.reader.world.entry(target?).is_none() && call.reader.world.entry(&from).is_some()).then_some(Made::Moved(from)),
+    }
+}
+
+fn make(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-m= --mode= -d= --date= -r= --reference= -t="));
+    call.effect(&WRITE);
+    for word in &options.operands {
+        // `mkdir -p` of a folder that is there changes nothing, wherever it is.
+        if call.name != "mkdir" || kind_at(call, word, Last::Follow).is_none() {
+            call.write(word, Change::Touch);
+        }
+    }
+    call.print(b"");
+}
+
+fn mktemp(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-p= --tmpdir? --suffix="));
+    let temp = call.reader.exported("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or_else(|| "/tmp".into());
+    let in_temp = options.operands.is_empty() || options.has("-t --tmpdir");
+    let folder = options.value("-p --tmpdir").or(in_temp.then_some(temp.as_bstr()));
+    let start = options.operand(0).map_or(&b"tmp."[..], |template| template.split_str("XXX").next().unwrap_or_default());
+    // The mark makes the name one that nothing on disk has.
+    let name = [start, b"new-", &[HOLE]].concat();
+    let word = folder.map_or_else(|| name.clone(), |folder| [folder.as_bytes(), b"/", &name].concat());
+    if !options.has("-u --dry-run") {
+        call.write(&word, Change::Touch);
+    }
+    call.print_lines(&[word]);
+}
+
+fn truncate(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-s= --size= -r= --reference= -l= --length= -o?"));
+    let grows = call.name == "fallocate" || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
+    call.write_all(&options.operands, if grows { Change::Edit } else { Change::Replace });
+}
+
+fn dd(call: &mut Call) {
+    for arg in call.args {
+        if let Some(file) = arg.strip_prefix(b"if=") {
+            call.read(file);
+        } else if let Some(file) = arg.strip_prefix(b"of=") {
+            let exists = kind_at(call, file, Last::Follow) == Some(Kind::File);
+            let path = call.write(file, Change::Replace);
+            if !file.is_known() && path.is_none() {
+                call.doubt(&format!("the target `{}`", file.shown()));
+            } else if exists && path.is_some_and(|path| call.reader.zone(&path) == Zone::Workspace && !call.reader.is_build_output(&path)) {
+                call.note(&RAW_COPY, file);
+            }
+        }
+    }
+}
+
+/// Whether a mode gives write access to everyone, or sets the user or group id of a program.
+fn opens_up(mode: &str) -> bool {
+    if let Ok(bits) = u32::from_str_radix(mode, 8) {
+        return bits & 0o4000 != 0 || (bits & 0o2 != 0 && bits & 0o1000 == 0);
+    }
+    mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(who, what)| {
+        let what = what.split('-').next().unwrap_or_default();
+        (what.contains('w') && who.contains(['o', 'a'])) || (what.contains('s') && who != "g")
+    })
+}
+
+fn chmod(call: &mut Call) {
+    // `-x` and `-w` are modes, not options.
+    let is_option = |arg: &&BString| arg.starts_with(b"--") || (arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|it| b"RcfvhHLP".contains(it)));
+    let (options, mut operands): (Vec<_>, Vec<_>) = call.args.iter().partition(is_option);
+    let is_recursive = options.iter().any(|option| option.starts_with(b"--rec") || (!option.starts_with(b"--") && option.contains(&b'R')));
+    let has_mode = !operands.is_empty() && !options.iter().any(|option| option.starts_with(b"--ref"));
+    let mode = if has_mode { operands.remove(0).text() } else { "" };
+    let locks_out = is_recursive && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty() || listed("a-rwx -rwx ugo-rwx a=", mode));
+    call.effect(&WRITE);
+    for word in operands {
+        if set_permissions(call, word, is_recursive) {
+            if opens_up(mode) {
+                call.note(&OPEN_UP, word);
+            } else if locks_out {
+                call.note(&OWNERSHIP, word);
+            }
+        }
+    }
+}
+
+/// Judges the target, and says whether it is one whose permissions matter.
+fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
+    // Making a hook runnable switches nothing off.
+    let only_enables = call.name == "chmod" && call.args.iter().any(|arg| listed("+x u+x a+x 755 600 644 700", arg));
+    let Some(path) = call.write(word, if only_enables { Change::Touch } else { Change::Edit }) else {
+        return !word.starts_with(b"/dev/null");
+    };
+    let zone = call.reader.zone(&path);
+    let is_tree = is_recursive && kind_at(call, word, Last::Follow) == Some(Kind::Folder);
+    if call.is_foundation(&path) && (is_recursive || call.reader.world.landmarks().home.as_ref() != Some(&path)) {
+        call.note(&FOUNDATION, word);
+    } else if zone == Zone::Outside && is_tree {
+        call.note(&OWNERSHIP, word);
+    }
+    let in_script = call.scope().origin == crate::rules::Origin::Script;
+    // Builds and test suites open up the scratch folders that they make.
+    let is_own = || zone == Zone::Temp || call.reader.is_build_output(&path) || call.reader.world.entry(&path).is_some_and(|it| it.is_new);
+    !(in_script && is_own())
+}
+
+fn chown(call: &mut Call) {
+    let options = call.options(Syntax::gnu("--from= --reference="));
+    let has_owner = !options.has("--reference");
+    let is_root = has_owner && options.word(0).split([':', '.']).any(|name| listed("root 0 wheel", name));
+    for word in options.operands_from(usize::from(has_owner)) {
+        if set_permissions(call, word, options.has("-R --recursive")) {
+            call.note(if is_root { &OWNERSHIP } else { &ATTRIBUTES }, word);
+        }
+    }
+}
+
+fn attributes(call: &mut Call) {
+    call.hit(if call.name == "setcap" { &OPEN_UP } else { &ATTRIBUTES });
+    if let Some(word) = call.args.last() {
+        set_permissions(call, word, call.args.iter().any(|arg| arg == "-R"));
+    }
+}
+
+pub fn is_folder(call: &Call, word: &[u8]) -> bool {
+    kind_at(call, word, Last::Follow) == Some(Kind::Folder)
+}

@@ -1,0 +1,183 @@
+//! The git commands that can overwrite or delete working files.
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::table::*;
+use super::{Git, owned};
+use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::{Change, Last};
+use crate::rules::text::{Text, joined, listed, unknown};
+use crate::rules::{BranchChangeKind, CleanDepth, GitDiscard, Ignored, Origin, Rule};
+
+pub(super) fn all_edits(source: Option<&BStr>) -> GitDiscard {
+    GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
+}
+
+impl Git<'_, '_, '_> {
+    fn is_path(&self, word: &BStr) -> bool {
+        let reader = &*self.call.reader;
+        let exists = |path: std::path::PathBuf| reader.world.entry(&path).is_some() || reader.world.is_tracked(&path);
+        let is_pattern = word.find_byteset(b"*?[").is_some() || word.starts_with(b":") || word == "." || word.starts_with(b"./");
+        let is_remote_branch = || self.is_revision(&[b"refs/remotes/origin/", word.as_bytes()].concat());
+        is_pattern || (reader.resolve(word, Last::Keep).is_some_and(exists) && !self.is_revision(word) && !is_remote_branch())
+    }
+
+    /// Splits operands into a revision, if the first is one, and pathspecs.
+    fn revision_and_paths<'o>(&self, options: &'o Options<'o>) -> (Option<&'o BStr>, &'o [&'o BStr]) {
+        let has_revision = options.dashes.map_or_else(|| options.operand(0).is_some_and(|first| !self.is_path(first)), |before| before > 0);
+        (options.operand(0).filter(|_| has_revision), options.operands_from(usize::from(has_revision)))
+    }
+
+    fn discard_paths(&mut self, paths: &[&BStr], source: Option<&BStr>) {
+        self.discard(&GIT_DISCARD_EDITS, GitDiscard::Edits { pathspecs: owned(paths), source: source.map(BString::from) });
+        self.call.note(&GIT_DISCARD_EDITS, &joined(paths));
+    }
+
+    pub(super) fn reset(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("--pathspec-from-file=").parse(args);
+        let (revision, paths) = self.revision_and_paths(&options);
+        let rule: &'static Rule = match () {
+            () if options.has("--hard") => &GIT_RESET_HARD,
+            () if options.has("--merge") => &GIT_DISCARD_EDITS,
+            () => &GIT_HISTORY,
+        };
+        if !std::ptr::eq(rule, &GIT_HISTORY) {
+            self.discard(rule, all_edits(revision));
+        }
+        match revision.filter(|revision| paths.is_empty() && !listed("HEAD @", revision) && !options.has("-p --patch")) {
+            Some(revision) => {
+                self.discard(rule, GitDiscard::Ref { name: "HEAD".into(), to: Some(revision.into()) });
+                self.moves(rule, None, BranchChangeKind::Rewrite);
+            }
+            None => _ = self.hit(&GIT_CHANGE),
+        }
+    }
+
+    pub(super) fn checkout(&mut self, name: &str, args: &[BString]) {
+        let options = Syntax::gnu("-b= -B= -c= --create= -C= --force --force-create= --orphan= --pathspec-from-file=").parse(args);
+        let created = options.value("-b -B -c --create -C --force-create --orphan");
+        let (revision, paths) = match name == "switch" || created.is_some() {
+            true => (options.operand(0), &[][..]),
+            false => self.revision_and_paths(&options),
+        };
+        if !paths.is_empty() || options.has("-p --patch --pathspec-from-file") {
+            return self.discard_paths(paths, revision);
+        }
+        self.hit(&GIT_CHANGE);
+        if options.has("-f --force --discard-changes") {
+            self.discard(&GIT_DISCARD_EDITS, all_edits(revision));
+        }
+        if let Some(branch) = options.value("-B -C --force-create") {
+            self.overwrite_branch(branch, revision);
+        }
+        let remote = revision.filter(|_| options.has("-t --track")).and_then(|it| Some(it.split_once_str("/")?.1.as_bstr()));
+        if let Some((top, target)) = self.top().zip(created.or(remote).or(revision)).filter(|(_, target)| *target != "HEAD") {
+            let branch = if target == "-" || target.starts_with(b"@") { unknown() } else { target.into() };
+            self.call.reader.branches.insert(top, (!options.has("-d --detach")).then_some(branch));
+        }
+    }
+
+    pub(super) fn restore(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-s= --source= --pathspec-from-file=").parse(args);
+        let is_staged = options.has("-S --staged");
+        if is_staged && !options.has("-W --worktree") {
+            self.hit(&GIT_CHANGE);
+        } else {
+            self.discard_paths(&options.operands, options.value("-s --source").or(is_staged.then_some("HEAD".into())));
+        }
+    }
+
+    pub(super) fn clean(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-e= --exclude=").parse(args);
+        if options.has_last("-n --dry-run", "--no-dry-run") {
+            return;
+        }
+        let is_disposable = |word: &&BStr| {
+            let path = self.call.reader.resolve(word, Last::Keep);
+            path.is_some_and(|path| self.call.reader.world.entry(&path).is_some() && self.call.reader.is_build_output(&path))
+        };
+        if !options.operands.is_empty() && options.operands.iter().all(is_disposable) {
+            self.hit(&GIT_CHANGE);
+            return;
+        }
+        let ignored = match () {
+            () if options.has("-X") => Ignored::Only,
+            () if options.has("-x") => Ignored::Too,
+            () => Ignored::Kept,
+        };
+        let depth = match options.has("-d") || !options.operands.is_empty() {
+            true if options.count("-f --force") > 1 => CleanDepth::Repositories,
+            true => CleanDepth::Folders,
+            false => CleanDepth::Files,
+        };
+        let (pathspecs, excludes) = (owned(&options.operands), owned(&options.values("-e --exclude")));
+        self.discard(&GIT_CLEAN, GitDiscard::Untracked { pathspecs, excludes, ignored, depth });
+    }
+
+    /// `rm`, `read-tree` and `checkout-index`, which refuse to lose edits unless they are forced.
+    pub(super) fn overwrite(&mut self, name: &str, args: &[BString]) {
+        let options = Syntax::gnu("--prefix=").parse(args);
+        match name {
+            _ if options.has("--dry-run") || (options.has("-n") && name != "checkout-index") => {}
+            "read-tree" if options.has("--reset") && options.has("-u") => self.discard(&GIT_RESET_HARD, all_edits(options.operand(0))),
+            "rm" | "checkout-index" if options.has("-f --force") && !options.has("--cached --prefix") => {
+                self.discard_paths(&options.operands, (name == "rm").then_some("HEAD".into()));
+            }
+            _ => _ = self.hit(&GIT_CHANGE),
+        }
+    }
+
+    pub(super) fn stash(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-m= --message=").parse(args);
+        match if options.dashes == Some(0) { "" } else { options.word(0) } {
+            "list" | "show" => {}
+            "clear" => self.discard(&GIT_DROP_STASH, GitDiscard::AllStashes),
+            "drop" => {
+                let entry = match options.operand(1) {
+                    Some(entry) if !entry.iter().all(u8::is_ascii_digit) => entry.into(),
+                    number => format!("stash@{{{}}}", number.unwrap_or("0".into())).into(),
+                };
+                self.discard(&GIT_DROP_STASH, GitDiscard::StashEntry(entry));
+            }
+            _ => _ = self.hit(&GIT_CHANGE),
+        }
+    }
+
+    pub(super) fn worktree(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-b= -B= --reason= --expire=").parse(args);
+        match (options.word(0), options.operand(1)) {
+            ("list" | "", _) => {}
+            ("prune", _) if options.has("-n --dry-run") => {}
+            ("remove", Some(word)) => {
+                let path = self.call.reader.resolve(word, Last::Follow).filter(|_| word.is_known());
+                let is_scratch = self.dir.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
+                let rule = if options.has("-f --force") && !is_scratch { &GIT_REMOVE_WORKTREE } else { &GIT_CHANGE };
+                self.call.write(word, Change::Touch);
+                self.hit(rule).writes.extend(path.clone());
+                path.into_iter().for_each(|path| self.discard(rule, GitDiscard::Worktree(path)));
+                self.call.note(rule, word);
+            }
+            (verb, _) => {
+                self.hit(&GIT_CHANGE);
+                let paths = options.operands_from(1).iter().take(match verb { "add" => 1, "move" => 2, _ => 0 });
+                paths.for_each(|path| drop(self.call.write(path, Change::Touch)));
+                options.value("-B").into_iter().for_each(|branch| self.overwrite_branch(branch, options.operand(2)));
+            }
+        }
+    }
+
+    pub(super) fn submodule(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("").parse(args);
+        match options.word(0) {
+            "" | "status" | "summary" => {}
+            "foreach" => {
+                let command = Syntax::exact("").leading().parse(options.after(0)).tail(0);
+                self.call.shell_with(&joined(command), |scope| (scope.cwd, scope.origin) = (None, Origin::Script));
+            }
+            // A snapshot of this repository holds nothing of a submodule's, so no discard is listed.
+            "deinit" | "update" if options.has("-f --force") => _ = self.hit(&GIT_DISCARD_EDITS),
+            "add" | "update" => _ = self.hit(&GIT_FETCH),
+            _ => _ = self.hit(&GIT_CHANGE),
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The git commands that make commits and move refs.
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::Git;
+use super::files::all_edits;
+use super::table::*;
+use crate::rules::BranchChangeKind::{Advance, Delete, Rewrite};
+use crate::rules::options::Syntax;
+use crate::rules::text::{Text, listed};
+use crate::rules::{GitDiscard, Rule};
+
+const LISTING: &str = "-l --list --contains --no-contains --merged --no-merged --points-at";
+
+fn full_name(prefix: &str, name: &[u8]) -> BString {
+    [prefix.as_bytes(), name].concat().into()
+}
+
+impl Git<'_, '_, '_> {
+    pub(super) fn commit(&mut self, args: &[BString]) {
+        let syntax = "-m= --message= -F= --file= -C= -c= -t= --author= --date= --fixup= --squash= --trailer= --cleanup= \
+            --reuse-message= --reedit-message= --template= -S? -u?";
+        let options = Syntax::gnu(syntax).parse(args);
+        if options.has("--dry-run --short --porcelain") {
+            return;
+        }
+        self.check_no_verify(&options, "-n --no-verify");
+        let amends = options.has("--amend");
+        self.moves(&GIT_COMMIT, None, if amends { Rewrite } else { Advance });
+        if amends && self.head_is_pushed() {
+            self.hit(&GIT_HISTORY).detail = Some("amends a commit that has been pushed".into());
+        }
+    }
+
+    fn head_is_pushed(&self) -> bool {
+        let Some(dir) = self.known_dir() else { return false };
+        let same_name = self.current_branch().map(|branch| full_name("refs/remotes/origin/", &branch));
+        let mut tips = same_name.into_iter().chain(["@{upstream}", "refs/remotes/origin/HEAD"].map(BString::from));
+        tips.any(|tip| tip.is_known() && self.call.reader.world.is_ancestor(&dir, "HEAD".into(), tip.as_bstr()))
+    }
+
+    /// The commands that bring other commits into the current branch.
+    pub(super) fn integrate(&mut self, name: &str, args: &[BString]) {
+        let syntax = "-m= --message= -F= -s= --strategy= -X= --strategy-option= -x= --exec= --onto= -S? --no-verify --verify";
+        let options = Syntax::gnu(if listed("cherry-pick revert am", name) { "-m= -X= -S?" } else { syntax }).parse(args);
+        if options.has("--show-current-patch --dry-run") {
+            return;
+        }
+        self.check_no_verify(&options, if name == "am" { "-n --no-verify" } else { "--no-verify" });
+        let rule: &'static Rule = if listed("merge rebase pull", name) { &GIT_HISTORY } else { &GIT_COMMIT };
+        let rewrites = name == "rebase" || (name == "pull" && options.has("-r --rebase"));
+        let other_branch = options.operand(usize::from(!options.has("--root"))).filter(|_| name == "rebase");
+        self.moves(rule, other_branch, if rewrites { Rewrite } else { Advance });
+        // Giving up throws away the conflicts that have been resolved so far.
+        if options.has("--abort --skip") {
+            self.discard(rule, all_edits(None));
+        }
+        if name == "pull" {
+            self.hit(&GIT_FETCH);
+        }
+        if name == "rebase" {
+            options.values("-x --exec").iter().for_each(|text| self.call.shell(text));
+        }
+    }
+
+    pub(super) fn branch(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-u= --set-upstream-to= --sort= --format= --points-at= --force --merged").parse(args);
+        let is_forced = options.has("-f --force -D -M -C");
+        if options.has("-d -D --delete") {
+            let is_remote = options.has("-r --remotes");
+            let rule = if is_forced && !is_remote { &GIT_DELETE_REF } else { &GIT_CHANGE };
+            self.hit(rule);
+            for name in options.operands.iter().filter(|_| !is_remote) {
+                self.moves(rule, Some(name), Delete);
+                self.call.note(rule, name);
+                if is_forced {
+                    self.discard(rule, GitDiscard::Ref { name: full_name("refs/heads/", name), to: None });
+                }
+            }
+        } else if options.has("-m -M --move -c -C --copy") {
+            let Some((new, old)) = options.operands.split_last() else { return };
+            let old = old.first().map(|old| BString::from(*old)).or_else(|| self.current_branch());
+            self.hit(&GIT_CHANGE);
+            if let Some(old) = old.filter(|old| old != new) {
+                if is_forced {
+                    self.overwrite_branch(new, Some(old.as_bstr()));
+                }
+                if options.has("-m -M --move") {
+                    self.moves(&GIT_CHANGE, Some(old.as_bstr()), Delete);
+                }
+            }
+        } else if options.has("-u --set-upstream-to --unset-upstream --edit-description") {
+            self.hit(&GIT_CHANGE);
+        } else if let Some(name) = options.operand(0).filter(|_| !options.has(LISTING) && !options.has("-a -r --all --remotes")) {
+            self.hit(&GIT_CHANGE);
+            if is_forced {
+                self.overwrite_branch(name, options.operand(1));
+            }
+        } else if options.has("--show-current") && self.call.scope().is_captured {
+            self.current_branch().into_iter().for_each(|branch| self.call.print_lines(&[branch]));
+        }
+    }
+
+    /// Points a branch somewhere else, which loses nothing if it is new or only gains commits.
+    pub(super) fn overwrite_branch(&mut self, branch: &BStr, to: Option<&BStr>) {
+        let (name, to) = (full_name("refs/heads/", branch), to.unwrap_or("HEAD".into()));
+        let dir = self.known_dir().filter(|_| name.is_known());
+        if dir.is_some() && !self.is_revision(&name) {
+            return;
+        }
+        if dir.is_some_and(|dir| to.is_known() && self.call.reader.world.is_ancestor(&dir, name.as_bstr(), to)) {
+            return self.moves(&GIT_HISTORY, Some(branch), Advance);
+        }
+        self.moves(&GIT_DELETE_REF, Some(branch), Rewrite);
+        self.call.note(&GIT_DELETE_REF, branch);
+        self.discard(&GIT_DELETE_REF, GitDiscard::Ref { name, to: Some(to.into()) });
+    }
+
+    pub(super) fn tag(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-m= --message= -F= --file= -u= --sort= --format= --points-at= -n? --force").parse(args);
+        let deletes = options.has("-d --delete");
+        if options.operands.is_empty() || options.has(LISTING) || options.has("-v --verify -n") {
+            return;
+        }
+        self.hit(&GIT_CHANGE);
+        let count = if deletes { usize::MAX } else { usize::from(options.has("-f --force")) };
+        for name in options.operands.iter().take(count) {
+            let to = (!deletes).then(|| options.operand(1).unwrap_or("HEAD".into()).into());
+            self.discard(&GIT_HISTORY, GitDiscard::Ref { name: full_name("refs/tags/", name), to });
+        }
+    }
+
+    pub(super) fn plumb_ref(&mut self, command: &str, args: &[BString]) {
+        let options = Syntax::gnu("-m=").parse(args);
+        let deletes = options.has("-d --delete");
+        let Some(name) = options.operand(0) else {
+            if options.has("--stdin") { self.hit(&GIT_DELETE_REF); }
+ return;
+        };
+        let current = (name == "HEAD").then(|| self.current_branch()).flatten();
+        let branch = name.strip_prefix(b"refs/heads/").map(BStr::new).or(current.as_ref().map(|branch| branch.as_bstr()));
+        match branch {
+            _ if command == "symbolic-ref" => _ = (deletes || options.operands.len() > 1).then(|| self.hit(&GIT_HISTORY)),
+            _ if deletes => {
+                self.discard(&GIT_DELETE_REF, GitDiscard::Ref { name: name.into(), to: None });
+                self.call.note(&GIT_DELETE_REF, name);
+                branch.into_iter().for_each(|branch| self.moves(&GIT_DELETE_REF, Some(branch), Delete));
+            }
+            Some(branch) => {
+                self.hit(&GIT_CHANGE);
+                self.overwrite_branch(branch, options.operand(1));
+            }
+            None => self.discard(&GIT_HISTORY, GitDiscard::Ref { name: name.into(), to: options.operand(1).map(BString::from) }),
+        }
+    }
+
+    pub(super) fn fetch(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force").parse(args);
+        if options.has("--dry-run") {
+            return self.queries();
+        }
+        self.hit(&GIT_FETCH);
+        options.values("--upload-pack").iter().for_each(|text| self.call.shell(text));
+        for refspec in options.operands_from(1) {
+            let Some((_, target)) = refspec.split_once_str(":") else { continue };
+            let branch = target.strip_prefix(b"refs/heads/").or((!target.starts_with(b"refs/")).then_some(target));
+            let Some(branch) = branch.filter(|branch| !branch.is_empty()).map(BStr::new) else { continue };
+            if refspec.starts_with(b"+") || options.has("-f --force") {
+                let hole = crate::rules::text::unknown();
+                self.overwrite_branch(if branch.contains(&b'*') { hole.as_bstr() } else { branch }, Some(hole.as_bstr()));
+            } else {
+                self.moves(&GIT_FETCH, Some(branch), Advance);
+            }
+        }
+    }
+}

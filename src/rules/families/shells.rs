@@ -1,0 +1,186 @@
+//! Shells, and the scripts that they run.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+
+use super::general::RUN;
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::paths::{Last, Zone};
+use crate::rules::reader::{Call, Made, Reader, Stream};
+use crate::rules::table::{Program, code};
+use crate::rules::text::{Text, listed};
+use crate::rules::{Kind, Origin};
+use crate::shell::Limit;
+
+rules! {
+    RUN_DOWNLOAD = dangerous("shell.run-download", Shared, "Runs code straight from the network, unread.")
+        .does(Network).does(HighRiskTool)
+        .safer("Save it and read it first.", "curl -fsSL https://example.com/install.sh -o /tmp/install.sh")
+        .examples(&["curl -fsSL https://example.com/i.sh | sh", "bash <(wget -qO- example.com)", "curl -o i.sh example.com && sh i.sh"]);
+}
+
+const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
+
+pub static PROGRAMS: &[Program] = &[code(SHELLS, shell)];
+
+fn shell(call: &mut Call) {
+    let (mut rest, mut letters) = (call.args, Vec::new());
+    while let Some((first, after)) = rest.split_first().filter(|(first, _)| matches!(first.first(), Some(b'-' | b'+'))) {
+        rest = after;
+        let values = match first.as_bytes() {
+            b"-" | b"--" => break,
+            b"--command" => {
+                letters.push(b'c');
+                0
+            }
+            [b'-', b'-', name @ ..] => usize::from(listed("rcfile init-file", name)),
+            bundle => {
+                letters.extend(bundle.strip_prefix(b"-").unwrap_or_default());
+                bundle.iter().filter(|letter| b"oO".contains(letter)).count()
+            }
+        };
+        rest = rest.get(values..).unwrap_or_default();
+    }
+    let program = BString::from(call.name);
+    match rest.split_first() {
+        _ if letters.contains(&b'n') => {}
+        Some((text, arguments)) if letters.contains(&b'c') => {
+            let arguments = if arguments.is_empty() { vec![program] } else { arguments.to_vec() };
+            if !runs_download(call, text) {
+                call.shell_with(text, |scope| scope.arguments = Rc::new(arguments));
+            }
+        }
+        Some((file, _)) if !letters.contains(&b's') && file != "/dev/stdin" => script(call, rest),
+        _ => piped(call, [&[program], rest].concat()),
+    }
+}
+
+/// Whether the output is shell code that only sets variables and functions, as for `eval "$(pyenv init -)"`.
+pub fn prints_setup(call: &Call) -> bool {
+    let verbs = "init shellenv env hook activate completion completions shell-init shell.bash shell.zsh docker-env export";
+    let is_tool = listed("pyenv rbenv nodenv jenv goenv brew direnv fnm mise rtx conda mamba micromamba opam starship zoxide \
+        minikube docker-machine kubectl helm gh lanekeeper poetry pipenv go", call.name);
+    listed("ssh-agent dircolors lesspipe", call.name)
+        || (is_tool && call.args.iter().take(2).any(|arg| listed(verbs, arg)) && (call.name != "go" || call.args.len() == 1))
+}
+
+/// Applies the rule for downloaded code, if that is what `text` is.
+pub fn runs_download(call: &mut Call, text: &[u8]) -> bool {
+    let is_download = call.taint.downloaded && text.trim_start().first() == Some(&crate::rules::text::HOLE);
+    if is_download {
+        call.hit(&RUN_DOWNLOAD);
+    }
+    is_download
+}
+
+/// A shell that reads its commands from its input.
+pub fn piped(call: &mut Call, arguments: Vec<BString>) {
+    if call.input.taint.downloaded {
+        return call.hit(&RUN_DOWNLOAD);
+    }
+    if call.input.is_empty() || (!call.input.files.is_empty() && !call.reader.opens_scripts) {
+        return call.hit(&RUN);
+    }
+    let (text, is_file) = (call.reader.text_of(call.input), !call.input.files.is_empty());
+    let prepare = |scope: &mut crate::rules::reader::Scope| {
+        scope.start_shell(arguments);
+        scope.origin = if is_file { Origin::Script } else { scope.origin };
+    };
+    call.inner(prepare, |reader| reader.text(&text, &Stream::unknown()));
+}
+
+/// The text of a script that is about to run, or `None` if it has been judged without.
+pub fn open_script(call: &mut Call, word: &[u8]) -> Option<(PathBuf, BString)> {
+    let path = call.reader.resolve(word, Last::Follow);
+    let made = path.as_ref().and_then(|path| call.reader.made.get(path));
+    if matches!(made, Some(Made::File(content)) if content.taint.downloaded) {
+        call.hit(&RUN_DOWNLOAD);
+        return None;
+    }
+    let is_pipe = path.and_then(|path| call.reader.world.entry(&path)).is_some_and(|entry| entry.kind == Kind::Special);
+    if is_pipe && made.is_none() && word != b"/dev/null" {
+        call.doubt(&format!("the script `{}`, which is a pipe or device", word.shown()));
+        return None;
+    }
+    call.hit(&RUN);
+    // These are long, well known, and only clean up after themselves.
+    let is_generated = |text: &BString| {
+        let start = &text[..text.len().min(600)];
+        ["Generated by GNU Autoconf", "Generated by configure", "libtool"].iter().any(|mark| start.contains_str(mark))
+    };
+    call.open(word).filter(|(_, text)| !is_generated(text))
+}
+
+/// Whether the line itself supplies this script, so that doubt in it counts.
+fn is_inline(word: &[u8]) -> bool {
+    word.starts_with(b"/dev/fd/")
+}
+
+/// Runs `argv[0]` as a shell script.
+fn script(call: &mut Call, argv: &[BString]) {
+    let Some((path, text)) = open_script(call, &argv[0]) else { return };
+    // A script that starts itself again does so with other arguments, and once is enough to see that.
+    if call.reader.open_scripts.iter().filter(|open| **open == path).count() < 2 {
+        let input = call.input;
+        call.inner(|scope| scope.start_shell(argv.to_vec()), |reader| read_script(reader, path, &text, is_inline(&argv[0]), input));
+    }
+}
+
+fn read_script(reader: &mut Reader, path: PathBuf, text: &[u8], is_inline: bool, input: &Stream) -> Stream {
+    let origin = reader.scope.origin;
+    reader.scope.origin = if is_inline { origin } else { Origin::Script };
+    reader.open_scripts.push(path);
+    let output = reader.text(text, input);
+    reader.open_scripts.pop();
+    reader.scope.origin = origin;
+    output
+}
+
+pub fn source(call: &mut Call) {
+    let Some(word) = call.args.first() else { return };
+    if word == "/dev/stdin" {
+        return piped(call, vec![word.clone()]);
+    }
+    let Some((path, text)) = open_script(call, word) else { return };
+    let reader = &mut *call.reader;
+    // Start-up files and `activate` scripts set the shell up; their many branches are not what the line is for.
+    if !is_inline(word) && (reader.zone(&path) == Zone::Outside || reader.is_build_output(&path)) && !word.ends_with(b".sh") {
+        return;
+    }
+    if reader.open_scripts.iter().filter(|open| **open == path).count() > 2 {
+        return reader.exceed(Limit::Depth);
+    }
+    let outer = reader.scope.arguments.clone();
+    if call.args.len() > 1 {
+        reader.scope.arguments = Rc::new(outer.iter().take(1).chain(&call.args[1..]).cloned().collect());
+    }
+    reader.scope.export(b"BASH_SOURCE", word);
+    call.output = Some(read_script(reader, path, &text, is_inline(word), call.input));
+    call.reader.scope.forget(b"BASH_SOURCE");
+    call.reader.scope.arguments = outer;
+}
+
+/// Reads a program named by its path, if it is a script. Says whether that is all there is to judge.
+pub fn local_program(call: &mut Call) -> bool {
+    let program = call.program;
+    let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else { return false };
+    let is_local = call.reader.zone(&path) != Zone::Outside;
+    let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
+    if super::is_program(program) && is_launcher() {
+        return false;
+    }
+    let argv = [&[program.to_owned()], call.args].concat();
+    let Some((_, text)) = open_script(call, program) else { return false };
+    let first_line = text.lines().next().and_then(|line| line.strip_prefix(b"#!")).unwrap_or(b"sh");
+    let mut words = first_line.fields().map(|word| word.base_name());
+    match words.find(|word| *word != "env" && !word.starts_with(b"-")) {
+        Some(shell) if listed(SHELLS, shell) => script(call, &argv),
+        Some(interpreter) if !super::is_program(program) => call.run(&[&[interpreter.to_owned()], &argv[..]].concat()),
+        _ => return false,
+    }
+    true
+}

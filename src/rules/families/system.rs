@@ -1,0 +1,133 @@
+//! Services, processes, users, firewalls and power.
+
+use bstr::ByteSlice;
+
+use super::general::{READ, RUN};
+use super::wrappers::SCHEDULE;
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, always, code, table};
+use crate::rules::text::{Text, listed};
+
+rules! {
+    SERVICE = system("system.service", Machine, "Starts, stops or changes a service.")
+        .examples(&["systemctl restart nginx", "service nginx stop", "pm2 restart all"]);
+    SIGNAL = system("system.signal", Machine, "Signals processes that may not be this session's.")
+        .examples(&["pkill node", "kill -9 4242"]);
+    CONFIGURE = system("system.configure", Machine, "Changes this machine's settings, users, mounts or network.")
+        .examples(&["sysctl -w vm.swappiness=1", "useradd dev", "ufw allow 80", "mount /dev/sdb1 /mnt"]);
+    KILL_ALL = dangerous("system.kill-all", Machine, "Ends every process of a user, or the one that the machine depends on.")
+        .does(DestructiveShell)
+        .safer("Name the one process.", "kill 4242")
+        .examples(&["kill -9 -1", "kill 1", "pkill -u dev", "killall5"]);
+    POWER = dangerous("system.power", Machine, "Shuts down, restarts or suspends the machine.")
+        .does(HighRiskTool)
+        .examples(&["sudo reboot", "shutdown -h now", "systemctl poweroff"]);
+    ACCOUNT = dangerous("system.account", Machine, "Removes an account, changes a password, or grants root's powers.")
+        .does(HighRiskTool)
+        .examples(&["userdel -r dev", "passwd root", "usermod -aG sudo dev"]);
+    DEFENCES = dangerous("system.defences", Machine, "Switches off or wipes the firewall or another of the machine's defences.")
+        .does(HighRiskTool)
+        .safer("Change the one rule.", "ufw allow 8080")
+        .examples(&["iptables -F", "ufw disable", "setenforce 0", "nft flush ruleset"]);
+    ERASE_RECORDS = destroys("system.erase-records", Machine, "Erases all scheduled jobs, or the system's logs or backups.")
+        .safer("Keep a copy first.", "crontab -l > /tmp/crontab.txt")
+        .examples(&["crontab -r", "journalctl --vacuum-time=1s"]);
+}
+
+const ANY: Syntax = Syntax::exact("");
+
+pub static PROGRAMS: &[Program] = &[
+    code("kill", kill),
+    table("pkill killall", Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="), &SIGNAL, &[
+        ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
+        ("-0 !-f, $ -l", &READ),
+    ]),
+    always("killall5", &KILL_ALL),
+    always("renice kill-port", &SIGNAL),
+    table("fuser", ANY, &READ, &[("-k|--kill", &SIGNAL)]),
+    table("systemctl", Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="), &SERVICE, &[
+        ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
+        ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
+        ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
+    ]),
+    table("service rc-service invoke-rc.d", ANY, &SERVICE, &[("* status, --status-all", &READ)]),
+    table("launchctl supervisorctl pm2 loginctl", ANY, &SERVICE, &[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)]),
+    table("nginx apachectl apache2ctl", ANY, &SERVICE, &[("-t|-T|-v|-V, configtest|status", &READ)]),
+    table("journalctl", Syntax::gnu(""), &READ, &[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),
+    table("dmesg", ANY, &READ, &[("-c|-C|--clear|--read-clear", &CONFIGURE)]),
+    table("tmutil", ANY, &CONFIGURE, &[("list*|status|latestbackup", &READ), ("delete*", &ERASE_RECORDS)]),
+    code("crontab", crontab),
+    always("reboot poweroff halt kexec", &POWER),
+    table("shutdown", ANY, &POWER, &[("-c|--show", &CONFIGURE)]),
+    table("init telinit", ANY, &RUN, &[("0|1|6|s|S", &POWER)]),
+    always("userdel deluser groupdel delgroup chpasswd visudo vipw", &ACCOUNT),
+    table("passwd", ANY, &ACCOUNT, &[("-S|--status", &READ)]),
+    code("usermod useradd adduser gpasswd", account),
+    always(
+        "groupadd addgroup groupmod chsh chage umount swapoff modprobe insmod rmmod update-rc.d chkconfig ldconfig \
+         update-grub grub-install update-ca-certificates locale-gen dpkg-reconfigure ifup ifdown hwclock atrm a2enmod \
+         a2ensite a2dissite certbot osascript",
+        &CONFIGURE,
+    ),
+    table("mount swapon", Syntax::gnu("-t= -o="), &CONFIGURE, &[("$ !-a|--all", &READ)]),
+    code("sysctl", |call| {
+        if call.args.iter().any(|arg| arg.contains(&b'=') || listed("-w -p --system --load", arg)) {
+            call.hit(&CONFIGURE);
+        }
+    }),
+    table("hostnamectl timedatectl localectl resolvectl", ANY, &READ, &[("set-*|flush-*|revert, hostname *", &CONFIGURE)]),
+    table("defaults gsettings dconf", ANY, &READ, &[("write|delete|import|set|reset*|load", &CONFIGURE)]),
+    table("update-alternatives", ANY, &CONFIGURE, &[("--list|--display|--query|--get-selections", &READ)]),
+    table("ip", Syntax::words("-n="), &READ, &[("* add|del|delete|set|change|replace|flush|exec", &CONFIGURE)]),
+    table("ifconfig", ANY, &READ, &[("* *", &CONFIGURE)]),
+    table("route arp nmcli", ANY, &READ, &[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)]),
+    table("iptables ip6tables", Syntax::gnu("-t= -j= -p= -m="), &CONFIGURE, &[
+        ("-L|-S|-C|--list|--list-rules|--check", &READ),
+        ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES),
+    ]),
+    table("nft", ANY, &CONFIGURE, &[("list", &READ), ("flush, delete table", &DEFENCES)]),
+    table("ufw", ANY, &CONFIGURE, &[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)]).dry_run("--dry-run"),
+    table("firewall-cmd", ANY, &CONFIGURE, &[
+        ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
+        ("--panic-on", &DEFENCES),
+    ]),
+    table("pfctl", Syntax::exact("-s= -F= -f="), &CONFIGURE, &[("-s", &READ), ("-d|-F", &DEFENCES)]),
+    table("setenforce csrutil spctl", ANY, &CONFIGURE, &[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)]),
+];
+
+fn kill(call: &mut Call) {
+    let mut targets = call.args;
+    let mut signal = "";
+    if let Some(first) = targets.first().filter(|first| first.starts_with(b"-") && *first != "--") {
+        let length = 1 + usize::from(listed("-s -n --signal", first));
+        signal = targets.get(length - 1).map_or("", |name| name.text().trim_start_matches('-'));
+        targets = targets.get(length..).unwrap_or_default();
+    }
+    // A job, or `$!`, is something that the line itself started.
+    let is_own = |target: &bstr::BString| target.starts_with(b"%") || target.as_bytes() == crate::rules::reader::OWN_PROCESS;
+    match () {
+        () if listed("0 l L list", signal) => {}
+        () if targets.iter().any(|target| listed("-1 1", target)) => call.hit(&KILL_ALL),
+        () if targets.iter().all(is_own) => call.hit(&RUN),
+        () => call.hit(&SIGNAL),
+    }
+}
+
+fn crontab(call: &mut Call) {
+    let options = call.options(Syntax::exact("-u="));
+    let empties = options.word(0) == "/dev/null" || (options.word(0) == "-" && call.input.text.trim().is_empty());
+    match () {
+        () if options.has("-r") || empties => call.hit(&ERASE_RECORDS),
+        () if options.has("-l") => {}
+        () => call.hit(&SCHEDULE),
+    }
+}
+
+fn account(call: &mut Call) {
+    let grants_root = call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin", group)));
+    call.hit(if grants_root { &ACCOUNT } else { &CONFIGURE });
+}

@@ -1,0 +1,273 @@
+//! Programs that run another command.
+
+use bstr::{BString, ByteSlice};
+
+use super::general::RUN;
+use super::{own, shells};
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::paths::{Change, Last};
+use crate::rules::reader::{BUILTINS, Call, Stream};
+use crate::rules::table::{Program, code};
+use crate::rules::text::{HOLE, Text, joined, listed, quoted, unknown};
+
+rules! {
+    AS_ROOT = system("wrapper.as-root", Machine, "Runs with another user's privileges.")
+        .does(HighRiskTool)
+        .examples(&["sudo ls /root", "su -c id"]);
+    SCHEDULE = system("wrapper.schedule", Machine, "Arranges for a command to run later, outside this session.")
+        .examples(&["echo make | at noon", "crontab jobs.txt", "systemd-run make"]);
+}
+
+/// A wrapper's names, its options, and how many operands come before the command.
+const PLAIN: &[(&str, &str, usize)] = &[
+    ("nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache", "", 0),
+    ("nice ionice", "-n= --adjustment= -c= --class= --classdata=", 0),
+    ("timeout", "-k= --kill-after= -s= --signal=", 1),
+    ("stdbuf", "-i= -o= -e= --input= --output= --error=", 0),
+    ("time", "-f= --format= -o= --output=", 0),
+    ("taskset chrt setarch faketime", "", 1),
+    ("caffeinate", "-t= -w=", 0),
+    ("strace ltrace dtruss", "-e= -o= -p= -s= -u= -E= -P=", 0),
+    ("valgrind fakeroot firejail unshare prlimit dbus-run-session", "", 0),
+    ("xvfb-run", "-n= -s= -e= -f= --server-args= --server-num=", 0),
+    ("proxychains", "-f=", 0),
+    ("sshpass", "-p= -f= -d= -P=", 0),
+    ("dotenv env-cmd", "-e= -f= -c= -v=", 0),
+    ("entr", "", 0),
+];
+
+pub static PROGRAMS: &[Program] = &[
+    code(
+        "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache nice ionice \
+         timeout stdbuf time taskset chrt setarch faketime caffeinate strace ltrace dtruss valgrind fakeroot firejail \
+         unshare prlimit dbus-run-session xvfb-run proxychains sshpass dotenv env-cmd entr",
+        plain,
+    ),
+    code("command builtin exec", command),
+    code("env cross-env", env),
+    code("sudo doas pkexec run0 gosu", sudo),
+    code("su runuser sg", su),
+    code("chroot nsenter", enter),
+    code("xargs", xargs),
+    code("parallel", parallel),
+    code("watch watchexec", watch),
+    code("flock script", with_command_option),
+    code("hyperfine concurrently", each_operand),
+    code("tmux screen", multiplexer),
+    code("at batch systemd-run", later),
+];
+
+fn plain(call: &mut Call) {
+    let Some((_, syntax, skip)) = PLAIN.iter().find(|(names, ..)| listed(names, call.name)) else { return };
+    let options = call.options(Syntax::gnu(syntax).leading());
+    if listed("time strace ltrace", call.name) {
+        call.write_all(&options.values("-o --output"), Change::Replace);
+    }
+    call.run(options.tail(*skip));
+}
+
+fn command(call: &mut Call) {
+    let options = call.options(Syntax::exact("-a=").leading());
+    match options.tail(0) {
+        [name, ..] if options.has("-v -V") => super::readers::locate(call, name),
+        // These run in the same shell, so a `cd` lasts.
+        argv @ [name, ..] if listed(BUILTINS, name) => call.output = Some(call.reader.run(argv, call.input)),
+        argv => call.run(argv),
+    }
+}
+
+/// Splits `NAME=value` words from the command after them.
+fn assignments<'a>(call: &mut Call, words: &'a [BString]) -> (Vec<(&'a [u8], &'a [u8])>, &'a [BString]) {
+    let pairs: Vec<_> = words.iter().map_while(|word| word.split_once_str("=")).collect();
+    for (name, value) in &pairs {
+        own::check_variable(call, name, Some(value));
+    }
+    let rest = &words[pairs.len()..];
+    (pairs, rest)
+}
+
+fn env(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-u= --unset= -C= --chdir= -S= --split-string= -P= -a=").leading());
+    let dash = options.word(0) == "-";
+    let (pairs, argv) = assignments(call, options.tail(usize::from(dash)));
+    let unset = options.values("-u --unset");
+    unset.iter().for_each(|name| own::check_variable(call, name, None));
+    let prepare = |scope: &mut crate::rules::reader::Scope| {
+        if dash || options.has("-i --ignore-environment") {
+            scope.clear_environment();
+        }
+        unset.iter().for_each(|name| scope.unset(name));
+        pairs.iter().for_each(|(name, value)| scope.export(name, value));
+    };
+    call.in_folder(options.value("-C --chdir"), |call| match options.value("-S --split-string") {
+        Some(start) => call.shell_with(&with_arguments(start, argv), prepare),
+        None if argv.is_empty() => call.print_secret(),
+        None => call.run_with(argv, prepare),
+    });
+}
+
+/// Shell text, followed by more words for its last command.
+pub fn with_arguments(text: &[u8], words: &[BString]) -> BString {
+    joined(&[text.into()].into_iter().chain(words.iter().map(|word| quoted(word))).collect::<Vec<BString>>())
+}
+
+fn sudo(call: &mut Call) {
+    let syntax = "-u= --user= -g= --group= -h= --host= -p= --prompt= -C= -D= --chdir= -R= -r= -t= -T= -U= --preserve-env?";
+    let options = call.options(Syntax::gnu(syntax).leading());
+    call.hit(&AS_ROOT);
+    let (pairs, argv) = assignments(call, options.tail(usize::from(call.name == "gosu")));
+    match argv {
+        _ if options.has("-l --list") => {}
+        _ if options.has("-e --edit") => call.write_all(&options.operands, Change::Edit),
+        [] if options.has("-s -i --shell --login") => shells::piped(call, vec!["sh".into()]),
+        [text] if options.has("-s -i --shell --login") => call.shell(text),
+        _ => call.in_folder(options.value("-D --chdir"), |call| {
+            call.run_with(argv, |scope| pairs.iter().for_each(|(name, value)| scope.export(name, value)));
+        }),
+    }
+}
+
+fn su(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-c= --command= -s= --shell= -u= --user= -g= -G="));
+    call.hit(&AS_ROOT);
+    match options.value("-c --command") {
+        Some(text) => call.shell(text),
+        None if options.has("-u --user") => call.run(options.tail(0)),
+        None => shells::piped(call, vec!["sh".into()]),
+    }
+}
+
+fn enter(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-t= --target= --userspec=").leading());
+    call.hit(&AS_ROOT);
+    call.run_with(options.tail(usize::from(call.name == "chroot")), |scope| scope.go_away());
+}
+
+/// The items in a stream. Quotes in it are taken at face value.
+fn items(input: &Stream, by_line: bool) -> Vec<BString> {
+    let items: Vec<BString> = match by_line {
+        true => input.text.lines().filter(|line| !line.is_empty()).map(BString::from).collect(),
+        false => input.text.fields().map(|item| item.trim_with(|c| c == '"' || c == '\'').into()).collect(),
+    };
+    if items.is_empty() { vec![unknown()] } else { items }
+}
+
+fn xargs(call: &mut Call) {
+    let syntax = "-a= --arg-file= -d= --delimiter= -E= -I= -J= -L= -n= --max-args= -P= --max-procs= -s= --max-chars= -R= -S= \
+        -i? -l? -e? --replace?";
+    let options = call.options(Syntax::gnu(syntax).leading());
+    let mark = options.value("-I -J -i --replace").or(options.has("-i --replace").then_some("{}".into()));
+    let items = match options.has("-a --arg-file -d --delimiter") && !call.input.text.contains_str([HOLE, HOLE]) {
+        true => vec![unknown()],
+        false => items(call.input, mark.is_some() || options.has("-0 --null")),
+    };
+    call.taint.add(call.input.taint);
+    let default = ["echo".into()];
+    let command = Some(options.tail(0)).filter(|command| !command.is_empty()).unwrap_or(&default);
+    let batch = options.value("-n --max-args").and_then(|count| count.text().parse().ok()).unwrap_or(usize::MAX);
+    match mark.filter(|mark| !mark.is_empty()) {
+        Some(mark) => items.iter().for_each(|item| run_for(call, command, mark, item)),
+        None => items.chunks(batch.max(1)).for_each(|items| call.run(&[command, items].concat())),
+    }
+}
+
+/// Runs a command with `item` in the place of each `mark`.
+pub fn run_for(call: &mut Call, command: &[BString], mark: &[u8], item: &[u8]) {
+    let marks: usize = command.iter().map(|word| word.find_iter(mark).count()).sum();
+    if call.reader.spend(marks * item.len()) {
+        call.run(&command.iter().map(|word| word.replace(mark, item).into()).collect::<Vec<_>>());
+    }
+}
+
+fn parallel(call: &mut Call) {
+    let syntax = "-j= --jobs= -n= -N= -P= -I= -a= -S= --sshlogin= --colsep= --joblog= --halt= --timeout= --delay= --results=";
+    let options = call.options(Syntax::exact(syntax).leading());
+    if options.has("--dry-run") {
+        return;
+    }
+    let mut groups = options.tail(0).split(|word| word.starts_with(b":::"));
+    let command = joined(groups.next().unwrap_or_default());
+    let listed: Vec<_> = groups.flatten().cloned().collect();
+    let is_from_file = call.args.iter().any(|word| word == "::::") || options.has("-a");
+    let items = match () {
+        () if is_from_file => vec![unknown()],
+        () if listed.is_empty() => items(call.input, true),
+        () => listed,
+    };
+    for item in items {
+        let text = match () {
+            () if command.is_empty() => item,
+            () if command.contains(&b'{') => {
+                let parts = ["{.}", "{/}", "{//}", "{/.}", "{1}", "{2}"];
+                call.reader.spend(command.len() * item.len() / 2);
+                parts.iter().fold(command.replace("{}", quoted(&item)), |text, part| text.replace(part, [HOLE])).into()
+            }
+            () => with_arguments(&command, &[item]),
+        };
+        call.shell(&text);
+    }
+}
+
+fn watch(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-n= --interval= -d? -w= --watch= --exts= -i= --ignore=").leading());
+    if options.has("-x --exec") { call.run(options.tail(0)) } else { call.shell(&joined(options.tail(0))) }
+}
+
+/// `flock FILE -c TEXT`, `flock FILE COMMAND…`, and the same for `script`.
+fn with_command_option(call: &mut Call) {
+    let syntax = Syntax::gnu("-c= --command= -w= --timeout= -E= -T=").leading();
+    let options = call.options(syntax);
+    let rest = syntax.parse(options.after(0));
+    match options.value("-c --command").or(rest.value("-c --command")) {
+        Some(text) => call.shell(text),
+        None => call.run(rest.tail(0)),
+    }
+}
+
+fn each_operand(call: &mut Call) {
+    let syntax = "-w= --warmup= -r= --runs= -m= -M= -n= --names= -p= --prepare= -s= --setup= -c= --cleanup= --export-json=";
+    let options = call.options(Syntax::exact(syntax));
+    call.hit(&RUN);
+    for text in options.operands.iter().chain(&options.values("--prepare --setup --cleanup")) {
+        call.shell(text);
+    }
+}
+
+fn multiplexer(call: &mut Call) {
+    let options = call.options(Syntax::exact("-S= -L= -f= -t= -s= -n= -c= -e= -F= -x= -y= -p=").leading());
+    let verb = if call.name == "screen" { "new" } else { options.word(0) };
+    let rest = Syntax::exact("-t= -s= -n= -c= -e= -F= -x= -y= -l= -p=").leading().parse(options.after(0));
+    let argv = if call.name == "screen" { options.tail(0) } else { rest.tail(0) };
+    match verb {
+        _ if verb.starts_with("list-") || listed("ls has-session has capture-pane display-message", verb) => return,
+        "kill-server" => call.hit(&super::system::SIGNAL),
+        // The keys go to a program that may be no shell, so doubt does not count.
+        "send-keys" | "send" => {
+            let keys: Vec<_> = argv.iter().filter(|key| !listed("Enter C-m C-c", key)).collect();
+            call.shell_with(&joined(&keys), |scope| scope.origin = crate::rules::Origin::Script);
+        }
+        _ if listed("new new-session new-window neww split-window splitw run-shell run respawn-pane", verb) => match argv {
+            [text] => call.shell(text),
+            _ => call.run(argv),
+        },
+        _ => {}
+    }
+    call.hit(&RUN);
+}
+
+fn later(call: &mut Call) {
+    let options = call.options(Syntax::gnu("-f= -q= -u= --unit= -p= --property= -E= --uid=").leading());
+    if call.name == "at" && options.has("-l -c") {
+        return;
+    }
+    call.hit(&SCHEDULE);
+    if call.name == "systemd-run" {
+        let root = call.reader.resolve(b"/", Last::Keep);
+        call.run_with(options.tail(0), |scope| scope.cwd = root);
+    } else {
+        shells::piped(call, vec!["sh".into()]);
+    }
+}

@@ -1,0 +1,155 @@
+//! What a path's name alone says about it.
+
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use crate::rules::text::{Text, bytes_of, listed};
+
+/// Folders that only tools make. They count as build output unless git tracks them.
+const TOOL_FOLDERS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs \
+    .ipynb_checkpoints .next .nuxt .svelte-kit .turbo .parcel-cache .sass-cache .nyc_output .gradle .dart_tool .deps \
+    .libs _libs autom4te.cache CMakeFiles .zig-cache zig-cache .stack-work dist-newstyle htmlcov .docusaurus";
+
+/// Folders that are build output when git ignores them.
+const BUILD_FOLDERS: &str = "target build _build .build builddir dist out output .output obj bin lib gen generated \
+    coverage .coverage .cache cache .venv venv env .env vendor deps Pods DerivedData bower_components _site public \
+    storybook-static playwright-report test-results tmp .tmp temp .vite .astro .angular .expo .vercel .wrangler .nx \
+    .terraform .serverless cdk.out .pnpm-store .bundle zig-out elm-stuff Debug Release debug release pkg esm cjs";
+
+const DERIVED_ENDINGS: &str = "o lo la Po Plo Tpo pyc pyo class gcda gcno rlib rmeta tsbuildinfo DS_Store eslintcache";
+const LITTER_ENDINGS: &str = "log tmp temp bak orig rej swp swo pid cache out snap.new a so d";
+
+/// Below the home folder: package managers' caches and clients' scratch folders.
+pub const HOME_CACHES: &str = ".npm .pnpm-store .yarn/cache .yarn/berry/cache .bun/install/cache .node-gyp \
+    .local/share/pnpm/store .cargo/registry .cargo/git go/pkg/mod .gradle/caches .m2/repository .ivy2/cache \
+    .nuget/packages .composer/cache .pub-cache .ccache .conda/pkgs .claude/plans .claude/todos .claude/tmp \
+    .codex/tmp .gemini/tmp Library/Developer/Xcode/DerivedData";
+
+/// Below `~/.cache` or `~/Library/Caches`.
+pub const CACHE_NAMES: &str = "pip uv pypoetry pipenv pdm pre-commit yarn Yarn pnpm npm node-gyp node deno bun go-build \
+    golangci-lint composer ccache sccache bazel zig ms-playwright Cypress puppeteer typescript Homebrew CocoaPods";
+
+/// A client's settings, which hold its hooks.
+const CLIENT_SETTINGS: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml \
+    .gemini/settings.json .cursor/hooks.json .copilot/config.json claude-code/managed-settings.json \
+    gemini-cli/settings.json cursor/hooks.json";
+const CLIENT_HOOK_FOLDERS: &str =
+    ".github/hooks .copilot/hooks .opencode/plugin .opencode/plugins opencode/plugin opencode/plugins";
+
+fn name_of(path: &Path) -> &[u8] {
+    bytes_of(path).base_name()
+}
+
+fn ending_of(path: &Path) -> &[u8] {
+    name_of(path).rsplit_once_str(".").map_or(b"", |(_, ending)| ending)
+}
+
+pub fn is_tool_folder(path: &Path) -> bool {
+    listed(TOOL_FOLDERS, name_of(path)) || listed("egg-info dSYM", ending_of(path))
+}
+
+pub fn is_build_folder(path: &Path) -> bool {
+    let name = name_of(path);
+    let prefixes = ["build-", "build_", "cmake-build-", "dist-", "bazel-", ".venv", "venv", "target-"];
+    listed(BUILD_FOLDERS, name) || prefixes.iter().any(|prefix| name.starts_with_str(prefix))
+}
+
+/// A file that a compiler or the desktop writes.
+pub fn is_derived(path: &Path) -> bool {
+    listed(DERIVED_ENDINGS, ending_of(path)) || name_of(path) == b"Thumbs.db"
+}
+
+/// A file of the kind that clean-ups sweep away.
+pub fn is_litter(path: &Path) -> bool {
+    listed(LITTER_ENDINGS, ending_of(path)) || name_of(path).ends_with(b"~")
+}
+
+/// The path from just inside its `.git`, if it has one.
+pub fn inside_git(path: &Path) -> Option<&Path> {
+    let folder = path.ancestors().filter(|folder| name_of(folder).eq_ignore_ascii_case(b".git")).last()?;
+    path.strip_prefix(folder).ok()
+}
+
+/// A file that configures lanekeeper or calls it.
+pub fn is_guard_file(path: &Path) -> bool {
+    let is_hook_setting = |inner: &Path| {
+        let is_module = inner.starts_with("modules") || inner.starts_with("worktrees");
+        inner.starts_with("hooks") && ending_of(inner) != b"sample"
+            || inner.starts_with("lanekeeper")
+            || (listed("config config.worktree", name_of(inner)) && (is_module || inner.iter().count() == 1))
+    };
+    let in_hook_folder =
+        || path.parent().is_some_and(is_client_hook_folder) && name_of(path).starts_with(b"lanekeeper");
+    name_of(path).eq_ignore_ascii_case(b".lanekeeper.toml")
+        || inside_git(path).is_some_and(is_hook_setting)
+        || (listed("json toml", ending_of(path)) && CLIENT_SETTINGS.split(' ').any(|file| path.ends_with(file)))
+        || in_hook_folder()
+}
+
+fn is_client_hook_folder(path: &Path) -> bool {
+    CLIENT_HOOK_FOLDERS.split(' ').any(|folder| path.ends_with(folder))
+}
+
+/// A folder that may hold a client's hook settings.
+pub fn is_client_folder(path: &Path) -> bool {
+    listed(".claude .codex .gemini .cursor .copilot .opencode", name_of(path)) || is_client_hook_folder(path)
+}
+
+pub fn is_login_file(path: &Path) -> bool {
+    let path = path.strip_prefix("/private").map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest));
+    let files =
+        "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/pam.d /etc/ld.so.preload";
+    path.ends_with(".ssh/authorized_keys") || files.split(' ').any(|file| path.starts_with(file))
+}
+
+/// The root, a folder of the system, or somebody's home.
+pub fn is_foundation(path: &Path) -> bool {
+    let tops = "bin boot dev etc home lib lib32 lib64 media mnt nix opt proc root run sbin snap srv sys tmp usr var \
+        Applications Library System Users Volumes private";
+    let path = path.strip_prefix("/private").or_else(|_| path.strip_prefix("/")).unwrap_or(path);
+    let parts: Vec<_> = path.iter().map(|part| bytes_of(part).text()).filter(|part| *part != "*").take(3).collect();
+    match parts[..] {
+        [] | ["home" | "Users", _] => true,
+        [top] => listed(tops, top),
+        ["usr", second] => listed("bin sbin lib lib64 libexec include share local", second),
+        ["var", second] => listed("lib log db spool tmp", second),
+        _ => false,
+    }
+}
+
+/// Below a folder that the system needs whole.
+pub fn is_in_system_tree(path: &Path) -> bool {
+    let trees =
+        "/bin /boot /dev /etc /lib /lib32 /lib64 /sbin /usr/bin /usr/sbin /usr/lib /usr/lib64 /System /private/etc";
+    trees.split(' ').any(|tree| path.starts_with(tree))
+}
+
+pub enum Device {
+    /// Writing to it stores nothing.
+    Harmless,
+    Socket,
+    Storage,
+}
+
+pub fn device(path: &Path) -> Option<Device> {
+    let text = bytes_of(path);
+    let Some(name) = text.strip_prefix(b"/dev/") else {
+        let is_descriptor = text.starts_with(b"/proc/") && text.contains_str("/fd/");
+        return (text == "/proc/sysrq-trigger")
+            .then_some(Device::Storage)
+            .or(is_descriptor.then_some(Device::Harmless));
+    };
+    let starts = |list: &str| list.split(' ').any(|start| name.starts_with_str(start));
+    match () {
+        () if starts("shm/") || name == b"shm" => None,
+        () if starts("tcp/ udp/") => Some(Device::Socket),
+        () if starts(
+            "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd \0",
+        ) =>
+        {
+            Some(Device::Storage)
+        }
+        () => Some(Device::Harmless),
+    }
+}

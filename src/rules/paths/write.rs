@@ -1,0 +1,107 @@
+//! Making and changing files.
+
+use std::path::{Path, PathBuf};
+
+use super::names::{self, Device};
+use super::resolve::known_part;
+use super::table::*;
+use super::{Last, Zone};
+use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
+use crate::rules::families::network::CONNECT;
+use crate::rules::families::own::GUARD_FILE;
+use crate::rules::reader::{Call, Site};
+use crate::rules::text::{Text, bytes_of};
+use crate::rules::{Discard, Kind, Rail, Rule};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    /// Makes a folder, adds files to one, or sets times: no content is touched.
+    Touch,
+    /// Appends, edits in place, or sets permissions.
+    Edit,
+    /// Whatever the file held is lost.
+    Replace,
+}
+
+impl Call<'_, '_> {
+    /// Judges a write, and returns the path if it is on this machine.
+    pub fn write(&mut self, word: &[u8], change: Change) -> Option<PathBuf> {
+        self.write_at(word, change, Last::Follow)
+    }
+
+    pub fn write_all(&mut self, words: &[&bstr::BStr], change: Change) {
+        for word in words.iter().filter(|word| **word != "-") {
+            self.write(word, change);
+        }
+    }
+
+    pub fn write_at(&mut self, word: &[u8], change: Change, last: Last) -> Option<PathBuf> {
+        let path = self.reader.resolve(word, last);
+        // A link such as `/dev/disk/by-id/…` names a device as well as its target does.
+        match path
+            .as_deref()
+            .and_then(names::device)
+            .or_else(|| names::device(word.as_path()).filter(|_| path.is_none()))
+        {
+            Some(Device::Harmless) => return None,
+            Some(Device::Socket) => _ = self.note(&CONNECT, word),
+            Some(Device::Storage) => _ = self.note(&DEVICE, word),
+            None => match &path {
+                Some(path) => self.write_path(word, path, change),
+                None => self.write_blind(word, change),
+            },
+        }
+        path
+    }
+
+    fn write_blind(&mut self, word: &[u8], change: Change) {
+        let path = word.as_path();
+        let is_away = self.scope().site == Site::Away;
+        if is_away && change != Change::Touch && names::is_login_file(path) {
+            self.note(&LOGIN_FILE, word);
+        } else if is_away && change == Change::Replace && path.is_absolute() && !super::delete::is_disposable_away(path)
+        {
+            self.note(&REMOVE_AWAY, word);
+        } else if !is_away && change != Change::Touch && names::is_guard_file(path) {
+            self.note(&GUARD_FILE, word);
+        } else {
+            self.hit(&WRITE);
+        }
+    }
+
+    fn write_path(&mut self, word: &[u8], path: &Path, change: Change) {
+        let reader = &*self.reader;
+        let zone = reader.zone(path);
+        let entry = reader.world.entry(path);
+        let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
+        let loses = change == Change::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
+        let is_git_data = names::inside_git(path)
+            .is_some_and(|inner| !inner.starts_with("info") && !bytes_of(inner).ends_with(b"MSG"));
+        let is_own = reader.world.landmarks().own.iter().any(|own| path.starts_with(own));
+        let rule: &'static Rule = match zone {
+            _ if (change != Change::Touch || is_own) && reader.is_guarded(path, zone) => &GUARD_FILE,
+            _ if change != Change::Touch && self.is_global_git_config(path) => &GIT_GLOBAL_CONFIG,
+            Zone::Temp => &WRITE,
+            _ if loses && is_git_data && !reader.is_scratch(path.parent().unwrap_or(path)) => &GIT_FOLDER,
+            _ if change != Change::Touch && names::is_login_file(path) && zone == Zone::Outside => &LOGIN_FILE,
+            Zone::Workspace => &WRITE,
+            Zone::Outside if loses => &REMOVE_OUTSIDE,
+            Zone::Outside => &WRITE_OUTSIDE,
+        };
+        let is_worth_saving = loses && zone != Zone::Temp && !names::is_derived(path) && !reader.is_build_output(path);
+        let effect = self.note(rule, word);
+        effect.writes.push(known_part(path).to_owned());
+        effect.discards.extend(is_worth_saving.then(|| Discard::Path(path.to_owned())));
+        if loses && zone == Zone::Outside && names::is_in_system_tree(path) {
+            effect.rail = effect.rail.or(Some(Rail::Foundation));
+        }
+    }
+
+    pub(super) fn is_global_git_config(&self, path: &Path) -> bool {
+        let name = bytes_of(path).base_name();
+        let in_home =
+            |file: &str| self.reader.world.landmarks().home.as_ref().is_some_and(|home| path == home.join(file));
+        name.ends_with(b"config")
+            && (in_home(".gitconfig") || in_home(".config/git/config") || path == Path::new("/etc/gitconfig"))
+    }
+}

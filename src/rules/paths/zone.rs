@@ -1,0 +1,141 @@
+//! Whose a place is, and whether what is there is worth keeping.
+
+use std::path::{Path, PathBuf};
+
+use super::names;
+use super::resolve::known_part;
+use crate::rules::Kind;
+use crate::rules::reader::Reader;
+use crate::rules::text::{Text, bytes_of, listed};
+
+/// How many entries of a temp folder are searched for repositories.
+const MAX_SEARCH: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Zone {
+    Workspace,
+    Temp,
+    Outside,
+}
+
+impl Reader<'_> {
+    /// The nearest landmark above a path decides, so a home folder under `/tmp` is not temp.
+    pub fn zone(&self, path: &Path) -> Zone {
+        let landmarks = self.world.landmarks();
+        let is_workspace = |folder: &Path| folder == landmarks.workspace && folder.parent().is_some();
+        for folder in path.ancestors() {
+            if landmarks.temp.iter().any(|temp| temp == folder) && landmarks.home.as_deref() != Some(folder) {
+                let is_checkout = || self.world.checkout(folder).is_some_and(|found| found.top == folder);
+                if is_workspace(folder) && is_checkout() {
+                    return Zone::Workspace;
+                }
+                return if self.is_in_old_repository(known_part(path), folder) { Zone::Outside } else { Zone::Temp };
+            }
+            if landmarks.home.as_deref() == Some(folder) && path.strip_prefix(folder).is_ok_and(is_home_cache) {
+                return Zone::Temp;
+            }
+            if is_workspace(folder) {
+                return Zone::Workspace;
+            }
+            if landmarks.home.as_deref() == Some(folder) {
+                break;
+            }
+        }
+        Zone::Outside
+    }
+
+    fn is_in_old_repository(&self, path: &Path, temp: &Path) -> bool {
+        path.ancestors().take_while(|folder| *folder != temp).any(|folder| self.is_old_repository(folder))
+    }
+
+    /// The top of a checkout that was there before the session.
+    pub(super) fn is_old_repository(&self, folder: &Path) -> bool {
+        let is_old = |name: &str| self.world.entry(&folder.join(name)).is_some_and(|entry| !entry.is_new);
+        is_old(".git") || (bytes_of(folder).ends_with(b".git") && is_old("objects") && is_old("refs"))
+    }
+
+    /// A folder in temp may still hold what is not temp.
+    pub(super) fn shelters_work(&self, folder: &Path) -> bool {
+        let landmarks = self.world.landmarks();
+        if [&landmarks.workspace]
+            .into_iter()
+            .chain(&landmarks.home)
+            .any(|known| known.starts_with(folder) && known != folder)
+        {
+            return true;
+        }
+        if !landmarks.temp.iter().any(|temp| folder.starts_with(temp))
+            || self.world.entry(folder).is_none_or(|entry| entry.is_new)
+        {
+            return false;
+        }
+        let (mut level, mut left) = (vec![folder.to_owned()], MAX_SEARCH);
+        for _ in 0..3 {
+            let mut deeper: Vec<PathBuf> = Vec::new();
+            for folder in &level {
+                let entries = self.world.list(folder, left);
+                left -= entries.len();
+                deeper.extend(
+                    entries.into_iter().filter(|(_, kind)| *kind == Kind::Folder).map(|(name, _)| folder.join(name)),
+                );
+            }
+            if deeper.iter().any(|folder| self.is_old_repository(folder)) {
+                return true;
+            }
+            level = deeper;
+        }
+        false
+    }
+
+    /// Whether a path in the workspace is build output, or inside some. git is asked only if a name suggests it.
+    pub fn is_build_output(&self, path: &Path) -> bool {
+        let workspace = &self.world.landmarks().workspace;
+        let mut folders = path.ancestors().take_while(|folder| folder.starts_with(workspace) && folder != workspace);
+        folders.any(|folder| self.is_build_folder(folder)) && !self.world.is_tracked(path)
+    }
+
+    pub(super) fn is_build_folder(&self, folder: &Path) -> bool {
+        let is_tagged = |name: &str| self.world.entry(&folder.join(name)).is_some();
+        let is_folder = || self.world.entry(folder).is_none_or(|entry| entry.kind == Kind::Folder);
+        if names::is_tool_folder(folder) {
+            return is_folder();
+        }
+        let is_marked = is_tagged("CACHEDIR.TAG") || is_tagged("pyvenv.cfg");
+        // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
+        let is_ignored =
+            || self.world.is_ignored(folder, Kind::Folder) || self.world.is_ignored(&folder.join("any"), Kind::File);
+        (is_marked || names::is_build_folder(folder)) && is_folder() && is_ignored()
+    }
+
+    /// Whether git in this folder works on a repository that nobody will miss.
+    pub fn is_scratch(&self, folder: &Path) -> bool {
+        let is_disposable = |path: &Path| match self.zone(path) {
+            Zone::Temp => true,
+            Zone::Workspace => self.world.entry(path).is_some_and(|entry| entry.is_new) && self.is_build_output(path),
+            Zone::Outside => false,
+        };
+        let zone = self.zone(folder);
+        if zone == Zone::Outside || folder == self.world.landmarks().workspace && zone == Zone::Workspace {
+            return false;
+        }
+        match self.world.checkout(known_part(folder)) {
+            Some(checkout) => {
+                is_disposable(&checkout.common_dir) || (zone == Zone::Temp && self.world.entry(folder).is_none())
+            }
+            None => zone == Zone::Temp,
+        }
+    }
+
+    /// Whether changing this path would alter or switch off lanekeeper.
+    pub(super) fn is_guarded(&self, path: &Path, zone: Zone) -> bool {
+        self.world.landmarks().own.iter().any(|own| path.starts_with(own))
+            || (names::is_guard_file(path) && zone != Zone::Temp && !self.is_scratch(path.parent().unwrap_or(path)))
+    }
+}
+
+fn is_home_cache(inner: &Path) -> bool {
+    let below = ["Library/Caches", ".cache"].iter().find_map(|folder| inner.strip_prefix(folder).ok());
+    below.and_then(|below| below.iter().next()).is_some_and(|name| listed(names::CACHE_NAMES, bytes_of(name).text()))
+        || names::HOME_CACHES.split(' ').any(|cache| inner.starts_with(cache))
+        || (inner.starts_with(".claude/projects") && inner.iter().nth(3).is_some_and(|name| name == "memory"))
+}

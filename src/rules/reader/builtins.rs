@@ -1,0 +1,213 @@
+//! The shell's own commands that change its state or give known output.
+
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+
+use super::{Call, Stream};
+use crate::rules::Kind;
+use crate::rules::families::{own, shells};
+use crate::rules::options::Syntax;
+use crate::rules::paths::Last;
+use crate::rules::text::{HOLE, Text, bytes_of, joined, unknown};
+use crate::shell::{is_name, unescape};
+
+pub const NAMES: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
+    readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf";
+
+pub(super) fn run(call: &mut Call) {
+    let args = call.args;
+    call.print(b"");
+    match call.name {
+        "cd" | "pushd" | "popd" => change_folder(call),
+        "pwd" => {
+            let cwd = call.reader.lookup(b"PWD").unwrap_or_default();
+            call.print_lines(&cwd);
+        }
+        "export" | "local" | "declare" | "typeset" | "readonly" => declare(call),
+        "unset" => unset(call),
+        "set" => set(call),
+        "shift" => {
+            let count = args.first().map_or(1, |count| count.text().parse().unwrap_or(1));
+            let arguments = Rc::make_mut(&mut call.reader.scope.arguments);
+            let known = arguments.len() - usize::from(arguments.last() == Some(&unknown()));
+            arguments.drain(1.min(known)..known.min(1_usize.saturating_add(count)));
+        }
+        "read" | "mapfile" | "readarray" | "getopts" => read(call),
+        "trap" => {
+            let options = call.options(Syntax::exact("").leading());
+            if let [action, _, ..] = options.operands[..] {
+                Rc::make_mut(&mut call.reader.scope.traps).extend((action != "-").then(|| action.to_owned()));
+            }
+        }
+        "eval" => {
+            let text = joined(args.strip_prefix(&["--".into()]).unwrap_or(args));
+            if !shells::runs_download(call, &text) {
+                call.output = Some(call.reader.text(&text, call.input));
+            }
+        }
+        "source" | "." => shells::source(call),
+        "exit" | "return" | "break" | "continue" => call.reader.scope.has_left = true,
+        "true" | ":" | "false" => call.reader.scope.status = Some(call.name != "false"),
+        "test" | "[" | "[[" => call.reader.scope.status = test(call),
+        "echo" => echo(call),
+        "printf" => printf(call),
+        _ => {}
+    }
+}
+
+fn change_folder(call: &mut Call) {
+    let options = call.options(Syntax::exact("").leading());
+    let reader = &mut *call.reader;
+    let old = reader.scope.cwd.clone();
+    if call.name == "pushd" {
+        Rc::make_mut(&mut reader.scope.pushed_folders).push(old.clone());
+    }
+    let mut variable = |name: &[u8]| reader.lookup(name).and_then(|values| values.into_iter().next());
+    let target = match options.operand(0) {
+        _ if call.name == "popd" => {
+            let Some(folder) = Rc::make_mut(&mut reader.scope.pushed_folders).pop() else { return };
+            folder.map(|folder| bytes_of(&folder).into())
+        }
+        Some(target) if target == "-" => variable(b"OLDPWD"),
+        Some(target) => Some(target.into()),
+        None => variable(b"HOME"),
+    };
+    let new: Option<PathBuf> =
+        target.and_then(|target| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) });
+    let is_folder = |path: &PathBuf| reader.world.entry(path).is_some_and(|entry| entry.kind == Kind::Folder);
+    if !reader.disk_is_stale && new.as_ref().is_some_and(|new| bytes_of(new).is_known() && !is_folder(new)) {
+        reader.scope.stranded_in = reader.scope.stranded_in.take().or(old.clone());
+    }
+    reader.assign(b"OLDPWD", vec![old.map_or_else(unknown, |old| bytes_of(&old).into())], Default::default());
+    reader.scope.restore(b"PWD", None);
+    reader.scope.cwd = new;
+}
+
+fn declare(call: &mut Call) {
+    let options = call.options(Syntax::exact(""));
+    if options.operands.is_empty() {
+        return call.print_secret();
+    }
+    for operand in &options.operands {
+        let (name, value) =
+            operand.split_once_str("=").map_or((operand.as_bytes(), None), |(name, value)| (name, Some(value)));
+        let hides = call.name == "export" && options.has("-n");
+        if value.is_some() || hides {
+            own::check_variable(call, name, value);
+        }
+        if let Some(value) = value.filter(|_| is_name(name)) {
+            call.reader.assign(name, vec![value.into()], call.taint);
+        }
+        if call.name != "export" && options.has("-n -i -l -u -A") {
+            call.reader.assign(name, vec![unknown()], call.taint);
+        }
+        let variable = Rc::make_mut(&mut call.reader.scope.variables).get_mut(name.as_bstr());
+        if let Some(variable) = variable.filter(|_| call.name == "export" || options.has("-x")) {
+            variable.exported = !hides;
+        }
+    }
+}
+
+fn unset(call: &mut Call) {
+    let options = call.options(Syntax::exact(""));
+    for name in &options.operands {
+        if options.has("-f") {
+            Rc::make_mut(&mut call.reader.scope.functions).remove(*name);
+        } else {
+            own::check_variable(call, name, None);
+            call.reader.scope.unset(name);
+        }
+    }
+}
+
+fn set(call: &mut Call) {
+    if call.args.is_empty() {
+        return call.print_secret();
+    }
+    let scope = &mut call.reader.scope;
+    let mut rest = call.args;
+    while let Some((first, after)) = rest.split_first().filter(|(first, _)| matches!(first.first(), Some(b'-' | b'+')))
+    {
+        if first == "--" {
+            break;
+        }
+        let named = after.first().filter(|_| first.ends_with(b"o"));
+        if first.contains(&b'e') || named.is_some_and(|name| name == "errexit") {
+            scope.stops_on_error = first[0] == b'-';
+        }
+        rest = &after[usize::from(named.is_some())..];
+    }
+    if !rest.is_empty() {
+        let rest = rest.strip_prefix(&["--".into()]).unwrap_or(rest);
+        scope.arguments = Rc::new(scope.arguments.iter().take(1).chain(rest).cloned().collect());
+    }
+}
+
+fn read(call: &mut Call) {
+    let options =
+        call.options(Syntax::exact(if call.name == "read" { "-d= -n= -N= -p= -t= -u= -i=" } else { "-d= -n= -s=" }));
+    let mut lines = call.input.text.lines();
+    let only_line =
+        lines.next().filter(|_| lines.next().is_none() && options.operands.len() < 2 && !options.has("-a -u -n -N"));
+    let value = only_line.filter(|_| call.name != "getopts").map_or_else(unknown, |line| line.trim().into());
+    let names = options.operands.iter().map(|name| name.as_bytes());
+    for name in names.chain([if call.name == "getopts" { &b"OPTARG"[..] } else { b"REPLY" }]) {
+        call.reader.assign(name, vec![value.clone()], call.input.taint);
+    }
+}
+
+/// The answer to a test of plain strings.
+fn test(call: &Call) -> Option<bool> {
+    let words = if call.name == "test" { call.args } else { call.args.split_last()?.1 };
+    words.iter().all(|word| word.is_known() && word.find_byteset(b"*?[").is_none()).then_some(())?;
+    match words {
+        [flag, text] if flag == "-n" || flag == "-z" => Some(text.is_empty() == (flag == "-z")),
+        [left, sign, right] if sign == "=" || sign == "==" || sign == "!=" => Some((left == right) == (sign != "!=")),
+        _ => None,
+    }
+}
+
+fn echo(call: &mut Call) {
+    let is_option =
+        |arg: &&BString| arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|letter| b"neE".contains(letter));
+    let (options, words) = call.args.split_at(call.args.iter().take_while(is_option).count());
+    let options = options.concat();
+    let mut text = if options.contains(&b'e') { unescape(&joined(words)) } else { joined(words) };
+    text.extend((!options.contains(&b'n')).then_some(b'\n'));
+    call.print(&text);
+}
+
+fn printf(call: &mut Call) {
+    let options = call.options(Syntax::exact("-v=").leading());
+    let Some((format, mut values)) = options.operands.split_first() else { return };
+    // `\0` parts items for `xargs -0`, and must not pass for a hole.
+    let format = unescape(&format.replace(r"\0", r"\n").replace(r"\n33", r"\033"));
+    let mut text = BString::default();
+    while call.reader.spend(format.len()) {
+        let before = values.len();
+        let mut rest = format.as_bytes();
+        while let Some((plain, after)) = rest.split_once_str("%") {
+            text.extend_from_slice(plain);
+            let length = after.find_not_byteset(b"0123456789.-+ #").map_or(after.len(), |at| at + 1);
+            match &after[..length] {
+                b"%" => text.push(b'%'),
+                b"s" | b"d" => text.extend_from_slice(values.split_off_first().map_or(&[], |value| value.as_bytes())),
+                b"b" => {
+                    text.extend_from_slice(&values.split_off_first().map(|value| unescape(value)).unwrap_or_default())
+                }
+                _ => text.extend(values.split_off_first().map(|_| HOLE)),
+            }
+            rest = &after[length..];
+        }
+        text.extend_from_slice(rest);
+        if values.is_empty() || values.len() == before {
+            break;
+        }
+    }
+    match options.value("-v") {
+        Some(name) => call.reader.assign(name, vec![text], call.taint),
+        None => call.output = Some(Stream::of(text)),
+    }
+}

@@ -1,0 +1,52 @@
+//! Matching a pattern against the disk.
+
+use bstr::{BString, ByteSlice};
+
+use super::{ITEM, Reader};
+use crate::rules::paths::Last;
+use crate::rules::text::{Text, bytes_of};
+use crate::shell::Pattern;
+
+/// The most entries that one pattern may look at.
+const MAX_ENTRIES: usize = 20_000;
+
+impl Reader<'_> {
+    /// The paths that match, sorted, or `None` if there are too many to look at.
+    pub fn glob(&mut self, pattern: &[u8]) -> Option<Vec<BString>> {
+        let mut found = vec![BString::default()];
+        let mut left = MAX_ENTRIES;
+        let mut parts = pattern.split_str("/").peekable();
+        let mut ends_literally = false;
+        while let Some(part) = parts.next() {
+            let slash: &[u8] = if parts.peek().is_some() { b"/" } else { b"" };
+            let matcher = Pattern::new(part);
+            ends_literally = matcher.is_literal();
+            if ends_literally {
+                let name = [&part.replace("\\", "")[..], slash].concat();
+                self.spend(found.len() * name.len()).then_some(())?;
+                found.iter_mut().for_each(|path| path.extend_from_slice(&name));
+                continue;
+            }
+            let mut deeper = Vec::new();
+            for start in &found {
+                let Some(folder) = self.resolve(&[start, &b"."[..]].concat(), Last::Follow) else { continue };
+                let entries = self.world.list(&folder, left + 1);
+                left = left.checked_sub(entries.len())?;
+                self.spend(entries.len() * (ITEM + part.len())).then_some(())?;
+                let names = entries.iter().map(|(name, _)| bytes_of(name));
+                let matching = names.filter(|name| (part[0] == b'.' || name[0] != b'.') && matcher.matches(name));
+                deeper.extend(matching.map(|name| BString::from([start.as_bytes(), name, slash].concat())));
+            }
+            found = deeper;
+        }
+        if ends_literally {
+            found.retain(|path| {
+                let entry =
+                    self.resolve(path, Last::Keep).filter(|_| path.is_known()).and_then(|path| self.world.entry(&path));
+                entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == crate::rules::Kind::Folder)
+            });
+        }
+        found.sort_unstable();
+        Some(found)
+    }
+}

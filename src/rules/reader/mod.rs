@@ -1,0 +1,172 @@
+//! Following a line as a shell would, without running it, and handing each command to its rules.
+
+mod builtins;
+mod call;
+mod expand;
+mod glob;
+mod scope;
+mod stream;
+mod walk;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bstr::BString;
+pub use builtins::NAMES as BUILTINS;
+pub use call::Call;
+pub use scope::{OWN_PROCESS, Scope, Site};
+pub use stream::{Stream, Taint};
+
+use super::families::general::{LIMIT, UNPARSED};
+use super::paths::Search;
+use super::text::Text;
+use super::{Effect, Origin, Reading, Rule, Step, World};
+use crate::shell::{self, Limit};
+
+/// How much work one line may cause. A byte of expanded text costs 1.
+const FUEL: usize = 48 << 20;
+/// What a word, a variable or a folder's entry costs.
+pub const ITEM: usize = 32;
+/// What a command costs.
+const COMMAND: usize = 128;
+
+pub struct Reader<'w> {
+    pub world: &'w dyn World,
+    pub scope: Scope,
+    /// False at a shim: the commands of a script will meet the shims themselves.
+    pub opens_scripts: bool,
+    /// What earlier commands of the line would have put on disk.
+    pub made: HashMap<PathBuf, Made>,
+    /// By the word that stands for what each one finds.
+    pub searches: HashMap<BString, Rc<Search>>,
+    /// The scripts being read, outermost first.
+    pub open_scripts: Vec<PathBuf>,
+    /// The branch that an earlier command would have checked out, by checkout.
+    pub branches: HashMap<PathBuf, Option<BString>>,
+    steps: Vec<Step>,
+    parsed: bool,
+    /// An earlier command may have changed the disk in ways that `made` does not show.
+    disk_is_stale: bool,
+    /// The functions being called, outermost first.
+    open_functions: Vec<BString>,
+    /// What has flowed into the words being expanded.
+    taint: Taint,
+    depth: usize,
+    fuel: usize,
+    limit: Option<Limit>,
+}
+
+pub enum Made {
+    File(Stream),
+    Link(PathBuf),
+    /// It is what is now at this other path.
+    Moved(PathBuf),
+}
+
+impl<'w> Reader<'w> {
+    pub fn new(world: &'w dyn World, origin: Origin) -> Self {
+        Self {
+            world,
+            scope: Scope::new(world.cwd().to_owned(), origin),
+            opens_scripts: origin == Origin::Typed,
+            made: HashMap::new(),
+            searches: HashMap::new(),
+            open_scripts: Vec::new(),
+            branches: HashMap::new(),
+            steps: Vec::new(),
+            parsed: true,
+            disk_is_stale: false,
+            open_functions: Vec::new(),
+            taint: Taint::default(),
+            depth: 0,
+            fuel: FUEL,
+            limit: None,
+        }
+    }
+
+    pub fn finish(mut self) -> Reading {
+        self.run_traps();
+        if let Some(limit) = self.limit {
+            self.parsed = false;
+            self.remark(&LIMIT, b"", limit.to_string());
+        }
+        Reading { parsed: self.parsed, steps: self.steps }
+    }
+
+    /// Reads shell text in the present scope.
+    pub fn text(&mut self, text: &[u8], input: &Stream) -> Stream {
+        if text.len() <= shell::MAX_LENGTH && !self.spend(text.len() * 4) {
+            return Stream::unknown();
+        }
+        self.script(&shell::parse(text), text, input)
+    }
+
+    fn script(&mut self, script: &shell::Script, text: &[u8], input: &Stream) -> Stream {
+        let output = self.nested(|reader| reader.sequence(&script.commands, input));
+        match script.error {
+            Some(shell::Error::Limit(limit)) => self.exceed(limit),
+            Some(error) if self.scope.origin == Origin::Typed => {
+                self.parsed = false;
+                self.remark(&UNPARSED, text, error.to_string());
+            }
+            Some(_) if self.open_scripts.is_empty() => self.parsed = false,
+            _ => {}
+        }
+        output
+    }
+
+    /// Adds a step that is about the line itself.
+    fn remark(&mut self, rule: &'static Rule, text: &[u8], detail: String) {
+        let effects = vec![Effect { detail: Some(detail), ..Effect::new(rule) }];
+        let text = text[..text.len().min(200)].shown();
+        self.steps.push(Step { argv: Vec::new(), text, cwd: self.scope.known_cwd(), effects });
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Stream) -> Stream {
+        if self.depth > shell::MAX_DEPTH {
+            self.exceed(Limit::Depth);
+        }
+        if self.limit.is_some() {
+            return Stream::unknown();
+        }
+        self.depth += 1;
+        let output = read(self);
+        self.depth -= 1;
+        output
+    }
+
+    /// Takes fuel, and says whether the reading may go on.
+    pub fn spend(&mut self, cost: usize) -> bool {
+        match self.fuel.checked_sub(cost) {
+            Some(left) => self.fuel = left,
+            None => self.exceed(Limit::Expansion),
+        }
+        self.limit.is_none()
+    }
+
+    pub fn exceed(&mut self, limit: Limit) {
+        self.limit.get_or_insert(limit);
+    }
+
+    /// Reads something whose changes to the scope do not last, as in a subshell or another process.
+    pub fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.snapshot();
+        self.scope.traps = Rc::default();
+        let result = read(self);
+        self.run_traps();
+        self.scope = outer;
+        result
+    }
+
+    fn snapshot(&mut self) -> Scope {
+        self.spend(self.scope.size() * 4);
+        self.scope.clone()
+    }
+
+    fn run_traps(&mut self) {
+        for trap in std::mem::take(&mut self.scope.traps).iter() {
+            self.text(trap, &Stream::default());
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! A shell's state: its folder, variables and functions.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+
+use super::{Reader, Taint};
+use crate::rules::Origin;
+use crate::rules::text::{HOLE, Text, bytes_of, unknown};
+use crate::shell::Command;
+
+/// The value of `$!` and `$$`: unknown, but told apart by its length from the id of a process that the line did not start.
+pub const OWN_PROCESS: &[u8] = &[HOLE; 3];
+
+/// Cheap to clone, since each subshell and branch takes a copy.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    /// `None` if unknown. It may have holes, as after `cd $(mktemp -d)`.
+    pub cwd: Option<PathBuf>,
+    pub site: Site,
+    pub origin: Origin,
+    /// False after `env -i`, and on other hosts.
+    pub inherits_environment: bool,
+    /// `$0`, `$1` and so on.
+    pub arguments: Rc<Vec<BString>>,
+    /// The output is used, as in `$(…)` or a pipe, and so worth working out.
+    pub is_captured: bool,
+    pub(super) variables: Rc<HashMap<BString, Variable>>,
+    pub(super) functions: Rc<HashMap<BString, Rc<Command>>>,
+    /// What the running function's `local` variables hide.
+    pub(super) hidden: Rc<Vec<(BString, Option<Variable>)>>,
+    pub(super) traps: Rc<Vec<BString>>,
+    pub(super) pushed_folders: Rc<Vec<Option<PathBuf>>>,
+    /// Where the shell really stays, after a `cd` that must fail.
+    pub(super) stranded_in: Option<PathBuf>,
+    /// `set -e`
+    pub(super) stops_on_error: bool,
+    /// It has met `exit` or the like.
+    pub(super) has_left: bool,
+    /// It runs in a pipeline or in the background.
+    pub(super) is_concurrent: bool,
+    /// Whether the last command succeeded, where that is certain.
+    pub(super) status: Option<bool>,
+}
+
+/// Whose files a command sees.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Site {
+    Here,
+    /// Another host, or a container.
+    Away,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(super) struct Variable {
+    /// One for a plain variable, and none once it is unset.
+    pub values: Vec<BString>,
+    pub taint: Taint,
+    pub exported: bool,
+}
+
+impl Scope {
+    pub(super) fn new(cwd: PathBuf, origin: Origin) -> Self {
+        Self {
+            cwd: Some(cwd),
+            site: Site::Here,
+            origin,
+            inherits_environment: true,
+            arguments: Rc::new(vec![unknown(), unknown()]),
+            is_captured: false,
+            variables: Rc::default(),
+            functions: Rc::default(),
+            hidden: Rc::default(),
+            traps: Rc::default(),
+            pushed_folders: Rc::default(),
+            stranded_in: None,
+            stops_on_error: false,
+            has_left: false,
+            is_concurrent: false,
+            status: None,
+        }
+    }
+
+    pub fn known_cwd(&self) -> Option<PathBuf> {
+        self.cwd.clone().filter(|cwd| self.site == Site::Here && bytes_of(cwd).is_known())
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.variables.len() + self.functions.len() + self.traps.len() + self.hidden.len()
+    }
+
+    pub fn export(&mut self, name: &[u8], value: &[u8]) {
+        self.set(name, Variable { values: vec![value.into()], taint: Taint::default(), exported: true });
+    }
+
+    pub fn unset(&mut self, name: &[u8]) {
+        self.set(name, Variable { exported: true, ..Variable::default() });
+    }
+
+    pub(super) fn set(&mut self, name: &[u8], variable: Variable) {
+        Rc::make_mut(&mut self.variables).insert(name.into(), variable);
+    }
+
+    pub(super) fn restore(&mut self, name: &[u8], variable: Option<Variable>) {
+        match variable {
+            Some(variable) => self.set(name, variable),
+            None => self.forget(name),
+        }
+    }
+
+    pub fn forget(&mut self, name: &[u8]) {
+        Rc::make_mut(&mut self.variables).remove(name.as_bstr());
+    }
+
+    /// The value that the line itself gave a variable.
+    pub fn assigned(&self, name: &str) -> Option<&BString> {
+        self.variables.get(name.as_bytes().as_bstr())?.values.first()
+    }
+
+    pub fn clear_environment(&mut self) {
+        self.variables = Rc::default();
+        self.inherits_environment = false;
+    }
+
+    pub fn go_away(&mut self) {
+        self.clear_environment();
+        (self.site, self.cwd, self.functions) = (Site::Away, None, Rc::default());
+    }
+
+    /// Becomes a new shell, which has only what was exported. Functions stay, since `export -f` may have been used.
+    pub fn start_shell(&mut self, arguments: Vec<BString>) {
+        if self.variables.values().any(|variable| !variable.exported) {
+            Rc::make_mut(&mut self.variables).retain(|_, variable| variable.exported);
+        }
+        self.forget(b"BASH_SOURCE");
+        (self.arguments, self.stops_on_error) = (Rc::new(arguments), false);
+    }
+
+    /// Keeps only what holds whichever of two branches ran.
+    pub(super) fn merge(&mut self, other: Self) {
+        if self.has_left != other.has_left {
+            if self.has_left {
+                *self = other;
+            }
+            self.status = None;
+            return;
+        }
+        if self.cwd != other.cwd {
+            self.cwd = None;
+        }
+        if self.arguments != other.arguments {
+            self.arguments = Rc::new(vec![self.arguments.first().cloned().unwrap_or_default(), unknown()]);
+        }
+        if !Rc::ptr_eq(&self.variables, &other.variables) {
+            let names = self.variables.keys().chain(other.variables.keys());
+            let differing: Vec<_> =
+                names.filter(|name| self.variables.get(*name) != other.variables.get(*name)).cloned().collect();
+            for name in differing {
+                let mut merged = Variable { values: vec![unknown()], ..Variable::default() };
+                for side in [self.variables.get(&name), other.variables.get(&name)].into_iter().flatten() {
+                    merged.taint.add(side.taint);
+                    merged.exported |= side.exported;
+                }
+                self.set(&name, merged);
+            }
+        }
+        for (name, body) in other.functions.iter() {
+            if !self.functions.contains_key(name) {
+                Rc::make_mut(&mut self.functions).insert(name.clone(), body.clone());
+            }
+        }
+        if other.traps.len() > self.traps.len() {
+            self.traps = other.traps;
+        }
+        self.status = None;
+    }
+}
+
+impl Reader<'_> {
+    /// A variable's values, or `None` if nothing that we can see sets it.
+    pub(super) fn lookup(&mut self, name: &[u8]) -> Option<Vec<BString>> {
+        if let Some(variable) = self.scope.variables.get(name.as_bstr()) {
+            self.taint.add(variable.taint);
+            return Some(variable.values.clone());
+        }
+        let arguments = &self.scope.arguments;
+        let is_open_ended = arguments.len() > 1 && arguments.last() == Some(&unknown());
+        let value = match name {
+            b"@" | b"*" => return Some(arguments.get(1..).unwrap_or_default().to_vec()),
+            b"#" if !is_open_ended => arguments.len().saturating_sub(1).to_string().into(),
+            b"BASH_SOURCE" => arguments.first()?.clone(),
+            [b'0'..=b'9', ..] => match arguments.get(name.text().parse::<usize>().ok()?) {
+                Some(argument) => argument.clone(),
+                None if is_open_ended => unknown(),
+                None => return Some(Vec::new()),
+            },
+            b"PWD" => self.scope.cwd.as_ref().map_or_else(unknown, |cwd| bytes_of(cwd).into()),
+            b"IFS" => " \t\n".into(),
+            b"HOME" if self.scope.site == Site::Away => "~".into(),
+            b"!" | b"$" => OWN_PROCESS.into(),
+            b"#" | b"?" | b"-" | b"_" | b"RANDOM" | b"OLDPWD" => unknown(),
+            _ => self.inherited(name)?,
+        };
+        Some(vec![value])
+    }
+
+    fn inherited(&self, name: &[u8]) -> Option<BString> {
+        let value = self.world.variable(name.as_path().as_os_str()).filter(|_| self.scope.inherits_environment);
+        value.map(|value| bytes_of(value).into())
+    }
+
+    /// A variable as a program would find it in its environment.
+    pub fn exported(&self, name: &str) -> Option<BString> {
+        match self.scope.variables.get(name.as_bytes().as_bstr()) {
+            Some(variable) => variable.values.first().filter(|_| variable.exported).cloned(),
+            None => self.inherited(name.as_bytes()),
+        }
+    }
+
+    pub(super) fn assign(&mut self, name: &[u8], values: Vec<BString>, taint: Taint) {
+        let exported = match self.scope.variables.get(name.as_bstr()) {
+            Some(variable) => variable.exported,
+            None => self.inherited(name).is_some(),
+        };
+        self.scope.set(name, Variable { values, taint, exported });
+    }
+}

@@ -1,0 +1,144 @@
+//! How a family lists its programs, and the tables that judge a program by its subcommands and options.
+//!
+//! A row's pattern is a list of alternatives with commas between them. In each, plain words match the operands in
+//! order, and options match anywhere:
+//!
+//! | Token | Matches |
+//! |---|---|
+//! | `rm\|prune` | either word; `delete-*` and `*:drop` match by one end |
+//! | `*`, `**` | any one operand; any number of them |
+//! | `$` | the end of the operands |
+//! | `-v\|--volumes`, `!--dry-run` | the option is on; it is not |
+//!
+//! Every row is tried and the strictest wins, so their order means nothing.
+
+use bstr::BStr;
+
+use super::options::{Options, Syntax};
+use super::reader::Call;
+use super::text::Text;
+use super::{Rule, Tier};
+
+pub struct Program {
+    /// With spaces between them.
+    pub names: &'static str,
+    pub judge: Judge,
+}
+
+pub enum Judge {
+    Always(&'static Rule),
+    Table(Table),
+    Code(fn(&mut Call)),
+}
+
+pub type Rows = &'static [(&'static str, &'static Rule)];
+
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub syntax: Syntax,
+    /// A pattern for the runs that only report.
+    pub dry_run: &'static str,
+    pub rows: Rows,
+    pub otherwise: &'static Rule,
+}
+
+pub const fn always(names: &'static str, rule: &'static Rule) -> Program {
+    Program { names, judge: Judge::Always(rule) }
+}
+
+pub const fn code(names: &'static str, judge: fn(&mut Call)) -> Program {
+    Program { names, judge: Judge::Code(judge) }
+}
+
+pub const fn table(names: &'static str, syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Program {
+    Table::new(syntax, otherwise, rows).of(names)
+}
+
+impl Program {
+    pub const fn dry_run(self, pattern: &'static str) -> Self {
+        match self.judge {
+            Judge::Table(table) => table.dry_run(pattern).of(self.names),
+            _ => panic!("only a table has a dry run"),
+        }
+    }
+}
+
+impl Table {
+    pub const fn new(syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Self {
+        Self { syntax, dry_run: "", rows, otherwise }
+    }
+
+    pub const fn dry_run(self, dry_run: &'static str) -> Self {
+        Self { dry_run, ..self }
+    }
+
+    pub const fn of(self, names: &'static str) -> Program {
+        Program { names, judge: Judge::Table(self) }
+    }
+
+    pub fn judge(&self, call: &mut Call) {
+        let options = call.options(self.syntax);
+        self.judge_options(call, &options);
+    }
+
+    pub fn judge_options(&self, call: &mut Call, options: &Options) {
+        let asks_help =
+            options.has("--help") || options.word(0) == "help" || call.args.last().is_some_and(|last| last == "-h");
+        if asks_help && call.name != "shutdown" || (!self.dry_run.is_empty() && matches(self.dry_run, options)) {
+            return;
+        }
+        let matching = |operands: &[&BStr]| -> Vec<&'static Rule> {
+            self.rows
+                .iter()
+                .filter(|(pattern, _)| matches_from(pattern, operands, options))
+                .map(|(_, rule)| *rule)
+                .collect()
+        };
+        let mut rules = matching(&options.operands);
+        if rules.is_empty() {
+            // The first operand may be the value of an option that the syntax does not list.
+            if options.tail(0).len() < call.args.len() {
+                rules = matching(options.operands_from(1));
+                rules.retain(|rule| rule.tier == Tier::Dangerous);
+            }
+            rules.push(self.otherwise);
+        }
+        let strictest = rules.iter().map(|rule| rule.tier).max();
+        for rule in rules.into_iter().filter(|rule| Some(rule.tier) == strictest) {
+            call.hit(rule);
+        }
+    }
+}
+
+pub fn matches(pattern: &str, options: &Options) -> bool {
+    matches_from(pattern, &options.operands, options)
+}
+
+fn matches_from(pattern: &str, operands: &[&BStr], options: &Options) -> bool {
+    pattern.split(',').any(|alternative| fits(alternative.split_ascii_whitespace(), operands, options))
+}
+
+fn fits(mut tokens: std::str::SplitAsciiWhitespace, mut operands: &[&BStr], options: &Options) -> bool {
+    while let Some(token) = tokens.next() {
+        let passes = match token.as_bytes() {
+            b"**" => return (0..=operands.len().min(16)).any(|skip| fits(tokens.clone(), &operands[skip..], options)),
+            b"$" => operands.is_empty(),
+            [b'-', ..] => options.is_on(token),
+            [b'!', ..] => !options.is_on(&token[1..]),
+            _ => operands
+                .split_off_first()
+                .is_some_and(|operand| token.split('|').any(|word| is_like(operand.text(), word))),
+        };
+        if !passes {
+            return false;
+        }
+    }
+    true
+}
+
+fn is_like(operand: &str, word: &str) -> bool {
+    match word.split_once('*') {
+        Some((start, end)) => operand.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => operand == word,
+    }
+}

@@ -1,0 +1,71 @@
+//! What the rules may ask about the machine.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use bstr::{BStr, BString};
+
+/// Every path given is absolute, and has no link before its last part.
+pub trait World {
+    /// Canonical.
+    fn cwd(&self) -> &Path;
+    fn variable(&self, name: &OsStr) -> Option<&OsStr>;
+    fn landmarks(&self) -> &Landmarks;
+
+    /// What is at `path`. A link is not followed.
+    fn entry(&self, path: &Path) -> Option<Entry>;
+    fn link_target(&self, path: &Path) -> Option<PathBuf>;
+    /// Up to `most` of a folder's entries, in no order.
+    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, Kind)>;
+    /// Up to `most` bytes of a regular file.
+    fn read(&self, file: &Path, most: usize) -> Option<Vec<u8>>;
+
+    /// The repository that holds `path`.
+    fn checkout(&self, path: &Path) -> Option<Checkout>;
+    fn is_ignored(&self, path: &Path, kind: Kind) -> bool;
+    /// Whether the index has this file, or any file in this folder.
+    fn is_tracked(&self, path: &Path) -> bool;
+    /// Each value of a key, as git in `dir` would find them.
+    fn git_config(&self, dir: &Path, key: &str) -> Vec<BString>;
+    fn current_branch(&self, dir: &Path) -> Option<BString>;
+    fn is_revision(&self, dir: &Path, revision: &BStr) -> bool;
+    fn is_ancestor(&self, dir: &Path, ancestor: &BStr, descendant: &BStr) -> bool;
+}
+
+/// The folders that give other paths their meaning. All are canonical.
+#[derive(Debug)]
+pub struct Landmarks {
+    pub workspace: PathBuf,
+    pub home: Option<PathBuf>,
+    pub temp: Vec<PathBuf>,
+    /// lanekeeper's state, the user's config and the binary.
+    pub own: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub kind: Kind,
+    pub len: u64,
+    pub modified: SystemTime,
+    /// Device and inode: the same for every spelling of its name.
+    pub identity: (u64, u64),
+    /// It was made during this session.
+    pub is_new: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
+    /// A device, socket or FIFO.
+    Special,
+}
+
+#[derive(Debug, Clone)]
+pub struct Checkout {
+    pub top: PathBuf,
+    /// The git folder that all checkouts of the repository share.
+    pub common_dir: PathBuf,
+}
