@@ -1,12 +1,59 @@
-//! `hook`
+//! `hook`: the entry for git's hooks and for agent clients' hooks.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Exit;
+use super::{Exit, agent_hook, git_hook};
+use crate::authority::Client;
+use crate::setup::git_hooks::Hook;
+use crate::sys::Environment;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "`lanekeeper init` and `lanekeeper run` install these. To call one from a hook manager:
+  lanekeeper hook prepare-commit-msg \"$@\"")]
+pub struct Args {
+    /// The installed script that is calling: also run the hook that it stands in front of
+    #[arg(long, value_name = "SCRIPT")]
+    from: Option<PathBuf>,
+    /// A git hook's name, or claude, codex, gemini, cursor, copilot or opencode
+    name: OsString,
+    /// The arguments that git gave the hook
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<OsString>,
+}
 
-pub fn run(_args: Args, _env: crate::sys::Environment) -> Result<Exit> {
-    anyhow::bail!("`hook` is not built yet")
+impl Args {
+    /// Reads a plain call, given the words after the program's name. clap would take longer than the hook's work.
+    pub fn quickly(words: &[OsString]) -> Option<Self> {
+        let (from, name, arguments) = match words {
+            [hook, flag, from, name, arguments @ ..] if hook == "hook" && flag == "--from" => {
+                (Some(from.into()), name, arguments)
+            }
+            [hook, name] if hook == "hook" && !name.as_encoded_bytes().starts_with(b"-") => (None, name, &[][..]),
+            _ => return None,
+        };
+        Some(Self { from, name: name.clone(), arguments: arguments.to_vec() })
+    }
+
+    /// Reads git's call of a link to this binary that has a hook's name.
+    pub fn of_link(link: &Path, arguments: &[OsString]) -> Option<Self> {
+        let name = link.file_name().filter(|name| Hook::named(name).is_some())?;
+        Some(Self { from: Some(link.to_owned()), name: name.to_owned(), arguments: arguments.to_vec() })
+    }
+}
+
+pub fn run(args: Args, env: Environment) -> Result<Exit> {
+    if let Some(hook) = Hook::named(&args.name) {
+        return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &env);
+    }
+    let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
+        let clients = Client::ALL.map(Client::name).join(", ");
+        anyhow::bail!(
+            "there is no hook `{}`; name a git hook, such as pre-push, or one of {clients}",
+            args.name.display()
+        );
+    };
+    agent_hook::run(client, env)
 }

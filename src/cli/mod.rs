@@ -1,5 +1,6 @@
 //! Arguments and output, a file per command. The only code that prints.
 
+mod agent_hook;
 mod approve;
 mod attribution;
 mod check;
@@ -10,6 +11,7 @@ mod contract;
 mod demo;
 mod doctor;
 mod explain;
+mod git_hook;
 mod hook;
 mod init;
 mod key;
@@ -20,6 +22,7 @@ mod requests;
 mod reseal;
 mod rules;
 mod run;
+mod seal_hook;
 mod session;
 mod shell_init;
 mod shim;
@@ -79,7 +82,11 @@ pub fn main(argv: Vec<OsString>) -> u8 {
     }
     exit_on_panic(ERROR);
     sys::ignore_broken_pipes();
-    finish(commands::run(argv, env))
+    let words = argv.get(1..).unwrap_or_default();
+    match hook::Args::of_link(&called_as, words).or_else(|| hook::Args::quickly(words)) {
+        Some(args) => finish(hook::run(args, env)),
+        None => finish(commands::run(argv, env)),
+    }
 }
 
 /// The path that this program was found at. `argv[0]` is the caller's to choose, so it comes second.

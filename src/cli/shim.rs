@@ -7,6 +7,7 @@ use super::{explain, ui};
 use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::gate::{self, Assessment, Gate, Operation, Outcome, Visit, shim};
+use crate::setup::session_env;
 use crate::sys::{self, Environment};
 
 pub const STOPPED: u8 = 126;
@@ -25,7 +26,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Envi
 
     let words: Vec<_> = std::iter::once(name.to_owned()).chain(arguments.iter().cloned()).collect();
     if let Some(door) = shim::door(name, arguments) {
-        match pass(door, &words, folder, &env) {
+        match pass(door, &words, folder, &mut env) {
             Ok(Outcome::Run) => {}
             Ok(Outcome::Stop(stop)) => {
                 ui::fail(explain::stop(&stop));
@@ -49,8 +50,12 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Envi
     if error.kind() == std::io::ErrorKind::NotFound { NOT_FOUND } else { STOPPED }
 }
 
-fn pass(door: Door, words: &[OsString], folder: Option<&Path>, env: &Environment) -> gate::Result<Outcome> {
-    let Some(gate) = Gate::open(caller::store_for(env, folder)?, env)? else { return Ok(Outcome::Run) };
+fn pass(door: Door, words: &[OsString], folder: Option<&Path>, env: &mut Environment) -> gate::Result<Outcome> {
+    let store = caller::store_for(env, folder)?;
+    let Some(gate) = Gate::open(store.clone(), env)? else { return Ok(Outcome::Run) };
+    if let Err(error) = session_env::at_shim(&store, gate.session(), words, env) {
+        ui::warn(format_args!("lanekeeper's git hooks may not run: {:#}", anyhow::Error::from(error)));
+    }
     // A person is asked once, by the program's own shim, rather than at the shell as well.
     if door == Door::Shell && gate.session().is_none() {
         return Ok(Outcome::Run);

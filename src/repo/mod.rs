@@ -2,6 +2,7 @@
 
 pub mod facts;
 mod git;
+mod hooks;
 mod location;
 
 use std::path::{Path, PathBuf};

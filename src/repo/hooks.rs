@@ -1,0 +1,79 @@
+//! Where git looks for hooks. Every hook asks, so this reads the config files without opening the repository.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+use gix::config::file::{Metadata, includes, init};
+use gix::config::{File, Source};
+
+use super::{Git, Location, Result};
+use crate::sys::Environment;
+
+const HOOKS_PATH: &str = "core.hooksPath";
+
+#[cfg(target_os = "macos")]
+const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
+#[cfg(not(target_os = "macos"))]
+const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig"];
+
+impl Location {
+    /// The repository that git would use in `dir`, given the value of `GIT_DIR` or `--git-dir`.
+    pub fn as_git_finds(dir: &Path, git_dir: Option<&OsStr>) -> Option<Self> {
+        let Some(named) = git_dir else { return Self::find(dir) };
+        let named = dir.join(named).canonicalize().ok()?;
+        let is_named = |found: &Self| found.git_dir == named;
+        Self::find(dir).filter(is_named).or_else(|| Self::at(&named)).or_else(|| Self::at(named.parent()?))
+    }
+
+    /// Each value that the config files give `core.hooksPath`, with `~` expanded. The last is the one in force.
+    pub fn hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
+        self.read_hooks_paths(env).map_or_else(|| self.ask_hooks_paths(env), Ok)
+    }
+
+    /// `None` where only git can be sure.
+    fn read_hooks_paths(&self, env: &Environment) -> Option<Vec<PathBuf>> {
+        let interpolate = gix::config::path::interpolate::Context { home_dir: env.home(), ..Default::default() };
+        let conditional = includes::conditional::Context { git_dir: Some(&self.git_dir), branch_name: None };
+        let includes = includes::Options::follow(interpolate, conditional);
+        let options = init::Options { includes, lossy: true, ignore_io_errors: false };
+        let mut files = self.config_files(env).into_iter().map(|path| Metadata::from(Source::User).at(path));
+        let config = File::from_paths_metadata_buf(&mut files, &mut Vec::new(), false, options).ok()?;
+        let Some(config) = config else { return Some(Vec::new()) };
+
+        let conditions = config.sections_by_name("includeIf").into_iter().flatten();
+        if conditions.into_iter().any(|it| it.header().subsection_name().is_some_and(|it| !it.starts_with(b"gitdir"))) {
+            return None;
+        }
+        let expand = |value: BString| match value.as_slice() {
+            [b'~', b'/', rest @ ..] => Some(env.home()?.join(OsStr::from_bytes(rest))),
+            [b'~' | b'%', ..] => None,
+            path => Some(OsStr::from_bytes(path).into()),
+        };
+        config.strings(HOOKS_PATH).unwrap_or_default().into_iter().map(expand).collect()
+    }
+
+    fn config_files(&self, env: &Environment) -> Vec<PathBuf> {
+        let mut files = Vec::new();
+        if env.text("GIT_CONFIG_NOSYSTEM").is_none_or(|value| matches!(value, "0" | "false" | "no" | "off")) {
+            match env.raw("GIT_CONFIG_SYSTEM") {
+                Some(file) => files.push(file.into()),
+                None => files.extend(SYSTEM_CONFIGS.iter().map(PathBuf::from)),
+            }
+        }
+        let mut variable = |name: &str| env.raw(name).map(OsStr::to_owned);
+        files.extend([Source::Git, Source::User].iter().filter_map(|source| source.storage_location(&mut variable)));
+        files.extend([self.common_dir.join("config"), self.git_dir.join("config.worktree")]);
+        files
+    }
+
+    fn ask_hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
+        let git = Git::in_dir(self.top(), env)?.env("GIT_DIR", &self.git_dir);
+        let answer = git.args(["config", "--null", "--show-scope", "--type=path", "--get-all", HOOKS_PATH]).answer()?;
+        let answer = answer.unwrap_or_default();
+        let fields: Vec<_> = answer.split_str("\0").collect();
+        let in_files = fields.chunks_exact(2).filter(|entry| entry[0] != b"command");
+        Ok(in_files.map(|entry| OsStr::from_bytes(entry[1]).into()).collect())
+    }
+}

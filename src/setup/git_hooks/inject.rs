@@ -1,0 +1,140 @@
+//! A session's git hooks, which its environment carries.
+//!
+//! A conditional include sets `core.hooksPath` in the one repository, so that those which an agent's tests make are
+//! left alone. It names a folder of links to this binary, with a link only for each hook that has work to do.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+
+use super::chain::Theirs;
+use super::config_variables::{self, Entry};
+use super::{Hook, conditions, hooks_path_config};
+use crate::authority::Session;
+use crate::repo::Location;
+use crate::setup::{Error, Result};
+use crate::store::{self, Store};
+use crate::sys::Environment;
+
+const FOLDER: &str = "git-hooks";
+const CONFIG: &str = "lanekeeper.gitconfig";
+
+/// Makes git, run in `env`, call our hooks in this repository.
+pub fn add(store: &Store, location: &Location, env: &mut Environment) -> Result<()> {
+    let config = links(store, &Theirs::of(location, env)?.hooks())?;
+    let keys = conditions(&location.common_dir).map(|it| OsString::from_vec([b"includeIf.", &*it, b".path"].concat()));
+    config_variables::edit(env, |entries| {
+        entries.retain(|entry| !(is_ours(entry) && keys.contains(&entry.key)));
+        entries.extend(keys.map(|key| Entry { key, value: config.clone().into() }));
+    });
+    Ok(())
+}
+
+/// Takes the hooks out again, and with them a client's blanking of the setting.
+pub fn hide(env: &mut Environment) {
+    config_variables::edit(env, |entries| entries.retain(|entry| !is_ours(entry) && !is_blank(entry)));
+}
+
+/// Lets our entries win again over a client's later one that blanks `core.hooksPath`.
+pub fn restore(env: &mut Environment) {
+    config_variables::edit(env, |entries| {
+        if entries.iter().skip_while(|entry| !is_ours(entry)).any(is_blank) {
+            entries.sort_by_key(is_ours);
+        }
+    });
+}
+
+/// Fits the hooks to one call of git, at its shim.
+pub fn fit(store: &Store, session: &Session, arguments: &[OsString], env: &mut Environment) -> Result<()> {
+    let call = Call::read(arguments, env);
+    match call.command.as_bytes() {
+        // Hook installers ask these where to write.
+        b"config" | b"lfs" | b"var" => hide(env),
+        b"rev-parse" if arguments.iter().any(|word| word == "--git-path") => hide(env),
+        // The most frequent of those that call no hook of ours.
+        b"" | b"rev-parse" | b"status" | b"diff" | b"log" | b"show" | b"add" | b"branch" | b"ls-files" | b"ls-tree"
+        | b"cat-file" | b"rev-list" | b"grep" | b"blame" | b"describe" | b"for-each-ref" | b"symbolic-ref"
+        | b"show-ref" | b"merge-base" | b"remote" | b"check-ignore" | b"init" | b"clone" => {}
+        _ => {
+            let is_real = |found: &Location| {
+                session.repository.as_deref() == Some(&found.common_dir) || !is_scratch(found, session, env)
+            };
+            if let Some(location) = Location::as_git_finds(&call.dir, call.git_dir.as_deref()).filter(is_real) {
+                add(store, &location, env)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The store whose folder of hook links this is, if it is one.
+pub fn store_of(folder: &Path) -> Option<Store> {
+    let root = folder.parent().filter(|all| all.ends_with(FOLDER))?.parent()?;
+    folder.join(CONFIG).exists().then(|| Store::at(root))
+}
+
+fn is_ours(entry: &Entry) -> bool {
+    Path::new(&entry.value).ends_with(CONFIG)
+}
+
+fn is_blank(entry: &Entry) -> bool {
+    entry.sets_hooks_path() && entry.value.is_empty()
+}
+
+/// Whether the repository is in a temp folder, or in build output, where test suites make theirs.
+fn is_scratch(location: &Location, session: &Session, env: &Environment) -> bool {
+    let usual = ["/tmp", "/var/tmp", "/var/folders", "/dev/shm"].map(Path::new);
+    let temp = env.path("TMPDIR").into_iter().chain(usual).filter_map(|folder| folder.canonicalize().ok());
+    // Where the home or the workspace is itself in such a folder, being there says nothing.
+    let is_apart = |folder: &Path| {
+        let holds = |other: &Path| other.starts_with(folder) && location.common_dir.starts_with(other);
+        !env.home().is_some_and(holds) && !holds(&session.workspace)
+    };
+    let caches = location.top().ancestors().filter(|folder| folder.join("CACHEDIR.TAG").exists()).map(Path::to_owned);
+    temp.chain(caches).any(|folder| location.common_dir.starts_with(&folder) && is_apart(&folder))
+}
+
+/// Makes the folder of links for our hooks and these others, and returns the config file that names it.
+fn links(store: &Store, theirs: &[Hook]) -> Result<PathBuf> {
+    let is_wanted = |hook: &Hook| hook.is_ours() || theirs.contains(hook);
+    let set = Hook::all().enumerate().filter(|(_, hook)| is_wanted(hook)).fold(0u32, |set, (bit, _)| set | 1 << bit);
+    let folder = store.path(FOLDER).join(format!("{set:x}"));
+    let binary = std::env::current_exe().map_err(Error::NoBinary)?;
+    for hook in Hook::all().filter(is_wanted) {
+        store::point_link(&folder.join(hook.name()), &binary)?;
+    }
+    let (config, content) = (folder.join(CONFIG), hooks_path_config(&folder));
+    if !std::fs::read(&config).is_ok_and(|present| present == content) {
+        store::write_atomically(&config, &content)?;
+    }
+    Ok(config)
+}
+
+/// What git's own options say about a call.
+struct Call<'a> {
+    dir: PathBuf,
+    git_dir: Option<OsString>,
+    /// Empty if there is none.
+    command: &'a OsStr,
+}
+
+impl<'a> Call<'a> {
+    fn read(arguments: &'a [OsString], env: &Environment) -> Self {
+        let git_dir = env.get("GIT_DIR").map(OsStr::to_owned);
+        let mut call = Self { dir: env.cwd().to_owned(), git_dir, command: OsStr::new("") };
+        let mut words = arguments.iter();
+        while let Some(word) = words.next() {
+            match word.as_bytes() {
+                b"-C" => call.dir.extend(words.next()),
+                b"--git-dir" => call.git_dir = words.next().cloned(),
+                b"-c" | b"--work-tree" | b"--namespace" | b"--config-env" | b"--attr-source" => drop(words.next()),
+                option @ [b'-', ..] => {
+                    let named = option.strip_prefix(b"--git-dir=").map(|path| OsStr::from_bytes(path).to_owned());
+                    call.git_dir = named.or(call.git_dir);
+                }
+                _ => return Self { command: word, ..call },
+            }
+        }
+        call
+    }
+}
