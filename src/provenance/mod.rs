@@ -1,1 +1,52 @@
-//! Trailers, seals and attribution.
+//! Who made each commit: trailers, the seal over them, and checking both. `docs/seal-format.md` is the format.
+
+mod change;
+mod check_run;
+mod claims;
+mod keys;
+mod message;
+mod seal;
+mod sealing;
+mod verify;
+
+use std::path::PathBuf;
+
+pub use check_run::record_check_run;
+pub use claims::{Claims, Field};
+pub use sealing::Making;
+pub use verify::{Report, Verifier};
+
+use crate::authority;
+use crate::policy::settings::Provenance as Settings;
+pub use crate::policy::settings::SealStatus as Status;
+use crate::repo::{self, Repo};
+use crate::store::{self, Store};
+use crate::sys::Environment;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Repo(#[from] repo::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Authority(#[from] authority::Error),
+    #[error("{} is too short to be a key; set it to what `lanekeeper key export` prints", keys::KEY_VARIABLE)]
+    ShortKey,
+    #[error("cannot seal with {}: {why}; correct `signing_key` under [provenance]", path.display())]
+    SigningKey { path: PathBuf, why: String },
+    #[error("cannot read the allowed signers in {}: {cause}", path.display())]
+    Signers { path: PathBuf, cause: std::io::Error },
+}
+
+/// Makes and checks the seals of one repository.
+#[derive(Clone, Copy)]
+pub struct Notary<'a> {
+    pub repo: &'a Repo,
+    pub store: &'a Store,
+    pub env: &'a Environment,
+    /// From a policy's trusted config.
+    pub settings: &'a Settings,
+}

@@ -2,6 +2,7 @@
 
 pub mod facts;
 mod git;
+pub mod history;
 mod hooks;
 mod location;
 

@@ -1,0 +1,80 @@
+//! Ed25519 seals, which are OpenSSH signatures without their envelope.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::Stdio;
+
+use bstr::ByteSlice;
+use ssh_key::{Algorithm, HashAlg, PrivateKey, PublicKey, Signature, SshSig};
+
+use crate::provenance::{Error, Result};
+use crate::sys::Environment;
+
+/// Keeps a seal from passing as a signature for any other purpose.
+pub const NAMESPACE: &str = "lanekeeper-seal";
+const HASH: HashAlg = HashAlg::Sha512;
+
+/// The key's name in a seal: the start of its SHA-256 fingerprint.
+pub fn name(key: &PublicKey) -> String {
+    format!("ed25519:{}", hex::encode(&key.fingerprint(HashAlg::Sha256).as_bytes()[..8]))
+}
+
+pub fn verifies(key: &PublicKey, payload: &[u8], signature: &[u8]) -> bool {
+    let envelope = |signature| SshSig::new(key.key_data().clone(), NAMESPACE, HASH, signature);
+    let signature = Signature::new(Algorithm::Ed25519, signature).and_then(envelope);
+    signature.and_then(|signature| key.verify(NAMESPACE, payload, &signature)).is_ok()
+}
+
+pub struct SigningKey {
+    path: PathBuf,
+    public: PublicKey,
+    /// `None` if ssh-agent holds it.
+    private: Option<PrivateKey>,
+}
+
+impl SigningKey {
+    pub fn read(path: PathBuf) -> Result<Self> {
+        let failed = |why: &str| Error::SigningKey { path: path.clone(), why: why.to_owned() };
+        let text = std::fs::read_to_string(&path).map_err(|error| failed(&error.to_string()))?;
+        let private = PrivateKey::from_openssh(&text).ok();
+        let public = private.as_ref().map(|key| key.public_key().clone());
+        let public = public.or_else(|| PublicKey::from_openssh(text.trim()).ok());
+        let Some(public) = public.filter(|key| key.algorithm() == Algorithm::Ed25519) else {
+            return Err(failed("it is no OpenSSH Ed25519 key (`ssh-keygen -t ed25519` makes one)"));
+        };
+        if private.as_ref().is_some_and(PrivateKey::is_encrypted) {
+            return Err(failed("it has a passphrase (add it with `ssh-add`, and name its .pub file instead)"));
+        }
+        Ok(Self { path, public, private })
+    }
+
+    pub fn public(&self) -> &PublicKey {
+        &self.public
+    }
+
+    pub fn sign(&self, payload: &[u8], env: &Environment) -> Result<Vec<u8>> {
+        let signed = match &self.private {
+            Some(key) => key.sign(NAMESPACE, HASH, payload).map_err(Into::into),
+            None => self.ask_agent(payload, env),
+        };
+        let failed =
+            |why: Box<dyn std::error::Error>| Error::SigningKey { path: self.path.clone(), why: why.to_string() };
+        Ok(signed.map_err(failed)?.signature_bytes().to_vec())
+    }
+
+    fn ask_agent(&self, payload: &[u8], env: &Environment) -> Result<SshSig, Box<dyn std::error::Error>> {
+        let mut command = env.command("ssh-keygen");
+        command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(&self.path);
+        // An agent's commit must never wait at a passphrase prompt.
+        command.envs([("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")]);
+        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = started.map_err(|error| format!("cannot run ssh-keygen: {error}"))?;
+        // If it stops reading, its status says why.
+        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(payload));
+        let output = child.wait_with_output()?;
+        match output.status.success() {
+            true => Ok(SshSig::from_pem(output.stdout)?),
+            false => Err(format!("ssh-agent does not hold it ({})", output.stderr.trim().as_bstr()).into()),
+        }
+    }
+}

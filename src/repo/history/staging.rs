@@ -1,0 +1,46 @@
+//! What a hook can learn of the commit that git is about to make.
+
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
+use super::Author;
+use crate::repo::{Doing, ObjectId, Repo, Result};
+
+impl Repo {
+    /// The tree of the index that git is committing, which `commit -a` and `commit PATH` keep in another file.
+    pub fn staged_tree(&self) -> Result<ObjectId> {
+        let named = self.env.get("GIT_INDEX_FILE").map(|file| self.env.cwd().join(file));
+        let path = named.unwrap_or_else(|| self.location.git_dir.join("index"));
+        let options = gix::index::decode::Options { thread_limit: Some(1), ..Default::default() };
+        // git has usually just written the tree, and noted its id in the index.
+        if let Ok(index) = gix::index::File::at(&path, self.gix.object_hash(), true, options)
+            && let Some(root) = index.tree().filter(|root| root.num_entries.is_some())
+        {
+            return Ok(root.id);
+        }
+        let id = self.git()?.env("GIT_INDEX_FILE", &path).arg("write-tree").run()?;
+        ObjectId::from_hex(id.trim()).doing("read the staged tree's id")
+    }
+
+    /// Who git would name as the author of a new commit.
+    pub fn author(&self) -> Result<Author> {
+        if let (Some(name), Some(email)) = (self.env.raw("GIT_AUTHOR_NAME"), self.env.raw("GIT_AUTHOR_EMAIL")) {
+            return Ok(Author { name: name.as_bytes().into(), email: email.as_bytes().into() });
+        }
+        Ok(Author::parse(&self.git()?.args(["var", "GIT_AUTHOR_IDENT"]).run()?))
+    }
+
+    /// A file in which git keeps the state of a merge, pick or rebase. `None` if there is none.
+    pub fn state_file(&self, name: &str) -> Option<Vec<u8>> {
+        std::fs::read(self.location.git_dir.join(name)).ok()
+    }
+
+    /// The commit that is being cherry-picked.
+    pub fn picked(&self) -> Result<Option<ObjectId>> {
+        match self.gix_reads_refs() {
+            true => Ok(self.state_file("CHERRY_PICK_HEAD").and_then(|id| ObjectId::from_hex(id.trim()).ok())),
+            false => self.resolve("CHERRY_PICK_HEAD".into()),
+        }
+    }
+}
