@@ -1,5 +1,6 @@
 //! The only code that touches gix or starts git.
 
+pub mod changes;
 pub mod facts;
 mod git;
 pub mod history;

@@ -22,6 +22,7 @@ pub use families::git::table::{GIT_COMMIT, GIT_FORCE_PUSH, GIT_PUSH, GIT_PUSH_DE
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, PR_WRITE, STAGED_KEY};
 use paths::{Change, Depth};
 use reader::{Reader, Stream};
+pub use paths::output::{is_output_file, is_output_folder};
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
 use text::{Text, bytes_of};
 pub use world::{Checkout, Entry, Kind, Landmarks, World};

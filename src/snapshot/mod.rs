@@ -1,20 +1,55 @@
 //! Undo: working out what a command would lose, saving it, and bringing it back.
+//!
+//! A `Plan` surveys the disk and writes nothing. Saving it puts a `Snapshot` on the `Shelf`. An `Undo` compares a
+//! snapshot with the present, and saves the present through a plan of its own before it changes anything.
 
-use std::path::Path;
+mod contents;
+mod losses;
+mod model;
+mod plan;
+mod prune;
+mod save;
+mod shelf;
+mod survey;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use model::{Snapshot, SnapshotId};
+pub use plan::Plan;
+pub use shelf::Shelf;
 
 use crate::authority::SessionId;
-use crate::policy::settings::Snapshots;
-use crate::rules::Discard;
-use crate::store::{self, Store};
-use crate::sys::Environment;
+use crate::{repo, store};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Store(#[from] store::Error),
+    #[error(transparent)]
+    Repo(#[from] repo::Error),
+    #[error("cannot {doing} {}: {cause}", path.display())]
+    File { doing: &'static str, path: PathBuf, cause: io::Error },
+    #[error("there is no snapshot `{0}`; `lanekeeper snapshots --all` lists them")]
+    Unknown(String),
+    #[error("several snapshots begin with `{0}`; give more of the id")]
+    Ambiguous(String),
+    #[error("{} is no longer a folder, and undo never follows a link; move it aside", .0.display())]
+    InTheWay(PathBuf),
+    #[error("{} now belongs to another worktree; remove that one first", .0.display())]
+    NameTaken(PathBuf),
+    #[error("undo would replace what it cannot save first: {0}; move that aside, or raise the cap in [snapshots]")]
+    PresentUncovered(String),
 }
 
 impl Error {
+    /// For `map_err`: names one of the user's files, and what was being done to it.
+    fn file(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { doing, path: path.to_owned(), cause }
+    }
+
     /// Whether the state folder refused a write, as it does inside a client's sandbox.
     pub fn is_read_only(&self) -> bool {
         matches!(self, Self::Store(error) if error.is_read_only())
@@ -27,29 +62,4 @@ pub struct Cause<'a> {
     pub session: Option<&'a SessionId>,
     /// The workspace that the command ran in.
     pub checkout: &'a Path,
-}
-
-/// What some discards would lose. Making one writes nothing.
-#[derive(serde::Serialize)]
-pub struct Plan {}
-
-impl Plan {
-    /// Whatever cannot be examined counts as uncovered.
-    pub fn new(_discards: &[&Discard], _env: &Environment, _settings: &Snapshots) -> Self {
-        Self {}
-    }
-
-    pub fn is_covered(&self) -> bool {
-        true
-    }
-
-    /// Whole sentences on what would be lost, and whether it is saved first. `None` if nothing would be.
-    pub fn describe(&self) -> Option<String> {
-        None
-    }
-
-    /// Saves what is covered. `None` if there was nothing to save.
-    pub fn save(&self, _store: &Store, _cause: &Cause<'_>) -> Result<Option<String>, Error> {
-        Ok(None)
-    }
 }

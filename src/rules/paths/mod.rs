@@ -2,6 +2,7 @@
 
 mod delete;
 mod names;
+pub mod output;
 mod read;
 mod resolve;
 mod search;

@@ -1,0 +1,149 @@
+//! Saved bytes. Each is a file named by its SHA-256, so it is stored once however often it is saved.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tempfile::NamedTempFile;
+
+use super::{Error, Result};
+use crate::store::{self, make_private_dir};
+
+/// A file up to this size is read once, into memory.
+const SMALL: u64 = 1 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Content {
+    #[serde(with = "hex")]
+    sha256: [u8; 32],
+    pub size: u64,
+}
+
+impl Content {
+    pub(super) fn name(&self) -> String {
+        hex::encode(self.sha256)
+    }
+
+    /// The content of all that `source` has, which is passed on to `sink`. Errors name `origin`.
+    fn of(mut source: impl Read, origin: &Path, mut sink: impl FnMut(&[u8]) -> Result<()>) -> Result<Self> {
+        let (mut hasher, mut size, mut buffer) = (Sha256::new(), 0, vec![0; 1 << 16]);
+        loop {
+            match source.read(&mut buffer) {
+                Ok(0) => return Ok(Self { sha256: hasher.finalize().into(), size }),
+                Ok(length) => {
+                    hasher.update(&buffer[..length]);
+                    size += length as u64;
+                    sink(&buffer[..length])?;
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(Error::file("read", origin)(error)),
+            }
+        }
+    }
+
+    /// Whether the plain file at `path` has these bytes.
+    pub(super) fn is_in(&self, path: &Path) -> bool {
+        open_plain(path).is_ok_and(|file| Self::of(file, path, |_| Ok(())).is_ok_and(|found| found == *self))
+    }
+}
+
+/// Opens a file that was plain a moment ago. Should it be a link or a FIFO by now, that is not followed or waited on.
+fn open_plain(path: &Path) -> io::Result<File> {
+    use rustix::fs::{Mode, OFlags};
+    let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+/// A private file in `folder`, which is made if need be. It is removed unless it is given a name.
+pub(super) fn draft_in(folder: &Path) -> store::Result<NamedTempFile> {
+    match NamedTempFile::new_in(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            make_private_dir(folder)?;
+            NamedTempFile::new_in(folder)
+        }
+        made => made,
+    }
+    .map_err(|error| store::Error::io("write in", folder)(error.kind().into()))
+}
+
+/// Makes a file appear whole or not at all. Nothing waits for the disk, which would cost more than all the rest.
+pub(super) fn put(folder: &Path, name: &str, bytes: &[u8]) -> store::Result<()> {
+    let (draft, path) = (draft_in(folder)?, folder.join(name));
+    let written = draft.as_file().write_all(bytes).and_then(|()| Ok(draft.persist(&path).map(drop)?));
+    written.map_err(store::Error::io("write in", folder))
+}
+
+pub struct Contents {
+    pub(super) folder: PathBuf,
+}
+
+impl Contents {
+    pub fn path(&self, content: &Content) -> PathBuf {
+        self.folder.join(content.name())
+    }
+
+    /// The size is checked because a power cut can leave a new file empty.
+    pub(super) fn has(&self, content: &Content) -> bool {
+        fs::metadata(self.path(content)).is_ok_and(|found| found.len() == content.size)
+    }
+
+    pub(super) fn add(&self, bytes: &[u8]) -> Result<Content> {
+        let content = Content { sha256: Sha256::digest(bytes).into(), size: bytes.len() as u64 };
+        if !self.has(&content) {
+            put(&self.folder, &content.name(), bytes)?;
+        }
+        Ok(content)
+    }
+
+    /// Adds a file that had `size` bytes when it was surveyed, and may have up to `most`. `None` if it has gone since.
+    pub(super) fn add_file(&self, path: &Path, size: u64, most: u64) -> Result<Option<Content>> {
+        let mut file = match open_plain(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            opened => opened.map_err(Error::file("read", path))?,
+        };
+        if size <= SMALL {
+            let mut bytes = Vec::with_capacity(size as usize + 1);
+            (&file).take(SMALL + 1).read_to_end(&mut bytes).map_err(Error::file("read", path))?;
+            if bytes.len() as u64 <= SMALL {
+                return self.add(&bytes).map(Some);
+            }
+        }
+        let mut pass = |sink: &mut dyn FnMut(&[u8]) -> Result<()>| {
+            file.rewind().map_err(Error::file("read", path))?;
+            let content = Content::of((&file).take(most.saturating_add(1)), path, sink)?;
+            if content.size > most {
+                Err(Error::file("save", path)(ErrorKind::FileTooLarge.into()))
+            } else {
+                Ok(content)
+            }
+        };
+        let content = pass(&mut |_| Ok(()))?;
+        if self.has(&content) {
+            return Ok(Some(content));
+        }
+        // Hashed again as it is copied, so that its name is true even if the file changes meanwhile.
+        let failed = || store::Error::io("write in", &self.folder);
+        let draft = draft_in(&self.folder)?;
+        let content = pass(&mut |bytes| Ok(draft.as_file().write_all(bytes).map_err(failed())?))?;
+        draft.persist(self.path(&content)).map_err(|error| failed()(error.error))?;
+        Ok(Some(content))
+    }
+
+    /// Passes the bytes to `sink`, and then fails if they were not the ones saved.
+    pub(super) fn copy(&self, content: &Content, sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let path = self.path(content);
+        let file = File::open(&path).map_err(Error::file("read", &path))?;
+        match Content::of(file, &path, sink)? == *content {
+            true => Ok(()),
+            false => Err(store::Error::damaged(&path, "it does not have the bytes that were saved").into()),
+        }
+    }
+
+    pub(super) fn read(&self, content: &Content) -> Result<Vec<u8>> {
+        let mut all = Vec::new();
+        self.copy(content, |bytes| all.write_all(bytes).map_err(Error::file("read", &self.folder)))?;
+        Ok(all)
+    }
+}

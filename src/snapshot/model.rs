@@ -1,0 +1,242 @@
+//! A snapshot, as it is stored: how some paths, index entries and refs were at one moment.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use bstr::{BStr, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::contents::Content;
+use super::losses::Losses;
+use crate::authority::SessionId;
+use crate::repo::changes::{Mark, Oid, Staged};
+use crate::store::{self, RawPath, Record, Timestamp};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SnapshotId(String);
+
+impl SnapshotId {
+    pub(super) fn random() -> Self {
+        Self(store::random_hex::<5>())
+    }
+}
+
+impl fmt::Display for SnapshotId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub id: SnapshotId,
+    pub created: Timestamp,
+    pub command: String,
+    pub session: Option<SessionId>,
+    pub checkout: RawPath,
+    pub weight: Weight,
+    pub at_risk: Losses,
+    /// Sorted by path, so a folder comes before what it holds.
+    pub files: Vec<Entry>,
+    pub repositories: Vec<GitState>,
+}
+
+impl Record for Snapshot {
+    const VERSION: u32 = 1;
+}
+
+/// How much a snapshot is likely to be missed. A lighter one never pushes out a heavier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Weight {
+    /// Single files that had only just been made.
+    Scratch,
+    /// Other single files.
+    Files,
+    /// Folders, whatever git discards, and what `undo` replaces.
+    Work,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Absolute, with no link before its last part.
+    pub path: RawPath,
+    pub role: Role,
+    #[serde(flatten)]
+    pub state: State,
+}
+
+/// What a path is to its owner. When not everything fits in a snapshot, the earlier roles do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Edited,
+    Untracked,
+    /// A file that git was not asked about.
+    File,
+    /// A part of a git folder.
+    Git,
+    Ignored,
+    Committed,
+    /// A folder, or a place where nothing was.
+    Layout,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum State {
+    Absent,
+    Folder {
+        mode: u32,
+    },
+    Link {
+        target: RawPath,
+    },
+    File {
+        mode: u32,
+        content: Content,
+    },
+    /// A file of which the git folder `repository` has a copy.
+    Blob {
+        mode: u32,
+        size: u64,
+        id: Oid,
+        repository: RawPath,
+    },
+}
+
+/// What is saved of one checkout's git state.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GitState {
+    pub checkout: RawPath,
+    pub head: Option<Head>,
+    pub refs: Vec<Ref>,
+    /// Sorted by the bytes of the path.
+    pub index: Vec<IndexEntry>,
+    pub stash: Vec<Stashed>,
+    pub remote_tips: Vec<RemoteTip>,
+    /// The staged content that no commit has.
+    pub blobs: Vec<Content>,
+    /// The commits that no remaining ref leads to.
+    pub pack: Option<Content>,
+}
+
+/// Bytes that git uses as a name: a path from the top, a ref, or a remote.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Name(RawPath);
+
+impl Name {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(OsStr::from_bytes(bytes).into())
+    }
+
+    pub fn bytes(&self) -> &BStr {
+        self.0.as_bytes().as_bstr()
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.bytes().fmt(f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    /// In full. `None` when HEAD is detached.
+    pub branch: Option<Name>,
+    /// `None` before the first commit.
+    pub commit: Option<Oid>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ref {
+    pub name: Name,
+    /// `None` if there was no such ref.
+    pub target: Option<Oid>,
+    /// The config that goes when a branch does, as keys and values.
+    pub config: Vec<(String, String)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IndexEntry {
+    pub path: Name,
+    pub staged: Staged,
+    pub mark: Option<Mark>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stashed {
+    pub id: Oid,
+    pub message: String,
+    /// How many entries were older. `None` if it was not in the stash.
+    pub older: Option<usize>,
+}
+
+/// Where a remote's branch was when it was last fetched.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RemoteTip {
+    pub remote: Name,
+    pub branch: Name,
+    pub commit: Oid,
+}
+
+impl Snapshot {
+    pub fn entry(&self, path: &Path) -> Option<&Entry> {
+        self.files.binary_search_by(|entry| (*entry.path).cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    /// Each piece of stored content that it needs.
+    pub(super) fn contents(&self) -> impl Iterator<Item = &Content> {
+        let files = self.files.iter().filter_map(|entry| match &entry.state {
+            State::File { content, .. } => Some(content),
+            _ => None,
+        });
+        files.chain(self.repositories.iter().flat_map(|git| git.blobs.iter().chain(&git.pack)))
+    }
+
+    /// Whether it has all that `other` has.
+    pub(super) fn contains(&self, other: &Self) -> bool {
+        other.files.iter().all(|theirs| self.entry(&theirs.path).is_some_and(|ours| ours.state == theirs.state))
+            && other.repositories.iter().all(|theirs| self.repositories.iter().any(|ours| ours.contains(theirs)))
+    }
+}
+
+impl GitState {
+    pub(super) fn new(checkout: &Path) -> Self {
+        Self {
+            checkout: checkout.into(),
+            head: None,
+            refs: Vec::new(),
+            index: Vec::new(),
+            stash: Vec::new(),
+            remote_tips: Vec::new(),
+            blobs: Vec::new(),
+            pack: None,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        Self::new(&self.checkout).contains(self)
+    }
+
+    pub(super) fn index_entry(&self, path: &BStr) -> Option<&IndexEntry> {
+        self.index.binary_search_by(|entry| entry.path.bytes().cmp(path)).ok().map(|at| &self.index[at])
+    }
+
+    fn contains(&self, other: &Self) -> bool {
+        let has_stashed = |theirs: &Stashed| self.stash.iter().any(|ours| ours.id == theirs.id && ours.older.is_some());
+        self.checkout == other.checkout
+            && (other.head.is_none() || self.head == other.head)
+            && other.refs.iter().all(|theirs| self.refs.contains(theirs))
+            && other.index.iter().all(|theirs| self.index_entry(theirs.path.bytes()) == Some(theirs))
+            && other.stash.iter().all(has_stashed)
+            && other.remote_tips.iter().all(|theirs| self.remote_tips.contains(theirs))
+    }
+}

@@ -1,0 +1,142 @@
+//! Keeping the store within its age and size.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::Result;
+use super::contents::Content;
+use super::model::{Snapshot, Weight};
+use super::shelf::{Recent, Saving, Shelf};
+use crate::policy::settings::Snapshots;
+use crate::store::{self, Timestamp, record};
+
+/// Pruning reads every record, so it waits for this many saves, this long, or a twentieth of the store's size.
+const SAVES_BETWEEN: usize = 512;
+const TIME_BETWEEN: Duration = Duration::from_secs(86_400);
+/// A snapshot that follows another in its checkout this closely is part of a run.
+const RUN_GAP: Duration = Duration::from_secs(2);
+const MOST_SCRATCH_IN_RUNS: usize = 1000;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Pruned {
+    pub removed: usize,
+    pub freed: u64,
+    pub kept: usize,
+    pub size: u64,
+}
+
+struct Candidate {
+    path: PathBuf,
+    created: Timestamp,
+    weight: Weight,
+    is_in_run: bool,
+    record_size: u64,
+    contents: HashSet<Content>,
+}
+
+pub(super) fn is_due(savings: &[Saving], settings: &Snapshots) -> bool {
+    let added = savings.iter().fold(0_u64, |sum, saving| sum.saturating_add(saving.bytes));
+    savings.len() > SAVES_BETWEEN
+        || added > settings.max_total.0 / 20
+        || savings.first().is_some_and(|first| first.age() > TIME_BETWEEN.min(settings.max_age.0))
+}
+
+/// Prunes, unless a save or an undo is under way. `last` is kept, and stays on the list of recent saves.
+pub(super) fn if_idle(shelf: &Shelf, recent: &Recent, last: Option<&Saving>, settings: &Snapshots) -> Result<()> {
+    if recent.file.unlock().is_err() || recent.file.try_lock().is_err() {
+        return Ok(());
+    }
+    let spared = last.map(|last| shelf.records().join(last.file_name()));
+    shelf.sweep(recent, settings, spared.as_deref())?;
+    last.map_or(Ok(()), |last| recent.note(&last.counted()))
+}
+
+impl Shelf {
+    /// Removes the snapshots that are past the limits, and whatever no snapshot needs.
+    pub fn prune(&self, settings: &Snapshots) -> Result<Pruned> {
+        let recent = self.recent()?;
+        recent.file.lock().map_err(store::Error::io("lock", &recent.path))?;
+        self.sweep(&recent, settings, None)
+    }
+
+    fn sweep(&self, recent: &Recent, settings: &Snapshots, spared: Option<&Path>) -> Result<Pruned> {
+        recent.file.set_len(0).map_err(store::Error::io("write", &recent.path))?;
+        let candidates = self.candidates()?;
+        let all = candidates.len();
+        let kept = choose(candidates, settings, spared);
+        let contents = kept.iter().flat_map(|kept| &kept.contents).collect::<HashSet<_>>();
+        let mut pruned = Pruned { removed: all - kept.len(), kept: kept.len(), ..Pruned::default() };
+        pruned.size = kept.iter().map(|kept| kept.record_size).chain(contents.iter().map(|it| it.size)).sum();
+        // Records go first, so that none is ever left without its contents.
+        pruned.freed = remove_all_but(&self.records(), &kept.iter().map(|kept| kept.path.clone()).collect())?
+            + remove_all_but(&self.contents.folder, &contents.iter().map(|it| self.contents.path(it)).collect())?;
+        Ok(pruned)
+    }
+
+    /// Oldest first. A record that a power cut left unreadable is no candidate, but one from a later version is an error.
+    fn candidates(&self) -> Result<Vec<Candidate>> {
+        let (mut candidates, mut latest) = (Vec::new(), HashMap::new());
+        for path in self.paths()? {
+            let bytes = fs::read(&path).map_err(store::Error::io("read", &path))?;
+            let snapshot: Snapshot = match record::decode(&path, &bytes) {
+                Err(store::Error::Damaged { .. }) => continue,
+                decoded => decoded?,
+            };
+            let Snapshot { created, weight, .. } = snapshot;
+            let before = latest.insert((snapshot.checkout.clone(), weight), created);
+            candidates.push(Candidate {
+                path,
+                created,
+                weight,
+                is_in_run: weight < Weight::Work && before.is_some_and(|before| created < before.plus(RUN_GAP)),
+                record_size: bytes.len() as u64,
+                contents: snapshot.contents().copied().collect(),
+            });
+        }
+        Ok(candidates)
+    }
+}
+
+/// Hands out the room: to the heavier first, then to those that stand alone, then to the newer.
+///
+/// Work never gets all of it, so that a single file is still worth saving in a full store.
+fn choose(mut candidates: Vec<Candidate>, settings: &Snapshots, spared: Option<&Path>) -> Vec<Candidate> {
+    candidates.reverse();
+    candidates.sort_by_key(|candidate| (std::cmp::Reverse(candidate.weight), candidate.is_in_run));
+    let (mut used, mut scratch, mut stored) = (0, 0, HashSet::new());
+    candidates.retain(|candidate| {
+        let new_contents = candidate.contents.iter().filter(|content| !stored.contains(*content));
+        let cost = candidate.record_size + new_contents.map(|content| content.size).sum::<u64>();
+        let room = match candidate.weight {
+            // The newest may fill the store alone.
+            Weight::Work if used == 0 && settings.max_total.0 > 0 => u64::MAX,
+            Weight::Work => settings.max_total.0 / 20 * 17,
+            Weight::Files | Weight::Scratch => settings.max_total.0 / 20 * 19,
+        };
+        let is_churn = candidate.weight == Weight::Scratch && candidate.is_in_run;
+        scratch += usize::from(is_churn);
+        let fits = used + cost <= room && !(is_churn && scratch > MOST_SCRATCH_IN_RUNS);
+        let is_kept = spared == Some(&candidate.path) || fits && candidate.created.age() < settings.max_age.0;
+        if is_kept {
+            used += cost;
+            stored.extend(candidate.contents.iter().copied());
+        }
+        is_kept
+    });
+    candidates
+}
+
+/// Returns how many bytes that freed.
+fn remove_all_but(folder: &Path, kept: &HashSet<PathBuf>) -> Result<u64> {
+    let Ok(entries) = fs::read_dir(folder) else { return Ok(0) };
+    let mut freed = 0;
+    for entry in entries.flatten().filter(|entry| !kept.contains(&entry.path())) {
+        freed += entry.metadata().map_or(0, |found| found.len());
+        fs::remove_file(entry.path()).map_err(store::Error::io("remove", &entry.path()))?;
+    }
+    Ok(freed)
+}

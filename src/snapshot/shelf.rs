@@ -1,0 +1,134 @@
+//! The stored snapshots: a record for each, named so that a listing of the folder is in order of time.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::contents::{self, Contents};
+use super::model::Snapshot;
+use super::{Error, Result};
+use crate::store::{self, Store, record};
+
+const RECENT_VERSION: &str = "1";
+
+pub struct Shelf {
+    folder: PathBuf,
+    pub contents: Contents,
+}
+
+impl Shelf {
+    pub fn of(store: &Store) -> Self {
+        let folder = store.path("snapshots");
+        Self { contents: Contents { folder: folder.join("contents") }, folder }
+    }
+
+    pub(super) fn records(&self) -> PathBuf {
+        self.folder.join("records")
+    }
+
+    /// Oldest first.
+    pub(super) fn paths(&self) -> Result<Vec<PathBuf>> {
+        Ok(record::paths_in(&self.records(), "json")?)
+    }
+
+    /// Each is read only when the caller reaches it. One that cannot be read does not hide the others.
+    pub fn newest_first(&self) -> Result<impl Iterator<Item = Snapshot> + use<>> {
+        Ok(self.paths()?.into_iter().rev().filter_map(|path| record::read(&path).ok().flatten()))
+    }
+
+    /// The snapshot whose id begins with `typed`.
+    pub fn get(&self, typed: &str) -> Result<Snapshot> {
+        let start = typed.trim().to_ascii_lowercase();
+        let is_meant = |path: &PathBuf| id_in(path).is_some_and(|id| !start.is_empty() && id.starts_with(&start));
+        match &self.paths()?.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
+            [] => None,
+            [path] => record::read(path)?,
+            _ => return Err(Error::Ambiguous(typed.to_owned())),
+        }
+        .ok_or_else(|| Error::Unknown(typed.to_owned()))
+    }
+
+    /// Stores a snapshot whose contents are already stored, and returns the line that notes it.
+    pub(super) fn add(&self, snapshot: &Snapshot, by: String, after: Option<&Saving>) -> Result<Saving> {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+        // A clock that is set back must not change which snapshot is the latest.
+        let micros = now.max(after.map_or(0, |last| last.micros.saturating_add(1)));
+        let mut saving = Saving { micros, id: snapshot.id.to_string(), by, bytes: 0 };
+        let bytes = record::encode(&self.records(), snapshot)?;
+        saving.bytes = snapshot.contents().map(|content| content.size).sum::<u64>() + bytes.len() as u64;
+        contents::put(&self.records(), &saving.file_name(), &bytes)?;
+        Ok(saving)
+    }
+
+    /// Opens the list of recent saves, which is also the lock: savers share it, and pruning takes it alone.
+    pub(super) fn recent(&self) -> Result<Recent> {
+        let path = self.folder.join("recent");
+        let open = || File::options().read(true).append(true).create(true).mode(0o600).open(&path);
+        let file = match open() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                store::make_private_dir(&self.folder)?;
+                open()
+            }
+            // In a client's sandbox, what its hook has saved can still be found.
+            Err(error) => File::open(&path).map_err(|_| error),
+            opened => opened,
+        };
+        Ok(Recent { file: file.map_err(store::Error::io("open", &path))?, path })
+    }
+}
+
+fn id_in(path: &Path) -> Option<&str> {
+    Some(path.file_stem()?.to_str()?.split_once('-')?.1)
+}
+
+/// The saves since the last pruning, a line each. It spares a save from looking through the store.
+pub(super) struct Recent {
+    pub file: File,
+    pub path: PathBuf,
+}
+
+pub(super) struct Saving {
+    micros: u64,
+    id: String,
+    /// Stands for the session and the workspace.
+    pub by: String,
+    pub bytes: u64,
+}
+
+impl Saving {
+    pub fn file_name(&self) -> String {
+        format!("{:016x}-{}.json", self.micros, self.id)
+    }
+
+    /// The same save, once pruning has taken its size into account.
+    pub fn counted(&self) -> Self {
+        Self { micros: self.micros, id: self.id.clone(), by: self.by.clone(), bytes: 0 }
+    }
+
+    pub fn age(&self) -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().saturating_sub(Duration::from_micros(self.micros))
+    }
+
+    fn parse(line: &str) -> Option<Self> {
+        let mut fields = line.strip_prefix(RECENT_VERSION)?.strip_prefix(' ')?.split(' ');
+        let (micros, bytes) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
+        Some(Self { micros, bytes, id: fields.next()?.to_owned(), by: fields.next()?.to_owned() })
+    }
+}
+
+impl Recent {
+    /// Keeps pruning away until this is dropped, and returns the saves, oldest first.
+    pub fn share(&self) -> Result<Vec<Saving>> {
+        let mut bytes = Vec::new();
+        let read = self.file.lock_shared().and_then(|()| (&self.file).read_to_end(&mut bytes));
+        read.map_err(store::Error::io("read", &self.path))?;
+        Ok(String::from_utf8_lossy(&bytes).lines().filter_map(Saving::parse).collect())
+    }
+
+    pub fn note(&self, Saving { micros, bytes, id, by }: &Saving) -> Result<()> {
+        let line = format!("{RECENT_VERSION} {micros} {bytes} {id} {by}\n");
+        Ok((&self.file).write_all(line.as_bytes()).map_err(store::Error::io("write", &self.path))?)
+    }
+}

@@ -1,0 +1,239 @@
+//! Surveying files and folders. No link is followed.
+
+use std::fs::{self, Metadata};
+use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::checkout::Standing;
+use super::{Checkout, Found, Item, Survey};
+use crate::repo::Location;
+use crate::rules;
+use crate::snapshot::losses::{self, Kind};
+use crate::snapshot::model::{Role, State, Weight};
+use crate::snapshot::{Error, Result};
+use crate::store::Store;
+
+/// A walk gives up after this many paths that git has no copy of.
+const MOST_PATHS: usize = 100_000;
+/// A file that goes this soon after it was made was most likely a script's.
+const SCRATCH_AGE: Duration = Duration::from_secs(10);
+
+/// What a folder is a part of.
+#[derive(Clone)]
+enum Ground {
+    Checkout(Rc<Checkout>),
+    GitFolder,
+    Plain,
+}
+
+/// What is at `path`, if anything.
+pub fn look(path: &Path) -> Result<Option<Metadata>> {
+    match fs::symlink_metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+        found => found.map(Some).map_err(Error::file("look at", path)),
+    }
+}
+
+pub fn mode_of(found: &Metadata) -> u32 {
+    found.mode() & 0o7777
+}
+
+impl Survey<'_> {
+    /// A path that is deleted or overwritten, with all that it holds.
+    pub fn removed(&mut self, path: &Path) -> Result<()> {
+        let Some(found) = look(path)? else { return Ok(()) };
+        if found.is_dir() || found.len() > self.settings.max_file.0 {
+            return self.removed_with_git(path, &found);
+        }
+        let born = found.created().or_else(|_| found.modified()).ok();
+        let is_scratch = born.is_some_and(|born| born.elapsed().unwrap_or_default() < SCRATCH_AGE);
+        self.weigh(if is_scratch { Weight::Scratch } else { Weight::Files });
+        self.file(path, &found, Standing::Unknown, None)
+    }
+
+    /// As `removed`, asking git what each file is.
+    pub(super) fn removed_with_git(&mut self, path: &Path, found: &Metadata) -> Result<()> {
+        self.weigh(Weight::Work);
+        self.doomed.insert(path.to_owned());
+        if Store::locate(self.env).is_ok_and(|store| store.root().starts_with(path)) {
+            self.leave_out(path, "it holds the snapshots themselves");
+            return Ok(());
+        }
+        let ground = match path.parent().and_then(Location::find) {
+            Some(location) if path.starts_with(&location.common_dir) => Ground::GitFolder,
+            Some(location) => self.ground_in(location),
+            None => Ground::Plain,
+        };
+        self.walk(path, found, ground)
+    }
+
+    /// A repository that cannot be read is only files.
+    fn ground_in(&mut self, location: Location) -> Ground {
+        let readable = |checkout: &Rc<Checkout>| checkout.index().is_ok();
+        self.open(location).ok().filter(readable).map_or(Ground::Plain, Ground::Checkout)
+    }
+
+    fn walk(&mut self, root: &Path, found: &Metadata, ground: Ground) -> Result<()> {
+        let device = found.dev();
+        let mut pending = vec![(root.to_owned(), found.clone(), ground)];
+        while let Some((path, found, ground)) = pending.pop() {
+            if self.uncommitted + pending.len() > MOST_PATHS {
+                self.leave_out(root, format_args!("more than {MOST_PATHS} files"));
+                break;
+            }
+            let examined = match found.is_dir() {
+                true if found.dev() != device => Err(Error::file("save", &path)(ErrorKind::CrossesDevices.into())),
+                true => self.enter(&path, &found, ground).and_then(|inside| {
+                    let Some(ground) = inside else { return Ok(()) };
+                    for entry in fs::read_dir(&path).map_err(Error::file("list", &path))? {
+                        let inner = entry.map_err(Error::file("list", &path))?.path();
+                        pending.extend(look(&inner)?.map(|found| (inner, found, ground.clone())));
+                    }
+                    Ok(())
+                }),
+                false => self.file_on(&path, &found, &ground, root),
+            };
+            if let Err(error) = examined {
+                self.leave_out(&path, error.cause());
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes a folder, and says what its contents are a part of. `None` if they need no saving.
+    fn enter(&mut self, folder: &Path, found: &Metadata, ground: Ground) -> Result<Option<Ground>> {
+        if !self.walked.insert(folder.to_owned()) {
+            return Ok(None);
+        }
+        let location = Location::at(folder);
+        let is_git_folder = folder.ends_with(".git") || location.as_ref().is_some_and(|it| it.work_dir.is_none());
+        let inside = match (ground, location) {
+            (Ground::GitFolder, _) => Ground::GitFolder,
+            _ if is_git_folder => {
+                self.losses.add(Kind::Repository, losses::shown(folder, self.env.cwd()));
+                Ground::GitFolder
+            }
+            (_, Some(location)) => self.ground_in(location),
+            (ground, None) if is_build_output(folder, &ground)? => return Ok(None),
+            (ground, None) => ground,
+        };
+        let role = if matches!(inside, Ground::GitFolder) { Role::Git } else { Role::Layout };
+        self.uncommitted += 1;
+        self.note(folder, role, Found::Known(State::Folder { mode: mode_of(found) }));
+        Ok(Some(inside))
+    }
+
+    fn file_on(&mut self, path: &Path, found: &Metadata, ground: &Ground, root: &Path) -> Result<()> {
+        match ground {
+            Ground::Checkout(checkout) if !path.ends_with(".git") => {
+                // Where git fails to answer, a copy still serves.
+                match checkout.standing(path, root).unwrap_or(Standing::Unknown) {
+                    Standing::Ignored if rules::is_output_file(path) => Ok(()),
+                    standing => self.file(path, found, standing, Some(checkout)),
+                }
+            }
+            Ground::Plain => self.file(path, found, Standing::Unknown, None),
+            _ => self.file(path, found, Standing::GitData, None),
+        }
+    }
+
+    /// A path in a checkout that git may write or remove, and the folders that lead to it.
+    pub fn replaced(&mut self, checkout: &Checkout, path: &Path, standing: Standing) -> Result<()> {
+        let parents: Vec<_> = path.ancestors().skip(1).take_while(|parent| *parent != checkout.top()).collect();
+        let mut is_reachable = true;
+        for parent in parents.into_iter().rev() {
+            match look(parent)? {
+                Some(found) if found.is_dir() => {
+                    self.note(parent, Role::Layout, Found::Known(State::Folder { mode: mode_of(&found) }));
+                }
+                Some(found) => return self.removed_with_git(parent, &found),
+                None => {
+                    is_reachable = false;
+                    self.absent(parent, Role::Layout);
+                }
+            }
+        }
+        match look(path)?.filter(|_| is_reachable) {
+            Some(found) if found.is_dir() || matches!(standing, Standing::Unknown) => {
+                self.removed_with_git(path, &found)
+            }
+            Some(found) => self.file(path, &found, standing, Some(checkout)),
+            None => {
+                self.absent(path, Role::Layout);
+                Ok(())
+            }
+        }
+    }
+
+    pub fn absent(&mut self, path: &Path, role: Role) {
+        self.note(path, role, Found::Known(State::Absent));
+    }
+
+    /// Anything but a folder. A device, socket or FIFO has no content to lose.
+    pub fn file(&mut self, path: &Path, found: &Metadata, standing: Standing, of: Option<&Checkout>) -> Result<()> {
+        let role = match standing {
+            Standing::Committed(_) => Role::Committed,
+            Standing::Edited => Role::Edited,
+            Standing::Untracked => Role::Untracked,
+            Standing::Ignored => Role::Ignored,
+            Standing::GitData => Role::Git,
+            Standing::Unknown => Role::File,
+        };
+        if found.is_symlink() {
+            let target = fs::read_link(path).map_err(Error::file("read", path))?.into();
+            self.note(path, role, Found::Known(State::Link { target }));
+        } else if let Some(blob) = of.and_then(|checkout| self.copy_in_git(checkout, found, standing)) {
+            self.note(path, role, Found::Known(blob));
+        } else if found.is_file() {
+            if found.mode() & 0o444 != 0o444 {
+                rustix::fs::access(path, rustix::fs::Access::READ_OK)
+                    .map_err(|errno| Error::file("read", path)(errno.into()))?;
+            }
+            self.uncommitted += 1;
+            self.note(path, role, Found::Unread { mode: mode_of(found), size: found.len() });
+        }
+        Ok(())
+    }
+
+    fn copy_in_git(&self, checkout: &Checkout, found: &Metadata, standing: Standing) -> Option<State> {
+        let Standing::Committed(version) = standing else { return None };
+        let repository = &checkout.repo().location().common_dir;
+        let survives = !repository.ancestors().any(|folder| self.doomed.contains(folder));
+        // A filter, such as one for line ends, may not give the same bytes back. It is relied on only past the cap.
+        let is_faithful = checkout.repo().object_size(version.id)? == found.len();
+        let serves = survives && version.is_file() && (is_faithful || found.len() > self.settings.max_file.0);
+        serves.then(|| State::Blob {
+            mode: mode_of(found),
+            size: found.len(),
+            id: version.id,
+            repository: repository.into(),
+        })
+    }
+
+    pub fn note(&mut self, path: &Path, role: Role, found: Found) {
+        self.files.entry(path.to_owned()).or_insert(Item { role, found });
+    }
+}
+
+fn is_build_output(folder: &Path, ground: &Ground) -> Result<bool> {
+    let holds = |name: &str| folder.join(name).exists();
+    let Ground::Checkout(checkout) = ground else { return Ok(rules::is_output_folder(folder, holds, || false)) };
+    // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
+    let is_ignored =
+        || checkout.facts.is_ignored(folder, true) || checkout.facts.is_ignored(&folder.join("any"), false);
+    Ok(rules::is_output_folder(folder, holds, is_ignored) && !checkout.tracks(folder)?)
+}
+
+impl Error {
+    /// The reason, for a message that has already named the path.
+    fn cause(&self) -> String {
+        match self {
+            Self::File { cause, .. } if cause.kind() == ErrorKind::CrossesDevices => "another file system".to_owned(),
+            Self::File { cause, .. } => cause.to_string(),
+            other => other.to_string(),
+        }
+    }
+}
