@@ -31,11 +31,7 @@ impl Context {
 
     /// The caller's session, which a client's marker starts if need be. `None` for a person.
     pub fn session(&self) -> Result<Option<Session>> {
-        Ok(match caller::identify(&self.store, &self.env)? {
-            Caller::Session(session) => Some(*session),
-            Caller::Marked(client, id) => Some(sessions::start_implicit(&self.store, &self.env, client, id, None)?),
-            Caller::Person => None,
-        })
+        Ok(sessions::current(&self.store, &self.env)?)
     }
 
     /// The session's pinned policy, or for a person the one on disk.
@@ -59,8 +55,7 @@ impl Context {
 
     /// Takes one of our own commands through the gate, if an agent is calling, and says why if it is stopped.
     pub fn admits(&self, reading: &Reading) -> Result<bool> {
-        let Some(session) = self.session()? else { return Ok(true) };
-        let gate = Gate::for_session(self.store.clone(), &self.env, session);
+        let Some(gate) = Gate::for_agent(&self.store, &self.env)? else { return Ok(true) };
         let Outcome::Stop(stop) = gate.admit(&Visit::new(Door::Command, Operation::Known(reading)))? else {
             return Ok(true);
         };

@@ -52,13 +52,14 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Envi
 
 fn pass(door: Door, words: &[OsString], folder: Option<&Path>, env: &mut Environment) -> gate::Result<Outcome> {
     let store = caller::store_for(env, folder)?;
-    let Some(gate) = Gate::open(store.clone(), env)? else { return Ok(Outcome::Run) };
+    let gate = match Gate::for_agent(&store, env)? {
+        // A person is asked once, by the program's own shim, rather than at the shell as well.
+        None if door != Door::Shell => Gate::for_person(&store, env)?,
+        agent => agent,
+    };
+    let Some(gate) = gate else { return Ok(Outcome::Run) };
     if let Err(error) = session_env::at_shim(&store, gate.session(), words, env) {
         ui::warn(format_args!("lanekeeper's git hooks may not run: {:#}", anyhow::Error::from(error)));
-    }
-    // A person is asked once, by the program's own shim, rather than at the shell as well.
-    if door == Door::Shell && gate.session().is_none() {
-        return Ok(Outcome::Run);
     }
     let ask = |assessment: &Assessment| {
         ui::fail(explain::stopped(assessment));

@@ -13,7 +13,6 @@ use std::path::Path;
 
 use world::{Bounds, Disk};
 
-use crate::authority::caller::{self, Caller};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::grant::{self, Claimant, Door, Subject};
 use crate::authority::request::{Filed, Request};
@@ -139,21 +138,19 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// The gate for whoever is calling. `None` for a person outside a repository that has a config.
-    pub fn open(store: Store, env: &Environment) -> Result<Option<Self>> {
-        let session = match caller::identify(&store, env)? {
-            Caller::Session(session) => *session,
-            Caller::Marked(client, id) => sessions::start_implicit(&store, env, client, id, None)?,
-            Caller::Person => {
-                let governed = |found: Location| found.main_checkout().join(policy::REPOSITORY_FILE).exists();
-                if !Location::find(env.cwd()).is_some_and(governed) {
-                    return Ok(None);
-                }
-                let session = sessions::prepare(&store, env, &sessions::Terms::default())?;
-                return Ok(Some(Self { role: Role::Person, ..Self::for_session(store, env, session) }));
-            }
-        };
-        Ok(Some(Self::for_session(store, env, session)))
+    /// The gate for the calling agent. `None` for a person.
+    pub fn for_agent(store: &Store, env: &Environment) -> Result<Option<Self>> {
+        Ok(sessions::current(store, env)?.map(|session| Self::for_session(store.clone(), env, session)))
+    }
+
+    /// The gate for a person. `None` outside a repository that has a config.
+    pub fn for_person(store: &Store, env: &Environment) -> Result<Option<Self>> {
+        let governed = |found: Location| found.main_checkout().join(policy::REPOSITORY_FILE).exists();
+        if !Location::find(env.cwd()).is_some_and(governed) {
+            return Ok(None);
+        }
+        let session = sessions::prepare(store, env, &sessions::Terms::default())?;
+        Ok(Some(Self { role: Role::Person, ..Self::for_session(store.clone(), env, session) }))
     }
 
     pub fn for_session(store: Store, env: &Environment, session: Session) -> Self {

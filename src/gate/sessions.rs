@@ -1,6 +1,7 @@
 //! Putting a session together from the config, the flags, its parent and its place.
 
 use super::Result;
+use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{self, Client, Identity, LaneBinding, Session, SessionId, trust};
 use crate::policy::{Layer, Mode, Policy};
@@ -16,6 +17,15 @@ pub struct Terms<'a> {
     pub layers: &'a [Layer],
     pub lane: Option<LaneBinding>,
     pub agent: Identity,
+}
+
+/// The caller's session, which a client's marker starts if need be. `None` for a person.
+pub fn current(store: &Store, env: &Environment) -> Result<Option<Session>> {
+    Ok(match caller::identify(store, env)? {
+        Caller::Session(session) => Some(*session),
+        Caller::Marked(client, id) => Some(start_implicit(store, env, client, id, None)?),
+        Caller::Person => None,
+    })
 }
 
 /// A session for the working directory, not yet stored.

@@ -8,6 +8,8 @@ mod lenient;
 mod mode;
 mod names;
 pub mod settings;
+#[cfg(test)]
+mod tests;
 mod user_rule;
 mod verdict;
 

@@ -6,7 +6,7 @@
 mod verify;
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
@@ -241,8 +241,10 @@ impl Journal {
 
 /// A segment that was dropped since it was listed is empty.
 fn read_segment(path: &Path) -> Result<Vec<u8>> {
-    match fs::read(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.map_err(Error::io("read", path)),
+    let mut bytes = Vec::new();
+    // Only as far as it now reaches, since writers carry on meanwhile.
+    match File::open(path).and_then(|file| (&file).take(file.metadata()?.len()).read_to_end(&mut bytes)) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(Error::io("read", path)(error)),
+        _ => Ok(bytes),
     }
 }

@@ -1,0 +1,174 @@
+//! Each mode against each tier, reach, action and rail.
+
+use super::*;
+use crate::rules::{Action, Actions, Discard, Effect, Loss, Rail, Reach, Reading, Rule, Step, Tier};
+
+static RULE: Rule = Rule {
+    id: "test",
+    tier: Tier::ReadOnly,
+    reach: Reach::Workspace,
+    rail: None,
+    actions: Actions::NONE,
+    loss: Loss::Saveable,
+    reason: "",
+    safer: None,
+    examples: &[],
+};
+
+const MODES: [Mode; 7] =
+    [Mode::Suggest, Mode::Safe, Mode::LocalAuto, Mode::WorktreeAuto, Mode::AllowAllLocal, Mode::AllowAll, Mode::Ci];
+
+fn effect(tier: Tier, reach: Reach) -> Effect {
+    Effect { tier, reach, ..Effect::new(&RULE) }
+}
+
+fn layer(toml: &[u8]) -> Result<Option<Layer>, Error> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, toml).unwrap();
+    Layer::user(file.path())
+}
+
+/// The first letter of each mode's decision, in the order of `MODES`.
+fn decisions(config: &str, effect: &Effect, ground: Ground, covered: bool) -> String {
+    let step = Step { argv: Vec::new(), text: String::new(), cwd: None, effects: vec![effect.clone()] };
+    let reading = Reading { parsed: true, steps: vec![step] };
+    let case = Case { reading: &reading, facts: &[vec![Facts { ground, default_branch: None }]], tool: None, covered };
+    let policy = Policy::new(layer(config.as_bytes()).unwrap().as_ref(), None).unwrap();
+    let decide = |mode| policy.clone().with(&Layer::flags(Some(mode), None, None, None)).unwrap().judge(&case).decision;
+    MODES.map(|mode| decide(mode).to_string().remove(0)).iter().collect()
+}
+
+#[test]
+fn each_mode_against_each_tier_and_reach() {
+    for (tier, reach, expected) in [
+        (Tier::ReadOnly, Reach::Workspace, "aaaaaaa"),
+        (Tier::ReadOnly, Reach::Shared, "aaaaaaa"),
+        (Tier::Dev, Reach::Workspace, "daaaaaa"),
+        (Tier::Dev, Reach::Shared, "daaaaaa"),
+        (Tier::System, Reach::History, "deaaaad"),
+        (Tier::System, Reach::Machine, "deeeaad"),
+        (Tier::System, Reach::Shared, "deeeead"),
+        (Tier::Dangerous, Reach::Workspace, "deeeaad"),
+        (Tier::Dangerous, Reach::History, "deeeaad"),
+        (Tier::Dangerous, Reach::Machine, "deeeaad"),
+        (Tier::Dangerous, Reach::Shared, "deeeead"),
+    ] {
+        assert_eq!(decisions("", &effect(tier, reach), Ground::Own, true), expected, "{tier} {reach:?}");
+    }
+}
+
+#[test]
+fn a_loss_runs_unasked_only_while_a_snapshot_covers_it() {
+    for (tier, reach, covered, expected) in [
+        (Tier::Dangerous, Reach::Workspace, true, "deaaaad"),
+        (Tier::Dangerous, Reach::Workspace, false, "deeeaad"),
+        (Tier::Dangerous, Reach::Machine, true, "deeeaad"),
+        (Tier::Dev, Reach::Workspace, true, "daaaaaa"),
+        (Tier::Dev, Reach::Workspace, false, "deeeaad"),
+    ] {
+        let effect = Effect { discards: vec![Discard::Path("/x".into())], ..effect(tier, reach) };
+        assert_eq!(decisions("", &effect, Ground::Own, covered), expected, "{tier} {reach:?} {covered}");
+    }
+}
+
+#[test]
+fn no_mode_crosses_a_rail() {
+    use Rail::*;
+    for rail in [Foundation, ProtectedBranch, Secrets, GlobalGitConfig, CloudResources, Guard, SelfApproval] {
+        let effect = Effect { rail: Some(rail), ..effect(Tier::Dev, Reach::Workspace) };
+        let expected = if rail == SelfApproval { "ddddddd" } else { "deeeeed" };
+        assert_eq!(decisions("", &effect, Ground::Own, true), expected, "{rail:?}");
+    }
+}
+
+#[test]
+fn an_action_escalates_only_where_the_contract_asks() {
+    for asked in Action::ALL {
+        let config = format!("contract.approve = ['{}']", asked.name());
+        for done in Action::ALL {
+            let effect = Effect { actions: Actions::NONE.with(done), ..effect(Tier::ReadOnly, Reach::Workspace) };
+            assert_eq!(
+                decisions(&config, &effect, Ground::Own, true),
+                if asked == done { "deeeeed" } else { "aaaaaaa" }
+            );
+        }
+    }
+}
+
+#[test]
+fn a_lane_holds_in_every_mode_and_worktree_auto_needs_one() {
+    let write = effect(Tier::Dev, Reach::Workspace);
+    assert_eq!(decisions("", &write, Ground::Foreign(String::new()), true), "deeeeed");
+    assert_eq!(decisions("", &write, Ground::Common, true), "daaeaaa");
+}
+
+#[test]
+fn the_cap_holds_in_every_mode() {
+    assert_eq!(decisions("max_tier = 1", &effect(Tier::System, Reach::History), Ground::Own, true), "deeeeed");
+    assert_eq!(decisions("max_tier = 0", &effect(Tier::Dev, Reach::Workspace), Ground::Own, true), "deeeeed");
+}
+
+#[test]
+fn modes_have_their_aliases() {
+    let aliases = [
+        "plan planning review review-only",
+        "default interactive",
+        "local auto-local",
+        "worktree auto-worktree",
+        "all-local local-all yolo-local",
+        "all yolo",
+        "headless noninteractive non-interactive",
+    ];
+    for (mode, aliases) in MODES.into_iter().zip(aliases) {
+        for name in aliases.split(' ').chain([mode.into()]) {
+            assert_eq!(format!(" {} ", name.to_uppercase().replace('-', "_")).parse::<Mode>().unwrap(), mode);
+        }
+    }
+}
+
+/// Whatever a file holds, it is refused or it loads, survives being stored, and loosens nothing while untrusted.
+#[test]
+fn any_config_is_refused_or_harmless() {
+    let lines = [
+        "mode = 'yolo'",
+        "tier = 3",
+        "max_tier = 3",
+        "protected = []",
+        "[[rule]]\ncommand = '*'\ntier = 0",
+        "[contract]",
+        "scope = '/'",
+        "scope = { root = 'x' }",
+        "verify = ['a', { policy = 'valid_seals', required = false }, { diff = {} }]",
+        "approve = ['network']",
+        "[journal]\nmax_size = '1 kb'",
+        "tools.allow = [' ']",
+        "objective = \"\"\"é\nb\"\"\"",
+    ];
+    let step = Step {
+        argv: vec![Some("x".into())],
+        text: String::new(),
+        cwd: None,
+        effects: vec![effect(Tier::System, Reach::Shared)],
+    };
+    let reading = Reading { parsed: true, steps: vec![step] };
+    let case = Case { reading: &reading, facts: &[vec![Facts::default()]], tool: None, covered: true };
+    let (mut random, mut loaded) = (fastrand::Rng::with_seed(2), 0);
+    for _ in 0..3000 {
+        let mut text = (0..random.usize(1..5))
+            .map(|_| lines[random.usize(..lines.len())])
+            .collect::<Vec<_>>()
+            .join("\n")
+            .into_bytes();
+        if random.u8(..4) == 0 {
+            let at = random.usize(..text.len());
+            text[at] = random.u8(..);
+        }
+        let Ok(Some(layer)) = layer(&text) else { continue };
+        let policy = Policy::new(None, Some((&layer, Trust::Untrusted))).unwrap();
+        let stored: Policy = serde_json::from_slice(&serde_json::to_vec(&policy).unwrap()).unwrap();
+        assert_eq!(stored.untrusted, policy.untrusted);
+        assert_ne!(stored.judge(&case).decision, Decision::Allow);
+        loaded += 1;
+    }
+    assert!(loaded > 200, "{loaded}");
+}
