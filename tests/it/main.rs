@@ -1,3 +1,4 @@
 //! Tests of the real binary, with real git and real shells, each in a sealed world of its own.
 
+mod guard;
 mod sandbox;
