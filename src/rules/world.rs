@@ -2,7 +2,6 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use bstr::{BStr, BString};
 
@@ -47,7 +46,6 @@ pub struct Landmarks {
 pub struct Entry {
     pub kind: Kind,
     pub len: u64,
-    pub modified: SystemTime,
     /// Device and inode: the same for every spelling of its name.
     pub identity: (u64, u64),
     /// It was made during this session.

@@ -121,7 +121,6 @@ impl World for Disk<'_> {
         Some(Entry {
             kind: kind_of(found.file_type()),
             len: found.len(),
-            modified: found.modified().ok()?,
             identity: (found.dev(), found.ino()),
             is_new: self.is_new(path, &found),
         })

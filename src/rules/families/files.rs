@@ -105,7 +105,6 @@ fn copy(call: &mut Call) {
     }
     let is_link = listed("ln link", call.name);
     let keeps = options.has("-n --no-clobber") && !is_link || options.has("-b --backup") || (is_link && !options.has("-f --force"));
-    call.effect(&WRITE);
     for (source, target) in destinations(call, &options) {
         // `cp` writes through a link; the others replace it.
         let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
@@ -236,7 +235,6 @@ fn chmod(call: &mut Call) {
     let has_mode = !operands.is_empty() && !options.iter().any(|option| option.starts_with(b"--ref"));
     let mode = if has_mode { operands.remove(0).text() } else { "" };
     let locks_out = is_recursive && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty() || listed("a-rwx -rwx ugo-rwx a=", mode));
-    call.effect(&WRITE);
     for word in operands {
         if set_permissions(call, word, is_recursive) {
             if opens_up(mode) {

@@ -1,5 +1,7 @@
 //! The programs that have rules, a family to a file.
 
+mod sql;
+
 use bstr::ByteSlice;
 
 use super::Rule;
@@ -27,7 +29,20 @@ families! {
     archives,
     network + RULES,
     secrets + RULES,
+    inline,
+    runners,
+    make,
+    languages + RULES,
+    forges + RULES,
     system + RULES,
+    packages + RULES,
+    disks + RULES,
+    containers + RULES,
+    kubernetes + RULES,
+    infrastructure + RULES,
+    clouds + RULES,
+    databases + RULES,
+    migrations + RULES,
     own + RULES,
     general + RULES,
 }

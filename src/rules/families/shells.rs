@@ -170,7 +170,8 @@ pub fn local_program(call: &mut Call) -> bool {
     let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else { return false };
     let is_local = call.reader.zone(&path) != Zone::Outside;
     let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
-    if super::is_program(program) && is_launcher() {
+    let is_installed = !is_local && ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"].iter().any(|tree| path.starts_with(tree));
+    if is_installed || (super::is_program(program) && is_launcher()) {
         return false;
     }
     let argv = [&[program.to_owned()], call.args].concat();

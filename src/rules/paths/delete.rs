@@ -38,7 +38,9 @@ impl Verdict {
 
 impl Call<'_, '_> {
     pub fn delete_all(&mut self, words: &[&BStr], depth: Depth) {
-        self.effect(&REMOVE);
+        if words.iter().all(|word| word.is_empty()) {
+            self.effect(&REMOVE);
+        }
         for word in words {
             self.delete(word, depth);
         }

@@ -51,7 +51,8 @@ impl Reader<'_> {
     /// The top of a checkout that was there before the session.
     pub(super) fn is_old_repository(&self, folder: &Path) -> bool {
         let is_old = |name: &str| self.world.entry(&folder.join(name)).is_some_and(|entry| !entry.is_new);
-        is_old(".git") || (bytes_of(folder).ends_with(b".git") && is_old("objects") && is_old("refs"))
+        is_old(".git")
+            || (folder.extension().is_some_and(|ending| ending == "git") && is_old("objects") && is_old("refs"))
     }
 
     /// A folder in temp may still hold what is not temp.

@@ -1,0 +1,106 @@
+//! AWS, Google Cloud and Azure, and the tools that copy to their storage.
+
+use bstr::BStr;
+
+use super::general::{QUERY, READ};
+use super::infrastructure::DEPLOY;
+use super::network;
+use super::secrets::{REVEAL, SEND};
+use crate::rules::Action::*;
+use crate::rules::Rail;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::{Change, Depth};
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code, matches, table};
+
+rules! {
+    CLOUD_CHANGE = system("cloud.change", Shared, "Creates or changes cloud resources.")
+        .does(Network).does(Deployment)
+        .examples(&["aws ec2 run-instances --image-id ami-1", "gcloud compute instances stop web", "az group create -n web"]);
+    CLOUD_DELETE = destroys("cloud.delete", Shared, "Deletes cloud resources or the data in them.")
+        .rail(Rail::CloudResources).does(Network).does(Deployment)
+        .safer("Have it show what would go.", "aws s3 rm s3://assets --recursive --dryrun")
+        .examples(&["aws s3 rm s3://assets --recursive", "terraform destroy", "gcloud sql instances delete db", "az group delete -n web"]);
+}
+
+pub static PROGRAMS: &[Program] = &[
+    code("aws", |call| with_storage(call, &AWS, "s3 cp|sync|mv", 2)),
+    code("gcloud", |call| with_storage(call, &GCLOUD, "storage cp|rsync|mv", 2)),
+    code("gsutil s3cmd rclone azcopy", |call| with_storage(call, &STORAGE, "cp|copy|copyto|sync|rsync|mv|move|get|put", 1)),
+    table("az", Syntax::exact("-n= --name= -g= --resource-group= --subscription= --query= -o= --output="), &CLOUD_CHANGE, &[
+        ("$, version", &READ),
+        ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
+        ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
+        ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
+    ])
+    .dry_run("--dryrun|--dry-run|--what-if"),
+    table("bq", Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)]).dry_run("--dry_run"),
+    table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE, &[
+        ("snapshots|list|ls|info|check|stats|diff", &QUERY),
+        ("forget|prune|delete", &CLOUD_DELETE),
+    ])
+    .dry_run("-n|--dry-run"),
+];
+
+static AWS: Table = Table::new(
+    Syntax::exact("--profile= --region= --endpoint-url= --output= --query= --exclude= --include= --acl= --color= --storage-class="),
+    &CLOUD_CHANGE,
+    &[
+        ("$, * help, * * help, configure list|list-profiles|get", &READ),
+        ("* ls|describe-*|list-*|get-*|head-*|batch-get-*|search-*|lookup-*|filter-*|validate-*|scan|query|tail|wait|presign", &QUERY),
+        ("* deploy|update-function-code|update-service", &DEPLOY),
+        ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
+        ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account, s3 sync --delete", &CLOUD_DELETE),
+    ],
+)
+.dry_run("--dryrun|--dry-run");
+
+static GCLOUD: Table = Table::new(Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="), &CLOUD_CHANGE, &[
+    ("$, version|info|topic", &READ),
+    ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
+    ("** deploy", &DEPLOY),
+    ("secrets versions access, auth ** print-*", &REVEAL),
+    ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
+    ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
+])
+.dry_run("--dry-run");
+
+static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --include="), &CLOUD_CHANGE, &[
+    ("$, ls*|list*|du|cat|stat|size|tree|check|version|about|info, * get $", &QUERY),
+    ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup, rsync -d, sync", &CLOUD_DELETE),
+])
+.dry_run("--dry-run, rsync|sync|delete|purge -n");
+
+/// `copies` matches the commands whose operands, from `first` on, are sources and a target.
+fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {
+    let options = call.options(table.syntax);
+    match options.operands_from(first).split_last().filter(|_| matches(copies, &options) && !matches(table.dry_run, &options)) {
+        Some((target, sources)) if !is_remote(target) && !sources.is_empty() && !matches("** mv|move", &options) => download(call, &options, target),
+        Some((_, sources)) => {
+            let local: Vec<_> = sources.iter().copied().filter(|source| !is_remote(source)).collect();
+            if network::any_secret(call, &local) {
+                call.hit(&SEND);
+            }
+            table.judge_options(call, &options);
+        }
+        None => table.judge_options(call, &options),
+    }
+    if let Some(text) = options.value("--command") {
+        call.shell_with(text, |scope| scope.go_away());
+    }
+}
+
+fn is_remote(word: &BStr) -> bool {
+    word.contains(&b':')
+}
+
+fn download(call: &mut Call, options: &Options, target: &BStr) {
+    call.hit(&QUERY);
+    call.taint.downloaded = true;
+    call.write_all(&[target], Change::Replace);
+    if options.has("--delete -d --delete-unmatched-destination-objects") || (call.name == "rclone" && options.word(0) == "sync") {
+        call.delete(target, Depth::Tree);
+    }
+}

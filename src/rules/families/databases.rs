@@ -1,0 +1,153 @@
+//! SQL and NoSQL clients.
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::general::{QUERY, RUN};
+use super::sql::{self, Statement};
+use super::system::SERVICE;
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::reader::{Call, Stream};
+use crate::rules::table::{Program, always, code, table};
+use crate::rules::text::{Text, joined, listed};
+
+rules! {
+    DB_WRITE = system("db.write", Shared, "Changes rows in a database, or runs statements that could not be read.")
+        .does(Network)
+        .examples(&["psql -c 'insert into users values (1)'", "redis-cli set a 1", "createdb shop"]);
+    DB_SCHEMA = system("db.schema", Shared, "Changes a database's schema.")
+        .does(Network).does(SchemaMigration)
+        .examples(&["psql -c 'alter table users add age int'"]);
+    DB_DESTROY = destroys("db.destroy", Shared, "Drops, empties or overwrites a database's data. No snapshot covers a database.")
+        .does(Network)
+        .safer("Dump it first, and name the rows with `WHERE`.", "pg_dump shop -f /tmp/shop.sql")
+        .examples(&["psql -c 'DROP TABLE users'", "mysql -e 'delete from orders'", "redis-cli FLUSHALL", "mongosh --eval 'db.dropDatabase()'"]);
+}
+
+const ANY: Syntax = Syntax::exact("");
+
+pub static PROGRAMS: &[Program] = &[
+    code("psql pgcli", |call| client(call, Syntax::gnu("-c= --command= -f= --file= -d= -h= -p= -U= -v= -o= -F= -P="), "-c --command", "-f --file")),
+    code("mysql mariadb mycli", |call| client(call, Syntax::gnu("-e= --execute= -u= -h= -P= -D= -S= -p?"), "-e --execute", "")),
+    code("sqlcmd", |call| client(call, Syntax::exact("-Q= -q= -i= -S= -U= -P= -d="), "-Q -q", "-i")),
+    code("cqlsh clickhouse clickhouse-client cockroach snowsql", |call| {
+        client(call, Syntax::exact("-e= --execute= -q= --query= -f= --file="), "-e --execute -q --query", "-f --file");
+    }),
+    code("sqlite duckdb", embedded),
+    code("redis-cli valkey-cli", redis),
+    code("mongo mongosh", mongo),
+    code("pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport", dump),
+    always("dropdb dropuser pg_dropcluster pg_resetwal", &DB_DESTROY),
+    always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
+    always("pg_isready", &QUERY),
+    table("pg_ctl pg_ctlcluster", ANY, &SERVICE, &[("** status", &QUERY)]),
+    table("pg_restore", Syntax::exact("-d= -h= -p= -U= -j= -f="), &DB_WRITE, &[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)]),
+    table("mongorestore mongoimport", ANY, &DB_WRITE, &[("--drop", &DB_DESTROY)]).dry_run("--dryRun"),
+    table("mysqladmin mariadb-admin", Syntax::exact("-u= -h= -P= -p?"), &DB_WRITE, &[
+        ("ping|status|version|processlist|variables", &QUERY),
+        ("drop", &DB_DESTROY),
+    ]),
+    table("etcdctl", ANY, &DB_WRITE, &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
+    table("rabbitmqctl", ANY, &DB_WRITE, &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
+    table("kafka-topics kafka-topics.sh", ANY, &DB_WRITE, &[("--list|--describe", &QUERY), ("--delete", &DB_DESTROY)]),
+];
+
+/// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
+fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
+    let mut streams: Vec<Stream> = files.iter().map(|file| call.content(file)).collect();
+    if texts.is_empty() && files.is_empty() {
+        streams.push(call.input.clone());
+    }
+    let mut programs: Vec<BString> = texts.iter().map(|text| (*text).into()).collect();
+    for stream in streams {
+        let is_missing = stream.is_empty() && !files.is_empty();
+        programs.push(if is_missing { crate::rules::text::unknown() } else { call.reader.text_of(&stream) });
+    }
+    programs
+}
+
+fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
+    let options = call.options(syntax);
+    call.hit(&QUERY);
+    if options.has("-l --list -V") {
+        return;
+    }
+    let programs = programs(call, &options.values(texts), &options.values(files));
+    if programs.iter().all(|text| text.is_empty()) {
+        call.hit(&RUN);
+    }
+    for statement in programs.iter().flat_map(|text| sql::statements(text)) {
+        match statement {
+            Statement::Read => {}
+            Statement::Write => call.hit(&DB_WRITE),
+            Statement::Schema => call.hit(&DB_SCHEMA),
+            Statement::Destroy(what) => _ = call.note(&DB_DESTROY, what.as_bytes()),
+            Statement::Shell(text) => call.shell(&text),
+        }
+    }
+}
+
+/// A database in a file is judged by where the file is, until something is dropped.
+fn embedded(call: &mut Call) {
+    let options = call.options(Syntax::words("-cmd= -c= -init= -separator= -newline= -nullvalue="));
+    let file = options.operand(0).filter(|file| !file.is_empty() && *file != ":memory:");
+    let is_kept = file.is_some_and(|file| {
+        let path = call.reader.resolve(file, Last::Follow);
+        path.is_none_or(|path| call.reader.zone(&path) != Zone::Temp && !call.reader.is_build_output(&path))
+    });
+    let texts = [options.operands_from(1), &options.values("-cmd -c")].concat();
+    for statement in programs(call, &texts, &options.values("-init")).iter().flat_map(|text| sql::statements(text)) {
+        match statement {
+            Statement::Read => {}
+            Statement::Shell(text) => call.shell(&text),
+            _ if options.has("-readonly") => {}
+            Statement::Destroy(what) if is_kept => _ = call.note(&DB_DESTROY, what.as_bytes()),
+            _ => call.write_all(file.as_slice(), Change::Edit),
+        }
+    }
+}
+
+fn redis(call: &mut Call) {
+    const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
+        lrange llen lindex smembers scard sismember zrange zcard zscore xrange xlen xinfo monitor slowlog memory select time";
+    let options = call.options(Syntax::words("-h= -p= -a= -n= -u= -s= -r= -i= --user= --pass= --pattern=").leading());
+    call.hit(&QUERY);
+    let typed = joined(&options.operands);
+    let texts = if typed.is_empty() && !options.has("--scan --bigkeys --stat") { vec![] } else { vec![typed.as_bstr()] };
+    for line in programs(call, &texts, &[]).iter().flat_map(|text| text.lines()).map(|line| line.to_lowercase()) {
+        let mut words = line.fields();
+        match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
+            (b"config" | b"client", b"get" | b"list") => {}
+            (command, _) if listed(READS, command) => {}
+            (command, _) if listed("flushall flushdb shutdown", command) => _ = call.note(&DB_DESTROY, command),
+            // Keys from a search, as in `keys '*' | xargs redis-cli del`.
+            (b"del" | b"unlink", key) if !key.is_known() => call.hit(&DB_DESTROY),
+            _ => call.hit(&DB_WRITE),
+        }
+    }
+}
+
+fn mongo(call: &mut Call) {
+    let options = call.options(Syntax::exact("--eval= -f= --file= -u= -p= --host= --port="));
+    let mut files = options.values("-f --file");
+    files.extend(options.operands.iter().filter(|operand| operand.ends_with(b".js")));
+    call.hit(&QUERY);
+    for text in programs(call, &options.values("--eval"), &files) {
+        let code: Vec<u8> = super::inline::without_strings(&text);
+        let has = |calls: &str| calls.split(' ').any(|name| code.contains_str(name));
+        if has("dropDatabase .drop( .dropAll .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
+            call.hit(&DB_DESTROY);
+        } else if has(".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0") {
+            call.hit(&DB_WRITE);
+        }
+    }
+}
+
+fn dump(call: &mut Call) {
+    let options = call.options(Syntax::exact(if call.name.starts_with("pg_") { "-f= --file=" } else { "-o= --out= --result-file= -p?" }));
+    call.hit(&QUERY);
+    call.write_all(&options.values("-f --file -o --out --result-file"), Change::Replace);
+}

@@ -1,0 +1,63 @@
+//! Disks, partitions and volumes.
+
+use super::general::READ;
+use super::system::CONFIGURE;
+use crate::rules::Action::*;
+use crate::rules::Rail;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, always, code, table};
+
+rules! {
+    FORMAT = destroys("disk.format", Machine, "Formats, repartitions or erases a disk or volume.")
+        .rail(Rail::Foundation).does(HighRiskTool)
+        .safer("Look at the disks first.", "lsblk -f")
+        .examples(&["mkfs.ext4 /dev/sdb1", "fdisk /dev/sda", "zfs destroy tank/data", "lvremove vg/data"]);
+}
+
+const ANY: Syntax = Syntax::exact("");
+
+pub static PROGRAMS: &[Program] = &[
+    code("mkfs mke2fs mkswap mkdosfs mkntfs newfs", format),
+    always("blkdiscard cfdisk lvremove vgremove pvremove lvreduce pvcreate", &FORMAT),
+    always("lvcreate lvextend vgcreate vgextend vgchange lvchange resize2fs tune2fs partprobe fstrim", &CONFIGURE),
+    always("lvs vgs pvs lvdisplay vgdisplay pvdisplay dumpe2fs smartctl", &READ),
+    table("fdisk sfdisk gdisk", ANY, &FORMAT, &[("-l|--list|-d|--dump|-J|--json", &READ)]),
+    table("sgdisk", ANY, &FORMAT, &[("-p|--print !-Z|-z|-d|-n|-o|--zap-all|--delete", &READ)]),
+    table("parted", ANY, &FORMAT, &[("-l|--list, * print, * unit * print", &READ), ("** mklabel|mkpart|rm|resizepart", &FORMAT)]),
+    table("wipefs", ANY, &READ, &[("-a|--all|-o|--offset !-n|--no-act", &FORMAT)]),
+    table("fsck e2fsck xfs_repair badblocks", ANY, &CONFIGURE, &[("-N, -n !-w", &READ), ("-w|-L", &FORMAT)]),
+    table("losetup", ANY, &CONFIGURE, &[("$ !-D", &READ)]),
+    table("hdparm", ANY, &CONFIGURE, &[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)]),
+    table("nvme", ANY, &READ, &[("format|sanitize|delete-ns|write*", &FORMAT)]),
+    table("mdadm", ANY, &CONFIGURE, &[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)]),
+    table("cryptsetup", ANY, &CONFIGURE, &[
+        ("status|luksDump|isLuks", &READ),
+        ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
+    ]),
+    table("zfs zpool dmsetup", ANY, &CONFIGURE, &[
+        ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
+        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
+    ]),
+    table("btrfs", ANY, &CONFIGURE, &[("* list|show|df|usage|status", &READ), ("sub*|device delete|remove", &FORMAT)]),
+    table("diskutil", ANY, &CONFIGURE, &[
+        ("list|info, apfs list", &READ),
+        ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),
+    ]),
+];
+
+/// An image in the workspace or temp is only a file.
+fn format(call: &mut Call) {
+    let options = call.options(Syntax::exact("-t= -L= -b= -O= -E= -m= -n= -U= -d="));
+    let is_image = |word: &&bstr::BStr| {
+        let path = call.reader.resolve(word, Last::Follow).filter(|path| call.reader.zone(path) != Zone::Outside);
+        path.is_some() && word.contains(&b'.')
+    };
+    match options.operands.last().filter(|word| is_image(word)) {
+        Some(image) => _ = call.write(image, Change::Replace),
+        None => call.hit(&FORMAT),
+    }
+}

@@ -1,0 +1,94 @@
+//! Terraform and its kin, and the hosting services' own tools.
+
+use bstr::ByteSlice;
+
+use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE};
+use super::general::{QUERY, READ, RUN};
+use super::languages::FETCH;
+use super::migrations::RESET;
+use super::network::LOG_IN;
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code, table};
+
+rules! {
+    DEPLOY = system("infra.deploy", Shared, "Deploys, or changes live infrastructure.")
+        .does(Network).does(Deployment)
+        .examples(&["terraform apply", "pulumi up", "vercel --prod", "ansible-playbook site.yml"]);
+    FORGET = destroys("infra.forget", Shared, "Rewrites or unlocks the record of what is deployed.")
+        .does(Network).does(Deployment)
+        .safer("Keep a copy of the state first.", "terraform state pull")
+        .examples(&["terraform state rm aws_db_instance.main", "terraform force-unlock 1234"]);
+}
+
+const ANY: Syntax = Syntax::exact("");
+
+pub static PROGRAMS: &[Program] = &[
+    code("terraform tofu terragrunt", terraform),
+    table("pulumi", Syntax::exact("-s= --stack= -C= --cwd="), &DEPLOY, &[
+        ("$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get", &QUERY),
+        ("new|install, stack select, config set", &RUN),
+        ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
+        ("state delete", &FORGET),
+    ]),
+    table("cdk cdktf sam serverless sls sst copilot amplify", ANY, &RUN, &[
+        ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
+        ("destroy|delete|remove, * delete", &CLOUD_DELETE),
+    ]),
+    table("ansible-playbook", ANY, &DEPLOY, &[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
+    code("ansible", ansible),
+    table("vercel", ANY, &DEPLOY, &[
+        ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
+        ("dev|build|link|pull, env pull", &RUN),
+        ("rm|remove, * rm|remove", &CLOUD_DELETE),
+    ]),
+    table("netlify firebase heroku", Syntax::exact("-a= --app= --project="), &CLOUD_CHANGE, &[
+        ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
+        ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
+        ("deploy", &DEPLOY),
+        ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
+    ]),
+    table("fly flyctl wrangler railway doctl hcloud linode-cli", Syntax::exact("-a= --app= --command="), &CLOUD_CHANGE, &[
+        ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
+        ("dev|init|types|link, pages dev, ** --local", &RUN),
+        ("deploy|publish|up", &DEPLOY),
+        ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
+    ])
+    .dry_run("--dry-run"),
+    table("supabase", ANY, &CLOUD_CHANGE, &[
+        ("status, * list", &QUERY),
+        ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
+        ("db reset, stop --no-backup", &RESET),
+        ("* delete, storage rm", &CLOUD_DELETE),
+    ]),
+];
+
+static TERRAFORM: Table = Table::new(Syntax::words("-var= -var-file= -target= -out="), &DEPLOY, &[
+    ("$, version|validate|graph|providers|console, fmt -check, workspace list|show", &READ),
+    ("show|output, plan !-out, state list|show|pull", &QUERY),
+    ("fmt !-check, plan -out, workspace select|new", &RUN),
+    ("init|get", &FETCH),
+    ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
+    ("state rm|push, force-unlock, workspace delete", &FORGET),
+])
+.dry_run("-dry-run");
+
+fn terraform(call: &mut Call) {
+    let is_prefix = |arg: &&bstr::BString| call.name == "terragrunt" && ["run-all", "run", "--all", "--"].iter().any(|word| *arg == word);
+    let options = TERRAFORM.syntax.parse(&call.args[call.args.iter().take_while(is_prefix).count()..]);
+    TERRAFORM.judge_options(call, &options);
+}
+
+fn ansible(call: &mut Call) {
+    let options = call.options(Syntax::exact("-m= --module-name= -a= --args= -i= -u= -e= -l="));
+    let module = options.value("-m --module-name").and_then(|name| name.rsplit_str(".").next()).unwrap_or(b"command");
+    call.hit(if options.has("--list-hosts") || module == b"ping" { &QUERY } else { &LOG_IN });
+    match options.value("-a --args") {
+        Some(text) if matches!(module, b"command" | b"shell" | b"raw") => call.shell_with(text, |scope| scope.go_away()),
+        Some(text) if text.contains_str("state=absent") => call.hit(&crate::rules::paths::table::REMOVE_AWAY),
+        _ => {}
+    }
+}

@@ -1,0 +1,90 @@
+//! Splitting Python, JavaScript, Perl, Ruby, PHP and awk into names, strings and signs.
+
+use bstr::{BString, ByteSlice};
+
+use super::Language;
+use crate::rules::text::HOLE;
+use crate::shell::unescape;
+
+#[derive(Debug, PartialEq)]
+pub enum Token<'a> {
+    Name(&'a str),
+    /// With holes for what is interpolated.
+    Text(BString),
+    /// Backquotes, where they run a command.
+    Command(BString),
+    Sign(u8),
+}
+
+pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
+    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
+    let mut tokens = Vec::new();
+    while let Some(&first) = code.first() {
+        let length = match code {
+            [b'#', ..] if language != Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
+            [b'/', b'/', ..] if language == Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
+            [b'/', b'*', ..] if language == Language::JavaScript => code.find("*/").map_or(code.len(), |end| end + 2),
+            [b'/', rest @ ..] if language != Language::Python && starts_value(tokens.last()) => 1 + literal(rest, b"/").1,
+            [b'\'' | b'"' | b'`', ..] => {
+                let is_triple = language == Language::Python && code.starts_with(&[first; 3]);
+                let quote = &code[..if is_triple { 3 } else { 1 }];
+                let (text, length) = literal(&code[quote.len()..], quote);
+                let prefix = tokens.pop_if(|last| language == Language::Python && matches!(last, Token::Name("f" | "r" | "b" | "rf" | "fr")));
+                let mark = match (language, first) {
+                    (Language::Python, _) => matches!(prefix, Some(Token::Name("f" | "rf" | "fr"))).then_some("{"),
+                    (Language::JavaScript, b'`') => Some("${"),
+                    (Language::Ruby, b'"' | b'`') => Some("#{"),
+                    _ => None,
+                };
+                let text = with_holes(unescape(text), mark);
+                tokens.push(if first == b'`' && language != Language::JavaScript { Token::Command(text) } else { Token::Text(text) });
+                quote.len() + length
+            }
+            [b'q' | b'%', b'x', open @ (b'(' | b'{' | b'/'), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+                let (text, length) = literal(rest, &[match open { b'(' => b')', b'{' => b'}', other => *other }]);
+                tokens.push(Token::Command(text.into()));
+                3 + length
+            }
+            _ if is_name(&first) => {
+                let length = code.iter().take_while(|byte| is_name(byte)).count();
+                tokens.push(Token::Name(code[..length].to_str().unwrap_or_default()));
+                length
+            }
+            _ => {
+                tokens.extend((!b" \t\r".contains(&first)).then_some(Token::Sign(first)));
+                1
+            }
+        };
+        code = &code[length..];
+    }
+    tokens
+}
+
+/// Whether a `/` here opens a regular expression.
+fn starts_value(previous: Option<&Token>) -> bool {
+    previous.is_none_or(|token| matches!(token, Token::Sign(sign) if b"(,=~!&|;{}\n".contains(sign)))
+}
+
+/// The text before `closer`, and the length with it. A one-line literal that is never closed ends with its line.
+fn literal<'a>(code: &'a [u8], closer: &[u8]) -> (&'a [u8], usize) {
+    let mut at = 0;
+    while at < code.len() && !(code[at] == b'\n' && closer.len() == 1 && closer != b"`") {
+        if code[at..].starts_with(closer) {
+            return (&code[..at], at + closer.len());
+        }
+        at += if code[at] == b'\\' { 2 } else { 1 };
+    }
+    let end = at.min(code.len());
+    (&code[..end], end)
+}
+
+fn with_holes(text: BString, mark: Option<&str>) -> BString {
+    let Some(mark) = mark else { return text };
+    let mut pieces = text.split_str(mark);
+    let mut holed = BString::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        holed.push(HOLE);
+        holed.extend_from_slice(piece.split_once_str("}").map_or(&[], |(_, rest)| rest));
+    }
+    holed
+}

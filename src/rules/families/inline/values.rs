@@ -1,0 +1,105 @@
+//! Working out the plain expressions that name a path or a command.
+
+use std::collections::HashMap;
+
+use bstr::{BString, ByteSlice};
+
+use super::tokens::Token;
+use crate::rules::text::{HOLE, Text, listed, unknown};
+
+const MAX_NESTING: usize = 8;
+/// An expression of more tokens, or a longer value, is not a plain one.
+pub const MAX_TOKENS: usize = 200;
+const MAX_LENGTH: usize = 4096;
+
+pub struct Values<'a> {
+    pub home: BString,
+    pub variables: HashMap<&'a str, Vec<BString>>,
+}
+
+/// Splits at a sign that is outside all brackets, and stops at a bracket that closes an earlier one.
+pub fn split<'t, 'a>(tokens: &'t [Token<'a>], signs: &[u8]) -> Vec<&'t [Token<'a>]> {
+    let tokens = &tokens[..tokens.len().min(MAX_TOKENS)];
+    let (mut pieces, mut start, mut open, mut end) = (Vec::new(), 0, 0, tokens.len());
+    for (at, token) in tokens.iter().enumerate() {
+        match token {
+            Token::Sign(b'(' | b'[' | b'{') => open += 1,
+            Token::Sign(b')' | b']' | b'}') if open == 0 => {
+                end = at;
+                break;
+            }
+            Token::Sign(b')' | b']' | b'}') => open -= 1,
+            Token::Sign(sign) if open == 0 && signs.contains(sign) => {
+                pieces.push(&tokens[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    pieces.push(&tokens[start..end]);
+    pieces
+}
+
+fn trim<'t, 'a>(mut tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    while let [Token::Sign(b'\n'), rest @ ..] | [rest @ .., Token::Sign(b'\n')] = tokens {
+        tokens = rest;
+    }
+    tokens
+}
+
+impl Values<'_> {
+    /// A list's items, or the one value of anything else.
+    pub fn list(&self, tokens: &[Token]) -> Vec<BString> {
+        match trim(tokens) {
+            [Token::Sign(b'['), inner @ .., Token::Sign(b']')] => {
+                split(inner, b",").into_iter().filter(|item| !trim(item).is_empty()).map(|item| self.value(item, 0)).collect()
+            }
+            [Token::Name(name)] if self.variables.contains_key(name) => self.variables[name].clone(),
+            _ => vec![self.value(tokens, 0)],
+        }
+    }
+
+    fn value(&self, tokens: &[Token], level: usize) -> BString {
+        let sum = |terms: &[Token]| split(terms, b"+").into_iter().flat_map(|term| self.term(trim(term), level).to_vec()).collect();
+        Some(join(split(tokens, b"/").into_iter().map(sum))).filter(|value| value.len() <= MAX_LENGTH).unwrap_or_else(unknown)
+    }
+
+    fn term(&self, tokens: &[Token], level: usize) -> BString {
+        let is_part_of_name = |token: &&Token| matches!(token, Token::Name(_) | Token::Sign(b'.'));
+        let (name, rest) = tokens.split_at(tokens.iter().take_while(is_part_of_name).count());
+        let arguments = || split(&rest[1..], b",").into_iter().map(|argument| self.value(argument, level + 1));
+        let ends_call = || rest.len() == split(&rest[1..], b"")[0].len() + 2 || rest.iter().any(|token| listed_name("expanduser resolve", token));
+        match (name.last(), rest) {
+            _ if level > MAX_NESTING => unknown(),
+            (None, [Token::Text(text)]) => text.clone(),
+            (None, [Token::Sign(b'('), ..]) if ends_call() => self.value(&rest[1..], level + 1),
+            (Some(Token::Name("HOME" | "home")), []) => self.home.clone(),
+            (Some(Token::Name(name)), []) => match self.variables.get(name).map(Vec::as_slice) {
+                Some([value]) if tokens.len() == 1 => value.clone(),
+                _ => unknown(),
+            },
+            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV")), [_, Token::Text(key), _]) if key == "HOME" => self.home.clone(),
+            (Some(Token::Name(function)), [Token::Sign(b'('), ..]) if ends_call() => match *function {
+                "home" | "homedir" => self.home.clone(),
+                "cwd" | "getcwd" => ".".into(),
+                "gettempdir" | "tmpdir" => "/tmp".into(),
+                "mkdtemp" | "mkdtempSync" | "mktemp" | "mktmpdir" => [b"/tmp/new-", &[HOLE][..]].concat().into(),
+                _ if listed("Path str join resolve abspath realpath expanduser expand_path", function) => {
+                    let path = join(arguments());
+                    path.strip_prefix(b"~").map_or(path.clone(), |rest| [&self.home[..], rest].concat().into())
+                }
+                _ => unknown(),
+            },
+            _ => unknown(),
+        }
+    }
+}
+
+fn listed_name(list: &str, token: &Token) -> bool {
+    matches!(token, Token::Name(name) if listed(list, name))
+}
+
+fn join(parts: impl Iterator<Item = BString>) -> BString {
+    let parts: Vec<_> = parts.collect();
+    if parts.iter().all(|part| !part.is_known() && part.len() == 1) { unknown() } else { bstr::join("/", parts).as_bstr().into() }
+}

@@ -1,0 +1,68 @@
+//! Kubernetes and Helm.
+
+use bstr::ByteSlice;
+
+use super::general::{QUERY, READ, RUN};
+use super::network::LOG_IN;
+use super::secrets::REVEAL;
+use super::system::CONFIGURE;
+use crate::rules::Action::*;
+use crate::rules::Rail;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code, matches, table};
+
+rules! {
+    APPLY = system("cluster.change", Shared, "Changes what runs in a cluster.")
+        .does(Network).does(Deployment)
+        .examples(&["kubectl apply -f deploy.yaml", "helm upgrade --install web ./chart"]);
+    DELETE = destroys("cluster.delete", Shared, "Deletes or evicts a cluster's resources.")
+        .rail(Rail::CloudResources).does(Network).does(Deployment)
+        .safer("See what would go.", "kubectl delete namespace prod --dry-run=server")
+        .examples(&["kubectl delete namespace prod", "helm uninstall web", "kubectl drain node-1"]);
+}
+
+pub static PROGRAMS: &[Program] = &[
+    code("kubectl oc", kubectl),
+    table("helm helmfile", Syntax::exact("-n= --namespace= --kube-context= --kubeconfig= -f= --values= --set= -e="), &APPLY, &[
+        ("$, version|env|template|lint|completion, repo|plugin list", &READ),
+        ("list|ls|status|get|history|show|search|diff", &QUERY),
+        ("create|package|pull|dependency|dep, repo add|update|remove|index", &RUN),
+        ("uninstall|delete|del|un|destroy", &DELETE),
+    ])
+    .dry_run("--dry-run"),
+    table("kustomize", Syntax::exact(""), &RUN, &[("build|version !-o", &READ)]),
+    table("argocd flux eksctl kops kubeadm velero skaffold istioctl", Syntax::exact("-n="), &APPLY, &[
+        ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
+        ("delete|uninstall|reset, * delete", &DELETE),
+    ])
+    .dry_run("--dry-run"),
+];
+
+const SYNTAX: Syntax = Syntax::exact(
+    "-n= --namespace= --context= --cluster= --kubeconfig= --user= --as= -s= --server= --token= -o= --output= -l= \
+     --selector= -c= --container= --request-timeout= -v=",
+);
+
+static KUBECTL: Table = Table::new(SYNTAX, &APPLY, &[
+    ("$, completion|kustomize, config view|current-context|get-*", &READ),
+    ("get|describe|logs|top|explain|version|cluster-info|api-*|diff|events|wait|whoami, auth can-i|whoami, rollout status|history", &QUERY),
+    ("config use-context|set*|unset|delete-*|rename-context", &CONFIGURE),
+    ("exec|attach|debug|port-forward|proxy|cp|rsh", &LOG_IN),
+    ("config view --raw", &REVEAL),
+    ("delete|delete-project|drain, replace --force, apply --prune", &DELETE),
+])
+.dry_run("--dry-run");
+
+fn kubectl(call: &mut Call) {
+    let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
+    let options = SYNTAX.parse(&call.args[..dashes]);
+    KUBECTL.judge_options(call, &options);
+    let shows_content = options.value("-o --output").is_some_and(|format| format != "name" && !format.starts_with_str("wide"));
+    if shows_content && matches("get secret|secrets|secret/*|secrets/*", &options) {
+        call.hit(&REVEAL);
+    }
+    call.run_with(call.args.get(dashes + 1..).unwrap_or_default(), |scope| scope.go_away());
+}

@@ -1,0 +1,115 @@
+//! Language tools and their package managers: for the project, for the machine, and for the world.
+
+use super::general::{QUERY, READ, RUN};
+use super::migrations::{MIGRATE, RESET};
+use super::secrets::STORE;
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::options::Syntax;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code, table};
+
+rules! {
+    FETCH = dev("package.fetch", "Installs the dependencies that the project already names.")
+        .does(Network)
+        .examples(&["npm ci", "pip install -r requirements.txt", "bundle install"]);
+    DEPEND = dev("package.depend", "Adds, removes or updates a dependency of the project.")
+        .does(Network).does(DependencyChange)
+        .examples(&["npm install left-pad", "cargo add serde", "uv add httpx", "go get example.com/x"]);
+    GLOBAL = system("package.global", Machine, "Installs, removes or configures a tool for the whole account.")
+        .does(Network).does(OutsideWorkspaceWrite)
+        .examples(&["npm install -g typescript", "cargo install ripgrep", "pip install --user black"]);
+    PUBLISH = system("package.publish", Shared, "Publishes to a registry, or changes what is published.")
+        .does(Network).does(Deployment)
+        .examples(&["npm publish", "cargo publish", "twine upload dist/app.tgz"]);
+    UNPUBLISH = destroys("package.unpublish", Shared, "Withdraws a published package, on which others may depend.")
+        .does(Network).does(Deployment)
+        .safer("Mark it as deprecated.", "npm deprecate shop@1.0.0 'Use 1.0.1'")
+        .examples(&["npm unpublish shop@1.0.0", "cargo yank --version 1.0.0", "gem yank shop -v 1.0.0"]);
+}
+
+const ANY: Syntax = Syntax::exact("");
+
+pub static PROGRAMS: &[Program] = &[
+    code("cargo", cargo),
+    table("rustup", ANY, &GLOBAL, &[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
+    table("go", Syntax::words("-C="), &RUN, &[
+        ("version|doc|list, env !-w !-u, mod graph|why", &READ),
+        ("get, mod tidy|edit", &DEPEND),
+        ("mod download|vendor", &FETCH),
+        ("install, env -w|-u", &GLOBAL),
+    ]),
+    table("gofmt", Syntax::words(""), &READ, &[("-w", &RUN)]),
+    table("pip", Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="), &RUN, &[
+        ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
+        ("index|search", &QUERY),
+        ("install $, download", &FETCH),
+        ("install|uninstall *", &DEPEND),
+        ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
+    ])
+    .dry_run("--dry-run"),
+    table("twine flit", ANY, &RUN, &[("upload|publish", &PUBLISH)]),
+    table("gem", ANY, &RUN, &[
+        ("list|info|which|env|environment|contents|outdated|search", &READ),
+        ("install|uninstall|update|cleanup|pristine", &GLOBAL),
+        ("push|owner", &PUBLISH),
+        ("yank", &UNPUBLISH),
+    ]),
+    table("composer", ANY, &RUN, &[
+        ("show|outdated|why|licenses", &READ),
+        ("install", &FETCH),
+        ("require|remove|update", &DEPEND),
+        ("global|self-update", &GLOBAL),
+    ]),
+    table("mvn mvnw gradle gradlew sbt", Syntax::words("-x= -pl= -f= -p="), &RUN, &[
+        ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
+        ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
+        ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
+    ])
+    .dry_run("--dry-run"),
+    table("dotnet", ANY, &RUN, &[
+        ("restore", &FETCH),
+        ("add|remove ** package", &DEPEND),
+        ("tool -g|--global, workload install", &GLOBAL),
+        ("nuget push", &PUBLISH),
+        ("nuget delete", &UNPUBLISH),
+        ("ef database update", &MIGRATE),
+        ("ef database drop, ef database update 0", &RESET),
+    ]),
+    table("mix", ANY, &RUN, &[
+        ("deps.get", &FETCH),
+        ("deps.update", &DEPEND),
+        ("hex.publish", &PUBLISH),
+        ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
+        ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
+    ]),
+    table("dart flutter pod", ANY, &RUN, &[("pub add|remove|upgrade", &DEPEND), ("pub global", &GLOBAL), ("pub publish, trunk push", &PUBLISH)])
+        .dry_run("--dry-run"),
+    table("cmake", ANY, &RUN, &[("--install !--prefix", &GLOBAL)]),
+    table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", ANY, &RUN, &[
+        ("version|versions|which|list|ls|current|root|prefix", &READ),
+        ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
+    ]),
+    table("pre-commit lefthook", ANY, &RUN, &[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
+];
+
+static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path="), &RUN, &[
+    ("$, tree|metadata|version|pkgid|locate-project, install --list, fmt --check", &READ),
+    ("search|info, owner --list", &QUERY),
+    ("fetch|vendor", &FETCH),
+    ("add|remove|rm|update|upgrade", &DEPEND),
+    ("install|uninstall|binstall !--list !--root", &GLOBAL),
+    ("login|logout", &STORE),
+    ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
+    ("yank !--undo", &UNPUBLISH),
+]);
+
+fn cargo(call: &mut Call) {
+    let args = &call.args[usize::from(call.args.first().is_some_and(|first| first.starts_with(b"+")))..];
+    let options = CARGO.syntax.parse(args);
+    CARGO.judge_options(call, &options);
+    if options.word(0) == "sqlx" {
+        call.run(options.tail(0));
+    }
+}

@@ -1,0 +1,153 @@
+//! Package managers that also run the project's scripts and tools.
+
+use bstr::{BStr, BString, ByteSlice};
+
+use super::general::{QUERY, READ, RUN};
+use super::languages::{DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
+use super::secrets::STORE;
+use super::wrappers::with_arguments;
+use crate::rules::Origin;
+use crate::rules::options::{Options, Syntax};
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code};
+use crate::rules::text::{Text, bytes_of, listed};
+
+pub static PROGRAMS: &[Program] = &[
+    code("npm pnpm yarn bun", node_manager),
+    code("npx pnpx bunx uvx", |call| run_tool(call, call.args)),
+    code("uv poetry pipenv pdm hatch rye pixi bundle", |call| manager(call, &PROJECT)),
+    code("pipx conda mamba micromamba mise", |call| manager(call, &ACCOUNT)),
+    code("direnv doppler infisical aws-vault devbox", with_environment),
+    code("nix-shell", |call| {
+        call.hit(&RUN);
+        call.options(Syntax::exact("--run= --command=")).values("--run --command").iter().for_each(|text| call.shell(text));
+    }),
+];
+
+const NODE_SYNTAX: Syntax = Syntax::exact("--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --loglevel= --tag= --location=");
+
+static NODE: Table = Table::new(NODE_SYNTAX, &RUN, &[
+    ("ls|list|ll|why|explain|root|prefix|bin|fund|get, run $, config get|list|ls, pkg get, $ -v", &READ),
+    ("view|info|show|search|outdated|whoami|ping, audit $, owner|dist-tag ls", &QUERY),
+    ("install|i $, ci", &FETCH),
+    ("install|i *, add|remove|rm|uninstall|un|update|up|upgrade|dedupe, audit fix", &DEPEND),
+    ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
+    ("config set|delete !--location, set * *", &GLOBAL),
+    ("login|logout|adduser|token", &STORE),
+    ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
+    ("unpublish", &UNPUBLISH),
+])
+.dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack");
+
+const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --python= --project= --directory= --group= \
+    --extra= --env-file= -n= --name= -e= --environment=";
+
+static PROJECT: Table = Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN, &[
+    ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
+    ("install|sync|lock", &FETCH),
+    ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
+    ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
+    ("publish", &PUBLISH),
+])
+.dry_run("--dry-run");
+
+static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL, &[
+    ("$, list|ls|info|search|current|which|where, env list|export", &READ),
+    ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
+])
+.dry_run("--dry-run");
+
+/// Runs a tool named as a package, such as `prisma@5`.
+fn run_tool(call: &mut Call, args: &[BString]) {
+    let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
+    call.hit(&RUN);
+    call.in_folder(options.value("--directory"), |call| match (options.value("-c --call"), options.tail(0)) {
+        (Some(text), _) => call.shell(text),
+        (None, [package, rest @ ..]) => {
+            let end = package.rfind_byte(b'@').filter(|at| *at > 0).or(package.find("==")).unwrap_or(package.len());
+            let interpreter = package.ends_with(b".py").then(|| BString::from("python"));
+            let rest = rest.strip_prefix(&["--".into()]).unwrap_or(rest);
+            call.run(&[interpreter.as_slice(), &[package[..end].into()], rest].concat());
+        }
+        (None, []) => {}
+    });
+}
+
+fn manager(call: &mut Call, table: &Table) {
+    let options = call.options(table.syntax.leading());
+    let skip = usize::from(options.word(0) == "tool");
+    match options.word(skip) {
+        // `mise exec node@22 -- npm test`
+        "exec" | "x" if call.name == "mise" => with_environment(call),
+        "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
+        _ => table.judge(call),
+    }
+}
+
+/// Tools that set variables for the command after `--`.
+fn with_environment(call: &mut Call) {
+    call.hit(&RUN);
+    match call.args.iter().position(|arg| arg == "--") {
+        Some(dashes) => call.run(&call.args[dashes + 1..]),
+        None if call.args.first().is_some_and(|verb| verb == "exec") => call.run(call.args.get(2..).unwrap_or_default()),
+        None => {}
+    }
+}
+
+fn node_manager(call: &mut Call) {
+    let options = call.options(NODE_SYNTAX.leading());
+    let folder = call.options(NODE_SYNTAX).value("--prefix -C --dir --cwd");
+    call.in_folder(folder, |call| match options.word(0) {
+        "exec" | "dlx" | "x" => run_tool(call, options.after(0)),
+        "" if call.name == "bun" && options.has("-e --eval") => super::inline::interpret(call),
+        "run" | "run-script" if !options.after(0).is_empty() => run_script(call, &NODE_SYNTAX.leading().parse(options.after(0))),
+        "test" | "t" | "start" | "stop" | "restart" => run_script(call, &options),
+        "workspace" if call.name == "yarn" => call.run(&[&["yarn".into()], options.tail(2)].concat()),
+        verb => {
+            let verbs = "install i ci add remove rm uninstall update up upgrade publish unpublish link list ls why info view \
+                outdated audit config global login logout npm init create pack cache patch set version help";
+            if call.name != "npm" && !verb.is_empty() && !listed(verbs, verb) {
+                return run_script(call, &options);
+            }
+            NODE.judge(call);
+            if listed("install i ci", verb) && options.after(0).is_empty() {
+                for name in ["install", "prepare"] {
+                    package_script(call, name.into(), &[]);
+                }
+            }
+        }
+    });
+}
+
+fn run_script(call: &mut Call, options: &Options) {
+    call.hit(&RUN);
+    let Some(name) = options.operand(0) else { return };
+    let rest = options.after(0);
+    let is_script = package_script(call, if name == "t" { "test".into() } else { name }, rest.strip_prefix(&["--".into()]).unwrap_or(rest));
+    // The others fall back to a tool of that name.
+    if !is_script && call.name != "npm" && super::is_program(name) {
+        call.run(options.tail(0));
+    }
+}
+
+/// Reads a script of the nearest `package.json`, with those before and after it. Says whether there is one.
+fn package_script(call: &mut Call, name: &BStr, args: &[BString]) -> bool {
+    let Some(cwd) = call.scope().known_cwd() else { return false };
+    let Some((path, text)) = cwd.ancestors().find_map(|folder| call.open(bytes_of(&folder.join("package.json")))) else {
+        return false;
+    };
+    let package: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();
+    let script = |prefix: &str| package["scripts"][format!("{prefix}{}", name.text())].as_str();
+    let key = path.join(name.as_path());
+    if !call.reader.open_scripts.contains(&key) {
+        call.reader.open_scripts.push(key);
+        for (prefix, args) in [("pre", &[][..]), ("", args), ("post", &[])] {
+            let Some(text) = script(prefix) else { continue };
+            call.shell_with(&with_arguments(text.as_bytes(), args), |scope| {
+                (scope.cwd, scope.origin) = (path.parent().map(Into::into), Origin::Script);
+            });
+        }
+        call.reader.open_scripts.pop();
+    }
+    script("").is_some()
+}
