@@ -1,5 +1,97 @@
-//! An agent client's hook.
+//! `hook CLIENT`: an agent client's payload on stdin, and the answer in its dialect on stdout.
 
-pub fn run(client: crate::authority::Client, _env: crate::sys::Environment) -> anyhow::Result<super::Exit> {
-    anyhow::bail!("the hook for {} is not built yet", client.name())
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context as _, Result, anyhow};
+
+use super::{Context, Exit, explain, ui};
+use crate::authority::Client;
+use crate::gate::Outcome;
+use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
+use crate::setup::clients;
+use crate::sys::Environment;
+
+/// `label` tells one of the client's hook entries from another.
+pub fn run(client: Client, label: &[OsString], env: &Environment) -> Result<Exit> {
+    anyhow::ensure!(
+        !io::stdin().is_terminal(),
+        "`hook {client}` reads that client's payload from stdin; `lanekeeper check -- LINE` judges a line by hand"
+    );
+    refuse_on_panic(client);
+    let payload = match Payload::read(client, io::stdin().lock()) {
+        Ok(payload) => payload,
+        Err(fault) => {
+            let fix = "Try a smaller call. If every call fails, check the hook's entry with `lanekeeper doctor`.";
+            return Ok(refuse(client, &format!("the {client} hook refused its input, because {fault}. {fix}")));
+        }
+    };
+    let entry = format!("{client} {label:?}");
+    let hook = Hook::new(&payload, &entry, env);
+    match &payload.event {
+        Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
+        Event::SessionStart => session_start(&hook)?,
+        Event::WorktreeCreate { name } => return worktree::create(&hook, name),
+        Event::WorktreeRemove { path } => return worktree::remove(&hook, path),
+        Event::Other => {}
+    }
+    Ok(Exit::Yes)
+}
+
+fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit {
+    let sender = hook.payload.client;
+    let answer = match hook.admit(call) {
+        Ok(Outcome::Run) => answer::no_objection(sender),
+        Ok(Outcome::Stop(stop)) if sender == installed_for => {
+            Some(answer::denial(sender, &signed(&explain::stop(&stop))))
+        }
+        // The sender is only inferred, so the answer must hold whoever reads it.
+        Ok(Outcome::Stop(stop)) => return refuse(sender, &explain::stop(&stop)),
+        Err(error) => return refuse(sender, &format!("nothing was run: {:#}", anyhow!(error))),
+    };
+    answer.inspect(print);
+    Exit::Yes
+}
+
+/// Denies in the client's dialect, and also in the one way that every client understands.
+fn refuse(client: Client, reason: &str) -> Exit {
+    print(&answer::denial(client, &signed(reason)));
+    ui::fail(reason);
+    Exit::Code(answer::REFUSED)
+}
+
+fn refuse_on_panic(client: Client) {
+    std::panic::set_hook(Box::new(move |panic| {
+        let _ = refuse(client, &format!("stopped by a bug in lanekeeper; please report it: {panic}"));
+        std::process::exit(answer::REFUSED.into());
+    }));
+}
+
+fn signed(reason: &str) -> String {
+    format!("lanekeeper: {reason}")
+}
+
+fn print(answer: &serde_json::Value) {
+    ui::raw(format!("{answer}\n").as_bytes());
+}
+
+/// Starts the session where the client started, and gives Claude Code's commands the shims.
+fn session_start(hook: &Hook<'_>) -> Result<()> {
+    let context = Context::new(hook.env.clone())?;
+    let session = hook.session(&context.store)?;
+    if let Some(file) = hook.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
+        let exported = clients::export_session(file, &context.store, &session, &hook.env);
+        exported.context("cannot put the shims on Claude Code's PATH")?;
+    }
+    Ok(())
+}
+
+mod worktree {
+    use super::*;
+    pub fn create(_: &Hook<'_>, _: &str) -> Result<Exit> {
+        anyhow::bail!("lanes are not built yet")
+    }
+    pub fn remove(_: &Hook<'_>, _: &std::path::Path) -> Result<Exit> {
+        anyhow::bail!("lanes are not built yet")
+    }
 }

@@ -27,11 +27,12 @@ pub struct Args {
 impl Args {
     /// Reads a plain call, given the words after the program's name. clap would take longer than the hook's work.
     pub fn quickly(words: &[OsString]) -> Option<Self> {
+        let is_flag = |word: &OsString| word.as_encoded_bytes().starts_with(b"-");
         let (from, name, arguments) = match words {
             [hook, flag, from, name, arguments @ ..] if hook == "hook" && flag == "--from" => {
                 (Some(from.into()), name, arguments)
             }
-            [hook, name] if hook == "hook" && !name.as_encoded_bytes().starts_with(b"-") => (None, name, &[][..]),
+            [hook, name, arguments @ ..] if hook == "hook" && !words.iter().any(is_flag) => (None, name, arguments),
             _ => return None,
         };
         Some(Self { from, name: name.clone(), arguments: arguments.to_vec() })
@@ -55,5 +56,5 @@ pub fn run(args: Args, env: Environment) -> Result<Exit> {
             args.name.display()
         );
     };
-    agent_hook::run(client, env)
+    agent_hook::run(client, &args.arguments, &env)
 }

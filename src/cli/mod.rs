@@ -1,6 +1,7 @@
 //! Arguments and output, a file per command. The only code that prints.
 
 mod agent_hook;
+mod agent_setup;
 mod approve;
 mod attribution;
 mod check;

@@ -1,5 +1,6 @@
 //! The pipeline, and a small adapter for each door: read, judge, save, record, run.
 
+pub mod agent_hook;
 pub mod git_hook;
 mod ground;
 mod needs;

@@ -1,5 +1,6 @@
 //! What lanekeeper puts on disk for others to call: shims, git hooks and clients' settings.
 
+pub mod clients;
 pub mod git_hooks;
 pub mod session_env;
 pub mod shims;

@@ -2,6 +2,7 @@
 
 mod claim;
 mod need;
+mod sighting;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use claim::{Claimant, Door, claim, held_by_ancestor};
 pub use need::{Need, Precision, Resource, Subject};
+pub use sighting::Sighting;
 
 use super::keys::{Key, Keyring, Purpose};
 use super::request::{Request, State};

@@ -1,0 +1,74 @@
+//! The agent clients' part of `init`, `uninstall` and `run`.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Context, ui};
+use crate::authority::Client;
+use crate::setup::clients::{self, Attachment, Installed, Scope};
+use crate::sys::Environment;
+
+/// Installs each client's hook, and says what is left for the person to do.
+pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result<Vec<Installed>> {
+    let install = |client: &Client| {
+        let installed = clients::install(&context.store, &context.env, *client, scope)?;
+        let file = ui::text(installed.file.display());
+        ui::note(format_args!("Added the {client} hook to {file}."));
+        if !Path::new(&installed.binary).is_absolute() {
+            ui::warn(format_args!(
+                "git tracks {file}, so the hook finds lanekeeper on PATH. Commit it only if everyone has lanekeeper; \
+                 `--user` leaves the file alone."
+            ));
+        }
+        if let Some(switch) = installed.off_switch {
+            ui::warn(format_args!("`{switch}` in {file} switches all hooks off; remove it."));
+        }
+        match client {
+            Client::Codex => ui::note("  Codex skips it until you trust it: start codex and enter /hooks."),
+            Client::Gemini | Client::Cursor => ui::note("  It runs only in folders that the client trusts."),
+            Client::Copilot if matches!(scope, Scope::Project(_)) => {
+                ui::note("  With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.")
+            }
+            _ => {}
+        }
+        Ok(installed)
+    };
+    wanted.iter().map(install).collect()
+}
+
+/// Takes every client's hook out of a scope, and says whether there was one.
+pub fn uninstall(context: &Context, scope: Scope<'_>) -> Result<bool> {
+    let files = clients::uninstall(&context.store, &context.env, scope)?;
+    for file in &files {
+        ui::note(format_args!("Took the hook out of {}.", ui::text(file.display())));
+    }
+    Ok(!files.is_empty())
+}
+
+/// Runs `work` with a command and an environment in which a known client calls our hook.
+pub fn attached<T>(
+    context: &Context,
+    command: &[OsString],
+    env: &Environment,
+    work: impl FnOnce(&[OsString], &Environment) -> T,
+) -> T {
+    let Some(client) = command.first().and_then(|program| Client::of_program(program)) else {
+        return work(command, env);
+    };
+    let (mut arguments, mut env) = (command[1..].to_vec(), env.clone());
+    let attachment = clients::attach(&context.store, client, &mut arguments, &mut env).unwrap_or_else(|error| {
+        ui::warn(format_args!(
+            "{client} runs without lanekeeper's hook: {}.\nIts file tools, and commands that pass no shim or git hook, \
+             are unguarded. `lanekeeper init --agent {client} --user` installs the hook for good.",
+            ui::text(error)
+        ));
+        Attachment::default()
+    });
+    let result = work(&[&command[..1], &arguments].concat(), &env);
+    if let Err(error) = attachment.release(&context.store) {
+        ui::warn(format_args!("the {client} hook is still in place: {error}; `lanekeeper uninstall` removes it"));
+    }
+    result
+}

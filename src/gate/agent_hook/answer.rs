@@ -1,0 +1,28 @@
+//! A hook's output, in the dialect of the client that asked.
+
+use serde_json::{Value, json};
+
+use crate::authority::Client;
+
+/// The exit status that every client takes for a refusal, provided that stderr says why.
+pub const REFUSED: u8 = 2;
+
+/// "No objection". An explicit `allow` would switch off the client's own prompts, so most get silence.
+pub fn no_objection(client: Client) -> Option<Value> {
+    // Cursor's editor takes silence for a failure, and still asks after an `allow`.
+    (client == Client::Cursor).then(|| json!({"permission": "allow"}))
+}
+
+/// A denial, with no key that the client does not know: Codex ignores one that has any.
+pub fn denial(client: Client, reason: &str) -> Value {
+    match client {
+        Client::Claude | Client::Codex => json!({"hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": reason,
+        }}),
+        Client::Gemini | Client::OpenCode => json!({"decision": "deny", "reason": reason}),
+        Client::Cursor => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
+        Client::Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+    }
+}

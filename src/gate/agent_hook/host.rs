@@ -1,0 +1,98 @@
+//! The process that called the hook, and what may be concluded about those below it.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use crate::authority::Client;
+use crate::sys::{self, Process};
+
+pub enum Host {
+    /// A command-line client. All that runs below it is the agent's.
+    Agent(Process),
+    /// An editor, a server or a script. People's commands may run below it too.
+    Shared(Process),
+}
+
+impl Host {
+    pub fn find(client: Client) -> Option<Self> {
+        let mut above =
+            sys::ancestry().skip(1).map(|process| (process, sys::arguments_of(process).unwrap_or_default()));
+        let (parent, words) = above.find(|(_, words)| !only_starts_the_hook(words))?;
+        if is_command_line_client(client, &words) {
+            return Some(Self::Agent(parent));
+        }
+        // Cursor's editor starts hooks and commands from different processes of its own.
+        let is_editor = |words: &[OsString]| program(words).is_some_and(|name| name.eq_ignore_ascii_case("cursor"));
+        let editor = (client == Client::Cursor).then(|| above.filter(|(_, words)| is_editor(words)).last()).flatten();
+        Some(Self::Shared(editor.map_or(parent, |(process, _)| process)))
+    }
+
+    pub fn process(&self) -> Process {
+        let (Self::Agent(process) | Self::Shared(process)) = self;
+        *process
+    }
+}
+
+/// Whether these are the arguments of `sh -c '… hook CLIENT'`.
+fn only_starts_the_hook(words: &[OsString]) -> bool {
+    let is_shell = program(words).is_some_and(|name| ["sh", "bash", "dash", "zsh"].iter().any(|shell| name == *shell));
+    let has_script = words.iter().any(|word| word == "-c" || word == "-lc");
+    let text = words.join(OsStr::new(" "));
+    let text = text.to_string_lossy();
+    is_shell && has_script && text.split_whitespace().rev().skip(1).take(2).any(|word| word == "hook")
+}
+
+fn is_command_line_client(client: Client, words: &[OsString]) -> bool {
+    let names: &[&str] = match client {
+        Client::Claude => &["claude"],
+        Client::Codex => &["codex"],
+        Client::Gemini => &["gemini", "gemini.js"],
+        Client::Cursor => &["cursor-agent"],
+        Client::Copilot => &["copilot"],
+        // Its plug-ins run in a server that also holds people's terminal panes.
+        Client::OpenCode => &[],
+    };
+    let serves_an_editor = words.iter().any(|word| word == "app-server");
+    !serves_an_editor && program(words).is_some_and(|found| names.iter().any(|name| found == *name))
+}
+
+/// The program's file name, or its script's if it is Node.
+fn program(words: &[OsString]) -> Option<&OsStr> {
+    let mut names = words.iter().filter(|word| !word.as_encoded_bytes().starts_with(b"-")).map(Path::new);
+    let first = names.next()?.file_name()?;
+    if first == "node" { names.next()?.file_name() } else { Some(first) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(line: &str) -> Vec<OsString> {
+        shell_words::split(line).unwrap().into_iter().map(Into::into).collect()
+    }
+
+    #[test]
+    fn only_the_command_line_client_itself_owns_all_below_it() {
+        for (client, line, expected) in [
+            (Client::Claude, "claude --resume", true),
+            (Client::Gemini, "/usr/bin/node --max-old-space-size=9 /opt/bin/gemini -p go", true),
+            (Client::Cursor, "/opt/cursor-agent -p", true),
+            (Client::Cursor, "/usr/share/cursor/cursor --type=utility", false),
+            (Client::Codex, "codex app-server", false),
+            (Client::Codex, "claude", false),
+            (Client::Claude, "/bin/sh ./claude", false),
+            (Client::Claude, "python3 harness.py claude", false),
+            (Client::OpenCode, "opencode", false),
+        ] {
+            assert_eq!(is_command_line_client(client, &words(line)), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_shell_that_does_more_after_the_hook_is_the_host() {
+        assert!(only_starts_the_hook(&words("/bin/sh -c '/opt/lanekeeper hook claude'")));
+        assert!(only_starts_the_hook(&words("bash -c 'lanekeeper hook cursor user'")));
+        assert!(!only_starts_the_hook(&words("sh -c 'lanekeeper hook claude <in; git commit'")));
+        assert!(!only_starts_the_hook(&words("sh test.sh hook claude")));
+    }
+}

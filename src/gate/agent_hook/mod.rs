@@ -1,0 +1,168 @@
+//! The agent hook's door: a client says what a tool is about to do, and is told whether it may.
+
+pub mod answer;
+mod host;
+mod payload;
+mod tool;
+
+use std::path::{Path, PathBuf};
+
+use host::Host;
+pub use payload::{Event, Payload};
+pub use tool::ToolCall;
+
+use super::{Gate, Operation, Outcome, Result, Visit, sessions};
+use crate::authority::caller::{self, Caller};
+use crate::authority::grant::{Door, Sighting};
+use crate::authority::{self, Client, Session};
+use crate::rules::{FileAccess, Reading, Step};
+use crate::store::{self, Store};
+use crate::sys::{self, Environment};
+
+/// One call of a client's hook.
+pub struct Hook<'a> {
+    pub payload: &'a Payload,
+    /// Tells this entry in the client's settings from another that the same tool call may reach.
+    entry: &'a str,
+    /// In the payload's directory. The hook's own may be anywhere.
+    pub env: Environment,
+}
+
+impl<'a> Hook<'a> {
+    pub fn new(payload: &'a Payload, entry: &'a str, env: &Environment) -> Self {
+        let dir = payload.cwd.as_ref().or(payload.roots.first());
+        Self { payload, entry, env: moved(env, dir.map_or(env.cwd(), |dir| dir)) }
+    }
+
+    /// Takes the tool call through the gate. While the gate is broken, only what reads may pass.
+    pub fn admit(&self, call: &ToolCall) -> Result<Outcome> {
+        let env = call.directory.as_ref().map_or_else(|| self.env.clone(), |dir| moved(&self.env, dir));
+        let paths: Vec<_> = call.files.iter().map(|(access, path)| (*access, with_home(path, &env))).collect();
+        let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
+        // A step with no effects, so that the contract's tool lists have something to judge.
+        let step = Step { argv: Vec::new(), text: call.tool.clone(), cwd: None, effects: Vec::new() };
+        let only_a_name = Reading { parsed: true, steps: vec![step] };
+        let operations = || {
+            let files = (!files.is_empty()).then_some(Operation::Files(&files));
+            let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
+            let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
+            [files, line, neither].into_iter().flatten()
+        };
+        match self.pass(call, operations(), &env) {
+            Err(_) if operations().all(|operation| operation.is_harmless(&env)) => Ok(Outcome::Run),
+            outcome => outcome,
+        }
+    }
+
+    fn pass<'o>(
+        &self,
+        call: &ToolCall,
+        operations: impl Iterator<Item = Operation<'o>>,
+        env: &Environment,
+    ) -> Result<Outcome> {
+        let store = caller::store_for(env, None)?;
+        let session = self.session(&store)?;
+        let sighting = self.sighting(call, &store, &session, env);
+        let id = match &sighting {
+            Some(sighting) => {
+                Some(sighting.call(&format!("{} {}", self.entry, self.payload.event_name), call.id.as_deref())?)
+            }
+            None => call.id.clone(),
+        };
+        let gate = Gate::for_session(store, env, session);
+        for operation in operations {
+            let visit = Visit { tool: Some(&call.tool), call: id.as_deref(), ..Visit::new(Door::AgentHook, operation) };
+            if let stop @ Outcome::Stop(_) = gate.admit(&visit)? {
+                sighting.inspect(Sighting::forget);
+                return Ok(stop);
+            }
+        }
+        Ok(Outcome::Run)
+    }
+
+    /// Cursor and Copilot may show one call to several hooks, with no id that all of them see.
+    fn sighting(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<Sighting> {
+        matches!(self.payload.client, Client::Cursor | Client::Copilot).then(|| {
+            let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
+            let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
+            Sighting::of(store, &session.id, &store::digest(content.chain(call.line.as_deref().map(str::as_bytes))))
+        })?
+    }
+
+    /// The session that the payload belongs to, started if need be.
+    pub fn session(&self, store: &Store) -> Result<Session> {
+        let Payload { client, conversation, model, .. } = self.payload;
+        let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
+        // One client process can hold several conversations, and the payload knows best which this is.
+        let (owner, id, known) = match caller::identify(store, &self.env)? {
+            Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id)
+            {
+                Some(id) => (*client, id, None),
+                None => (*client, session.id.clone(), Some(*session)),
+            },
+            Caller::Marked(marked, id) => (marked, named.filter(|_| marked == *client).unwrap_or(id), None),
+            Caller::Person => {
+                let host = || Host::find(*client).map(|host| host.process().to_string()).unwrap_or_default();
+                (*client, named.unwrap_or_else(|| caller::implicit_id(*client, &host())), None)
+            }
+        };
+        let session = match known.map_or_else(|| Session::find(store, &id), |known| Ok(Some(known)))? {
+            Some(session) => session,
+            None => {
+                let root = self.payload.roots.iter().map(|root| moved(&self.env, root));
+                let root = root.into_iter().find(|root| self.env.cwd().starts_with(root.cwd()));
+                let model = model.clone().filter(|_| owner == *client);
+                sessions::start_implicit(store, root.as_ref().unwrap_or(&self.env), owner, id, model)?
+            }
+        };
+        match self.keep_current(store, &session) {
+            Err(authority::Error::Store(error)) if error.is_read_only() => Ok(session),
+            updated => Ok(updated?.unwrap_or(session)),
+        }
+    }
+
+    /// Lets the client's commands find the session, and stores what the payload adds. Most calls change nothing.
+    fn keep_current(&self, store: &Store, session: &Session) -> authority::Result<Option<Session>> {
+        let Payload { client, model, .. } = self.payload;
+        let is_its_own = session.implicit == Some(*client);
+        // What `run --model` said stands, but a client's own session follows it from model to model.
+        let takes_model = is_its_own || (session.implicit.is_none() && session.agent.model.is_none());
+        let model = model.as_ref().filter(|_| takes_model).or(session.agent.model.as_ref());
+
+        let mut process = session.process;
+        if is_its_own {
+            let is_above = process.is_some_and(|known| sys::ancestry().any(|process| process == known));
+            if !is_above || matches!(self.payload.event, Event::SessionStart) {
+                let host = Host::find(*client);
+                if let Some(Host::Agent(process)) = host {
+                    session.bind(store, process)?;
+                }
+                process = host.as_ref().map(Host::process);
+            }
+            if let Some(process) = process {
+                caller::bind_marked(store, &session.id, *client, process)?;
+            }
+        }
+        if (model, process) == (session.agent.model.as_ref(), session.process) {
+            return Ok(None);
+        }
+        let change = |stored: &mut Session| (stored.agent.model, stored.process) = (model.cloned(), process);
+        Session::update(store, &session.id, change).map(Some)
+    }
+}
+
+/// `env` in another directory, as a shell that started there would have it.
+fn moved(env: &Environment, dir: &Path) -> Environment {
+    let dir = env.cwd().join(with_home(dir, env));
+    let mut moved = env.in_dir(dir.canonicalize().unwrap_or_else(|_| dir.clone()));
+    moved.set("PWD", dir);
+    moved
+}
+
+/// Clients expand a leading `~` in a tool's paths.
+fn with_home(path: &Path, env: &Environment) -> PathBuf {
+    match (path.strip_prefix("~"), env.home()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}

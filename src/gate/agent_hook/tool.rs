@@ -1,0 +1,136 @@
+//! What a client's tool call would do: run a shell line, touch files, or neither.
+
+use std::path::PathBuf;
+
+use serde_json::{Map, Value};
+
+use super::payload::{BadPayload, Fields, Result};
+use crate::rules::FileAccess;
+
+const COMMAND: &[&str] = &["command", "cmd"];
+const DIRECTORY: &[&str] = &["workdir", "dir_path", "working_directory", "directory"];
+const PATH: &[&str] = &["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
+const PATCH: &[&str] = &["patchText", "patch", "input", "command"];
+
+#[derive(Debug)]
+pub struct ToolCall {
+    /// In lower case.
+    pub tool: String,
+    pub id: Option<String>,
+    /// Where it runs, from the payload's directory.
+    pub directory: Option<PathBuf>,
+    pub line: Option<String>,
+    pub files: Vec<(FileAccess, PathBuf)>,
+}
+
+impl ToolCall {
+    pub(super) fn read(payload: Fields<'_>) -> Result<Self> {
+        let tool = payload.required(&["tool_name", "toolName", "tool"])?.trim().to_lowercase();
+        let decoded;
+        let arguments = match payload.get(&["tool_input", "toolArgs", "args", "input"]) {
+            Some(Value::Object(arguments)) => arguments,
+            // Copilot may send the arguments as JSON inside a string, and a patch as bare text.
+            Some(Value::String(text)) => {
+                decoded =
+                    serde_json::from_str(text).unwrap_or_else(|_| Map::from_iter([("input".into(), (**text).into())]));
+                &decoded
+            }
+            _ => &Map::new(),
+        };
+        let id = payload.label(&["tool_use_id", "callID"]);
+        Ok(Self { id, ..Self::with_arguments(&tool, Fields(arguments))? })
+    }
+
+    pub(super) fn with_arguments(tool: &str, arguments: Fields<'_>) -> Result<Self> {
+        let call = Self { tool: tool.to_owned(), id: None, directory: None, line: None, files: Vec::new() };
+        let file = |access| Ok(vec![(access, arguments.required(PATH)?.into())]);
+        let patch = arguments.get(PATCH).and_then(Value::as_str).map(patched_files).unwrap_or_default();
+        let files = match tool {
+            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" | "shell_command"
+            | "local_shell" | "run_in_terminal" => return call.running(arguments),
+            "monitor" if arguments.get(COMMAND).is_some() => return call.running(arguments),
+            // Copilot reports a patch as `Edit` in Claude Code's dialect.
+            "apply_patch" | "patch" | "edit" | "write" if !patch.is_empty() && arguments.get(PATH).is_none() => {
+                Ok(patch)
+            }
+            "apply_patch" | "patch" => Err(BadPayload::Missing("*** Update File:")),
+            "write" | "write_file" | "create" | "create_file" => file(FileAccess::Replace),
+            "edit"
+            | "multiedit"
+            | "notebookedit"
+            | "replace"
+            | "str_replace"
+            | "strreplace"
+            | "insert"
+            | "replace_string_in_file"
+            | "insert_edit_into_file" => file(FileAccess::Edit),
+            "str_replace_editor" => file(match arguments.text(&["command"])? {
+                Some("view") => FileAccess::Read,
+                Some("create") => FileAccess::Replace,
+                _ => FileAccess::Edit,
+            }),
+            "delete" | "delete_file" => file(FileAccess::Delete),
+            "read" | "read_file" | "view" | "grep" if arguments.get(PATH).is_some_and(Value::is_string) => {
+                file(FileAccess::Read)
+            }
+            _ => Ok(Vec::new()),
+        };
+        Ok(Self { files: files?, ..call })
+    }
+
+    fn running(self, arguments: Fields<'_>) -> Result<Self> {
+        let line = match COMMAND.iter().find_map(|name| arguments.0.get(*name)) {
+            Some(Value::String(line)) => line.clone(),
+            Some(Value::Array(words)) => {
+                let words: Option<Vec<_>> = words.iter().map(Value::as_str).collect();
+                shell_words::join(words.ok_or(BadPayload::NotText(COMMAND[0]))?)
+            }
+            Some(_) => return Err(BadPayload::NotText(COMMAND[0])),
+            None => return Err(BadPayload::Missing(COMMAND[0])),
+        };
+        // Codex applies a patch itself when a shell line starts with this word.
+        let files = if line.trim_start().starts_with("apply_patch") { patched_files(&line) } else { Vec::new() };
+        Ok(Self { directory: arguments.text(DIRECTORY)?.map(PathBuf::from), line: Some(line), files, ..self })
+    }
+}
+
+/// The files that a `*** Begin Patch` text names. Clients accept an indented header, so this does too.
+fn patched_files(patch: &str) -> Vec<(FileAccess, PathBuf)> {
+    let mut files: Vec<(FileAccess, PathBuf)> = Vec::new();
+    for (header, path) in patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(':')) {
+        let access = match header {
+            "Add File" => FileAccess::Replace,
+            "Update File" => FileAccess::Edit,
+            "Delete File" => FileAccess::Delete,
+            "Move to" => {
+                if let Some((source, _)) = files.last_mut() {
+                    *source = FileAccess::Delete;
+                }
+                FileAccess::Replace
+            }
+            _ => continue,
+        };
+        files.push((access, path.trim().into()));
+    }
+    files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_patch_names_each_file_with_what_happens_to_it() {
+        let patch = "*** Begin Patch\r\n*** Add File: a: b.txt\r\n+*** Delete File: only text\n\
+                     *** Update File: old\n*** Move to: new\n@@\n-x\n+y\n  *** Update File: /c\n\
+                     *** Delete File: d\n*** End Patch\n";
+        let expected = [
+            (FileAccess::Replace, "a: b.txt"),
+            (FileAccess::Delete, "old"),
+            (FileAccess::Replace, "new"),
+            (FileAccess::Edit, "/c"),
+            (FileAccess::Delete, "d"),
+        ];
+        assert_eq!(patched_files(patch), expected.map(|(access, path)| (access, path.into())));
+    }
+}

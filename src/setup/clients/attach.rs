@@ -1,0 +1,188 @@
+//! Giving a client our hook for one run: by a flag or a variable where it has one, and otherwise on loan.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::layout::{self, Call};
+use super::receipt::{self, Receipts};
+use super::settings::{self, Worktrees};
+use super::{Error, Installed, Result, Scope};
+use crate::authority::Client;
+use crate::repo::Repo;
+use crate::store::{self, Store};
+use crate::sys::{Environment, Process};
+
+/// How Codex names the first hook that its `-c` flags define.
+const CODEX_HOOK_KEY: &str = "/<session-flags>/config.toml:pre_tool_use:0:0";
+const OPENCODE_FOLDER: &str = "OPENCODE_CONFIG_DIR";
+
+/// What a run must give back when its client has ended.
+#[derive(Default)]
+#[must_use]
+pub struct Attachment {
+    loan: Option<PathBuf>,
+}
+
+/// Changes a client's arguments and environment, or the project's settings, so that it calls our hook.
+pub fn attach(
+    store: &Store,
+    client: Client,
+    arguments: &mut Vec<OsString>,
+    env: &mut Environment,
+) -> Result<Attachment> {
+    if let Some(switch) = off_switch(client, arguments, env) {
+        return Err(Error::Unattached(format!("{switch} switches its hooks off")));
+    }
+    let binary = super::own_binary()?;
+    let call = Call { client, binary: &binary, label: Some("run") };
+    let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
+    let has_hook = super::files_of(client, env)
+        .iter()
+        .filter_map(|file| Installed::find(client, file))
+        .any(|found| found.binary == binary);
+    match client {
+        Client::Claude => claude(store, call, arguments, env)?,
+        Client::Codex => codex(call, arguments),
+        Client::Copilot => {
+            let manifest = json!({"name": "lanekeeper", "hooks": "hooks.json"}).to_string();
+            let folder = stage(store, &[("plugin.json", &manifest), ("hooks.json", &fresh()?)])?;
+            arguments.splice(..0, ["--plugin-dir".into(), folder.into()]);
+        }
+        Client::OpenCode if !has_hook && env.get(OPENCODE_FOLDER).is_none() => {
+            env.set(OPENCODE_FOLDER, stage(store, &[("plugins/lanekeeper.js", &fresh()?)])?);
+        }
+        // Gemini's variables for a settings file take only one that root owns.
+        Client::Gemini | Client::Cursor | Client::OpenCode => return borrow(store, client, has_hook, env),
+    }
+    Ok(Attachment::default())
+}
+
+impl Attachment {
+    /// Takes a lent hook out again, unless another run still needs it or `init` has made it permanent.
+    pub fn release(self, store: &Store) -> Result<()> {
+        let Some(file) = self.loan else { return Ok(()) };
+        let receipts = Receipts::open(store)?;
+        let Some(mut receipt) = receipts.find(&file)? else { return Ok(()) };
+        let Some(borrowers) = &mut receipt.borrowers else { return Ok(()) };
+        borrowers.retain(|process| *process != Process::current() && process.is_alive());
+        if borrowers.is_empty() { receipts.reverse(&receipt).map(drop) } else { receipts.keep(&receipt) }
+    }
+}
+
+/// Puts the hook in the project's untracked settings while this process lives.
+fn borrow(store: &Store, client: Client, has_hook: bool, env: &Environment) -> Result<Attachment> {
+    let repo = Repo::discover(env.cwd(), env);
+    let receipts = Receipts::open(store)?;
+    let file = repo.as_ref().ok().and_then(|repo| Scope::Project(repo).file(client, env).ok());
+    let lent = file.map(|file| receipts.find(&file)).transpose()?.flatten().and_then(|receipt| receipt.borrowers);
+    if has_hook && lent.is_none() {
+        return Ok(Attachment::default());
+    }
+    let repo = repo?;
+    let top = repo.work_dir()?;
+    let relative = layout::project_file(client);
+    let refuse = |why: &str| Err(Error::Unattached(format!("{relative} {why}")));
+    if client == Client::Gemini && env.cwd() != top {
+        return refuse("is only read at the top of the checkout");
+    }
+    if top.join(relative).ancestors().take_while(|part| *part != top).any(Path::is_symlink) {
+        return refuse("is behind a symbolic link");
+    }
+    if super::is_tracked(&repo, &top.join(relative), env)? {
+        let shares_hook = Installed::find(client, &top.join(relative)).is_some();
+        return if shares_hook { Ok(Attachment::default()) } else { refuse("is tracked by git") };
+    }
+    let (mut receipt, text) = super::prepare(&receipts, env, client, Scope::Project(&repo))?;
+    // An installed hook that names another binary is only brought up to date.
+    let is_installed = lent.is_none() && Installed::find(client, &receipt.file).is_some();
+    receipt.borrowers = (!is_installed).then(|| lent.into_iter().flatten().chain([Process::current()]).collect());
+    let loan = Some(receipt.file.0.clone());
+    receipts.apply(receipt, &text)?;
+    Ok(Attachment { loan })
+}
+
+/// Claude Code takes one `--settings`, so ours is laid into the caller's if there is one.
+fn claude(store: &Store, call: Call<'_>, arguments: &mut Vec<OsString>, env: &Environment) -> Result<()> {
+    let given = last_option(arguments, &["--settings"]);
+    let (text, source) = match given.as_ref().map(|(_, value)| value) {
+        None => (String::new(), PathBuf::new()),
+        Some(json) if json.as_bytes().trim_ascii().starts_with(b"{") => {
+            (json.to_string_lossy().into(), "--settings".into())
+        }
+        Some(file) => {
+            let missing = || Error::Unattached(format!("there is no settings file {}", file.display()));
+            (receipt::read(&env.cwd().join(file))?.ok_or_else(missing)?, file.into())
+        }
+    };
+    if let Some(switch) = settings::off_switch(&text) {
+        return Err(Error::Unattached(format!("`{switch}` in --settings switches its hooks off")));
+    }
+    let worktrees = if settings::has_other_worktree_hook(&text) { Worktrees::LeftAlone } else { super::worktrees(env) };
+    let text = settings::with_hooks(&text, call, worktrees).map_err(Error::unfit(&source))?;
+    let file = stage(store, &[("settings.json", &text)])?.join("settings.json");
+    arguments.splice(given.map_or(0..0, |(words, _)| words), ["--settings".into(), file.into()]);
+    Ok(())
+}
+
+/// Codex skips a hook until its hash is trusted. This vouches for our hook alone, and for this run alone.
+fn codex(call: Call<'_>, arguments: &mut Vec<OsString>) {
+    let command = Value::from(call.command());
+    // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
+    let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
+    let hash = hex::encode(Sha256::digest(json!({"event_name": "pre_tool_use", "hooks": [handler]}).to_string()));
+    let settings = [
+        format!(r#"hooks.PreToolUse=[{{hooks=[{{type="command",command={command},timeout=600}}]}}]"#),
+        format!(r#"hooks.state={{"{CODEX_HOOK_KEY}"={{trusted_hash="sha256:{hash}"}}}}"#),
+    ];
+    // A `-c` after a subcommand can displace those before it, so ours go beside the caller's last.
+    let at = last_option(arguments, &["-c", "--config"]).map_or(0, |(words, _)| words.start);
+    arguments.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
+}
+
+/// The flag or setting by which the client would run no hooks at all.
+fn off_switch(client: Client, arguments: &[OsString], env: &Environment) -> Option<String> {
+    let flags: &[&str] = match client {
+        Client::Claude => &["--bare", "--safe-mode"],
+        Client::Codex => &["--disable=hooks", "features.hooks=false"],
+        _ => &[],
+    };
+    let flag = flags.iter().find(|flag| options(arguments).any(|word| word == **flag)).map(|flag| format!("`{flag}`"));
+    let disabled = client == Client::Codex && arguments.windows(2).any(|pair| pair == ["--disable", "hooks"]);
+    flag.or(disabled.then(|| "`--disable hooks`".to_owned())).or_else(|| {
+        super::files_of(client, env).into_iter().find_map(|file| {
+            let switch = settings::off_switch(&receipt::read(&file).ok()??)?;
+            Some(format!("`{switch}` in {}", file.display()))
+        })
+    })
+}
+
+fn options(arguments: &[OsString]) -> impl Iterator<Item = &OsString> {
+    arguments.iter().take_while(|word| *word != "--")
+}
+
+/// The words that the last use of an option takes up, and its value.
+fn last_option(arguments: &[OsString], names: &[&str]) -> Option<(std::ops::Range<usize>, OsString)> {
+    let uses = options(arguments).enumerate().filter_map(|(at, word)| {
+        match names.iter().find_map(|name| word.as_bytes().strip_prefix(name.as_bytes()))? {
+            [] => Some((at..at + 2, arguments.get(at + 1)?.clone())),
+            [b'=', value @ ..] => Some((at..at + 1, OsStr::from_bytes(value).to_owned())),
+            _ => None,
+        }
+    });
+    uses.last()
+}
+
+/// A folder in the state folder that holds these files. Its name is their hash, so runs can share it.
+fn stage(store: &Store, files: &[(&str, &str)]) -> Result<PathBuf> {
+    let folder = store.path("clients/attached").join(&store::digest(files.iter().map(|(_, text)| text))[..16]);
+    for (name, text) in files {
+        if receipt::read(&folder.join(name))?.as_deref() != Some(*text) {
+            store::write_atomically(&folder.join(name), text.as_bytes())?;
+        }
+    }
+    Ok(folder)
+}

@@ -1,0 +1,171 @@
+//! Changing a client's file, with a record by which the change can be taken back exactly.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::{Error, Result, settings};
+use crate::authority::Client;
+use crate::store::{self, Lock, RawPath, Record, Store, record};
+use crate::sys::Process;
+
+const EXCLUDE_COMMENT: &str = "# lanekeeper: it holds a path on this machine\n";
+
+#[derive(Serialize, Deserialize)]
+pub struct Receipt {
+    pub client: Client,
+    pub file: RawPath,
+    /// The common git folder, for a project's file.
+    pub repository: Option<RawPath>,
+    /// The pattern that hides it from git.
+    pub exclusion: Option<String>,
+    /// The runs that it is there for. `None` when it is there until `uninstall`.
+    pub borrowers: Option<Vec<Process>>,
+    /// What the file held without us. `None` if there was no file.
+    original: Option<String>,
+    /// A hash of what we wrote.
+    written: String,
+    /// The folders that we made for it, deepest first.
+    folders: Vec<RawPath>,
+}
+
+impl Record for Receipt {
+    const VERSION: u32 = 1;
+}
+
+/// The receipts, held against other lanekeepers.
+pub struct Receipts {
+    folder: PathBuf,
+    _lock: Lock,
+}
+
+impl Receipts {
+    pub fn open(store: &Store) -> Result<Self> {
+        let folder = store.path("clients");
+        Ok(Self { _lock: Lock::wait(&folder.join("lock"))?, folder })
+    }
+
+    pub fn all(&self) -> Result<Vec<Receipt>> {
+        Ok(record::read_all(&self.folder)?)
+    }
+
+    pub fn find(&self, file: &Path) -> Result<Option<Receipt>> {
+        Ok(record::read(&self.path(file))?)
+    }
+
+    pub fn keep(&self, receipt: &Receipt) -> Result<()> {
+        Ok(record::write(&self.path(&receipt.file), receipt)?)
+    }
+
+    /// Writes `text` to the receipt's file. The receipt is stored first, so that a crash leaves nothing unrecorded.
+    pub fn apply(&self, mut receipt: Receipt, text: &str) -> Result<()> {
+        let present = read(&receipt.file)?;
+        receipt.original = receipt.without_us(present.as_deref())?;
+        receipt.written = store::digest([text]);
+        let missing = receipt.file.ancestors().skip(1).take_while(|folder| !folder.exists());
+        receipt.folders.splice(..0, missing.map(RawPath::from).collect::<Vec<_>>());
+        self.keep(&receipt)?;
+        if let Some((file, lines)) = receipt.exclude_lines() {
+            let all = read_bytes(&file)?.unwrap_or_default();
+            if !all.contains_str(&lines) {
+                // At the top, where it cannot join a last line that has no newline.
+                write(&file, &[lines.as_bytes(), &all].concat())?;
+            }
+        }
+        if present.as_deref() == Some(text) { Ok(()) } else { write(&receipt.file, text.as_bytes()) }
+    }
+
+    /// Takes our entries out of the receipt's file, and says whether it had any.
+    pub fn reverse(&self, receipt: &Receipt) -> Result<bool> {
+        let present = read(&receipt.file)?;
+        let rest = if present.is_some() { receipt.without_us(present.as_deref())? } else { None };
+        match &rest {
+            _ if rest == present => {}
+            Some(rest) => write(&receipt.file, rest.as_bytes())?,
+            None => fs::remove_file(&*receipt.file).map_err(store::Error::io("remove", &receipt.file))?,
+        }
+        for folder in &receipt.folders {
+            // One that holds anything else stays.
+            let _ = fs::remove_dir(&**folder);
+        }
+        let shares_exclusion =
+            |other: &Receipt| other.file != receipt.file && other.exclude_lines() == receipt.exclude_lines();
+        if let Some((file, lines)) = receipt.exclude_lines()
+            && !self.all()?.iter().any(shares_exclusion)
+            && let Some(all) = read_bytes(&file)?
+        {
+            write(&file, &all.replace(lines, ""))?;
+        }
+        let path = self.path(&receipt.file);
+        if path.exists() {
+            fs::remove_file(&path).map_err(store::Error::io("remove", &path))?;
+        }
+        Ok(rest != present)
+    }
+
+    fn path(&self, file: &Path) -> PathBuf {
+        self.folder.join(format!("{}.json", &store::digest([file.as_os_str().as_encoded_bytes()])[..24]))
+    }
+}
+
+impl Receipt {
+    pub fn new(client: Client, file: &Path) -> Self {
+        Self {
+            client,
+            file: file.into(),
+            repository: None,
+            exclusion: None,
+            borrowers: None,
+            original: None,
+            written: String::new(),
+            folders: Vec::new(),
+        }
+    }
+
+    /// The original bytes if nobody has edited the file since, and otherwise their edits without our entries.
+    fn without_us(&self, present: Option<&str>) -> Result<Option<String>> {
+        match present {
+            None => Ok(None),
+            Some(text) if store::digest([text]) == self.written => Ok(self.original.clone()),
+            Some(text) => settings::without_hooks(text, self.client).map_err(Error::unfit(&self.file)),
+        }
+    }
+
+    fn exclude_lines(&self) -> Option<(PathBuf, String)> {
+        let lines = format!("{EXCLUDE_COMMENT}{}\n", self.exclusion.as_ref()?);
+        Some((self.repository.as_ref()?.join("info/exclude"), lines))
+    }
+}
+
+/// `None` if there is no such file.
+pub fn read(path: &Path) -> Result<Option<String>> {
+    let text = read_bytes(path)?.map(String::from_utf8).transpose();
+    text.map_err(|_| store::Error::damaged(path, "it is not UTF-8").into())
+}
+
+fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).map_err(|cause| Error::File { doing: "read", path: path.to_owned(), cause }),
+    }
+}
+
+/// Replaces somebody else's file in one step, through any link, and with its own permissions.
+fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = target.parent().unwrap_or(&target);
+    let replace = || {
+        fs::create_dir_all(folder)?;
+        let mut staged = tempfile::NamedTempFile::new_in(folder)?;
+        staged.write_all(bytes)?;
+        let permissions = fs::metadata(&target).map_or(fs::Permissions::from_mode(0o644), |found| found.permissions());
+        staged.as_file().set_permissions(permissions)?;
+        staged.as_file().sync_data()?;
+        staged.persist(&target).map(drop).map_err(|failed| failed.error)
+    };
+    replace().map_err(|cause| Error::File { doing: "write", path: path.to_owned(), cause })
+}

@@ -1,0 +1,168 @@
+//! The text of a client's settings, with and without our entries. All else in it, comments included, stays.
+
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value;
+
+use super::layout::{self, Call, WORKTREE_EVENTS};
+use crate::authority::Client;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unfit {
+    #[error("it is not JSON ({0})")]
+    Syntax(#[from] jsonc_parser::errors::ParseError),
+    #[error("{0} is not a JSON object")]
+    NotAnObject(&'static str),
+    #[error("its `hooks.{0}` is not a list")]
+    NotAList(&'static str),
+    #[error("it is somebody else's script")]
+    Foreign,
+}
+
+/// JSON with comments. A client would not load anything looser, so our hook in it would never run.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
+/// Whether our hooks make Claude Code's worktrees.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Worktrees {
+    Lanes,
+    LeftAlone,
+}
+
+/// `text`, which may be empty, with our entries in place of any earlier ones.
+pub fn with_hooks(text: &str, call: Call<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
+    if call.client == Client::OpenCode {
+        let is_free = text.is_empty() || layout::plugin_binary(text).is_some();
+        return is_free.then(|| call.plugin()).ok_or(Unfit::Foreign);
+    }
+    let root = CstRootNode::parse(text, &SYNTAX)?;
+    let top = root.object_value_or_create().ok_or(Unfit::NotAnObject("it"))?;
+    if matches!(call.client, Client::Cursor | Client::Copilot) && top.get("version").is_none() {
+        top.insert(0, "version", 1.into());
+    }
+    let hooks = top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?;
+    let mut wanted = call.entries();
+    wanted.retain(|(event, _)| worktrees == Worktrees::Lanes || !WORKTREE_EVENTS.contains(event));
+    let present = hooks.to_serde_value().unwrap_or_default();
+    let has = |(event, entry): &(&str, Value)| present[event].as_array().is_some_and(|entries| entries.contains(entry));
+    if wanted.iter().all(has) && handlers(&present).filter_map(layout::handler_binary).count() == wanted.len() {
+        return Ok(root.to_string());
+    }
+    remove_ours(&hooks);
+    for (event, entry) in wanted {
+        hooks.array_value_or_create(event).ok_or(Unfit::NotAList(event))?.append(input(entry));
+    }
+    Ok(root.to_string())
+}
+
+/// `text` without our entries. `None` if they were all that it held.
+pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit> {
+    if client == Client::OpenCode {
+        return Ok(layout::plugin_binary(text).is_none().then(|| text.to_owned()));
+    }
+    let root = CstRootNode::parse(text, &SYNTAX)?;
+    let hooks = root.object_value().and_then(|top| top.get("hooks"));
+    let Some((property, hooks)) = hooks.and_then(|property| Some((property.clone(), property.object_value()?))) else {
+        return Ok(Some(text.to_owned()));
+    };
+    if !remove_ours(&hooks) {
+        return Ok(Some(text.to_owned()));
+    }
+    if hooks.properties().is_empty() {
+        property.remove();
+    }
+    let rest = root.to_string();
+    let bare: String = rest.split_whitespace().collect();
+    Ok((!matches!(&*bare, "{}" | r#"{"version":1}"#)).then_some(rest))
+}
+
+/// The binary that our entries in `text` call, if it has any.
+pub fn binary_in(text: &str, client: Client) -> Option<String> {
+    match client {
+        Client::OpenCode => layout::plugin_binary(text),
+        _ => handlers(&value(text)["hooks"]).find_map(layout::handler_binary),
+    }
+}
+
+/// Whether another program already makes Claude Code's worktrees.
+pub fn has_other_worktree_hook(text: &str) -> bool {
+    let settings = value(text);
+    let mut entries = WORKTREE_EVENTS.iter().flat_map(|event| handlers_of(&settings["hooks"][event]));
+    entries.any(|handler| layout::handler_binary(handler).is_none())
+}
+
+/// The setting in `text` that switches all hooks off, if there is one.
+pub fn off_switch(text: &str) -> Option<&'static str> {
+    let settings = value(text);
+    let all = (settings["disableAllHooks"] == true).then_some("disableAllHooks");
+    all.or((settings["hooksConfig"]["enabled"] == false).then_some("hooksConfig.enabled"))
+}
+
+fn value(text: &str) -> Value {
+    CstRootNode::parse(text, &SYNTAX).ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
+}
+
+fn handlers(hooks: &Value) -> impl Iterator<Item = &Value> {
+    hooks.as_object().into_iter().flat_map(|events| events.values()).flat_map(handlers_of)
+}
+
+/// An event's entries are handlers, or groups of them.
+fn handlers_of(entries: &Value) -> impl Iterator<Item = &Value> {
+    let entries = entries.as_array().into_iter().flatten();
+    entries.flat_map(|entry| entry["hooks"].as_array().map_or(std::slice::from_ref(entry), Vec::as_slice))
+}
+
+/// Removes our handlers and whatever that empties, and says whether there were any.
+fn remove_ours(hooks: &CstObject) -> bool {
+    let mut removed = false;
+    for event in hooks.properties() {
+        if let Some(entries) = event.array_value().filter(remove_from) {
+            removed = true;
+            if entries.elements().is_empty() {
+                event.remove();
+            }
+        }
+    }
+    removed
+}
+
+fn remove_from(entries: &CstArray) -> bool {
+    let mut removed = false;
+    for entry in entries.elements() {
+        let group = entry.as_object().and_then(|group| group.array_value("hooks")).filter(remove_from);
+        removed |= group.is_some();
+        if is_ours(&entry) || group.is_some_and(|group| group.elements().is_empty()) {
+            entry.remove();
+            removed = true;
+        }
+    }
+    removed
+}
+
+fn is_ours(handler: &CstNode) -> bool {
+    handler.to_serde_value().as_ref().and_then(layout::handler_binary).is_some()
+}
+
+fn input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => flag.into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
+        Value::Object(fields) => {
+            CstInputValue::Object(fields.into_iter().map(|(name, value)| (name, input(value))).collect())
+        }
+    }
+}
