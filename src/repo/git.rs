@@ -40,12 +40,21 @@ impl Git {
     const OWN_ARGUMENTS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
     pub fn in_dir(dir: &Path, env: &Environment) -> Result<Self> {
+        Self::new(dir, env, Self::OWN_ARGUMENTS)
+    }
+
+    /// For what is done in the user's name, and so must pass their hooks.
+    pub fn with_hooks(dir: &Path, env: &Environment) -> Result<Self> {
+        Self::new(dir, env, ["-c", "color.ui=never"])
+    }
+
+    fn new(dir: &Path, env: &Environment, own_arguments: [&str; 2]) -> Result<Self> {
         let program = sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?;
         let mut command = env.command(program);
         for name in LOCATION_VARIABLES {
             command.env_remove(name);
         }
-        command.current_dir(dir).args(Self::OWN_ARGUMENTS);
+        command.current_dir(dir).args(own_arguments);
         command.envs([("LC_ALL", "C"), ("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0")]);
         Ok(Self { command, input: Vec::new() })
     }

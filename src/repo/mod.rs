@@ -6,6 +6,7 @@ mod git;
 pub mod history;
 mod hooks;
 mod location;
+mod remote;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use bstr::{BStr, BString, ByteSlice};
 use git::Git;
 pub use gix::ObjectId;
 pub use location::Location;
+pub use remote::Address;
 
 use crate::sys::Environment;
 

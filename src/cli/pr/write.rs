@@ -1,0 +1,170 @@
+//! `pr create` and `pr comment`, which an agent must take through the gate.
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result, anyhow, ensure};
+use serde::Serialize;
+use serde_json::json;
+
+use super::{Site, Which};
+use crate::cli::{Exit, ui};
+use crate::forge::{Link, Outgoing, Place, Proposal, Side, State};
+use crate::rules::{self, Effect, Reading, Step};
+use crate::store;
+
+/// GitHub refuses a longer body. GitLab's limit is higher.
+const LONGEST_BODY: usize = 65_536;
+
+#[derive(clap::Args)]
+pub struct Create {
+    /// The title [default: the contract's, or else the first commit's subject]
+    #[arg(long, short, allow_hyphen_values = true)]
+    title: Option<String>,
+    #[command(flatten)]
+    body: Body,
+    /// The branch to merge into [default: the lane's target, or else the default branch]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    /// Open it as a draft
+    #[arg(long)]
+    draft: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Comment {
+    #[command(flatten)]
+    which: Which,
+    #[command(flatten)]
+    body: Body,
+    /// The file to comment on, from the top of the repository
+    #[arg(long, requires = "line")]
+    path: Option<String>,
+    /// The line in that file
+    #[arg(long, requires = "path", value_parser = clap::value_parser!(u32).range(1..))]
+    line: Option<u32>,
+    /// Whose line that is: new, or old for a line that was removed
+    #[arg(long, requires = "line", default_value = "new")]
+    side: Side,
+}
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+struct Body {
+    /// The text, in Markdown
+    #[arg(long, short, allow_hyphen_values = true, value_name = "TEXT")]
+    body: Option<String>,
+    /// A file that holds the text, or - for stdin
+    #[arg(long, value_name = "FILE")]
+    body_file: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Opened {
+    #[serde(flatten)]
+    link: Link,
+    /// False if the branch had an open pull request already.
+    created: bool,
+}
+
+impl Create {
+    pub fn run(self, site: &Site<'_>, format: ui::Format) -> Result<Exit> {
+        let Site { repo, remote, project, forge, .. } = site;
+        let head = site.branch()?.to_owned();
+        let base = self.base.or(repo.default_branch()?.map(|name| name.to_string()));
+        let base = base.context("there is no default branch; name one with --base")?;
+        ensure!(head != base, "{head} cannot be merged into itself; work on another branch, or name one with --base");
+        let tip = repo.commit_of(format!("refs/heads/{head}").as_str().into())?;
+        let known_base = [format!("refs/remotes/{remote}/{base}"), format!("refs/heads/{base}")];
+        let known_base = known_base.iter().find_map(|name| repo.commit_of(name.as_str().into()).ok());
+        let subjects = repo.subjects(tip, known_base)?;
+        let first = subjects
+            .first()
+            .with_context(|| format!("{head} has no commit that {base} lacks; commit the work first"))?;
+
+        let title = self.title.unwrap_or_else(|| first.clone());
+        let title = Outgoing::new(&title.split_whitespace().collect::<Vec<_>>().join(" "));
+        ensure!(!title.as_str().is_empty(), "the title is empty; give one with --title");
+        let listed = || subjects.iter().map(|subject| format!("- {subject}\n")).take(100).collect();
+        let own_words = self.body.read(site)?.unwrap_or_else(listed);
+
+        // Pushing the id, and not the name, sends what was approved even if the branch has moved since.
+        let refspec = format!("{tip}:refs/heads/{head}");
+        let mut reading = site.reading_of(&["git", "push", "--", remote, &refspec])?;
+        let draft = if self.draft { "draft " } else { "" };
+        let what = format!("open a {draft}pull request on {project}, {head} into {base}: {}", title.as_str());
+        reading.steps.push(writing(site, what, &own_words));
+        if !site.context.admits(&reading)? {
+            return Ok(Exit::No);
+        }
+
+        let existing = forge.find(&head)?.filter(|pull| pull.state == State::Open && pull.base == base);
+        repo.push(remote, &refspec).map_err(|error| anyhow!(store::redact(&format!("{:#}", anyhow!(error)))))?;
+        let opened = match existing {
+            Some(pull) => {
+                ui::note(format_args!(
+                    "Pushed {}. It has an open pull request, whose text was left as it is.",
+                    ui::text(&head)
+                ));
+                Opened { link: Link { number: pull.number, url: pull.url }, created: false }
+            }
+            None => {
+                let pushed = format!("{head} was pushed, but no pull request was opened");
+                let proposal = Proposal { title, body: Outgoing::new(&own_words), head, base, draft: self.draft };
+                Opened { link: forge.create(&proposal).context(pushed)?, created: true }
+            }
+        };
+        format.show(&opened, || ui::line(ui::text(&opened.link.url)))?;
+        Ok(Exit::Yes)
+    }
+}
+
+impl Comment {
+    pub fn run(self, site: &Site<'_>, format: ui::Format) -> Result<Exit> {
+        let body = self.body.read(site)?.filter(|body| !body.trim().is_empty());
+        let body = Outgoing::new(&body.context("the comment is empty; give its text with --body or --body-file")?);
+        let place = self.path.zip(self.line).map(|(path, line)| Place {
+            path: path.trim_start_matches("./").to_owned(),
+            line,
+            side: self.side,
+        });
+        let which =
+            self.which.number.map_or_else(|| site.branch().map(str::to_owned), |number| Ok(format!("#{number}")))?;
+        let at =
+            place.as_ref().map(|Place { path, line, side }| format!(" at {path}:{line} ({side})")).unwrap_or_default();
+        let what = format!("comment on {} {which}{at}: {}", site.project, body.as_str());
+        if !site.context.admits(&Reading { parsed: true, steps: vec![writing(site, what, body.as_str())] })? {
+            return Ok(Exit::No);
+        }
+        let pull = site.pull(&self.which)?;
+        let url = site.forge.comment(&pull, &body, place.as_ref())?;
+        format.show(&json!({"number": pull.number, "url": url}), || ui::line(ui::text(&url)))?;
+        Ok(Exit::Yes)
+    }
+}
+
+impl Body {
+    fn read(self, site: &Site<'_>) -> Result<Option<String>> {
+        let read = |file: PathBuf| {
+            let text = match file.as_os_str() == "-" {
+                true => std::io::read_to_string(std::io::stdin()),
+                false => std::fs::read_to_string(site.context.env.cwd().join(&file)),
+            };
+            text.with_context(|| format!("cannot read {}", file.display()))
+        };
+        let text = self.body_file.map(read).transpose()?.or(self.body);
+        let fits = text.as_ref().is_none_or(|text| text.chars().count() <= LONGEST_BODY);
+        ensure!(fits, "the text is longer than {LONGEST_BODY} characters; shorten it");
+        Ok(text)
+    }
+}
+
+/// A write to the forge, as the gate sees it. An approval holds for these very words.
+fn writing(site: &Site<'_>, what: String, body: &str) -> Step {
+    let argv = ["lanekeeper", "pr", &what, &store::digest([body])].map(|word| Some(word.into())).to_vec();
+    Step {
+        argv,
+        text: what,
+        cwd: Some(site.context.env.cwd().to_owned()),
+        effects: vec![Effect::new(&rules::PR_WRITE)],
+    }
+}

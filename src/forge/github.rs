@@ -1,0 +1,225 @@
+//! GitHub, through `gh`. Only what gh 2.23 has is used.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::tool::Tool;
+use super::{
+    Check, CheckState, Comment, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, Result, Side, State,
+};
+
+const FIELDS: &str =
+    "number,url,title,state,isDraft,headRefName,baseRefName,headRefOid,mergeable,reviewDecision,headRepositoryOwner";
+
+pub struct GitHub {
+    pub tool: Tool,
+    pub project: Project,
+    pub source: Project,
+}
+
+impl GitHub {
+    fn repo_flag(&self) -> String {
+        format!("--repo={}", self.project)
+    }
+
+    fn view<T: DeserializeOwned>(&self, number: u64, fields: &str) -> Result<T> {
+        self.tool.json(&["pr", "view", &number.to_string(), &self.repo_flag(), "--json", fields], "")
+    }
+
+    /// Runs a command that reads its text from stdin and prints a URL.
+    fn write(&self, arguments: &[&str], body: &Outgoing) -> Result<String> {
+        let repo = self.repo_flag();
+        let printed = self.tool.run(&[arguments, &[&repo, "--body-file", "-"]].concat(), body.as_str())?;
+        let url = printed.lines().map(str::trim).rfind(|line| line.starts_with("http"));
+        url.map(str::to_owned).ok_or_else(|| self.tool.unexpected("it has no URL"))
+    }
+}
+
+impl Forge for GitHub {
+    fn find(&self, branch: &str) -> Result<Option<PullRequest>> {
+        let head = format!("--head={branch}");
+        let list = ["pr", "list", &self.repo_flag(), &head, "--state=all", "--limit=300", "--json", FIELDS];
+        let found: Vec<Pull> = self.tool.json(&list, "")?;
+        // Other people's forks have branches of the same name.
+        let is_ours = |pull: &Pull| {
+            let owner = pull.head_repository_owner.as_ref().map_or("", |owner| &owner.login);
+            owner.is_empty() || owner.eq_ignore_ascii_case(self.source.owner())
+        };
+        Ok(found
+            .into_iter()
+            .filter(is_ours)
+            .max_by_key(|pull| (pull.state == State::Open, pull.number))
+            .map(Into::into))
+    }
+
+    fn get(&self, number: u64) -> Result<PullRequest> {
+        self.view::<Pull>(number, FIELDS).map(Into::into)
+    }
+
+    fn create(&self, proposal: &Proposal) -> Result<Link> {
+        let owner = if self.source == self.project { String::new() } else { format!("{}:", self.source.owner()) };
+        let flags = [
+            format!("--head={owner}{}", proposal.head),
+            format!("--base={}", proposal.base),
+            format!("--title={}", proposal.title.as_str()),
+        ];
+        let words = ["pr", "create"].into_iter().chain(flags.iter().map(String::as_str));
+        let url = self.write(&words.chain(proposal.draft.then_some("--draft")).collect::<Vec<_>>(), &proposal.body)?;
+        let number = url.rsplit('/').next().and_then(|number| number.parse().ok());
+        Ok(Link { number: number.ok_or_else(|| self.tool.unexpected(format!("{url} has no number")))?, url })
+    }
+
+    fn checks(&self, number: u64) -> Result<Vec<Check>> {
+        #[derive(Deserialize)]
+        struct Rollup {
+            #[serde(rename = "statusCheckRollup", deserialize_with = "Option::deserialize")]
+            items: Option<Vec<RollupItem>>,
+        }
+        let mut items = self.view::<Rollup>(number, "statusCheckRollup")?.items.unwrap_or_default();
+        // A check that was run again is listed again, and its last run is the one that counts.
+        items.sort_by(|a, b| (&a.workflow_name, &a.name, b.recency()).cmp(&(&b.workflow_name, &b.name, a.recency())));
+        items.dedup_by(|older, kept| {
+            (&older.workflow_name, &older.name) == (&kept.workflow_name, &kept.name) && older.recency() < kept.recency()
+        });
+        Ok(items.into_iter().map(Into::into).collect())
+    }
+
+    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+        let mut comments = Vec::new();
+        for list in
+            [format!("issues/{number}/comments"), format!("pulls/{number}/reviews"), format!("pulls/{number}/comments")]
+        {
+            let remarks: Vec<Remark> = self.tool.pages(&format!("repos/{}/{list}", self.project.path))?;
+            comments.extend(remarks.into_iter().filter_map(Remark::comment));
+        }
+        comments.sort_by(|a, b| a.created.cmp(&b.created));
+        Ok(comments)
+    }
+
+    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&Place>) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Posted {
+            html_url: String,
+        }
+        let Some(Place { path, line, side }) = place else {
+            return self.write(&["pr", "comment", &pull.number.to_string()], body);
+        };
+        let side = if *side == Side::Old { "LEFT" } else { "RIGHT" };
+        let comment =
+            json!({"body": body.as_str(), "commit_id": pull.commit, "path": path, "line": line, "side": side});
+        let posted: Posted =
+            self.tool.post(&format!("repos/{}/pulls/{}/comments", self.project.path, pull.number), &comment)?;
+        Ok(posted.html_url)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Pull {
+    number: u64,
+    url: String,
+    state: State,
+    #[serde(default)]
+    title: String,
+    #[serde(default)]
+    is_draft: bool,
+    #[serde(default)]
+    head_ref_name: String,
+    #[serde(default)]
+    base_ref_name: String,
+    #[serde(default)]
+    head_ref_oid: String,
+    mergeable: Option<String>,
+    review_decision: Option<String>,
+    head_repository_owner: Option<User>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    login: String,
+}
+
+impl From<Pull> for PullRequest {
+    fn from(pull: Pull) -> Self {
+        Self {
+            number: pull.number,
+            url: pull.url,
+            title: pull.title,
+            state: pull.state,
+            draft: pull.is_draft,
+            head: pull.head_ref_name,
+            base: pull.base_ref_name,
+            commit: pull.head_ref_oid,
+            mergeable: match pull.mergeable.as_deref() {
+                Some("MERGEABLE") => Some(true),
+                Some("CONFLICTING") => Some(false),
+                _ => None,
+            },
+            review: pull.review_decision.and_then(|decision| decision.parse().ok()),
+        }
+    }
+}
+
+/// A check run, or an older commit status.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RollupItem {
+    #[serde(alias = "context")]
+    name: String,
+    workflow_name: Option<String>,
+    status: Option<String>,
+    #[serde(alias = "state")]
+    conclusion: Option<String>,
+    #[serde(alias = "targetUrl")]
+    details_url: Option<String>,
+    started_at: Option<String>,
+}
+
+impl RollupItem {
+    fn is_running(&self) -> bool {
+        self.status.as_deref().is_some_and(|status| status != "COMPLETED")
+    }
+
+    /// A queued run has no start time yet.
+    fn recency(&self) -> (bool, &Option<String>) {
+        (self.is_running(), &self.started_at)
+    }
+}
+
+impl From<RollupItem> for Check {
+    fn from(item: RollupItem) -> Self {
+        let state = match item.conclusion.as_deref().unwrap_or_default() {
+            _ if item.is_running() => CheckState::Pending,
+            "SUCCESS" => CheckState::Passed,
+            "NEUTRAL" | "SKIPPED" => CheckState::Skipped,
+            "" | "PENDING" | "EXPECTED" | "STALE" => CheckState::Pending,
+            _ => CheckState::Failed,
+        };
+        Self { name: item.name, state, url: item.details_url.filter(|url| !url.is_empty()) }
+    }
+}
+
+/// A comment, a review, or a comment on a line.
+#[derive(Deserialize)]
+struct Remark {
+    user: Option<User>,
+    body: Option<String>,
+    created_at: Option<String>,
+    submitted_at: Option<String>,
+    path: Option<String>,
+    line: Option<u32>,
+}
+
+impl Remark {
+    /// `None` for a review that says nothing, or that is not sent yet.
+    fn comment(self) -> Option<Comment> {
+        Some(Comment {
+            author: self.user.map(|user| user.login),
+            created: self.created_at.or(self.submitted_at)?,
+            path: self.path,
+            line: self.line,
+            body: self.body.filter(|body| !body.is_empty())?,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! Running the real `gh` or `glab`, with no prompts, and reading what it prints.
+
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::process::Output;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Error, Kind, Project, Result};
+use crate::store::redact;
+use crate::sys::{self, Environment};
+
+const QUIET: [(&str, &str); 5] = [
+    ("GH_PROMPT_DISABLED", "1"),
+    ("GH_NO_UPDATE_NOTIFIER", "1"),
+    ("GLAB_CHECK_UPDATE", "false"),
+    ("NO_COLOR", "1"),
+    ("CLICOLOR_FORCE", "0"),
+];
+/// These would mix other text into an answer, or print requests with their headers.
+const NOISY: [&str; 5] = ["GH_FORCE_TTY", "GH_DEBUG", "DEBUG", "GLAB_DEBUG", "GLAB_DEBUG_HTTP"];
+const TOKENS: [&str; 8] = [
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GITLAB_TOKEN",
+    "GITLAB_ACCESS_TOKEN",
+    "OAUTH_TOKEN",
+    "CI_JOB_TOKEN",
+];
+const LONGEST_ERROR: usize = 1000;
+
+pub struct Tool {
+    name: &'static str,
+    program: PathBuf,
+    host: String,
+    env: Environment,
+}
+
+impl Tool {
+    pub fn find(project: &Project, env: &Environment) -> Result<Self> {
+        let name = match project.kind {
+            Kind::GitHub => "gh",
+            Kind::GitLab => "glab",
+        };
+        let program = sys::real_program(name.as_ref(), env).ok_or(Error::MissingTool(name))?;
+        let mut env = env.clone();
+        QUIET.into_iter().for_each(|(name, value)| env.set(name, value));
+        NOISY.into_iter().for_each(|name| env.remove(name));
+        Ok(Self { name, program, host: project.host.clone(), env })
+    }
+
+    /// What the tool prints. People's text goes in `input`, or in an argument of the form `--flag=text`.
+    pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
+        let start = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input.as_bytes())?;
+            file.rewind()?;
+            self.env.command(&self.program).args(arguments).stdin(file).output()
+        };
+        let output = start().map_err(|error| Error::Failed { tool: self.name, said: error.to_string() })?;
+        match output.status.success() {
+            true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            false => Err(self.failure(&output)),
+        }
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, arguments: &[&str], input: &str) -> Result<T> {
+        serde_json::from_str(&self.run(arguments, input)?).map_err(|error| self.unexpected(error))
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, endpoint: &str) -> Result<T> {
+        self.json(&["api", "--hostname", &self.host, endpoint], "")
+    }
+
+    /// Every item of a list. Some versions print each page as an array of its own.
+    pub fn pages<T: DeserializeOwned>(&self, endpoint: &str) -> Result<Vec<T>> {
+        let pages = self.run(&["api", "--hostname", &self.host, "--paginate", endpoint], "")?;
+        let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&pages).into_iter().collect();
+        match pages.map_err(|error| self.unexpected(error))? {
+            pages if pages.is_empty() => Err(self.unexpected("it is empty")),
+            pages => Ok(pages.into_iter().flatten().collect()),
+        }
+    }
+
+    pub fn post<T: DeserializeOwned>(&self, endpoint: &str, body: &Value) -> Result<T> {
+        let json = "Content-Type: application/json";
+        self.json(
+            &["api", "--hostname", &self.host, "-X", "POST", "-H", json, "--input", "-", endpoint],
+            &body.to_string(),
+        )
+    }
+
+    pub fn unexpected(&self, why: impl ToString) -> Error {
+        Error::Unexpected { tool: self.name, why: self.without_secrets(&why.to_string()) }
+    }
+
+    fn failure(&self, output: &Output) -> Error {
+        let mut said = String::from_utf8_lossy(&output.stderr).into_owned();
+        let wants_login = self.name == "gh" && output.status.code() == Some(4);
+        if wants_login || ["HTTP 401", "401 Unauthorized"].iter().any(|sign| said.contains(sign)) {
+            return Error::LoggedOut { tool: self.name, host: self.host.clone() };
+        }
+        // The reason for a refusal is often only in the reply's body.
+        let reply: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+        for detail in ["message", "errors", "error"].iter().filter_map(|key| reply.get(key)) {
+            let detail = detail.as_str().map_or_else(|| detail.to_string(), str::to_owned);
+            if !said.contains(&detail) {
+                said = format!("{said} {detail}");
+            }
+        }
+        if said.trim().is_empty() {
+            said = output.status.to_string();
+        }
+        Error::Failed { tool: self.name, said: self.without_secrets(&said) }
+    }
+
+    fn without_secrets(&self, text: &str) -> String {
+        let tokens = TOKENS.iter().filter_map(|name| self.env.text(name)).filter(|token| token.len() >= 8);
+        let text = redact(&tokens.fold(text.to_owned(), |text, token| text.replace(token, "[redacted]")));
+        text.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(LONGEST_ERROR).collect()
+    }
+}
