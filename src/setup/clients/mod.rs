@@ -72,9 +72,10 @@ pub struct Installed {
 /// Adds our hook to a client's settings until `uninstall`.
 pub fn install(store: &Store, env: &Environment, client: Client, scope: Scope<'_>) -> Result<Installed> {
     let receipts = Receipts::open(store)?;
-    let (receipt, text) = prepare(&receipts, env, client, scope)?;
+    let (mut receipt, text) = prepare(&receipts, env, client, scope)?;
     let file = receipt.file.clone();
-    receipts.apply(Receipt { borrowers: None, ..receipt }, &text)?;
+    receipt.borrowers = None;
+    receipts.apply(receipt, &text)?;
     let binary = settings::binary_in(&text, client).unwrap_or_default();
     Ok(Installed { client, file, binary, off_switch: settings::off_switch(&text) })
 }
