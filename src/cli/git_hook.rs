@@ -3,17 +3,19 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context as _, Result};
 
 use super::{Exit, explain, seal_hook, ui};
 use crate::authority::caller::{self, Caller};
+use crate::authority::grant::Door;
 use crate::authority::{Client, SESSION_VARIABLE, Session};
 use crate::gate::{Gate, Outcome, sessions};
 use crate::repo::{Location, Repo};
 use crate::setup::git_hooks::{Hook, chain, inject};
+use crate::setup::usage;
 use crate::store::Store;
 use crate::sys::Environment;
 
@@ -30,10 +32,10 @@ struct Event<'a> {
 
 pub fn run(hook: Hook, from: Option<&Path>, arguments: &[OsString], env: &Environment) -> Result<Exit> {
     let location = Location::as_git_finds(env.cwd(), env.get("GIT_DIR"));
-    let theirs = from.map(|from| chain::next(from, hook, location.as_ref(), env)).transpose()?.flatten();
+    let theirs = from.map(|from| chain::next(from, hook, location.as_ref(), env)).transpose()?.unwrap_or_default();
     let event = Event { hook, from, arguments, input: read_input(hook)?, location, env };
 
-    let Some(theirs) = theirs else { return event.ours() };
+    let Some(theirs) = theirs.split_first() else { return event.ours() };
     let passed = |exit: &Exit| matches!(exit, Exit::Yes);
     if hook.theirs_goes_first() {
         let exit = event.theirs(theirs)?;
@@ -84,6 +86,7 @@ impl Event<'_> {
             Caller::Marked(client, id) => Some(sessions::start_implicit(&store, self.env, client, id, None)?),
             Caller::Person => None,
         };
+        usage::note(&store, Door::GitHook);
         Ok((store, session))
     }
 
@@ -114,11 +117,11 @@ impl Event<'_> {
         self.input.as_deref().unwrap_or_default()
     }
 
-    fn theirs(&self, program: PathBuf) -> Result<Exit> {
+    fn theirs(&self, (program, words): (&OsString, &[OsString])) -> Result<Exit> {
         let env = chain::environment(self.hook, self.env);
-        let started = self.start(&mut env.command(&program)).or_else(|error| match error.raw_os_error() {
+        let started = self.start(env.command(program).args(words)).or_else(|error| match error.raw_os_error() {
             // git hands a script with no `#!` line to the shell.
-            Some(libc::ENOEXEC) => self.start(env.command("/bin/sh").arg0("sh").arg(&program)),
+            Some(libc::ENOEXEC) => self.start(env.command("/bin/sh").arg0("sh").arg(program)),
             _ => Err(error),
         });
         let status = started.with_context(|| format!("cannot run the hook {}", program.display()))?;

@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Exit, agent_hook, git_hook};
+use super::{Exit, agent_hook, git_hook, ui};
 use crate::authority::Client;
+use crate::authority::grant::Door;
 use crate::setup::git_hooks::Hook;
+use crate::setup::{doctor, usage};
+use crate::store::Store;
 use crate::sys::Environment;
 
 #[derive(clap::Args)]
@@ -46,6 +49,11 @@ impl Args {
 }
 
 pub fn run(args: Args, env: Environment) -> Result<Exit> {
+    if doctor::is_probe(&env) {
+        ui::line(doctor::PROBE_ANSWER);
+        // The one status that git and every client take for a refusal.
+        return Ok(Exit::Code(super::ERROR));
+    }
     if let Some(hook) = Hook::named(&args.name) {
         return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &env);
     }
@@ -56,5 +64,9 @@ pub fn run(args: Args, env: Environment) -> Result<Exit> {
             args.name.display()
         );
     };
-    agent_hook::run(client, &args.arguments, &env)
+    let answered = agent_hook::run(client, &args.arguments, &env);
+    if let Ok(store) = Store::locate(&env) {
+        usage::note(&store, Door::AgentHook);
+    }
+    answered
 }

@@ -7,7 +7,7 @@ use super::{explain, ui};
 use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::gate::{self, Assessment, Gate, Operation, Outcome, Visit, shim};
-use crate::setup::session_env;
+use crate::setup::{doctor, session_env, usage};
 use crate::sys::{self, Environment};
 
 pub const STOPPED: u8 = 126;
@@ -15,6 +15,10 @@ const NOT_FOUND: u8 = 127;
 
 /// Returns only if the program does not run. `folder` is where the shim was found.
 pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Environment) -> u8 {
+    if doctor::is_probe(&env) {
+        ui::line(doctor::PROBE_ANSWER);
+        return STOPPED;
+    }
     let arguments = argv.get(1..).unwrap_or_default();
     let program = match shim::choose(name, arguments, &mut env) {
         Ok(program) => program,
@@ -40,7 +44,8 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Envi
         }
     }
 
-    let mut error = sys::exec(&program, argv, &env);
+    let mended = session_env::login_command(&words, folder, &env).map(|arguments| [&argv[..1], &arguments].concat());
+    let mut error = sys::exec(&program, mended.as_deref().unwrap_or(argv), &env);
     if error.raw_os_error() == Some(libc::ENOEXEC) {
         // A script with no `#!` line, which a shell would run itself.
         let words = ["sh".into(), program.clone().into()].into_iter().chain(arguments.iter().cloned());
@@ -58,6 +63,7 @@ fn pass(door: Door, words: &[OsString], folder: Option<&Path>, env: &mut Environ
         agent => agent,
     };
     let Some(gate) = gate else { return Ok(Outcome::Run) };
+    usage::note(&store, door);
     if let Err(error) = session_env::at_shim(&store, gate.session(), words, env) {
         ui::warn(format_args!("lanekeeper's git hooks may not run: {:#}", anyhow::Error::from(error)));
     }

@@ -1,12 +1,67 @@
-//! `uninstall`
+//! `uninstall`: take out of a repository what `init` put in.
+
+use std::ffi::OsString;
 
 use anyhow::Result;
+use serde_json::json;
 
-use super::{Context, Exit};
+use super::{Context, Exit, agent_setup, ui};
+use crate::gate::Gate;
+use crate::rules;
+use crate::setup::clients::Scope;
+use crate::setup::repository::{self, Change};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "The state folder, with the shims, keys, journal and snapshots, serves every repository, and stays."
+)]
+pub struct Args {
+    /// Remove the hooks that `init --user` put in your own client settings, and nothing else
+    #[arg(long)]
+    user: bool,
+    #[command(flatten)]
+    format: ui::Format,
+}
 
-pub fn run(_args: Args, _context: &Context) -> Result<Exit> {
-    anyhow::bail!("`uninstall` is not built yet")
+pub fn run(args: Args, context: &Context) -> Result<Exit> {
+    let Context { store, env } = context;
+    if let Some(session) = context.session()? {
+        let gate = Gate::for_session(store.clone(), env, session);
+        if !context.admits(&rules::read_argv(&["lanekeeper", "uninstall"].map(OsString::from), &gate.world()))? {
+            return Ok(Exit::No);
+        }
+    }
+    if args.user {
+        let removed = agent_setup::uninstall(context, Scope::User)?;
+        args.format.show(&json!({ "agent_hooks_removed": removed }), || {
+            ui::line(if removed {
+                "Removed the hooks from your client settings."
+            } else {
+                "Your client settings have no hook."
+            });
+        })?;
+        return Ok(Exit::Yes);
+    }
+
+    let repo = context.repo()?;
+    let had_agents = repo.work_dir().is_ok() && agent_setup::uninstall(context, Scope::Project(&repo))?;
+    let (config, had_hooks) = repository::uninstall(store, repo.location(), env)?;
+
+    args.format.show(
+        &json!({ "config": config, "git_hooks_removed": had_hooks, "agent_hooks_removed": had_agents }),
+        || {
+            ui::line(match had_hooks {
+                true => "Removed lanekeeper's git hooks, and put back any that were there before.",
+                false => "lanekeeper has no git hooks here.",
+            });
+            if let Some(config) = &config {
+                let path = ui::text(config.path.display());
+                ui::line(match config.change {
+                    Change::Removed => format!("Removed {path}."),
+                    _ => format!("Kept {path}: it was here before, or has been edited or added to git."),
+                });
+            }
+        },
+    )?;
+    Ok(Exit::Yes)
 }

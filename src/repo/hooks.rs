@@ -1,5 +1,6 @@
 //! Where git looks for hooks. Every hook asks, so this reads the config files without opening the repository.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,8 @@ use bstr::{BString, ByteSlice};
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{Git, Location, Result};
-use crate::sys::Environment;
+use super::{Doing, Error, Git, Location, Result};
+use crate::sys::{self, Environment};
 
 const HOOKS_PATH: &str = "core.hooksPath";
 
@@ -17,6 +18,12 @@ const HOOKS_PATH: &str = "core.hooksPath";
 const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
 #[cfg(not(target_os = "macos"))]
 const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig"];
+
+/// Such as `2.47.3`.
+pub fn git_version(env: &Environment) -> Result<String> {
+    let answer = Git::in_dir(Path::new("/"), env)?.arg("version").run()?;
+    Ok(answer.fields().nth(2).unwrap_or_default().to_str_lossy().into_owned())
+}
 
 impl Location {
     /// The repository that git would use in `dir`, given the value of `GIT_DIR` or `--git-dir`.
@@ -30,6 +37,41 @@ impl Location {
     /// Each value that the config files give `core.hooksPath`, with `~` expanded. The last is the one in force.
     pub fn hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
         self.read_hooks_paths(env).map_or_else(|| self.ask_hooks_paths(env), Ok)
+    }
+
+    /// The folder in which the real git, run in `env`, says that it would look.
+    pub fn hooks_folder(&self, env: &Environment) -> Result<PathBuf> {
+        // Not through `Git`, which turns hooks off.
+        let program = sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?;
+        let mut git = env.in_dir(self.top()).command(program);
+        let output = git.env("GIT_DIR", &self.git_dir).args(["rev-parse", "--git-path", "hooks"]).output();
+        let output = output.doing("start git")?;
+        match output.stdout.strip_suffix(b"\n").filter(|_| output.status.success()) {
+            Some(folder) => Ok(self.top().join(OsStr::from_bytes(folder))),
+            None => Err(Error::Git { command: "rev-parse".into(), stderr: output.stderr.trim().as_bstr().to_string() }),
+        }
+    }
+
+    /// Makes the end of the repository's config include `file`, where `condition` holds.
+    pub fn add_include(&self, condition: &[u8], file: &str, env: &Environment) -> Result<()> {
+        let key = [b"includeIf.", condition, b".path"].concat();
+        self.edit_config(env)?.arg("--add").bytes(&key).arg(file).run().map(drop)
+    }
+
+    /// Removes each conditional include of `file` from the repository's config.
+    pub fn remove_includes(&self, file: &str, env: &Environment) -> Result<()> {
+        let list = self.edit_config(env)?.args(["--null", "--get-regexp", r"^includeif\..*\.path$"]).answer()?;
+        let list = list.unwrap_or_default();
+        let entries = list.split_str("\0").filter_map(|entry| entry.split_once_str("\n"));
+        let keys: BTreeSet<_> = entries.filter(|(_, value)| *value == file.as_bytes()).map(|(key, _)| key).collect();
+        for key in keys {
+            self.edit_config(env)?.args(["--fixed-value", "--unset-all"]).bytes(key).arg(file).run()?;
+        }
+        Ok(())
+    }
+
+    fn edit_config(&self, env: &Environment) -> Result<Git> {
+        Ok(Git::in_dir(self.top(), env)?.args(["config", "--file"]).arg(self.common_dir.join("config")))
     }
 
     /// `None` where only git can be sure.

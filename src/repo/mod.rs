@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BStr, BString, ByteSlice};
 use git::Git;
 pub use gix::ObjectId;
+pub use hooks::git_version;
 pub use location::Location;
 pub use remote::Address;
 

@@ -1,10 +1,19 @@
 //! What lanekeeper puts on disk for others to call: shims, git hooks and clients' settings.
 
 pub mod clients;
+pub mod doctor;
 pub mod git_hooks;
+pub mod repository;
 pub mod session_env;
 pub mod shims;
+pub mod startup;
+mod template;
+pub mod usage;
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::sys::Environment;
 use crate::{repo, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -16,7 +25,23 @@ pub enum Error {
     #[error(transparent)]
     Repo(#[from] repo::Error),
     #[error("cannot tell where lanekeeper's own binary is: {0}")]
-    NoBinary(std::io::Error),
+    NoBinary(io::Error),
     #[error("{} cannot go on PATH, because it holds a colon; set LANEKEEPER_HOME to another folder", .0.display())]
-    NotForPath(std::path::PathBuf),
+    NotForPath(PathBuf),
+    #[error("cannot {doing} {}: {cause}; check that it is yours and writable", path.display())]
+    File { doing: &'static str, path: PathBuf, cause: io::Error },
+}
+
+impl Error {
+    /// For `map_err`, about a file outside the state folder.
+    fn file(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::File { doing, path: path.to_owned(), cause }
+    }
+}
+
+/// A path to this binary that will outlast an upgrade: a package manager keeps the link on `PATH`, not its target.
+fn binary(env: &Environment) -> Result<PathBuf> {
+    let this = std::env::current_exe().and_then(|this| this.canonicalize()).map_err(Error::NoBinary)?;
+    let mut on_path = env.search_path().filter(|folder| folder.is_absolute()).map(|folder| folder.join("lanekeeper"));
+    Ok(on_path.find(|path| path.exists() && path.canonicalize().is_ok_and(|target| target == this)).unwrap_or(this))
 }

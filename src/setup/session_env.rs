@@ -1,28 +1,36 @@
 //! The environment that a session's commands run in.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use super::git_hooks::inject;
-use super::{Error, Result, shims};
+use super::{Error, Result, shims, startup};
 use crate::authority::{SESSION_VARIABLE, Session, supervisor};
 use crate::repo::Location;
 use crate::store::{HOME_VARIABLE, Store};
 use crate::sys::Environment;
 
-/// `env` with the shims first on `PATH`, the git hooks in place, the session named, and the supervisor's token taken out.
+/// `env` with the shims first on `PATH`, git hooks in place, the session named, and no supervisor's token.
 pub fn prepare(store: &Store, session: &Session, env: &Environment) -> Result<Environment> {
     shims::install(store, env, &session.policy.config.shims)?;
-    let mut inside = env.clone();
-    let rest = env.search_path().filter(|folder| *folder != store.shims());
-    let path = std::env::join_paths([store.shims()].into_iter().chain(rest));
-    inside.set("PATH", path.map_err(|_| Error::NotForPath(store.shims()))?);
-    inside.set(HOME_VARIABLE, store.root());
+    let mut inside = with_shims(store, env)?;
     inside.set(SESSION_VARIABLE, session.id.as_str());
     inside.remove(supervisor::TOKEN_VARIABLE);
     inside.remove(supervisor::INCARNATION_VARIABLE);
     if let Some(location) = Location::find(&session.workspace).or_else(|| Location::find(env.cwd())) {
         inject::add(store, &location, &mut inside)?;
     }
+    Ok(inside)
+}
+
+/// `env` with the shims first on `PATH`, in login shells too.
+pub fn with_shims(store: &Store, env: &Environment) -> Result<Environment> {
+    let first = shims::session_folders(store);
+    let rest = env.search_path().filter(|folder| !first.contains(folder));
+    let mut inside = env.clone();
+    inside.set("PATH", shims::join(first.iter().cloned().chain(rest))?);
+    inside.set(HOME_VARIABLE, store.root());
+    startup::point_shells(store, &mut inside);
     Ok(inside)
 }
 
@@ -38,4 +46,13 @@ pub fn at_shim(store: &Store, session: Option<&Session>, words: &[OsString], env
         Err(Error::Store(error)) if error.is_read_only() => Ok(()),
         fitted => fitted,
     }
+}
+
+/// The arguments to start a shell with, if those given would let a session's login shell lose the shims.
+pub fn login_command(words: &[OsString], folder: Option<&Path>, env: &Environment) -> Option<Vec<OsString>> {
+    env.get(SESSION_VARIABLE)?;
+    let index = startup::unreached_login_command(words)?;
+    let mut mended = words.to_vec();
+    mended[index] = startup::with_shims_first(&Store::of_shims(folder?)?, &words[index]);
+    Some(mended.split_off(1))
 }

@@ -1,10 +1,13 @@
 //! The folder of shims: links to this binary under other programs' names.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
+use std::path::{Path, PathBuf};
 
-use super::{Error, Result};
+use super::template::{fill, quoted, write_private, write_script};
+use super::{Error, Result, binary, startup, usage};
+use crate::authority::Session;
 use crate::policy::settings::Shims;
 use crate::store::{self, Store};
 use crate::sys::{self, Environment, SHIM_FOLDER_MARK};
@@ -20,25 +23,60 @@ pub fn usual() -> impl Iterator<Item = &'static str> {
 /// Brings the folder up to date, and returns the names in it. A program that is not installed gets no shim, since
 /// scripts test for programs by name.
 pub fn install(store: &Store, env: &Environment, settings: &Shims) -> Result<BTreeSet<String>> {
-    let binary = std::env::current_exe().map_err(Error::NoBinary)?;
-    let folder = store.shims();
-    if !folder.join(SHIM_FOLDER_MARK).exists() {
-        store::write_atomically(&folder.join(SHIM_FOLDER_MARK), b"")?;
-    }
+    let binary = binary(env)?;
+    let is_program = |name: &str| !name.contains('/') && !name.starts_with('.') && name != "lanekeeper";
     let is_installed = |name: &OsStr| sys::real_program(name, env).is_some();
     let wanted = usual().map(str::to_owned).chain(settings.add.iter().cloned());
-    let names: BTreeSet<_> = wanted
-        .filter(|name| !settings.remove.contains(name) && !name.contains('/') && is_installed(name.as_ref()))
+    let mut names: BTreeSet<_> = wanted
+        .filter(|name| !settings.remove.contains(name) && is_program(name) && is_installed(name.as_ref()))
         .collect();
-    for name in &names {
-        store::point_link(&folder.join(name), &binary)?;
+
+    // All sessions share the folder, and one that is running may have another config or `PATH`.
+    let present = self::names(store);
+    if !present.is_subset(&names) && !Session::all(store).is_ok_and(|all| !all.iter().any(Session::is_live)) {
+        names.extend(present.iter().cloned());
     }
-    for entry in fs::read_dir(&folder).map_err(store::Error::io("list", &folder))?.flatten() {
-        let name = entry.file_name();
-        let is_stale = name.to_str().is_some_and(|name| !name.starts_with('.') && !names.contains(name));
-        if is_stale {
-            fs::remove_file(entry.path()).map_err(store::Error::io("remove", &entry.path()))?;
+
+    let [shims, stand_ins] = session_folders(store);
+    let stand_in = stand_ins.join(".missing.sh");
+    link_all(&shims, &names, &present, &binary)?;
+    link_all(&stand_ins, &names, &present, &stand_in)?;
+    write_script(&stand_in, &fill(include_str!("../../shims/missing.sh"), &[("@BINARY@", &quoted(&binary))]))?;
+    startup::install(store)?;
+    // Only a line of `doctor`'s report depends on it.
+    let _ = usage::prepare(store);
+    Ok(names)
+}
+
+fn link_all(folder: &Path, names: &BTreeSet<String>, present: &BTreeSet<String>, target: &Path) -> Result<()> {
+    write_private(&folder.join(SHIM_FOLDER_MARK), b"")?;
+    for name in names {
+        store::point_link(&folder.join(name), target)?;
+    }
+    for link in present.difference(names).map(|name| folder.join(name)) {
+        match fs::remove_file(&link) {
+            Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+                Err(store::Error::io("remove", &link)(error))?
+            }
+            _ => {}
         }
     }
-    Ok(names)
+    Ok(())
+}
+
+/// The programs that have a shim now.
+pub fn names(store: &Store) -> BTreeSet<String> {
+    let entries = fs::read_dir(store.shims()).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.')).collect()
+}
+
+/// What goes first on a session's `PATH`: the shims, then their stand-ins for when the binary is gone.
+pub fn session_folders(store: &Store) -> [PathBuf; 2] {
+    [store.shims(), store.path("stand-ins")]
+}
+
+/// Folders as a value for `PATH`.
+pub(super) fn join(folders: impl IntoIterator<Item = PathBuf>) -> Result<OsString> {
+    let folders: Vec<_> = folders.into_iter().collect();
+    std::env::join_paths(&folders).map_err(|_| Error::NotForPath(folders.into_iter().next().unwrap_or_default()))
 }

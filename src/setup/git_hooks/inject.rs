@@ -4,6 +4,7 @@
 //! left alone. It names a folder of links to this binary, with a link only for each hook that has work to do.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
@@ -12,6 +13,7 @@ use super::config_variables::{self, Entry};
 use super::{Hook, conditions, hooks_path_config};
 use crate::authority::Session;
 use crate::repo::Location;
+use crate::setup::template::write_private;
 use crate::setup::{Error, Result};
 use crate::store::{self, Store};
 use crate::sys::Environment;
@@ -103,10 +105,14 @@ fn links(store: &Store, theirs: &[Hook]) -> Result<PathBuf> {
     for hook in Hook::all().filter(is_wanted) {
         store::point_link(&folder.join(hook.name()), &binary)?;
     }
-    let (config, content) = (folder.join(CONFIG), hooks_path_config(&folder));
-    if !std::fs::read(&config).is_ok_and(|present| present == content) {
-        store::write_atomically(&config, &content)?;
+    // Git LFS writes its hooks wherever git points it, and other repositories share this folder.
+    for entry in fs::read_dir(&folder).into_iter().flatten().flatten() {
+        if Hook::named(&entry.file_name()).is_some_and(|hook| !is_wanted(&hook)) {
+            let _ = fs::remove_file(entry.path());
+        }
     }
+    let config = folder.join(CONFIG);
+    write_private(&config, &hooks_path_config(&folder))?;
     Ok(config)
 }
 

@@ -1,10 +1,13 @@
 //! Making git call lanekeeper, while every hook that a repository already has goes on running.
 //!
 //! A session's hooks are [`inject`]ed through its environment, and need nothing in the repository.
+//! `init` installs [`scripts`] for all other callers. Either way, [`chain`] finds the hook to run next.
 
 pub mod chain;
 mod config_variables;
 pub mod inject;
+pub mod scripts;
+mod slots;
 
 use std::ffi::OsStr;
 use std::fmt;
@@ -50,6 +53,13 @@ const COSTLY: [&str; 4] = ["reference-transaction", "post-index-change", "push-t
 pub struct Hook(&'static str);
 
 impl Hook {
+    /// The one that `doctor` calls.
+    pub const PROBED: Self = Self("prepare-commit-msg");
+
+    fn ours() -> impl Iterator<Item = Self> {
+        OURS.into_iter().map(Self)
+    }
+
     pub fn all() -> impl Iterator<Item = Self> {
         OURS.into_iter().chain(OTHERS).chain(COSTLY).map(Self)
     }

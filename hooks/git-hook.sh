@@ -1,0 +1,15 @@
+#!/bin/sh
+# lanekeeper git hook, version 1. `lanekeeper init` writes it, and `lanekeeper uninstall` takes it out.
+lanekeeper=@BINARY@
+hook=@HOOK@
+[ -x "$lanekeeper" ] && exec "$lanekeeper" hook --from "$0" "$hook" "$@"
+moved=$(command -v lanekeeper) && exec "$moved" hook --from "$0" "$hook" "$@"
+
+case $hook in pre-commit | pre-merge-commit | pre-push)
+    printf 'lanekeeper: %s is gone, so this is not guarded or sealed.\n' "$lanekeeper" >&2
+    echo "Install lanekeeper again, then run \`lanekeeper init\`, or \`lanekeeper uninstall\` to remove its hooks." >&2
+    # An agent is stopped. A person never is.
+    [ -z "${LANEKEEPER_SESSION-}" ] || exit 1
+esac
+theirs=@THEIRS@/$hook
+[ ! -x "$theirs" ] || exec "$theirs" "$@"

@@ -1,0 +1,187 @@
+//! A harmless probe through each door.
+
+use std::io::{Read, Seek};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use bstr::ByteSlice;
+
+use super::{Check, PROBE_ANSWER, PROBE_VARIABLE};
+use crate::authority::Session;
+use crate::authority::grant::Door;
+use crate::repo::Location;
+use crate::setup::git_hooks::scripts::{self, Scripts, State};
+use crate::setup::git_hooks::{Hook, inject};
+use crate::setup::{Result, clients, session_env, shims, usage};
+use crate::store::Store;
+use crate::sys::{self, Environment};
+
+const INIT: &str = "run `lanekeeper init`";
+const AGENT_HOOK: &str = "add the client's own hook, which sees every command: `lanekeeper init --agent CLIENT`";
+/// A profile may wait for ever on a terminal or a network.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn shims(store: &Store, env: &Environment) -> Vec<Check> {
+    let names = shims::names(store);
+    let fault = |detail: String, fix| vec![Check::fault("shim", detail, fix).about(Door::Shim, store)];
+    let Some(shim) = names.first().map(|name| store.shims().join(name)) else {
+        return fault("there are no shims yet".into(), INIT);
+    };
+    if let Some(binary) = std::fs::read_link(&shim).ok().filter(|_| !shim.exists()) {
+        return fault(format!("the shims lead to {}, which is gone", binary.display()), INIT);
+    }
+    let inside = match session_env::with_shims(store, env) {
+        Ok(inside) => inside,
+        Err(error) => return fault(error.to_string(), "choose another state folder"),
+    };
+    let reaches = |env: &Environment, shell: &Path, flags: &str, program: &str| {
+        answers(env.command(shell).args([flags, &format!("{PROBE_VARIABLE}=1 {program} --version")]))
+    };
+    let by_name = |program: &str, name: &str, works: String| match reaches(&inside, "/bin/sh".as_ref(), "-c", program) {
+        true => Check::ok(name, works),
+        false if names.contains(program) => {
+            Check::fault(name, format_args!("`{program}` does not reach its shim"), INIT)
+        }
+        false => Check::warning(name, format_args!("`{program}` has no shim"), "take it out of `remove` under [shims]"),
+    };
+    let mut checks = vec![
+        by_name("git", "shim", format!("{} programs in {}", names.len(), store.shims().display()))
+            .about(Door::Shim, store),
+        by_name("sh", "shell", "`sh -c` strings are judged".into()).about(Door::Shell, store),
+    ];
+
+    let is_own_path = env.search_path().any(|folder| folder == store.shims());
+    for shell in ["bash", "zsh"].into_iter().filter(|_| names.contains("git")) {
+        let Some(program) = sys::real_program(shell.as_ref(), env) else { continue };
+        let name = format!("login-{shell}");
+        let is_own_shell = env.path("SHELL").is_none_or(|own| own.ends_with(shell));
+        checks.push(if !reaches(&inside, &program, "-lc", "git") {
+            let detail = format!("in a session, `{shell} -lc` finds another git first, or does not finish");
+            Check::fault(
+                &name,
+                detail,
+                format_args!("keep your profile from replacing BASH_ENV or the shell, or {AGENT_HOOK}"),
+            )
+        } else if is_own_path && is_own_shell && !reaches(env, &program, "-lc", "git") {
+            let fix = format!("add `eval \"$(lanekeeper shell-init {shell})\"` at the end of your login profile too");
+            Check::warning(&name, format_args!("outside a session, `{shell} -lc` drops the shims from your PATH"), fix)
+        } else {
+            Check::ok(&name, "the shims stay first in a session")
+        });
+    }
+    if is_own_path && names.contains("git") && !reaches(env, "/bin/sh".as_ref(), "-c", "git") {
+        let fix = "move `lanekeeper shell-init` to the end of your shell's start-up file";
+        checks.push(Check::warning("path", "the shims are on your PATH, but another git comes first", fix));
+    }
+    checks.extend(coverage(store));
+    checks
+}
+
+/// What the latest agent really did, which installed files cannot show.
+fn coverage(store: &Store) -> Option<Check> {
+    let latest = Session::all(store).ok()?.pop()?;
+    let was_used = |door| usage::last(store, door).is_some_and(|last| last >= latest.started);
+    Some(match [Door::Shim, Door::Shell, Door::AgentHook].into_iter().any(was_used) {
+        true => Check::ok("coverage", format_args!("commands have been judged since session {} began", latest.id)),
+        false => Check::warning(
+            "coverage",
+            format_args!("no command of session {} reached a shim; a call by absolute path never does", latest.id),
+            AGENT_HOOK,
+        ),
+    })
+}
+
+pub fn git_hooks(store: &Store, location: &Location, env: &Environment) -> [Check; 2] {
+    let mut outside = env.clone();
+    inject::hide(&mut outside);
+    let or_fault = |name, check: Result<Check>| {
+        check.unwrap_or_else(|error| Check::fault(name, error, "correct that, then run `lanekeeper init`"))
+    };
+    let installed = or_fault("git-hook", installed_hooks(location, &outside)).about(Door::GitHook, store);
+    let injected = or_fault("session-hook", session_hooks(store, location, outside));
+    [installed, injected]
+}
+
+fn installed_hooks(location: &Location, env: &Environment) -> Result<Check> {
+    let fault = |detail: String| Ok(Check::fault("git-hook", detail, INIT));
+    let script = match Scripts::of(location, env).state()? {
+        State::InForce(script) => script,
+        state => return fault(format!("{state}, so only agents under `lanekeeper run` meet them")),
+    };
+    if let Some(binary) = scripts::binary_in(&script).filter(|binary| !binary.exists()) {
+        return fault(format!("the hooks start {}, which is gone", binary.display()));
+    }
+    let folder = location.hooks_folder(env)?;
+    if script.parent() != Some(&folder) {
+        let fix = "remove the `core.hooksPath` that `git config --show-origin core.hooksPath` shows";
+        return Ok(Check::fault("git-hook", State::Bypassed(folder), fix));
+    }
+    match hook_answers(&script, location, env) {
+        true => Ok(Check::ok("git-hook", folder.display())),
+        false => fault(format!("{} does not answer", script.display())),
+    }
+}
+
+fn session_hooks(store: &Store, location: &Location, mut env: Environment) -> Result<Check> {
+    inject::add(store, location, &mut env)?;
+    let folder = location.hooks_folder(&env)?;
+    let answered =
+        inject::store_of(&folder).is_some() && hook_answers(&folder.join(Hook::PROBED.name()), location, &env);
+    Ok(match answered {
+        true => Check::ok("session-hook", "under `lanekeeper run`, git calls lanekeeper"),
+        false => Check::fault(
+            "session-hook",
+            format_args!("under `lanekeeper run`, git takes its hooks from {}", folder.display()),
+            "unset GIT_CONFIG_PARAMETERS, and use git 2.31 or later",
+        ),
+    })
+}
+
+pub fn agent_hooks(store: &Store, env: &Environment) -> Vec<Check> {
+    let check = |installed: clients::Installed| {
+        let clients::Installed { client, file, binary, off_switch } = installed;
+        let scope = if Location::find(env.cwd()).is_some_and(|it| file.starts_with(it.top())) { "" } else { " --user" };
+        let file = file.display();
+        if let Some(switch) = off_switch {
+            Check::fault(client.name(), format_args!("`{switch}` in {file} switches all hooks off"), "remove it")
+        } else if answers(env.command(&binary).args(["hook", client.name()]).env(PROBE_VARIABLE, "1")) {
+            Check::ok(client.name(), file)
+        } else {
+            let fix = format!("run `lanekeeper init --agent {client}{scope}`");
+            Check::fault(client.name(), format_args!("{file} starts {binary}, which does not answer"), fix)
+        }
+    };
+    let mut checks: Vec<_> = clients::installed(env).into_iter().map(check).collect();
+    if checks.is_empty() {
+        checks.push(Check::ok(
+            "agent-hook",
+            "none is installed; `lanekeeper run` attaches one to a client that it knows",
+        ));
+    }
+    checks.into_iter().map(|check| check.about(Door::AgentHook, store)).collect()
+}
+
+fn hook_answers(hook: &Path, location: &Location, env: &Environment) -> bool {
+    answers(env.in_dir(location.top()).command(hook).env(PROBE_VARIABLE, "1"))
+}
+
+fn answers(command: &mut Command) -> bool {
+    let mut attempt = || -> std::io::Result<bool> {
+        // Not a pipe, which a daemon that a profile starts would hold open.
+        let mut output = tempfile::tempfile()?;
+        let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
+        let started = Instant::now();
+        while child.try_wait()?.is_none() {
+            if started.elapsed() > PATIENCE {
+                child.kill()?;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        let mut said = Vec::new();
+        output.rewind()?;
+        output.read_to_end(&mut said)?;
+        Ok(said.contains_str(PROBE_ANSWER))
+    };
+    attempt().unwrap_or(false)
+}

@@ -1,0 +1,79 @@
+//! Finding out what works by trying it, and naming the fix for what does not.
+
+mod doors;
+mod health;
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+use super::usage;
+use crate::authority::grant::Door;
+use crate::policy::named_enum;
+use crate::repo::Location;
+use crate::store::{Store, Timestamp};
+use crate::sys::Environment;
+
+/// With this set, a shim or a git hook only says that it was reached, and then refuses: it is no way past them.
+const PROBE_VARIABLE: &str = "LANEKEEPER_PROBE";
+pub const PROBE_ANSWER: &str = "lanekeeper answered the probe";
+
+pub fn is_probe(env: &Environment) -> bool {
+    env.get(PROBE_VARIABLE).is_some()
+}
+
+named_enum! {
+    "status" enum Status {
+        Ok = "ok",
+        Warning = "warning",
+        Fault = "fault",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    pub detail: String,
+    pub fix: Option<String>,
+    /// The door that it is about, if any.
+    pub door: Option<Door>,
+    /// When a real command last came through that door, in any repository.
+    pub last_used: Option<Timestamp>,
+}
+
+impl Check {
+    fn ok(name: &str, detail: impl Display) -> Self {
+        let (name, detail) = (name.to_owned(), detail.to_string());
+        Self { name, status: Status::Ok, detail, fix: None, door: None, last_used: None }
+    }
+
+    fn warning(name: &str, detail: impl Display, fix: impl Display) -> Self {
+        Self { status: Status::Warning, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
+    }
+
+    fn fault(name: &str, detail: impl Display, fix: impl Display) -> Self {
+        Self { status: Status::Fault, ..Self::warning(name, detail, fix) }
+    }
+
+    fn about(self, door: Door, store: &Store) -> Self {
+        Self { door: Some(door), last_used: usage::last(store, door), ..self }
+    }
+}
+
+pub fn examine(store: &Store, env: &Environment) -> Vec<Check> {
+    let location = Location::find(env.cwd());
+    let mut checks = vec![
+        health::git(env),
+        health::config(store, env, location.as_ref()),
+        health::store(store),
+        health::journal(store),
+    ];
+    checks.extend(doors::shims(store, env));
+    match &location {
+        Some(location) => checks.extend(doors::git_hooks(store, location, env)),
+        None => checks.push(Check::warning("git-hook", "this is no git repository", "run `lanekeeper doctor` in one")),
+    }
+    checks.extend(doors::agent_hooks(store, env));
+    checks
+}

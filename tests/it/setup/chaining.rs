@@ -1,0 +1,155 @@
+//! The installed git hooks fire wherever git keeps hooks, and so do the hooks that were there.
+
+use super::COMMIT;
+use crate::sandbox::Sandbox;
+
+/// A person, an agent that only installed hooks see, and an agent under `run` each run their hook once.
+#[track_caller]
+fn both_run(sandbox: &Sandbox, label: &str) {
+    sandbox.sh(COMMIT).ok();
+    assert_eq!((sandbox.ran().as_str(), sandbox.is_sealed()), (label, false));
+    sandbox.unshimmed_agent().sh(COMMIT).ok();
+    assert_eq!((sandbox.ran().as_str(), sandbox.is_sealed()), (label, true));
+    sandbox.agent(&[], COMMIT).ok();
+    assert_eq!((sandbox.ran().as_str(), sandbox.is_sealed()), (label, true));
+}
+
+#[test]
+fn a_hook_gets_the_same_arguments_and_input_and_can_still_refuse() {
+    let sandbox = Sandbox::new().with_origin();
+    sandbox.script(".git/hooks/pre-push", "echo \"$# $1 $2\" > ~/seen; cat >> ~/seen; echo not today >&2; exit 7");
+    sandbox.sh(COMMIT).ok();
+    let seen = |push: crate::sandbox::Output| {
+        push.exits(1).says("not today");
+        sandbox.sh("cat ~/seen && rm ~/seen").ok().text()
+    };
+    let bare = seen(sandbox.sh("git push"));
+    assert!(bare.contains("refs/heads/main"));
+    assert_eq!(seen(sandbox.agent(&["--mode", "allow-all"], "git push")), bare);
+    sandbox.lk(&["init"]).ok();
+    assert_eq!(seen(sandbox.sh("git push")), bare);
+    assert_eq!(seen(sandbox.agent(&["--mode", "allow-all"], "git push")), bare);
+    sandbox.sh(".git/hooks/pre-push origin url").exits(7);
+}
+
+#[test]
+fn a_moved_hook_keeps_its_name_its_neighbours_and_its_relative_link() {
+    let sandbox = Sandbox::new();
+    sandbox.script("tools/hook", ". \"$(dirname \"$0\")/lib.sh\"; say \"$(basename \"$0\")\"");
+    sandbox.write(".git/hooks/lib.sh", "say() { echo \"$1\" >> ~/../tmp/ran; }\n");
+    sandbox.sh("ln -s ../../tools/hook .git/hooks/pre-commit").ok();
+    sandbox.sh("echo 'echo no-shebang >> ~/../tmp/ran' > .git/hooks/post-commit; chmod +x .git/hooks/post-commit").ok();
+    sandbox.write(".git/hooks/commit-msg", "#!/bin/sh\nexit 1\n").lk(&["init"]).ok();
+    both_run(&sandbox, "pre-commit no-shebang");
+}
+
+#[test]
+fn a_local_hooks_path_is_left_as_it_is() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".hk/pre-commit", "local").marker_hook(".git/hooks/pre-commit", "unused");
+    sandbox.sh("git config core.hooksPath .hk && lanekeeper init").ok();
+    assert_eq!(sandbox.sh("ls .hk; git config --local core.hooksPath").text(), "pre-commit\n.hk");
+    both_run(&sandbox, "local");
+
+    sandbox.marker_hook(".hk/post-checkout", "later").sh("git switch -qc other").ok();
+    assert_eq!(sandbox.ran(), "later");
+}
+
+#[test]
+fn a_global_hooks_path_is_never_written_to() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook("../hooks/pre-commit", "scanner");
+    sandbox.sh("git config --global core.hooksPath '~/hooks' && lanekeeper init").ok();
+    assert_eq!(sandbox.sh("ls ~/hooks").text(), "pre-commit");
+    both_run(&sandbox, "scanner");
+}
+
+#[test]
+fn a_hooks_path_from_a_conditional_include_is_found() {
+    for condition in ["gitdir:~/shop/", "onbranch:main", "hasconfig:remote.*.url:**/origin.git"] {
+        let sandbox = Sandbox::new().with_origin();
+        sandbox.marker_hook("../hooks/pre-commit", "work").write("../work.inc", "[core]\nHooksPath = ~/hooks\n");
+        sandbox.sh(&format!("git config --global 'includeIf.{condition}.path' work.inc && lanekeeper init")).ok();
+        both_run(&sandbox, "work");
+    }
+}
+
+#[test]
+fn a_hooks_path_that_is_set_later_is_noticed_and_mended() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".hk/pre-commit", "local").sh("lanekeeper init && git config core.hooksPath .hk").ok();
+    sandbox.lk(&["doctor"]).exits(1).says(".hk rather than").says("lanekeeper init");
+    sandbox.sh("lanekeeper init && lanekeeper doctor").ok();
+    both_run(&sandbox, "local");
+}
+
+#[test]
+fn a_moved_repository_falls_back_to_its_own_hooks() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".hk/pre-commit", "local");
+    sandbox.sh("git config core.hooksPath .hk && lanekeeper init && mv ~/shop ~/moved").ok();
+    let moved = sandbox.at(sandbox.home.join("moved"));
+    moved.sh(COMMIT).ok();
+    assert_eq!(moved.ran(), "local");
+    moved.lk(&["doctor"]).exits(1);
+    moved.lk(&["init"]).ok();
+    both_run(&moved, "local");
+    assert!(!moved.read(".git/config").contains("shop"));
+}
+
+#[test]
+fn init_in_a_worktree_serves_every_checkout() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".git/hooks/pre-commit", "common").sh("git worktree add -q ../w").ok();
+    sandbox.at("../w").lk(&["init"]).ok();
+    both_run(&sandbox.at("../w"), "common");
+    both_run(&sandbox, "common");
+}
+
+#[test]
+fn a_generated_hooks_folder_serves_a_worktree_that_lacks_it() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".gen/pre-commit", "generated");
+    sandbox.sh("git config core.hooksPath .gen && git worktree add -q ../w").ok();
+    sandbox.at("../w").agent(&[], COMMIT).ok();
+    assert_eq!(sandbox.ran(), "generated");
+    sandbox.lk(&["init"]).ok();
+    both_run(&sandbox.at("../w"), "generated");
+}
+
+#[test]
+fn a_submodule_has_hooks_of_its_own() {
+    let sandbox = Sandbox::new().with_origin();
+    sandbox.sh("git -c protocol.file.allow=always submodule -q add ~/origin.git libs/a").ok();
+    sandbox.marker_hook(".git/modules/libs/a/hooks/pre-commit", "inner").marker_hook(".hk/pre-commit", "outer");
+    sandbox.sh("git config core.hooksPath .hk && lanekeeper init").ok();
+    let inner = sandbox.at("libs/a");
+    inner.lk(&["init"]).ok();
+    assert!(inner.path(".lanekeeper.toml").exists());
+    both_run(&inner, "inner");
+    inner.lk(&["doctor"]).ok();
+}
+
+#[test]
+fn a_commit_from_an_ide_with_a_bare_environment_works() {
+    let sandbox = Sandbox::new();
+    sandbox.marker_hook(".git/hooks/pre-commit", "ide").lk(&["init"]).ok();
+    let commit = "env -i HOME=$HOME PATH=/usr/bin:/bin git commit -q --allow-empty -m x";
+    assert_eq!(sandbox.sh(commit).ok().stderr, "");
+    assert_eq!((sandbox.ran().as_str(), sandbox.is_sealed()), ("ide", false));
+    sandbox.agent(&[], &format!("echo more >> README.md; git add -u; {commit}")).ok();
+    assert_eq!((sandbox.ran().as_str(), sandbox.is_sealed()), ("ide", true));
+}
+
+#[test]
+fn a_persons_commit_needs_no_home_no_store_and_no_sound_config() {
+    let sandbox = Sandbox::new();
+    sandbox.lk(&["init"]).ok();
+    sandbox.write(".lanekeeper.toml", "not toml").sh("rm -r ~/.local").ok();
+    let commit = "git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m Plain";
+    for prefix in ["", "env -u HOME", "LANEKEEPER_HOME=/dev/null/state"] {
+        assert_eq!(sandbox.sh(&format!("{prefix} {commit}")).ok().stderr, "");
+        assert_eq!(sandbox.sh("git log -1 --format=%B").text(), "Plain");
+    }
+    assert!(!sandbox.state().exists());
+}
