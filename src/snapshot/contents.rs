@@ -50,14 +50,14 @@ impl Content {
 }
 
 /// Opens a file that was plain a moment ago. Should it be a link or a FIFO by now, that is not followed or waited on.
-fn open_plain(path: &Path) -> io::Result<File> {
+pub(super) fn open_plain(path: &Path) -> io::Result<File> {
     use rustix::fs::{Mode, OFlags};
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
 /// A private file in `folder`, which is made if need be. It is removed unless it is given a name.
-pub(super) fn draft_in(folder: &Path) -> store::Result<NamedTempFile> {
+fn draft_in(folder: &Path) -> store::Result<NamedTempFile> {
     match NamedTempFile::new_in(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             make_private_dir(folder)?;

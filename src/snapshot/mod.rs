@@ -3,6 +3,7 @@
 //! A `Plan` surveys the disk and writes nothing. Saving it puts a `Snapshot` on the `Shelf`. An `Undo` compares a
 //! snapshot with the present, and saves the present through a plan of its own before it changes anything.
 
+mod choose;
 mod contents;
 mod losses;
 mod model;
@@ -11,15 +12,20 @@ mod prune;
 mod save;
 mod shelf;
 mod survey;
+mod undo;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use model::{Snapshot, SnapshotId};
+pub use choose::{LONG_RUN, Place};
+pub use losses::{shown, size};
+pub use model::{GitState, Role, Snapshot, SnapshotId, State, Weight};
 pub use plan::Plan;
 pub use shelf::Shelf;
+pub use undo::{Step, Undo};
 
 use crate::authority::SessionId;
+use crate::repo::changes::Oid;
 use crate::{repo, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -40,6 +46,10 @@ pub enum Error {
     InTheWay(PathBuf),
     #[error("{} now belongs to another worktree; remove that one first", .0.display())]
     NameTaken(PathBuf),
+    #[error("{} was committed, and git no longer has its content ({id}); undo what discarded that commit first", path.display())]
+    GoneFromGit { path: PathBuf, id: Oid },
+    #[error("git no longer has all the history of {0}; undo the later snapshots that discarded commits first")]
+    HistoryGone(Oid),
     #[error("undo would replace what it cannot save first: {0}; move that aside, or raise the cap in [snapshots]")]
     PresentUncovered(String),
 }

@@ -111,6 +111,8 @@ pub enum State {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct GitState {
     pub checkout: RawPath,
+    /// The git folder that all checkouts share. Refs go back there even if this checkout has gone.
+    pub repository: RawPath,
     pub head: Option<Head>,
     pub refs: Vec<Ref>,
     /// Sorted by the bytes of the path.
@@ -187,6 +189,23 @@ pub struct RemoteTip {
     pub commit: Oid,
 }
 
+impl fmt::Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.branch {
+            Some(branch) => branch.fmt(f),
+            None => f.write_str(&self.commit.map(Oid::short).unwrap_or_default()),
+        }
+    }
+}
+
+impl RemoteTip {
+    /// The command that puts the branch back. `undo` never talks to a remote itself.
+    pub fn command(&self) -> String {
+        let refspec = format!("{}:refs/heads/{}", self.commit, self.branch);
+        shell_words::join(["git", "push", "--force-with-lease", "--", &self.remote.to_string(), &refspec])
+    }
+}
+
 impl Snapshot {
     pub fn entry(&self, path: &Path) -> Option<&Entry> {
         self.files.binary_search_by(|entry| (*entry.path).cmp(path)).ok().map(|at| &self.files[at])
@@ -209,9 +228,10 @@ impl Snapshot {
 }
 
 impl GitState {
-    pub(super) fn new(checkout: &Path) -> Self {
+    pub(super) fn new(checkout: &Path, repository: &Path) -> Self {
         Self {
             checkout: checkout.into(),
+            repository: repository.into(),
             head: None,
             refs: Vec::new(),
             index: Vec::new(),
@@ -223,7 +243,7 @@ impl GitState {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        Self::new(&self.checkout).contains(self)
+        Self::new(&self.checkout, &self.repository).contains(self)
     }
 
     pub(super) fn index_entry(&self, path: &BStr) -> Option<&IndexEntry> {

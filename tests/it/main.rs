@@ -3,3 +3,4 @@
 mod guard;
 mod sandbox;
 mod setup;
+mod undo;

@@ -74,7 +74,11 @@ impl Repo {
         self.git()?.args(["update-ref", "-m", REFLOG_MESSAGE, "--no-deref", "HEAD", &at.to_string()]).run().map(drop)
     }
 
-    pub fn set_local_config(&self, key: &str, value: &str) -> Result<()> {
+    /// `None` unsets it, if it is set.
+    pub fn set_local_config(&self, key: &str, value: Option<&str>) -> Result<()> {
+        let Some(value) = value else {
+            return self.git()?.args(["config", "--local", "--unset-all", "--", key]).output().map(drop);
+        };
         self.git()?.args(["config", "--local", "--", key, value]).run().map(drop)
     }
 

@@ -7,8 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::checkout::Standing;
-use super::{Checkout, Found, Item, Survey};
+use super::{Checkout, Found, Item, Standing, Survey};
 use crate::repo::Location;
 use crate::rules;
 use crate::snapshot::losses::{self, Kind};
@@ -141,7 +140,7 @@ impl Survey<'_> {
     }
 
     /// A path in a checkout that git may write or remove, and the folders that lead to it.
-    pub fn replaced(&mut self, checkout: &Checkout, path: &Path, standing: Standing) -> Result<()> {
+    pub(super) fn replaced(&mut self, checkout: &Checkout, path: &Path, standing: Standing) -> Result<()> {
         let parents: Vec<_> = path.ancestors().skip(1).take_while(|parent| *parent != checkout.top()).collect();
         let mut is_reachable = true;
         for parent in parents.into_iter().rev() {

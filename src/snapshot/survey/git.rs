@@ -6,9 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::checkout::Standing;
-use super::files::look;
-use super::{Checkout, Survey};
+use super::{Checkout, Standing, Survey, look};
 use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry};
 use crate::repo::{Location, Repo};
 use crate::rules::{CleanDepth, GitDiscard, Ignored};
@@ -151,9 +149,16 @@ pub fn head_of(repo: &Repo) -> Result<Head> {
     Ok(Head { branch, commit: repo.head()?.map(Oid) })
 }
 
+/// The config that `git branch -D` deletes with the ref, as keys and values.
+pub fn branch_config(repo: &Repo, name: &Name) -> Vec<(String, String)> {
+    let Some(Ok(branch)) = name.bytes().strip_prefix(b"refs/heads/").map(str::from_utf8) else { return Vec::new() };
+    let keys = ["remote", "merge", "pushRemote", "rebase", "description"].map(|key| format!("branch.{branch}.{key}"));
+    keys.into_iter().filter_map(|key| repo.config(&key).map(|value| (key, value.to_string()))).collect()
+}
+
 impl Draft {
     pub(super) fn new(checkout: Rc<Checkout>) -> Self {
-        let state = GitState::new(checkout.top());
+        let state = GitState::new(checkout.top(), &checkout.repo().location().common_dir);
         Self { checkout, state, blobs: BTreeMap::new(), history: None, index: BTreeMap::new(), moves: Reach::default() }
     }
 
@@ -198,12 +203,7 @@ impl Draft {
 
     /// A ref goes from `old` to `to`.
     pub fn reference(&mut self, name: Name, old: Option<Oid>, to: Option<Oid>) {
-        let branch = name.bytes().strip_prefix(b"refs/heads/").and_then(|branch| branch.to_str().ok());
-        let keys = branch.into_iter().flat_map(|branch| {
-            ["remote", "merge", "pushRemote", "rebase", "description"].map(|key| format!("branch.{branch}.{key}"))
-        });
-        let config =
-            keys.filter_map(|key| self.checkout.repo().config(&key).map(|value| (key, value.to_string()))).collect();
+        let config = branch_config(self.checkout.repo(), &name);
         self.moves.tips.extend(old);
         self.moves.keepers.extend(to);
         if !self.state.refs.iter().any(|known| known.name == name) {

@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use checkout::Checkout;
-pub use git::{Draft, head_of};
+pub use checkout::{Checkout, Standing};
+pub use files::{look, mode_of};
+pub use git::{Draft, branch_config, head_of};
 
 use super::Result;
 use super::losses::{self, Losses};

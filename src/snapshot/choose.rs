@@ -1,0 +1,61 @@
+//! Which snapshots belong to the place where someone stands, and which of them a bare `undo` means.
+
+use std::path::{Path, PathBuf};
+
+use super::Result;
+use super::model::{Snapshot, Weight};
+use super::shelf::Shelf;
+use crate::repo::Location;
+
+/// This many scratch snapshots in a row are a script's doing, such as a `configure`.
+pub const LONG_RUN: usize = 20;
+
+/// A checkout, or a folder that is in none.
+pub struct Place {
+    folder: PathBuf,
+    checkout: Option<Location>,
+}
+
+impl Place {
+    pub fn at(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), checkout: Location::find(folder) }
+    }
+
+    /// Whether the snapshot was taken here or of something here. That of a deleted checkout belongs to what is left:
+    /// the folders above it, and its repository's other checkouts.
+    pub fn has(&self, snapshot: &Snapshot) -> bool {
+        let ends = [snapshot.files.first(), snapshot.files.last()].into_iter().flatten();
+        let mut paths = [&snapshot.checkout]
+            .into_iter()
+            .chain(snapshot.repositories.iter().map(|git| &git.checkout))
+            .chain(ends.map(|entry| &entry.path));
+        let Some(here) = &self.checkout else {
+            let is_near = |path: &Path| path.starts_with(&self.folder) || self.folder.starts_with(path);
+            return paths.any(|path| is_near(path) && Location::find(path).is_none());
+        };
+        paths.any(|path| path.starts_with(here.top()) && Location::find(path).as_ref() == Some(here))
+            || snapshot.repositories.iter().any(|git| *git.repository == *here.common_dir && !git.checkout.exists())
+    }
+}
+
+impl Shelf {
+    /// The latest snapshot of this place, passing over a long run of scratch. Also how many that passed over.
+    pub fn latest_in(&self, place: &Place) -> Result<Option<(Snapshot, usize)>> {
+        let mut snapshots = self.newest_first()?.filter(|snapshot| place.has(snapshot));
+        let Some(latest) = snapshots.next() else { return Ok(None) };
+        let behind = (latest.weight == Weight::Scratch)
+            .then(|| snapshots.zip(1..).find(|(snapshot, _)| snapshot.weight > Weight::Scratch));
+        Ok(behind.flatten().filter(|(_, run)| *run >= LONG_RUN).or(Some((latest, 0))))
+    }
+
+    /// The latest snapshot that has something at or below each of these paths.
+    pub fn latest_with(&self, paths: &[PathBuf]) -> Result<Option<Snapshot>> {
+        Ok(self.newest_first()?.find(|snapshot| paths.iter().all(|path| snapshot.has_below(path))))
+    }
+}
+
+impl Snapshot {
+    pub fn has_below(&self, path: &Path) -> bool {
+        self.files.iter().any(|entry| entry.path.starts_with(path))
+    }
+}

@@ -1,0 +1,305 @@
+//! The refs, stash entries and index entries that differ from a snapshot.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+
+use super::files::Present;
+use super::{Problems, Step, is_chosen};
+use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry};
+use crate::repo::{Location, Repo};
+use crate::snapshot::model::{GitState, Head, Name, Ref, Role, Snapshot, Stashed};
+use crate::snapshot::shelf::Shelf;
+use crate::snapshot::survey::{Checkout, Survey, branch_config, head_of};
+use crate::snapshot::{Error, Result};
+use crate::sys::Environment;
+
+pub(super) struct GitWork<'a> {
+    saved: &'a GitState,
+    checkout: Checkout,
+    /// Each ref as it should be, and where it is now.
+    refs: Vec<(Ref, Option<Oid>)>,
+    /// The branches that stay, because moving them would change another checkout.
+    busy: Vec<(Name, PathBuf)>,
+    head: Option<&'a Head>,
+    /// Whether HEAD ends at another commit, by itself or with its branch.
+    changes_commit: bool,
+    stash: Vec<&'a Stashed>,
+    index: Vec<(BString, Staged, Option<Mark>)>,
+    /// What the index has now.
+    staged: BTreeMap<BString, Staged>,
+    /// Committed files that the snapshot does not have, and that follow HEAD back: those it has, and those it lacks.
+    checked_out: Vec<BString>,
+    removed: Vec<BString>,
+}
+
+impl<'a> GitWork<'a> {
+    /// `None` if the repository is not there.
+    pub fn new(saved: &'a GitState, snapshot: &Snapshot, only: &[PathBuf], env: &Environment) -> Result<Option<Self>> {
+        let is_ours = |location: &Location| location.common_dir == *saved.repository;
+        let own = Location::at(&saved.checkout).filter(is_ours);
+        let has_checkout = own.is_some();
+        let Some(location) = own.or_else(|| Location::find(&saved.repository).filter(is_ours)) else { return Ok(None) };
+        let has_index = location.work_dir.is_some();
+        let checkout = Checkout::new(Repo::open(location, env)?);
+        let staged = if has_index { checkout.repo().staged()? } else { BTreeMap::new() };
+        let mut work = Self {
+            saved,
+            checkout,
+            staged,
+            refs: Vec::new(),
+            busy: Vec::new(),
+            head: None,
+            changes_commit: false,
+            stash: Vec::new(),
+            index: Vec::new(),
+            checked_out: Vec::new(),
+            removed: Vec::new(),
+        };
+        for entry in
+            saved.index.iter().filter(|it| has_checkout && is_chosen(&saved.checkout.join(it.path.path()), only))
+        {
+            let name = entry.path.bytes();
+            if (work.staged_at(name), work.mark_at(name)?) != (entry.staged, entry.mark) {
+                work.index.push((name.to_owned(), entry.staged, entry.mark));
+            }
+        }
+        if only.is_empty() {
+            let now = head_of(work.repo())?;
+            let then = work.compare_refs(&now, saved.head.as_ref().filter(|_| has_checkout))?;
+            work.changes_commit = now.commit != then;
+            if has_index {
+                work.follow_head(now.commit, then, snapshot)?;
+            }
+            work.compare_stash()?;
+        }
+        Ok(Some(work))
+    }
+
+    fn repo(&self) -> &Repo {
+        self.checkout.repo()
+    }
+
+    fn staged_at(&self, name: &[u8]) -> Staged {
+        self.staged.get(name.as_bstr()).copied().unwrap_or(Staged::Nothing)
+    }
+
+    fn mark_at(&self, name: &[u8]) -> Result<Option<Mark>> {
+        Ok(self.checkout.index()?.mark(name.as_bstr()).filter(|_| matches!(self.staged_at(name), Staged::Entry(_))))
+    }
+
+    /// Returns the commit that HEAD will be at.
+    fn compare_refs(&mut self, now: &Head, head: Option<&'a Head>) -> Result<Option<Oid>> {
+        let present = self.repo().all_references()?;
+        let elsewhere = |name: &Name| {
+            let checkout = present.get(name.bytes())?.checked_out.clone();
+            checkout.filter(|checkout| now.branch.as_ref() != Some(name) && checkout.exists())
+        };
+        let mut wanted = self.saved.refs.clone();
+        // HEAD needs its branch, but a branch that has merely moved on is left where it is.
+        if let Some(Head { branch: Some(name), commit }) = head
+            && !present.contains_key(name.bytes())
+        {
+            wanted.push(Ref { name: name.clone(), target: *commit, config: Vec::new() });
+        }
+        for wanted in wanted {
+            let at = present.get(wanted.name.bytes()).map(|found| found.target);
+            match elsewhere(&wanted.name) {
+                _ if at == wanted.target || self.refs.iter().any(|(known, _)| known.name == wanted.name) => {}
+                Some(checkout) => self.busy.push((wanted.name, checkout)),
+                None => self.refs.push((wanted, at)),
+            }
+        }
+        self.head = head.filter(|head| head.branch != now.branch || head.branch.is_none() && head.commit != now.commit);
+        if let Some(name) = self.head.and_then(|head| head.branch.as_ref())
+            && let Some(checkout) = elsewhere(name)
+        {
+            self.busy.push((name.clone(), checkout));
+            self.head = None;
+        }
+        let head = self.head.unwrap_or(now);
+        let Some(branch) = &head.branch else { return Ok(head.commit) };
+        let moved = self.refs.iter().find(|(wanted, _)| wanted.name == *branch);
+        Ok(moved.map_or_else(|| present.get(branch.bytes()).map(|found| found.target), |(wanted, _)| wanted.target))
+    }
+
+    /// Commits made since the snapshot changed paths that it knows nothing of. As in `git reset --keep`, those follow
+    /// HEAD where nobody has touched them.
+    fn follow_head(&mut self, now: Option<Oid>, then: Option<Oid>, snapshot: &Snapshot) -> Result<()> {
+        // A commit that only the snapshot has cannot be compared until its pack is back.
+        if now == then || then.is_some_and(|then| self.repo().object_size(then).is_none()) {
+            return Ok(());
+        }
+        let mut differences = self.repo().differences(now, then, Paths::All)?;
+        differences.retain(|name, difference| {
+            self.saved.index_entry(name.as_bstr()).is_none() && self.staged_at(name) == difference.old.into()
+        });
+        let changes = self.repo().changes(Paths::All)?;
+        let outside = self.repo().outside_sparse_checkout(&differences.keys().collect::<Vec<_>>())?;
+        let mut present = Present::default();
+        for (name, difference) in differences {
+            let path = self.checkout.path_of(&name);
+            let is_free = present.obstacle(&path)?.is_none() && present.at(&path)?.is_none();
+            let mark = self.mark_at(&name)?.or((is_free && outside.contains(&name)).then_some(Mark::SkipWorktree));
+            let is_untouched =
+                difference.old.map_or(is_free, |old| !old.is_submodule() && !changes.contains_key(&name));
+            if is_untouched && mark != Some(Mark::SkipWorktree) && snapshot.entry(&path).is_none() {
+                if difference.new.is_some() { &mut self.checked_out } else { &mut self.removed }.push(name.clone());
+            }
+            self.index.push((name, difference.new.into(), mark.filter(|_| difference.new.is_some())));
+        }
+        Ok(())
+    }
+
+    fn compare_stash(&mut self) -> Result<()> {
+        if !self.saved.stash.is_empty() {
+            let present = self.repo().stash_entries()?;
+            let differs = |saved: &&Stashed| saved.older.is_some() != present.iter().any(|it| it.id == saved.id);
+            self.stash = self.saved.stash.iter().filter(differs).collect();
+            self.stash.sort_by_key(|saved| saved.older);
+        }
+        Ok(())
+    }
+
+    /// With the folders above them, which go if nothing else is in them.
+    pub fn files_to_remove(&self) -> Vec<PathBuf> {
+        let with_folders = |name: &BString| {
+            let path = self.checkout.path_of(name);
+            path.ancestors().take_while(|path| *path != self.checkout.top()).map(PathBuf::from).collect::<Vec<_>>()
+        };
+        self.removed.iter().flat_map(with_folders).collect()
+    }
+
+    pub fn steps(&self) -> Vec<Step> {
+        let path = |name: &BString| self.checkout.path_of(name).into();
+        let repository = || self.saved.repository.clone();
+        let files = self.checked_out.iter().map(|name| Step::Restore { path: path(name) });
+        let index = self.index.iter().map(|(name, ..)| Step::Stage { path: path(name) });
+        let refs = self.refs.iter().map(|(Ref { name, target, .. }, _)| Step::MoveRef {
+            repository: repository(),
+            name: name.to_string(),
+            to: *target,
+        });
+        let head = self.head.map(|head| Step::MoveHead { checkout: self.checkout.top().into(), to: head.to_string() });
+        let stash = self.stash.iter().map(|Stashed { message, older, .. }| match older {
+            Some(_) => Step::RestoreStash { repository: repository(), message: message.clone() },
+            None => Step::DropStash { repository: repository(), message: message.clone() },
+        });
+        files.chain(index).chain(refs).chain(head).chain(stash).collect()
+    }
+
+    pub fn moved_checkout(&self) -> Option<&Path> {
+        self.changes_commit.then(|| self.checkout.top())
+    }
+
+    pub fn is_blocked(&self) -> bool {
+        !self.busy.is_empty()
+    }
+
+    /// Notes the present state of all that `apply` changes.
+    pub fn survey(&self, survey: &mut Survey<'_>) -> Result<()> {
+        let mut present = Present::default();
+        for name in &self.checked_out {
+            present.survey(&self.checkout.path_of(name), Role::File, survey)?;
+        }
+        let Some(checkout) = survey.checkout(self.checkout.top())? else { return Ok(()) };
+        let draft = survey.draft(&checkout);
+        if !self.index.is_empty() {
+            let changes = self.repo().changes(Paths::All)?;
+            for (name, ..) in &self.index {
+                let staged = self.staged_at(name);
+                let unchanged = Change { head: staged.stages().next().map(|(_, it)| it), staged, is_edited: false };
+                draft.staged(name.as_bstr(), changes.get(name).unwrap_or(&unchanged))?;
+            }
+        }
+        let is_here = |id: &Oid| self.repo().object_size(*id).is_some();
+        for (wanted, now) in &self.refs {
+            draft.reference(wanted.name.clone(), *now, wanted.target.filter(is_here));
+        }
+        if let Some(head) = self.head {
+            draft.leaves(head_of(self.repo())?, head.commit.filter(is_here));
+        }
+        let (coming, going): (Vec<&Stashed>, Vec<_>) = self.stash.iter().partition(|saved| saved.older.is_some());
+        if !going.is_empty() {
+            draft.dropped(|entry| going.iter().any(|saved| saved.id == entry.id))?;
+        }
+        draft.state.stash.extend(coming.into_iter().map(|saved| Stashed { older: None, ..saved.clone() }));
+        Ok(())
+    }
+
+    pub fn add_objects(&self, shelf: &Shelf) -> Result<()> {
+        if let Some(pack) = &self.saved.pack {
+            self.repo().add_pack(shelf.contents.read(pack)?)?;
+        }
+        self.saved.blobs.iter().try_for_each(|blob| Ok(self.repo().add_blob(&shelf.contents.read(blob)?)?))
+    }
+
+    pub fn apply(&self, problems: &mut Problems) {
+        for (name, checkout) in &self.busy {
+            problems.add(format_args!("{name} is checked out at {}; run undo there", checkout.display()));
+        }
+        let moved = self.refs.iter().filter_map(|(wanted, now)| problems.note(self.move_ref(wanted, *now))).count();
+        if moved == self.refs.len() {
+            problems.note(self.restore_checkout());
+        }
+        problems.note(self.restore_stash());
+    }
+
+    /// A pack holds only what no other ref had, so the history behind it may have gone since.
+    fn require_whole(&self, id: Oid) -> Result<()> {
+        let keepers = self.repo().all_references()?.into_values().map(|found| found.target).collect();
+        self.repo().size_of(&Reach { tips: [id].into(), keepers }).map(drop).map_err(|_| Error::HistoryGone(id))
+    }
+
+    fn move_ref(&self, wanted: &Ref, now: Option<Oid>) -> Result<()> {
+        wanted.target.map_or(Ok(()), |target| self.require_whole(target))?;
+        self.repo().swap_reference(wanted.name.bytes(), now, wanted.target)?;
+        if wanted.target.is_none() {
+            let stale = branch_config(self.repo(), &wanted.name);
+            return stale.iter().try_for_each(|(key, _)| Ok(self.repo().set_local_config(key, None)?));
+        }
+        let mut missing = wanted.config.iter().filter(|(key, _)| self.repo().config(key).is_none());
+        missing.try_for_each(|(key, value)| Ok(self.repo().set_local_config(key, Some(value))?))
+    }
+
+    fn restore_checkout(&self) -> Result<()> {
+        let repo = self.repo();
+        match self.head {
+            Some(Head { branch: Some(branch), .. }) => repo.attach_head(branch.bytes())?,
+            Some(Head { commit: Some(commit), .. }) => {
+                self.require_whole(*commit)?;
+                repo.detach_head(*commit)?;
+            }
+            _ => {}
+        }
+        if !self.index.is_empty() {
+            repo.stage(&self.index)?;
+            repo.check_out_files(&self.checked_out)?;
+            repo.refresh_index()?;
+        }
+        Ok(())
+    }
+
+    fn restore_stash(&self) -> Result<()> {
+        if self.stash.is_empty() {
+            return Ok(());
+        }
+        let mut entries = self.repo().stash_entries()?;
+        for Stashed { id, message, older } in &self.stash {
+            entries.retain(|entry| entry.id != *id);
+            if let Some(older) = older {
+                self.require_whole(*id)?;
+                entries
+                    .insert(entries.len().saturating_sub(*older), StashEntry { id: *id, message: (&**message).into() });
+            }
+        }
+        Ok(self.repo().set_stash_entries(&entries)?)
+    }
+}
+
+pub(super) fn homeless(saved: &GitState, shelf: &Shelf) -> String {
+    let pack = saved.pack.map(|pack| format!(" Its commits are in the pack {}.", shelf.contents.path(&pack).display()));
+    let (repository, pack) = (saved.repository.display(), pack.unwrap_or_default());
+    format!("{repository} is gone, so its refs and index were not restored; clone it there and undo again.{pack}")
+}

@@ -1,0 +1,190 @@
+//! Bringing a snapshot back. Only what differs from the present is touched, and that is saved first.
+
+mod diff;
+mod files;
+mod git;
+mod writer;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use files::FileWork;
+use git::GitWork;
+use serde::Serialize;
+use writer::{Sources, Writer};
+
+use super::model::{GitState, RemoteTip, Role, Snapshot, SnapshotId, Weight};
+use super::save::{Reuse, UNDO};
+use super::shelf::Shelf;
+use super::survey::Survey;
+use super::{Cause, Error, Plan, Result};
+use crate::policy::settings::Snapshots;
+use crate::repo::Location;
+use crate::repo::changes::Oid;
+use crate::store::RawPath;
+use crate::sys::Environment;
+
+/// The difference between a snapshot and the present. Making one writes nothing.
+pub struct Undo<'a> {
+    snapshot: &'a Snapshot,
+    shelf: &'a Shelf,
+    env: &'a Environment,
+    /// Empty means all of the snapshot.
+    only: &'a [PathBuf],
+    files: FileWork,
+    git: Vec<GitWork<'a>>,
+    /// The git states that can be compared only once their git folder is back.
+    waiting: Vec<&'a GitState>,
+}
+
+/// One thing that an undo does.
+#[derive(Debug, Serialize)]
+#[serde(tag = "action", rename_all = "kebab-case")]
+pub enum Step {
+    Restore {
+        path: RawPath,
+    },
+    Remove {
+        path: RawPath,
+    },
+    Stage {
+        path: RawPath,
+    },
+    /// `to` is `None` if the ref is deleted.
+    MoveRef {
+        repository: RawPath,
+        name: String,
+        to: Option<Oid>,
+    },
+    MoveHead {
+        checkout: RawPath,
+        to: String,
+    },
+    RestoreStash {
+        repository: RawPath,
+        message: String,
+    },
+    DropStash {
+        repository: RawPath,
+        message: String,
+    },
+}
+
+impl Step {
+    /// The file or checkout that it changes.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Restore { path } | Self::Remove { path } | Self::Stage { path } => Some(path),
+            Self::MoveHead { checkout, .. } => Some(checkout),
+            Self::MoveRef { .. } | Self::RestoreStash { .. } | Self::DropStash { .. } => None,
+        }
+    }
+}
+
+pub struct Undone {
+    /// The snapshot of what was replaced.
+    pub present: Option<SnapshotId>,
+    /// What could not be brought back. All else was.
+    pub problems: Vec<String>,
+}
+
+impl<'a> Undo<'a> {
+    pub fn new(snapshot: &'a Snapshot, only: &'a [PathBuf], shelf: &'a Shelf, env: &'a Environment) -> Result<Self> {
+        let mut files = FileWork::new(snapshot, only, &Sources::new(shelf, env))?;
+        let (mut git, mut waiting) = (Vec::new(), Vec::new());
+        for state in &snapshot.repositories {
+            let comes_back = snapshot.entry(&state.checkout.join(".git")).is_some();
+            match Location::at(&state.checkout).is_none() && comes_back {
+                true => waiting.push(state),
+                false => match GitWork::new(state, snapshot, only, env)? {
+                    Some(work) => git.push(work),
+                    None => waiting.push(state),
+                },
+            }
+        }
+        files.remove_too(git.iter().flat_map(GitWork::files_to_remove))?;
+        Ok(Self { snapshot, shelf, env, only, files, git, waiting })
+    }
+
+    /// Whether everything already is as it was.
+    pub fn is_needless(&self) -> bool {
+        let is_stuck = self.git.iter().any(GitWork::is_blocked) || self.only.is_empty() && !self.waiting.is_empty();
+        self.steps().is_empty() && self.remote_tips().next().is_none() && !is_stuck
+    }
+
+    pub fn steps(&self) -> Vec<Step> {
+        self.files.steps().chain(self.git.iter().flat_map(GitWork::steps)).collect()
+    }
+
+    /// Each remote branch that was overwritten, with the checkout to push it back from.
+    pub fn remote_tips(&self) -> impl Iterator<Item = (&'a Path, &'a RemoteTip)> + use<'a> {
+        let states = if self.only.is_empty() { &self.snapshot.repositories[..] } else { &[] };
+        states.iter().flat_map(|state| state.remote_tips.iter().map(|tip| (&*state.checkout, tip)))
+    }
+
+    /// The git folders that it may add objects to or change refs in.
+    pub fn repositories(&self) -> impl Iterator<Item = &Path> {
+        self.snapshot.repositories.iter().map(|state| &*state.repository)
+    }
+
+    /// The checkouts that end at another commit.
+    pub fn moved_checkouts(&self) -> impl Iterator<Item = &Path> {
+        self.git.iter().filter_map(GitWork::moved_checkout)
+    }
+
+    pub fn apply(mut self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Undone> {
+        let recent = self.shelf.recent()?;
+        recent.share()?;
+        let mut problems = Problems::default();
+        // Objects replace nothing, and only with them can a commit that git has pruned be compared with HEAD.
+        self.git.iter().for_each(|work| _ = problems.note(work.add_objects(self.shelf)));
+        // Time has passed, too, if a person was asked.
+        self = Self::new(self.snapshot, self.only, self.shelf, self.env)?;
+        let present = self.save_present(cause, settings)?;
+
+        let sources = Sources::new(self.shelf, self.env);
+        let mut writer = Writer::new(&sources);
+        // Git folders come first and their objects next, since files may be kept as those objects.
+        self.files.apply(|role| role == Role::Git, &mut writer, &mut problems);
+        for state in std::mem::take(&mut self.waiting) {
+            match problems.note(GitWork::new(state, self.snapshot, self.only, self.env)) {
+                Some(None) if self.only.is_empty() => problems.add(git::homeless(state, self.shelf)),
+                work => self.git.extend(work.flatten().inspect(|work| _ = problems.note(work.add_objects(self.shelf)))),
+            }
+        }
+        self.files.apply(|role| role != Role::Git, &mut writer, &mut problems);
+        self.git.iter().for_each(|work| work.apply(&mut problems));
+        writer.finish(&mut problems);
+        Ok(Undone { present, problems: problems.0 })
+    }
+
+    fn save_present(&self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Option<SnapshotId>> {
+        let mut survey = Survey::new(self.env, settings);
+        survey.weigh(Weight::Work);
+        self.files.survey(&mut survey)?;
+        self.git.iter().try_for_each(|work| work.survey(&mut survey))?;
+        let plan = Plan::of(survey);
+        if !plan.is_covered() {
+            return Err(Error::PresentUncovered(plan.losses.uncovered.to_string()));
+        }
+        plan.save_by(self.shelf, cause, UNDO, Reuse::Never)
+    }
+}
+
+/// One thing that fails must not keep the rest from coming back.
+#[derive(Default)]
+struct Problems(Vec<String>);
+
+impl Problems {
+    fn add(&mut self, problem: impl fmt::Display) {
+        self.0.push(problem.to_string());
+    }
+
+    fn note<T>(&mut self, result: Result<T, impl fmt::Display>) -> Option<T> {
+        result.map_err(|error| self.add(error)).ok()
+    }
+}
+
+fn is_chosen(path: &Path, only: &[PathBuf]) -> bool {
+    only.is_empty() || only.iter().any(|chosen| path.starts_with(chosen))
+}

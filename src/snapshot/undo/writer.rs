@@ -1,0 +1,139 @@
+//! Putting one path into a saved state. A file appears whole, by a rename, so no link is ever written through.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::Problems;
+use crate::repo::{Location, Repo};
+use crate::snapshot::model::State;
+use crate::snapshot::shelf::Shelf;
+use crate::snapshot::survey::{look, mode_of};
+use crate::snapshot::{Error, Result};
+use crate::sys::Environment;
+
+const OWNER_ALL: u32 = 0o700;
+
+/// Where saved bytes come from: the shelf, or a repository.
+pub(super) struct Sources<'a> {
+    shelf: &'a Shelf,
+    env: &'a Environment,
+    repos: RefCell<BTreeMap<PathBuf, Rc<Repo>>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn new(shelf: &'a Shelf, env: &'a Environment) -> Self {
+        Self { shelf, env, repos: RefCell::default() }
+    }
+
+    pub fn repo(&self, git_dir: &Path) -> Result<Rc<Repo>> {
+        let mut repos = self.repos.borrow_mut();
+        if !repos.contains_key(git_dir) {
+            let location = Location { work_dir: None, git_dir: git_dir.to_owned(), common_dir: git_dir.to_owned() };
+            repos.insert(git_dir.to_owned(), Rc::new(Repo::open(location, self.env)?));
+        }
+        Ok(repos[git_dir].clone())
+    }
+
+    /// Writes out the bytes that `path` had.
+    pub fn copy(&self, path: &Path, state: &State, mut out: impl Write) -> Result<()> {
+        let mut sink = |bytes: &[u8]| out.write_all(bytes).map_err(Error::file("write", path));
+        match state {
+            State::Absent | State::Folder { .. } => Ok(()),
+            State::Link { target } => sink(target.as_bytes()),
+            State::File { content, .. } => self.shelf.contents.copy(content, sink),
+            State::Blob { size, id, repository, .. } => {
+                let holder = self.repo(repository).ok().and_then(|repo| Some((repo.object_size(*id)?, repo)));
+                match holder.ok_or_else(|| Error::GoneFromGit { path: path.to_owned(), id: *id })? {
+                    (stored, repo) if stored == *size => sink(&repo.blob_bytes(*id)?),
+                    _ => sink(&Repo::discover(path, self.env)?.blob_as_file(*id, path)?),
+                }
+            }
+        }
+    }
+}
+
+pub(super) struct Writer<'a> {
+    sources: &'a Sources<'a>,
+    /// The modes that folders get at the end. Until then they are open to their owner.
+    modes: BTreeMap<PathBuf, u32>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(sources: &'a Sources<'a>) -> Self {
+        Self { sources, modes: BTreeMap::new() }
+    }
+
+    pub fn write(&mut self, path: &Path, state: &State) -> Result<()> {
+        let failed = || Error::file("write", path);
+        let Some(folder) = path.parent() else { return Ok(()) };
+        self.open(folder)?;
+        let found = look(path)?;
+        let is_folder = found.as_ref().is_some_and(fs::Metadata::is_dir);
+        let mut draft = tempfile::Builder::new();
+        draft.prefix(".lanekeeper-undo-");
+        let draft = match state {
+            State::Absent if found.is_none() => return Ok(()),
+            State::Absent if is_folder => {
+                self.modes.remove(path);
+                return fs::remove_dir(path).map_err(Error::file("remove", path));
+            }
+            State::Absent => return fs::remove_file(path).map_err(Error::file("remove", path)),
+            State::Folder { mode } => {
+                if !is_folder {
+                    found.map_or(Ok(()), |_| fs::remove_file(path)).map_err(failed())?;
+                    fs::DirBuilder::new().mode(mode | OWNER_ALL).create(path).map_err(failed())?;
+                }
+                self.modes.insert(path.to_owned(), *mode);
+                return set_mode(path, mode | OWNER_ALL).map_err(failed());
+            }
+            State::Link { target } => {
+                let link = draft.make_in(folder, |at| std::os::unix::fs::symlink(&**target, at));
+                link.map_err(failed())?.into_temp_path()
+            }
+            State::File { mode, .. } | State::Blob { mode, .. } => {
+                let file = draft.tempfile_in(folder).map_err(failed())?;
+                self.sources.copy(path, state, file.as_file())?;
+                file.as_file().set_permissions(Permissions::from_mode(*mode)).map_err(failed())?;
+                file.into_temp_path()
+            }
+        };
+        if is_folder {
+            fs::remove_dir_all(path).map_err(Error::file("remove", path))?;
+        }
+        draft.persist(path).map_err(|error| failed()(error.error))
+    }
+
+    /// Makes sure that a folder is there, is no link, and can be written in.
+    fn open(&mut self, folder: &Path) -> Result<()> {
+        if self.modes.contains_key(folder) {
+            return Ok(());
+        }
+        let Some(found) = look(folder)? else {
+            folder.parent().map_or(Ok(()), |parent| self.open(parent))?;
+            return fs::create_dir(folder).map_err(Error::file("make", folder));
+        };
+        if !found.is_dir() || folder.canonicalize().is_ok_and(|real| real != folder) {
+            return Err(Error::InTheWay(folder.to_owned()));
+        }
+        // If the folder is someone else's, the write that follows says so.
+        if mode_of(&found) & OWNER_ALL != OWNER_ALL && set_mode(folder, mode_of(&found) | OWNER_ALL).is_ok() {
+            self.modes.insert(folder.to_owned(), mode_of(&found));
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, problems: &mut Problems) {
+        for (folder, mode) in self.modes.iter().rev() {
+            problems.note(set_mode(folder, *mode).map_err(Error::file("set the mode of", folder)));
+        }
+    }
+}
+
+fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
