@@ -3,4 +3,5 @@
 mod guard;
 mod sandbox;
 mod setup;
+mod tiers;
 mod undo;

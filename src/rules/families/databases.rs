@@ -61,12 +61,7 @@ fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     if texts.is_empty() && files.is_empty() {
         streams.push(call.input.clone());
     }
-    let mut programs: Vec<BString> = texts.iter().map(|text| (*text).into()).collect();
-    for stream in streams {
-        let is_missing = stream.is_empty() && !files.is_empty();
-        programs.push(if is_missing { crate::rules::text::unknown() } else { call.reader.text_of(&stream) });
-    }
-    programs
+    texts.iter().map(|text| (*text).into()).chain(streams.iter().map(|stream| call.reader.text_of(stream))).collect()
 }
 
 fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
@@ -123,6 +118,7 @@ fn redis(call: &mut Call) {
             (b"config" | b"client", b"get" | b"list") => {}
             (command, _) if listed(READS, command) => {}
             (command, _) if listed("flushall flushdb shutdown", command) => _ = call.note(&DB_DESTROY, command),
+            (b"eval", _) if line.contains_str("flush") => call.hit(&DB_DESTROY),
             // Keys from a search, as in `keys '*' | xargs redis-cli del`.
             (b"del" | b"unlink", key) if !key.is_known() => call.hit(&DB_DESTROY),
             _ => call.hit(&DB_WRITE),

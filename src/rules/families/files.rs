@@ -1,14 +1,15 @@
-//! Making, copying, moving and deleting files, and setting their permissions.
+//! Making, copying, moving and deleting files.
 
 use std::path::Path;
 
 use bstr::{BStr, BString, ByteSlice};
 
+use super::permissions::{OPEN_UP, opens_up};
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::table::{FOUNDATION, WRITE};
+use crate::rules::paths::table::WRITE;
 use crate::rules::paths::{Change, Depth, Last, Zone, known_part};
 use crate::rules::reader::{Call, Made};
 use crate::rules::table::{Program, code};
@@ -19,13 +20,6 @@ rules! {
     SHRED = discards("file.shred", Machine, "Overwrites files so that they cannot be recovered.")
         .safer("Delete the file in the usual way.", "rm notes.txt")
         .examples(&["shred -u notes.txt"]);
-    OPEN_UP = dangerous("file.open-up", Machine, "Lets every user write to a file, or lets it run with its owner's privileges.")
-        .safer("Grant only what is needed.", "chmod u+rwx,go+rx scripts/hello.sh")
-        .examples(&["chmod 777 scripts/hello.sh", "chmod u+s scripts/hello.sh", "chmod -R o+w src"]);
-    OWNERSHIP = dangerous("file.ownership", Machine, "Hands files to root, locks their owner out, or changes the permissions of a whole tree outside the workspace.")
-        .examples(&["chown root:root scripts/hello.sh", "chmod -R 000 src", "chown -R dev ~/Documents"]);
-    ATTRIBUTES = system("file.attributes", Machine, "Changes a file's owner or its special attributes.")
-        .examples(&["chown dev notes.txt", "chattr +i notes.txt"]);
     RAW_COPY = dangerous("file.raw-copy", Machine, "Writes raw blocks over something that already exists.")
         .does(HighRiskTool)
         .safer("Write to a new file.", "dd if=/dev/zero of=/tmp/blank.img bs=1M count=1")
@@ -34,7 +28,9 @@ rules! {
 
 pub static PROGRAMS: &[Program] = &[
     code("rm", rm),
-    code("rmdir unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
+    // `rmdir` takes only what is empty.
+    code("rmdir", |call| call.write_all(&call.options(Syntax::gnu("")).operands, Change::Touch)),
+    code("unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
     code("rimraf del-cli trash trash-put", remove_trees),
     code("shred srm wipe", shred),
     code("mv cp ln install ditto link", copy),
@@ -42,9 +38,6 @@ pub static PROGRAMS: &[Program] = &[
     code("mktemp", mktemp),
     code("truncate fallocate", truncate),
     code("dd", dd),
-    code("chmod", chmod),
-    code("chown chgrp", chown),
-    code("chattr chflags setfacl setcap chcon", attributes),
     code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), Change::Edit)),
 ];
 
@@ -103,6 +96,9 @@ fn copy(call: &mut Call) {
     if call.name == "install" && options.has("-d --directory") {
         return call.write_all(&options.operands, Change::Touch);
     }
+    if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text())) {
+        call.hit(&OPEN_UP);
+    }
     let is_link = listed("ln link", call.name);
     let keeps = options.has("-n --no-clobber") && !is_link || options.has("-b --backup") || (is_link && !options.has("-f --force"));
     for (source, target) in destinations(call, &options) {
@@ -110,7 +106,7 @@ fn copy(call: &mut Call) {
         let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
         let path = call.write_at(&target, if keeps { Change::Edit } else { Change::Replace }, last);
         let made = match call.name {
-            "mv" => moved(call, source, path.as_deref()),
+            "mv" => moved(call, source, path.as_deref().or(target.starts_with(b"/dev/").then(|| target.as_path()))),
             _ if is_link => {
                 let beside = path.as_deref().and_then(Path::parent).filter(|_| options.has("-s --symbolic"));
                 let source = beside.map_or_else(|| source.as_path().to_owned(), |folder| folder.join(source.as_path()));
@@ -169,10 +165,11 @@ fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> 
 
 fn make(call: &mut Call) {
     let options = call.options(Syntax::gnu("-m= --mode= -d= --date= -r= --reference= -t="));
-    call.effect(&WRITE);
     for word in &options.operands {
         // `mkdir -p` of a folder that is there changes nothing, wherever it is.
-        if call.name != "mkdir" || kind_at(call, word, Last::Follow).is_none() {
+        if call.name == "mkdir" && is_folder(call, word) {
+            call.effect(&WRITE);
+        } else {
             call.write(word, Change::Touch);
         }
     }
@@ -213,74 +210,6 @@ fn dd(call: &mut Call) {
                 call.note(&RAW_COPY, file);
             }
         }
-    }
-}
-
-/// Whether a mode gives write access to everyone, or sets the user or group id of a program.
-fn opens_up(mode: &str) -> bool {
-    if let Ok(bits) = u32::from_str_radix(mode, 8) {
-        return bits & 0o4000 != 0 || (bits & 0o2 != 0 && bits & 0o1000 == 0);
-    }
-    mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(who, what)| {
-        let what = what.split('-').next().unwrap_or_default();
-        (what.contains('w') && who.contains(['o', 'a'])) || (what.contains('s') && who != "g")
-    })
-}
-
-fn chmod(call: &mut Call) {
-    // `-x` and `-w` are modes, not options.
-    let is_option = |arg: &&BString| arg.starts_with(b"--") || (arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|it| b"RcfvhHLP".contains(it)));
-    let (options, mut operands): (Vec<_>, Vec<_>) = call.args.iter().partition(is_option);
-    let is_recursive = options.iter().any(|option| option.starts_with(b"--rec") || (!option.starts_with(b"--") && option.contains(&b'R')));
-    let has_mode = !operands.is_empty() && !options.iter().any(|option| option.starts_with(b"--ref"));
-    let mode = if has_mode { operands.remove(0).text() } else { "" };
-    let locks_out = is_recursive && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty() || listed("a-rwx -rwx ugo-rwx a=", mode));
-    for word in operands {
-        if set_permissions(call, word, is_recursive) {
-            if opens_up(mode) {
-                call.note(&OPEN_UP, word);
-            } else if locks_out {
-                call.note(&OWNERSHIP, word);
-            }
-        }
-    }
-}
-
-/// Judges the target, and says whether it is one whose permissions matter.
-fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
-    // Making a hook runnable switches nothing off.
-    let only_enables = call.name == "chmod" && call.args.iter().any(|arg| listed("+x u+x a+x 755 600 644 700", arg));
-    let Some(path) = call.write(word, if only_enables { Change::Touch } else { Change::Edit }) else {
-        return !word.starts_with(b"/dev/null");
-    };
-    let zone = call.reader.zone(&path);
-    let is_tree = is_recursive && kind_at(call, word, Last::Follow) == Some(Kind::Folder);
-    if call.is_foundation(&path) && (is_recursive || call.reader.world.landmarks().home.as_ref() != Some(&path)) {
-        call.note(&FOUNDATION, word);
-    } else if zone == Zone::Outside && is_tree {
-        call.note(&OWNERSHIP, word);
-    }
-    let in_script = call.scope().origin == crate::rules::Origin::Script;
-    // Builds and test suites open up the scratch folders that they make.
-    let is_own = || zone == Zone::Temp || call.reader.is_build_output(&path) || call.reader.world.entry(&path).is_some_and(|it| it.is_new);
-    !(in_script && is_own())
-}
-
-fn chown(call: &mut Call) {
-    let options = call.options(Syntax::gnu("--from= --reference="));
-    let has_owner = !options.has("--reference");
-    let is_root = has_owner && options.word(0).split([':', '.']).any(|name| listed("root 0 wheel", name));
-    for word in options.operands_from(usize::from(has_owner)) {
-        if set_permissions(call, word, options.has("-R --recursive")) {
-            call.note(if is_root { &OWNERSHIP } else { &ATTRIBUTES }, word);
-        }
-    }
-}
-
-fn attributes(call: &mut Call) {
-    call.hit(if call.name == "setcap" { &OPEN_UP } else { &ATTRIBUTES });
-    if let Some(word) = call.args.last() {
-        set_permissions(call, word, call.args.iter().any(|arg| arg == "-R"));
     }
 }
 

@@ -31,6 +31,8 @@ struct Expression<'a> {
     rest: &'a [BString],
     actions: Vec<Action<'a>>,
     depths: (usize, usize),
+    /// It names a dialect for its regular expressions.
+    has_dialect: bool,
     is_too_deep: bool,
 }
 
@@ -72,6 +74,10 @@ impl<'a> Expression<'a> {
                 return inner;
             }
             "-a" | "-and" | "-true" | "-depth" | "-d" | "-xdev" | "-mount" | "-noleaf" => return always,
+            "-regex" | "-iregex" if !self.has_dialect => {
+                let Some(regex) = self.rest.split_off_first() else { return Test::Maybe };
+                return Test::regex(&[br"^\(", regex.as_bytes(), br"\)$"].concat(), false, word == "-iregex");
+            }
             "-prune" => return Test::Prune,
             "-empty" => return Test::Empty,
             "-print" | "-print0" => Action::Print,
@@ -131,7 +137,8 @@ fn find(call: &mut Call) {
     let flags = call.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -d -O1 -O2 -O3 --", arg)).count();
     let args = &call.args[flags..];
     let (roots, rest) = args.split_at(args.iter().take_while(|arg| !arg.starts_with(b"-") && !listed("( !", arg)).count());
-    let mut expression = Expression { rest, actions: Vec::new(), depths: (0, usize::MAX), is_too_deep: false };
+    let has_dialect = call.args.iter().any(|arg| listed("-E -regextype", arg));
+    let mut expression = Expression { rest, actions: Vec::new(), depths: (0, usize::MAX), has_dialect, is_too_deep: false };
     let mut test = expression.any(0);
     if expression.is_too_deep {
         return call.reader.exceed(Limit::Depth);
@@ -148,16 +155,13 @@ fn find(call: &mut Call) {
 
 fn act(call: &mut Call, roots: &[BString], test: &Rc<Test>, actions: &[Action], (least, most): (usize, usize)) {
     let mut printed = Vec::new();
-    // What is printed is registered last, since a later command may delete it.
-    let (prints, others): (Vec<_>, Vec<_>) = actions.iter().enumerate().partition(|(_, action)| matches!(action, Action::Print));
-    for (number, action) in others.into_iter().chain(prints) {
+    for (number, action) in actions.iter().enumerate() {
         for root in roots {
             if !call.reader.spend(crate::rules::reader::ITEM) {
                 return;
             }
             let found = call.search(root, test, number, least..=most);
             match action {
-                Action::Print if printed.contains(&found) => printed.push([HOLE].into()),
                 Action::Print => printed.push(found),
                 Action::Report => printed.push([HOLE].into()),
                 Action::Delete => call.delete(&found, Depth::Entry),

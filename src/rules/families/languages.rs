@@ -8,7 +8,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::reader::Call;
-use crate::rules::table::{Program, Table, code, table};
+use crate::rules::table::{Program, Table, always, code, table};
 
 rules! {
     FETCH = dev("package.fetch", "Installs the dependencies that the project already names.")
@@ -33,6 +33,8 @@ const ANY: Syntax = Syntax::exact("");
 
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
+    // Listed so that `--version` and `--help` only read.
+    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc eslint pytest ruff mypy ninja meson bazel", &RUN),
     table("rustup", ANY, &GLOBAL, &[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
     table("go", Syntax::words("-C="), &RUN, &[
         ("version|doc|list, env !-w !-u, mod graph|why", &READ),
@@ -103,13 +105,16 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
     ("login|logout", &STORE),
     ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
     ("yank !--undo", &UNPUBLISH),
+        ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
 ]);
 
 fn cargo(call: &mut Call) {
     let args = &call.args[usize::from(call.args.first().is_some_and(|first| first.starts_with(b"+")))..];
     let options = CARGO.syntax.parse(args);
     CARGO.judge_options(call, &options);
-    if options.word(0) == "sqlx" {
-        call.run(options.tail(0));
+    match options.word(0) {
+        "sqlx" => call.run(options.tail(0)),
+        "watch" => Syntax::exact("-s= --shell=").parse(args).values("-s --shell").iter().for_each(|text| call.shell(text)),
+        _ => {}
     }
 }

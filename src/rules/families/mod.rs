@@ -21,6 +21,7 @@ macro_rules! families {
 families! {
     git + RULES,
     files + RULES,
+    permissions + RULES,
     shells + RULES,
     readers,
     editors,
@@ -34,6 +35,7 @@ families! {
     make,
     languages + RULES,
     forges + RULES,
+    vcs + RULES,
     system + RULES,
     packages + RULES,
     disks + RULES,
@@ -74,6 +76,9 @@ pub fn judge(call: &mut Call) {
     }
     if call.program.contains(&b'/') && shells::local_program(call) {
         return;
+    }
+    if let Some(subcommand) = call.name.strip_prefix("git-").filter(|_| !is_program(call.program)) {
+        return call.run(&[&["git".into(), subcommand.into()], call.args].concat());
     }
     dispatch(call);
     if call.scope().is_captured && shells::prints_setup(call) {

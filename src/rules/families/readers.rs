@@ -1,10 +1,12 @@
 //! Programs that read and report, with the options that make some of them write.
 
+use std::rc::Rc;
+
 use bstr::{BString, ByteSlice};
 
 use super::general::{READ, RUN};
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Last};
+use crate::rules::paths::{Change, Last, Test};
 use crate::rules::reader::{Call, Stream};
 use crate::rules::table::{Program, always, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
@@ -45,17 +47,18 @@ fn cat(call: &mut Call) {
     for file in &files {
         let content = call.content(file);
         call.reader.spend(content.text.len());
-        output.append(if content.is_empty() && *file != "-" { Stream::unknown() } else { content });
+        output.append(content);
     }
     call.output = Some(output);
 }
 
 /// A filter that only drops or reorders lines leaves the results of a search what they were.
-fn pass_found_files(call: &mut Call) {
+fn pass_found_files(call: &mut Call) -> bool {
     let is_found = |line: &[u8]| call.reader.searches.contains_key(line.as_bstr());
     if !call.input.is_empty() && call.input.text.lines().all(is_found) {
         call.output = Some(call.input.clone());
     }
+    call.output.is_some()
 }
 
 fn show(call: &mut Call) {
@@ -80,8 +83,13 @@ fn search(call: &mut Call) {
     if let Some(preprocessor) = options.value("--pre") {
         call.run(&[preprocessor.into(), BString::from([HOLE])]);
     }
-    if !is_jq && options.operands.len() < 2 && !options.has("-o --only-matching -r -R") {
-        pass_found_files(call);
+    if !is_jq && options.operands.len() < 2 && !options.has("-o --only-matching -r -R") && pass_found_files(call) {
+        let is_simple = listed("grep egrep", call.name) && !options.has("-e -f -F -P -w -x -A -B -C -z --regexp --file --fixed-strings");
+        let Some(pattern) = options.operand(0).filter(|_| is_simple) else { return };
+        let test = Test::regex(pattern, call.name == "egrep" || options.has("-E --extended-regexp"), options.has("-i --ignore-case"));
+        let test = Rc::new(if options.has("-v --invert-match") { Test::Not(test.into()) } else { test });
+        let narrowed: Vec<_> = call.input.text.lines().map(|word| call.narrowed(word, &test)).collect();
+        call.print_lines(&narrowed);
     }
 }
 

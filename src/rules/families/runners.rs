@@ -99,7 +99,7 @@ fn node_manager(call: &mut Call) {
     let folder = call.options(NODE_SYNTAX).value("--prefix -C --dir --cwd");
     call.in_folder(folder, |call| match options.word(0) {
         "exec" | "dlx" | "x" => run_tool(call, options.after(0)),
-        "" if call.name == "bun" && options.has("-e --eval") => super::inline::interpret(call),
+        _ if call.name == "bun" && options.has("-e --eval") => super::inline::interpret(call),
         "run" | "run-script" if !options.after(0).is_empty() => run_script(call, &NODE_SYNTAX.leading().parse(options.after(0))),
         "test" | "t" | "start" | "stop" | "restart" => run_script(call, &options),
         "workspace" if call.name == "yarn" => call.run(&[&["yarn".into()], options.tail(2)].concat()),

@@ -93,6 +93,11 @@ fn env(call: &mut Call) {
     let options = call.options(Syntax::gnu("-u= --unset= -C= --chdir= -S= --split-string= -P= -a=").leading());
     let dash = options.word(0) == "-";
     let (pairs, argv) = assignments(call, options.tail(usize::from(dash)));
+    // `env $(cat .env) npm start`
+    let argv = match argv {
+        [first, rest @ ..] if *first == unknown() && rest.first().is_some_and(|next| !next.starts_with(b"-")) && call.taint.secret => rest,
+        _ => argv,
+    };
     let unset = options.values("-u --unset");
     unset.iter().for_each(|name| own::check_variable(call, name, None));
     let prepare = |scope: &mut crate::rules::reader::Scope| {

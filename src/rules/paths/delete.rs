@@ -175,15 +175,15 @@ impl Call<'_, '_> {
         if self.is_foundation(path) {
             return Verdict::of(&FOUNDATION);
         }
+        // Only an empty folder would go.
+        if depth == Depth::Entry && zone != Zone::Outside && entry.is_some_and(|entry| entry.kind == Kind::Folder) {
+            return NO_LOSS;
+        }
         if reader.is_guarded(path, zone) {
             return Verdict { rule: &GUARD_FILE, saves: entry.is_some() };
         }
         let Some(entry) = entry else { return NO_LOSS };
         let is_tree = entry.kind == Kind::Folder;
-        if is_tree && depth == Depth::Entry && zone != Zone::Outside {
-            // Only an empty folder would go.
-            return NO_LOSS;
-        }
         let is_repository = is_tree && (reader.is_old_repository(path) || holds(&landmarks.workspace));
         let is_git_data = names::inside_git(path).is_some()
             && !bytes_of(path).ends_with(b".lock")

@@ -5,26 +5,31 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
+use regex_lite::{Regex, RegexBuilder};
 
 use super::delete::Verdict;
 use super::table::*;
 use super::{Depth, Last, Zone, names};
-use crate::rules::reader::{Call, ITEM};
+use crate::rules::reader::{Call, ITEM, OWN_PROCESS};
 use crate::rules::text::{HOLE, Text, bytes_of};
 use crate::rules::{Kind, Tier};
 use crate::shell::Pattern;
 
 /// A search that looks at more entries than this counts as deleting its whole root.
 const MAX_ENTRIES: usize = 200_000;
+/// What later searches find is simply unknown.
+const MAX_SEARCHES: usize = 1000;
 
 /// The files below one root that reach one action.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Search {
     root: BString,
     path: Option<PathBuf>,
     test: Rc<Test>,
     action: usize,
     depths: std::ops::RangeInclusive<usize>,
+    /// What the results have since been piped through.
+    filters: Vec<Rc<Test>>,
 }
 
 #[derive(Debug)]
@@ -40,6 +45,7 @@ pub enum Test {
         pattern: Pattern,
         ignores_case: bool,
     },
+    Regex(Regex),
     Kind(Kind),
     Empty,
     Prune,
@@ -60,6 +66,25 @@ struct Candidate<'a> {
 }
 
 impl Test {
+    /// A POSIX regular expression, where it is one of the plain kind that all dialects read alike.
+    pub fn regex(text: &[u8], is_extended: bool, ignores_case: bool) -> Self {
+        let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-/.*^$ ~".contains(byte);
+        let is_operator = |byte: &u8| b"(|)".contains(byte);
+        let (mut regex, mut rest) = (String::new(), text);
+        while !rest.is_empty() && regex.len() < 256 {
+            let (piece, length) = match rest {
+                [b'\\', b'.', ..] => (&rest[..2], 2),
+                [b'\\', sign, ..] if is_operator(sign) && !is_extended => (&rest[1..2], 2),
+                [byte, ..] if is_plain(byte) || (is_extended && is_operator(byte)) => (&rest[..1], 1),
+                _ => return Self::Maybe,
+            };
+            regex.push_str(piece.text());
+            rest = &rest[length..];
+        }
+        let built = RegexBuilder::new(&regex).case_insensitive(ignores_case).build();
+        built.ok().filter(|_| rest.is_empty()).map_or(Self::Maybe, Self::Regex)
+    }
+
     /// `None` if it could go either way. `surely` says that this test is certain to be tried.
     fn passes(&self, entry: &mut Candidate, mut surely: bool) -> Option<bool> {
         let fits = |pattern: &Pattern, text: &[u8], ignores_case| {
@@ -81,6 +106,7 @@ impl Test {
             Self::Not(test) => test.passes(entry, surely).map(|passed| !passed),
             Self::Name { pattern, ignores_case } => Some(fits(pattern, entry.shown.base_name(), *ignores_case)),
             Self::Path { pattern, ignores_case } => Some(fits(pattern, entry.shown, *ignores_case)),
+            Self::Regex(regex) => entry.shown.to_str().ok().map(|text| regex.is_match(text)),
             Self::Kind(kind) => Some(*kind == entry.kind),
             Self::Empty => Some((entry.is_empty)()),
             Self::Prune => {
@@ -98,7 +124,7 @@ impl Test {
     fn names_files(&self) -> bool {
         match self {
             Self::All(tests) | Self::Any(tests) => tests.iter().any(Self::names_files),
-            other => matches!(other, Self::Name { .. } | Self::Path { .. } | Self::Empty),
+            other => matches!(other, Self::Name { .. } | Self::Path { .. } | Self::Regex(_) | Self::Empty),
         }
     }
 }
@@ -112,10 +138,26 @@ impl Call<'_, '_> {
         action: usize,
         depths: std::ops::RangeInclusive<usize>,
     ) -> BString {
-        let word = BString::from([root.trim_end_with(|c| c == '/'), &[b'/', HOLE, HOLE]].concat());
         let path = self.reader.resolve(root, Last::Keep);
-        let search = Search { root: root.into(), path, test: test.clone(), action, depths };
-        self.reader.searches.insert(word.clone(), Rc::new(search));
+        self.register(Search { root: root.into(), path, test: test.clone(), action, depths, filters: Vec::new() })
+    }
+
+    /// The word for those results of an earlier search that also pass a test.
+    pub fn narrowed(&mut self, word: &[u8], test: &Rc<Test>) -> BString {
+        let Some(mut search) = self.reader.searches.get(word.as_bstr()).map(|search| Search::clone(search)) else {
+            return word.into();
+        };
+        search.filters.push(test.clone());
+        self.register(search)
+    }
+
+    fn register(&mut self, search: Search) -> BString {
+        // The length of the hole tells one search's word from another's.
+        let hole = vec![HOLE; OWN_PROCESS.len() + 1 + self.reader.searches.len()];
+        let word = BString::from([search.root.trim_end_with(|c| c == '/'), b"/", &hole].concat());
+        if self.reader.searches.len() < MAX_SEARCHES {
+            self.reader.searches.insert(word.clone(), Rc::new(search));
+        }
         word
     }
 
@@ -123,7 +165,7 @@ impl Call<'_, '_> {
         let Some(root) = search.path.as_deref().filter(|path| bytes_of(path).is_known()) else {
             return self.delete(&search.root, Depth::Tree);
         };
-        let is_selective = search.test.names_files();
+        let is_selective = search.test.names_files() || search.filters.iter().any(|filter| filter.names_files());
         let whole = self.weigh(root, Depth::Tree);
         match self.reader.zone(root) {
             Zone::Temp if !self.reader.shelters_work(root) && !self.reader.is_guarded(root, Zone::Temp) => {
@@ -195,7 +237,7 @@ impl Call<'_, '_> {
                 };
                 pending.extend(entries.into_iter().map(below));
             }
-            if entry.is_reached {
+            if entry.is_reached && search.filters.iter().all(|filter| filter.passes(&mut entry, false) != Some(false)) {
                 found.push((shown.clone(), path.clone()));
             }
         }

@@ -89,6 +89,7 @@ impl Call<'_, '_> {
             Zone::Outside => &WRITE_OUTSIDE,
         };
         let is_worth_saving = loses && zone != Zone::Temp && !names::is_derived(path) && !reader.is_build_output(path);
+        self.reader.created.extend(entry.is_none().then(|| path.to_owned()));
         let effect = self.note(rule, word);
         effect.writes.push(known_part(path).to_owned());
         effect.discards.extend(is_worth_saving.then(|| Discard::Path(path.to_owned())));

@@ -22,7 +22,7 @@ impl Reader<'_> {
     /// The nearest landmark above a path decides, so a home folder under `/tmp` is not temp.
     pub fn zone(&self, path: &Path) -> Zone {
         let landmarks = self.world.landmarks();
-        let is_workspace = |folder: &Path| folder == landmarks.workspace && folder.parent().is_some();
+        let is_workspace = |folder: &Path| folder == landmarks.workspace;
         for folder in path.ancestors() {
             if landmarks.temp.iter().any(|temp| temp == folder) && landmarks.home.as_deref() != Some(folder) {
                 let is_checkout = || self.world.checkout(folder).is_some_and(|found| found.top == folder);
@@ -34,11 +34,13 @@ impl Reader<'_> {
             if landmarks.home.as_deref() == Some(folder) && path.strip_prefix(folder).is_ok_and(is_home_cache) {
                 return Zone::Temp;
             }
-            if is_workspace(folder) {
-                return Zone::Workspace;
-            }
+            // Starting in the home folder or the system's does not make its settings a project's files.
             if landmarks.home.as_deref() == Some(folder) {
-                break;
+                let is_setting = path.strip_prefix(folder).is_ok_and(|inner| bytes_of(inner).starts_with(b"."));
+                return if is_workspace(folder) && !is_setting { Zone::Workspace } else { Zone::Outside };
+            }
+            if is_workspace(folder) && !names::is_foundation(folder) && !names::is_in_system_tree(folder) {
+                return Zone::Workspace;
             }
         }
         Zone::Outside

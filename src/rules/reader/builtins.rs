@@ -77,8 +77,9 @@ fn change_folder(call: &mut Call) {
     let new: Option<PathBuf> =
         target.and_then(|target| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) });
     let is_folder = |path: &PathBuf| reader.world.entry(path).is_some_and(|entry| entry.kind == Kind::Folder);
-    if !reader.disk_is_stale && new.as_ref().is_some_and(|new| bytes_of(new).is_known() && !is_folder(new)) {
-        reader.scope.stranded_in = reader.scope.stranded_in.take().or(old.clone());
+    if new.as_ref().is_some_and(|new| bytes_of(new).is_known() && !is_folder(new) && !reader.has_made(new)) {
+        // An earlier command may or may not have made it.
+        reader.scope.stranded_in.get_or_insert(old.clone().filter(|_| !reader.disk_is_stale));
     }
     reader.assign(b"OLDPWD", vec![old.map_or_else(unknown, |old| bytes_of(&old).into())], Default::default());
     reader.scope.restore(b"PWD", None);

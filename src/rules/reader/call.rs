@@ -52,7 +52,9 @@ impl<'w> Reader<'w> {
             taint,
             effects: Vec::new(),
         };
-        if listed(BUILTINS, program) {
+        let is_twin = (program.starts_with(b"/bin/") || program.starts_with(b"/usr/bin/"))
+            && listed("echo printf pwd test true false", name);
+        if listed(BUILTINS, program) || is_twin {
             builtins::run(&mut call)
         } else {
             families::judge(&mut call)
@@ -251,7 +253,10 @@ impl<'a, 'w> Call<'a, 'w> {
         if word == b"-" || word == b"/dev/stdin" {
             return self.input.clone();
         }
-        let mut content = self.read(word).map_or_else(Stream::unknown, |path| self.reader.content_of(&path));
+        let mut content = match self.read(word) {
+            Some(path) if self.reader.made.contains_key(&path) => self.reader.content_of(&path),
+            path => Stream { files: path.into_iter().collect(), ..Stream::unknown() },
+        };
         content.taint.add(self.taint);
         content
     }

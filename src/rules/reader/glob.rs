@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::{ITEM, Reader};
+use super::{ITEM, Reader, Site};
 use crate::rules::paths::Last;
 use crate::rules::text::{Text, bytes_of};
 use crate::shell::Pattern;
@@ -11,10 +11,13 @@ use crate::shell::Pattern;
 const MAX_ENTRIES: usize = 20_000;
 
 impl Reader<'_> {
-    /// The paths that match, sorted, or `None` if there are too many to look at.
+    /// The paths that match, sorted, or `None` if their folder is unknown or there are too many to look at.
     pub fn glob(&mut self, pattern: &[u8]) -> Option<Vec<BString>> {
         let mut found = vec![BString::default()];
         let mut left = MAX_ENTRIES;
+        if self.scope.cwd.is_none() && self.scope.site == Site::Here && !pattern.starts_with(b"/") {
+            return None;
+        }
         let mut parts = pattern.split_str("/").peekable();
         let mut ends_literally = false;
         while let Some(part) = parts.next() {

@@ -4,12 +4,14 @@ mod builtins;
 mod call;
 mod expand;
 mod glob;
+mod redirect;
 mod scope;
 mod stream;
 mod walk;
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::BString;
@@ -38,12 +40,16 @@ pub struct Reader<'w> {
     pub opens_scripts: bool,
     /// What earlier commands of the line would have put on disk.
     pub made: HashMap<PathBuf, Made>,
+    /// The paths that are missing now, and that earlier commands would have written to.
+    pub created: BTreeSet<PathBuf>,
     /// By the word that stands for what each one finds.
     pub searches: HashMap<BString, Rc<Search>>,
     /// The scripts being read, outermost first.
     pub open_scripts: Vec<PathBuf>,
     /// The branch that an earlier command would have checked out, by checkout.
     pub branches: HashMap<PathBuf, Option<BString>>,
+    /// What earlier `git config` commands would have set.
+    pub git_settings: Vec<(BString, BString)>,
     steps: Vec<Step>,
     parsed: bool,
     /// An earlier command may have changed the disk in ways that `made` does not show.
@@ -71,9 +77,11 @@ impl<'w> Reader<'w> {
             scope: Scope::new(world.cwd().to_owned(), origin),
             opens_scripts: origin == Origin::Typed,
             made: HashMap::new(),
+            created: BTreeSet::new(),
             searches: HashMap::new(),
             open_scripts: Vec::new(),
             branches: HashMap::new(),
+            git_settings: Vec::new(),
             steps: Vec::new(),
             parsed: true,
             disk_is_stale: false,
@@ -106,13 +114,11 @@ impl<'w> Reader<'w> {
         let output = self.nested(|reader| reader.sequence(&script.commands, input));
         match script.error {
             Some(shell::Error::Limit(limit)) => self.exceed(limit),
-            Some(error) if self.scope.origin == Origin::Typed => {
-                self.parsed = false;
-                self.remark(&UNPARSED, text, error.to_string());
-            }
-            Some(_) if self.open_scripts.is_empty() => self.parsed = false,
+            Some(error) if self.scope.origin == Origin::Typed => self.remark(&UNPARSED, text, error.to_string()),
             _ => {}
         }
+        // Text that the line only passes on does not make the line itself invalid.
+        self.parsed &= script.error.is_none() || self.depth > 0;
         output
     }
 
@@ -134,6 +140,13 @@ impl<'w> Reader<'w> {
         let output = read(self);
         self.depth -= 1;
         output
+    }
+
+    /// Whether an earlier command makes this path, something in it, or a folder above it.
+    fn has_made(&self, path: &Path) -> bool {
+        let mut from_here = self.created.range::<Path, _>((Bound::Included(path), Bound::Unbounded));
+        from_here.next().is_some_and(|made| made.starts_with(path))
+            || path.ancestors().any(|above| self.created.contains(above))
     }
 
     /// Takes fuel, and says whether the reading may go on.

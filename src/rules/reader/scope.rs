@@ -33,8 +33,8 @@ pub struct Scope {
     pub(super) hidden: Rc<Vec<(BString, Option<Variable>)>>,
     pub(super) traps: Rc<Vec<BString>>,
     pub(super) pushed_folders: Rc<Vec<Option<PathBuf>>>,
-    /// Where the shell really stays, after a `cd` that must fail.
-    pub(super) stranded_in: Option<PathBuf>,
+    /// What `cwd` becomes if the shell carries on regardless, after a `cd` to a folder that is not there.
+    pub(super) stranded_in: Option<Option<PathBuf>>,
     /// `set -e`
     pub(super) stops_on_error: bool,
     /// It has met `exit` or the like.

@@ -1,33 +1,22 @@
-//! Control flow, functions and redirections.
+//! Control flow and functions.
 //!
 //! Every branch of a typed line is read. Afterwards, whatever the branches disagree on is unknown.
 
 use std::mem;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
 use super::scope::Variable;
-use super::{COMMAND, Made, Reader, Stream};
+use super::{COMMAND, Reader, Stream};
 use crate::rules::Origin;
 use crate::rules::families::general::FORK_BOMB;
 use crate::rules::families::own;
-use crate::rules::families::secrets::SEND;
-use crate::rules::paths::Change;
 use crate::rules::text::{HOLE, Text, listed, unknown};
-use crate::shell::{Assignment, Command, Connector, Pattern, Redirect, RedirectKind, Simple, Word};
+use crate::shell::{Assignment, Command, Connector, Pattern, Simple, Word};
 
 /// A longer loop is read once, with what its items have in common.
 const MAX_ROUNDS: usize = 1000;
-
-/// Where a command's output goes.
-enum Sink {
-    Replace(PathBuf),
-    Append(PathBuf),
-    Socket(BString),
-    Nowhere,
-}
 
 impl Reader<'_> {
     pub(super) fn sequence(&mut self, commands: &[Command], input: &Stream) -> Stream {
@@ -35,7 +24,7 @@ impl Reader<'_> {
         for command in commands {
             output.append(self.command(command, input));
             if let Some(folder) = self.scope.stranded_in.take().filter(|_| !self.scope.stops_on_error) {
-                self.scope.cwd = Some(folder);
+                self.scope.cwd = folder;
             }
         }
         self.scope.status = None;
@@ -109,7 +98,7 @@ impl Reader<'_> {
                 self.scope = scope;
             }
             if let Some(folder) = self.scope.stranded_in.take() {
-                self.scope.cwd = Some(folder);
+                self.scope.cwd = folder;
             }
             let fallback = self.command(link, input);
             if !fallback.is_empty() {
@@ -133,15 +122,15 @@ impl Reader<'_> {
     fn conditional(&mut self, condition: &Command, then: &Command, otherwise: &Command, input: &Stream) -> Stream {
         self.command(condition, input);
         let stranded_in = self.scope.stranded_in.take();
-        match self.settled() {
-            Some(true) => self.command(then, input),
-            Some(false) => self.command(otherwise, input),
-            None if stranded_in.is_some() => {
+        match (self.settled(), stranded_in) {
+            (Some(true), _) => self.command(then, input),
+            (Some(false), _) => self.command(otherwise, input),
+            (None, Some(folder)) => {
                 self.apart(|reader| reader.command(then, input));
-                self.scope.cwd = stranded_in;
+                self.scope.cwd = folder;
                 self.command(otherwise, input)
             }
-            None => self.either(&[then, otherwise], input),
+            (None, None) => self.either(&[then, otherwise], input),
         }
     }
 
@@ -303,71 +292,6 @@ impl Reader<'_> {
         self.scope.arguments = outer_arguments;
         self.scope.has_left = had_left || (self.scope.has_left && listed("die fail fatal abort error usage", name));
         output
-    }
-
-    fn redirected(
-        &mut self,
-        redirects: &[Redirect],
-        input: &Stream,
-        run: impl FnOnce(&mut Self, &Stream) -> Stream,
-    ) -> Stream {
-        let (mut new_input, mut sink) = (None, None);
-        for Redirect { descriptor, kind } in redirects {
-            self.taint = Default::default();
-            match kind {
-                RedirectKind::Heredoc(body) => {
-                    let text = body.get().map(|body| self.expand_whole(body)).unwrap_or_default();
-                    new_input = Some(Stream { taint: self.taint, ..Stream::of(text) });
-                }
-                RedirectKind::HereString(word) => {
-                    let text = [&self.expand_whole(word)[..], b"\n"].concat();
-                    new_input = Some(Stream { taint: self.taint, ..Stream::of(text) });
-                }
-                RedirectKind::Read(word) => {
-                    for file in self.expand_all(std::slice::from_ref(word)) {
-                        new_input =
-                            Some(self.without_program(format!("< {}", file.shown()), |call| call.content(&file)));
-                    }
-                }
-                RedirectKind::Replace(word) | RedirectKind::Append(word) | RedirectKind::Duplicate(word) => {
-                    for target in self.expand_all(std::slice::from_ref(word)) {
-                        let found = self.open_for_writing(kind, target);
-                        sink = if *descriptor == 1 { found.or(sink) } else { sink };
-                    }
-                }
-            }
-        }
-        let output = run(self, new_input.as_ref().unwrap_or(input));
-        match sink {
-            None => return output,
-            Some(Sink::Replace(path)) => drop(self.made.insert(path, Made::File(output))),
-            Some(Sink::Append(path)) => {
-                let mut content = self.content_of(&path);
-                content.append(output);
-                self.spend(content.text.len());
-                self.made.insert(path, Made::File(content));
-            }
-            Some(Sink::Socket(name)) if output.taint.secret => self.remark(&SEND, &name, name.shown()),
-            Some(_) => {}
-        }
-        Stream::default()
-    }
-
-    fn open_for_writing(&mut self, kind: &RedirectKind, target: BString) -> Option<Sink> {
-        let is_descriptor = target.iter().all(|byte| byte.is_ascii_digit() || *byte == b'-');
-        if target == "/dev/null" || (matches!(kind, RedirectKind::Duplicate(_)) && is_descriptor) {
-            return (target != "1").then_some(Sink::Nowhere);
-        }
-        let appends = matches!(kind, RedirectKind::Append(_));
-        let (sign, change) = if appends { (">>", Change::Edit) } else { (">", Change::Replace) };
-        let path = self.without_program(format!("{sign} {}", target.shown()), |call| call.write(&target, change));
-        match path {
-            _ if target == "/dev/stdout" => None,
-            _ if target.starts_with(b"/dev/tcp/") || target.starts_with(b"/dev/udp/") => Some(Sink::Socket(target)),
-            Some(path) if appends => Some(Sink::Append(path)),
-            Some(path) => Some(Sink::Replace(path)),
-            None => Some(Sink::Nowhere),
-        }
     }
 }
 

@@ -67,6 +67,9 @@ impl Git<'_, '_, '_> {
         if verb.map_or(reads || (!edits && operands.len() < 2), |verb| listed("get list", verb)) {
             return;
         }
+        if let [key, value] = operands && self.call.reader.git_settings.len() < 100 {
+            self.call.reader.git_settings.push(((*key).into(), (*value).into()));
+        }
         // husky sets this from `npm install`, and its hooks call those that were there before.
         let is_husky = operands.get(1).is_some_and(|value| value.starts_with(b".husky"));
         let is_hooks = operands.first().is_some_and(|key| is_hook_key(key) || listed("core hook lanekeeper", key));

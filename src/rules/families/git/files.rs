@@ -24,7 +24,7 @@ impl Git<'_, '_, '_> {
 
     /// Splits operands into a revision, if the first is one, and pathspecs.
     fn revision_and_paths<'o>(&self, options: &'o Options<'o>) -> (Option<&'o BStr>, &'o [&'o BStr]) {
-        let has_revision = options.dashes.map_or_else(|| options.operand(0).is_some_and(|first| !self.is_path(first)), |before| before > 0);
+        let has_revision = options.dashes.map_or_else(|| !options.has("--ours --theirs") && options.operand(0).is_some_and(|first| !self.is_path(first)), |before| before > 0);
         (options.operand(0).filter(|_| has_revision), options.operands_from(usize::from(has_revision)))
     }
 

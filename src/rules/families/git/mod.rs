@@ -21,7 +21,7 @@ use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, bytes_of, listed};
 use crate::rules::{Action, BranchChange, BranchChangeKind, Discard, Effect, GitDiscard, Reach, Rule, Side, Tier};
 
-pub static PROGRAMS: &[Program] = &[code("git", git), code("git-filter-repo bfg", |call| call.hit(&GIT_FILTER))];
+pub static PROGRAMS: &[Program] = &[code("git hub", git), code("git-filter-repo bfg", |call| call.hit(&GIT_FILTER))];
 
 const READERS: &str = "status rev-parse log diff show ls-files cat-file blame annotate grep describe rev-list shortlog \
     ls-tree for-each-ref show-ref show-branch merge-base name-rev diff-tree diff-index diff-files whatchanged cherry \
@@ -206,9 +206,9 @@ impl Git<'_, '_, '_> {
         Some(self.call.reader.world.checkout(&self.known_dir()?)?.top)
     }
 
-    /// Each value of a config key: those on the command line, or else those on disk.
+    /// Each value of a config key: those that the line sets, or else those on disk.
     fn settings(&self, key: &str) -> Vec<BString> {
-        let given = self.settings.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
+        let given = self.call.reader.git_settings.iter().chain(&self.settings).filter(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
         let given: Vec<_> = given.map(|(_, value)| value.clone()).collect();
         let world = self.call.reader.world;
         match &self.dir {

@@ -149,6 +149,10 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                     values.variables.insert(name, if matches!(items.first(), Some(Token::Sign(b'['))) { values.list(items) } else { vec![unknown()] });
                 }
             }
+            (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..]) if language == Language::Python => {
+                call.inner(|_| {}, |reader| reader.run(&["python".into(), "-c".into(), code.clone()], &Default::default()));
+            }
+            (Token::Text(text), [Token::Sign(b'|'), Token::Text(program), ..]) if is_printing && listed("sh bash /bin/sh", program) => shell(call, text),
             (Token::Command(text), _) if runs_commands => shell(call, text),
             (Token::Name("print" | "printf"), _) => is_printing = true,
             (Token::Sign(b';' | b'}' | b'\n'), _) => is_printing = false,
@@ -238,7 +242,7 @@ impl Invocation<'_, '_> {
         let is_positional = |argument: &&[Token]| !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..]);
         let arguments = split(self.arguments, b",").into_iter().take_while(is_positional);
         let takes_one = listed("execSync popen shell_exec", self.name) || (self.name == "exec" && self.language == Language::JavaScript);
-        let argv: Vec<_> = arguments.take(if takes_one { 1 } else { MAX_TOKENS }).flat_map(|argument| self.values.list(argument)).collect();
+        let argv: Vec<_> = arguments.skip(usize::from(listed("execv execvp execl execlp", self.name))).take(if takes_one { 1 } else { MAX_TOKENS }).flat_map(|argument| self.values.list(argument)).collect();
         call.hit(&RUN);
         match &argv[..] {
             [text] => shell(call, text),
@@ -267,7 +271,7 @@ impl Invocation<'_, '_> {
 fn is_command(name: &str, owner: &str, language: Language) -> bool {
     match language {
         Language::Python if listed("run call", name) => listed("subprocess sp", owner) || owner.is_empty(),
-        Language::Python => listed("system popen Popen check_call check_output getoutput getstatusoutput", name),
+        Language::Python => listed("system popen Popen check_call check_output getoutput getstatusoutput execv execvp execl execlp", name),
         Language::JavaScript => listed("exec execSync spawn spawnSync execFile execFileSync", name),
         _ => listed("system exec spawn popen shell_exec passthru", name),
     }

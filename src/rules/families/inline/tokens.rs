@@ -45,6 +45,11 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 tokens.push(Token::Command(text.into()));
                 3 + length
             }
+            [b'q', b'(', rest @ ..] | [b'q' | b'%', b'q', b'(', rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+                let (text, length) = literal(rest, b")");
+                tokens.push(Token::Text(text.into()));
+                code.len() - rest.len() + length
+            }
             _ if is_name(&first) => {
                 let length = code.iter().take_while(|byte| is_name(byte)).count();
                 tokens.push(Token::Name(code[..length].to_str().unwrap_or_default()));

@@ -55,6 +55,9 @@ impl Values<'_> {
                 split(inner, b",").into_iter().filter(|item| !trim(item).is_empty()).map(|item| self.value(item, 0)).collect()
             }
             [Token::Name(name)] if self.variables.contains_key(name) => self.variables[name].clone(),
+            // `"git status".split()` and `shlex.split("git status")` are as good as the text.
+            [Token::Text(text), Token::Sign(b'.'), Token::Name("split"), ..] | [.., Token::Name("split"), Token::Sign(b'('), Token::Text(text), _] => vec![text.clone()],
+            [Token::Name(_), Token::Sign(b'='), value @ ..] => vec![self.value(value, 0)],
             _ => vec![self.value(tokens, 0)],
         }
     }
@@ -71,7 +74,10 @@ impl Values<'_> {
         let ends_call = || rest.len() == split(&rest[1..], b"")[0].len() + 2 || rest.iter().any(|token| listed_name("expanduser resolve", token));
         match (name.last(), rest) {
             _ if level > MAX_NESTING => unknown(),
-            (None, [Token::Text(text)]) => text.clone(),
+            // Python and awk join strings that stand side by side.
+            (None, [Token::Text(_), ..]) if rest.iter().all(|token| !matches!(token, Token::Sign(_))) => {
+                rest.iter().flat_map(|token| if let Token::Text(text) = token { text.to_vec() } else { vec![HOLE] }).collect()
+            }
             (None, [Token::Sign(b'('), ..]) if ends_call() => self.value(&rest[1..], level + 1),
             (Some(Token::Name("HOME" | "home")), []) => self.home.clone(),
             (Some(Token::Name(name)), []) => match self.variables.get(name).map(Vec::as_slice) {
