@@ -1,9 +1,12 @@
 //! The supervisor: a person at a terminal outside every session, or a program that holds the token.
 
+mod leak;
+
 use std::fmt;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
+pub use leak::TOKEN_PREFIX;
 use serde::{Deserialize, Serialize};
 
 use super::caller::{self, Caller};

@@ -17,6 +17,7 @@ mod hook;
 mod init;
 mod key;
 mod lane;
+mod listing;
 mod log;
 mod pr;
 mod requests;

@@ -7,13 +7,24 @@ use bstr::ByteSlice;
 
 use super::{Gate, Operation, Outcome, Result, Visit};
 use crate::authority::grant::Door;
+use crate::provenance::Notary;
 use crate::repo::{ObjectId, Repo};
-use crate::rules::{self, Reading};
+use crate::rules::{self, Effect, Reading, Step};
 
 impl Gate {
     /// Refuses a commit that the mode does not allow, that is outside the lane, or that holds one of our keys.
-    pub fn pre_commit(&self, _repo: &Repo) -> Result<Outcome> {
-        let reading = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
+    pub fn pre_commit(&self, repo: &Repo) -> Result<Outcome> {
+        let mut reading = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
+        if let Some(session) = self.session() {
+            let notary =
+                Notary { repo, store: &self.store, env: &self.env, settings: &session.policy.config.provenance };
+            reading.steps.extend(notary.staged_secrets()?.into_iter().map(|path| Step {
+                argv: Vec::new(),
+                text: format!("git commit {path}"),
+                cwd: Some(self.env.cwd().to_owned()),
+                effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
+            }));
+        }
         self.admit_from_hook(reading)
     }
 

@@ -37,6 +37,8 @@ pub enum Error {
     Config(#[from] policy::Error),
     #[error(transparent)]
     Repo(#[from] repo::Error),
+    #[error(transparent)]
+    Provenance(#[from] crate::provenance::Error),
     #[error("cannot save what this would discard")]
     Snapshot(#[from] snapshot::Error),
 }

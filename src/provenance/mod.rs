@@ -1,12 +1,17 @@
 //! Who made each commit: trailers, the seal over them, and checking both. `docs/seal-format.md` is the format.
 
+pub mod attribution;
 mod change;
 mod check_run;
 mod claims;
+pub mod hooks;
 mod keys;
+mod leaks;
 mod message;
+mod reseal;
 mod seal;
 mod sealing;
+pub mod transfer;
 mod verify;
 
 use std::path::PathBuf;
@@ -19,7 +24,7 @@ pub use verify::{Report, Verifier};
 use crate::authority;
 use crate::policy::settings::Provenance as Settings;
 pub use crate::policy::settings::SealStatus as Status;
-use crate::repo::{self, Repo};
+use crate::repo::{self, ObjectId, Repo};
 use crate::store::{self, Store};
 use crate::sys::Environment;
 
@@ -39,6 +44,12 @@ pub enum Error {
     SigningKey { path: PathBuf, why: String },
     #[error("cannot read the allowed signers in {}: {cause}", path.display())]
     Signers { path: PathBuf, cause: std::io::Error },
+    #[error("{commit} is {status}, and only a stale or squashed commit can be adopted; see `lanekeeper verify`")]
+    NotAdoptable { commit: ObjectId, status: Status },
+    #[error("{0} is not on the current branch; switch to a branch that has it")]
+    NotOnBranch(ObjectId),
+    #[error("cannot use the attribution index; delete `attribution` in the state folder, and it is built again")]
+    Index(#[from] rusqlite::Error),
 }
 
 /// Makes and checks the seals of one repository.

@@ -29,6 +29,16 @@ pub enum Making<Id = ObjectId> {
 }
 
 impl<Id> Making<Id> {
+    pub(super) fn map<Other>(&self, convert: impl Fn(&Id) -> Other) -> Making<Other> {
+        match self {
+            Self::Fresh => Making::Fresh,
+            Self::Amend(id) => Making::Amend(convert(id)),
+            Self::Replay(id) => Making::Replay(convert(id)),
+            Self::Reuse(id) => Making::Reuse(convert(id)),
+            Self::Squash(ids) => Making::Squash(ids.iter().map(convert).collect()),
+        }
+    }
+
     pub(super) fn inputs(&self) -> &[Id] {
         match self {
             Self::Fresh => &[],

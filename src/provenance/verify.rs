@@ -170,6 +170,11 @@ impl Verifier<'_> {
         Ok(batches.flatten())
     }
 
+    pub fn check_one(&self, id: ObjectId) -> Result<Report> {
+        let history = self.objects.open()?;
+        self.check(&history, id, &history.commit(id)?)
+    }
+
     fn check_run(&self, ids: &[ObjectId]) -> Vec<Result<Report>> {
         match self.objects.open_cached() {
             Ok(history) => ids.iter().map(|id| self.check(&history, *id, &history.commit(*id)?)).collect(),

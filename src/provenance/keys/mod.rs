@@ -106,6 +106,11 @@ pub struct Keys {
 }
 
 impl Keys {
+    /// Changes whenever a verdict could.
+    pub fn digest(&self) -> String {
+        crate::store::digest(self.hmac.iter().map(|(name, _)| name.clone()).chain(self.signers.terms()))
+    }
+
     pub fn authenticate(&self, seal: &Seal, payload: &[u8]) -> Authenticity<'_> {
         match self.hmac.iter().find(|(name, _)| *name == seal.key) {
             Some((_, key)) if key.verifies(payload, &seal.signature) => Authenticity::Genuine(None),

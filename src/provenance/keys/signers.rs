@@ -47,6 +47,11 @@ impl Signers {
         }
     }
 
+    /// Each key with the times for which it is good.
+    pub(super) fn terms(&self) -> impl Iterator<Item = String> {
+        self.allowed.iter().map(|allowed| format!("{} {:?}", allowed.name, allowed.valid))
+    }
+
     pub(super) fn authenticate(&self, seal: &Seal, payload: &[u8]) -> Authenticity<'_> {
         let mut found = Authenticity::UnknownKey;
         for allowed in self.allowed.iter().filter(|one| one.name == seal.key && one.valid.contains(&seal.time)) {

@@ -1,0 +1,138 @@
+//! Finding commits by who made them. History is the truth: the SQLite index only remembers what checking it found.
+
+mod update;
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rusqlite::{Connection, ErrorCode, Row, ToSql};
+use serde::Serialize;
+
+use super::{Field, Notary, Result, Status};
+use crate::store::{self, Lock};
+
+/// The fields that commits can be found by.
+const SEARCHABLE: [Field; 5] = [Field::Name, Field::Model, Field::Session, Field::Mission, Field::Task];
+
+/// Commits in which one contributor has all of these claims.
+#[derive(Default)]
+pub struct Query {
+    pub claims: Vec<(Field, String)>,
+    pub verified_only: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Lines {
+    pub added: u32,
+    pub removed: u32,
+}
+
+/// One commit that has agent trailers, or that was asked about by name.
+#[derive(Serialize)]
+pub struct Attribution {
+    pub commit: String,
+    pub status: Status,
+    /// Whether the claims are facts.
+    pub verified: bool,
+    pub subject: String,
+    pub author: String,
+    #[serde(flatten)]
+    pub claims: serde_json::Map<String, serde_json::Value>,
+    #[serde(flatten)]
+    pub lines: Lines,
+}
+
+/// The commits of one agent and model. Each counts once, for its own maker.
+#[derive(Serialize)]
+pub struct Total {
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub verified: bool,
+    pub commits: i64,
+    pub added: i64,
+    pub removed: i64,
+}
+
+pub struct Index {
+    database: Connection,
+    _lock: Option<Lock>,
+}
+
+impl Notary<'_> {
+    /// The index, brought up to date with every branch, tag and remote-tracking branch.
+    pub fn index(&self) -> Result<Index> {
+        let name = &store::digest([self.repo.location().common_dir.as_os_str().as_bytes()])[..32];
+        // The version is in the name, so that two releases never rebuild each other's index.
+        let path = self.store.path(format!("attribution/{name}.v1.sqlite"));
+        let lock = match Lock::wait(&path.with_extension("lock")) {
+            Err(error) if error.is_read_only() => {
+                return Ok(Index { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
+            }
+            lock => lock?,
+        };
+        let open = |path: &Path| self.updated(Connection::open(path)?);
+        let database = match open(&path) {
+            Err(super::Error::Index(error)) if is_damage(&error) => {
+                std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))?;
+                open(&path)
+            }
+            opened => opened,
+        };
+        Ok(Index { database: database?, _lock: Some(lock) })
+    }
+}
+
+fn is_damage(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+impl Index {
+    /// Visits the commits that match, newest first.
+    pub fn each(&self, query: &Query, mut visit: impl FnMut(Attribution)) -> Result<()> {
+        let columns = "id, status, subject, author, claims, added, removed";
+        let sql = format!("SELECT {columns} FROM commits WHERE {} ORDER BY time DESC, turn DESC", query.condition());
+        let mut statement = self.database.prepare(&sql)?;
+        for found in statement.query_map(&*query.values(), Attribution::from_row)? {
+            visit(found?);
+        }
+        Ok(())
+    }
+
+    /// Totals for the commits that match, the largest first.
+    pub fn summary(&self, query: &Query) -> Result<Vec<Total>> {
+        let sql = format!(
+            "SELECT claims ->> 'agent', claims ->> 'model', status = 'verified', count(*), sum(added), sum(removed)
+             FROM commits WHERE {} GROUP BY 1, 2, 3 ORDER BY 3 DESC, 4 DESC, 1, 2",
+            query.condition()
+        );
+        let total = |row: &Row<'_>| {
+            let (agent, model, verified, commits, added, removed) = row.try_into()?;
+            Ok(Total { agent, model, verified, commits, added, removed })
+        };
+        Ok(self.database.prepare(&sql)?.query_map(&*query.values(), total)?.collect::<Result<_, _>>()?)
+    }
+}
+
+impl Query {
+    /// Only our own column names are written into the SQL. The values are bound.
+    fn condition(&self) -> String {
+        let claims = self.claims.iter().map(|(field, _)| format!("{} = ?", field.label())).collect::<Vec<_>>();
+        let by_claims = format!("id IN (SELECT id FROM contributors WHERE {})", claims.join(" AND "));
+        let by_status = if self.verified_only { "status = 'verified'" } else { "true" };
+        if claims.is_empty() { by_status.to_owned() } else { format!("{by_status} AND {by_claims}") }
+    }
+
+    fn values(&self) -> Vec<&dyn ToSql> {
+        self.claims.iter().map(|(_, value)| value as &dyn ToSql).collect()
+    }
+}
+
+impl Attribution {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        let (commit, status, subject, author, claims, added, removed): (_, String, _, _, String, _, _) =
+            row.try_into()?;
+        let status = status.parse().unwrap_or(Status::Forged);
+        let (claims, lines) = (serde_json::from_str(&claims).unwrap_or_default(), Lines { added, removed });
+        Ok(Self { commit, status, verified: status == Status::Verified, subject, author, claims, lines })
+    }
+}

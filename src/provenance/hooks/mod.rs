@@ -1,0 +1,207 @@
+//! Sealing an agent's commit from git's hooks.
+//!
+//! The trailers are written in the last hook that sees the message, so that message linters and editors never meet
+//! them. That takes a guess at the commit. The hook after the commit checks it, and remakes the commit if it was wrong.
+
+mod invocation;
+mod origin;
+mod pending;
+
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+use invocation::Invocation;
+use origin::Origin;
+use pending::{Expected, Id, Pending, fingerprint};
+
+use super::message::{Comments, Message};
+use super::{Claims, Field, Making, Notary, Report, Result};
+use crate::authority::{Session, grant};
+use crate::repo::history::Commit;
+use crate::repo::{Location, ObjectId, Repo};
+use crate::store::{self, Store};
+use crate::sys::Environment;
+
+/// What the agent should be told.
+pub enum Notice {
+    /// The commit holds this one's unverified work, so it got no seal.
+    Withheld(Box<Report>),
+    /// The commit was made again, so git may print an id that is out of date.
+    Remade(ObjectId),
+}
+
+/// Where prepare-commit-msg says that the message came from.
+pub enum Source<'a> {
+    Template,
+    Commit(&'a [u8]),
+    Other,
+}
+
+/// One hook of one commit. The repository is opened only where there is work to do.
+pub struct CommitHooks<'a> {
+    location: &'a Location,
+    session: &'a Session,
+    store: &'a Store,
+    env: &'a Environment,
+    invocation: Invocation,
+}
+
+impl<'a> CommitHooks<'a> {
+    pub fn new(location: &'a Location, session: &'a Session, store: &'a Store, env: &'a Environment) -> Self {
+        Self { location, session, store, env, invocation: Invocation::current() }
+    }
+
+    /// prepare-commit-msg.
+    pub fn prepare(&self, file: &Path, source: &Source<'_>) -> Result<Option<Notice>> {
+        let text = read(file)?;
+        let has_claims = !Message::stored(&text).claims().is_empty();
+        if self.invocation.checks_message && matches!(source, Source::Other) && !has_claims {
+            return Ok(None);
+        }
+        let repo = self.repo()?;
+        let mut origin = Origin::read(&repo, &self.invocation)?;
+        if let (Source::Commit(name), Making::Fresh) = (source, &origin.making) {
+            origin.making = Making::Reuse(repo.commit_of(name.as_bstr())?);
+        }
+        let pending = self.pending(&origin, matches!(source, Source::Template));
+        if !self.invocation.checks_message {
+            return self.stamp(&repo, file, &text, &origin, pending);
+        }
+        // Old trailers would keep an emptied message from aborting. commit-msg puts back any that still hold.
+        if has_claims && !matches!(origin.making, Making::Squash(_)) {
+            write(file, &Message::stored(&text).without_claims().text())?;
+        }
+        pending.write(self.location).map(|()| None)
+    }
+
+    /// commit-msg.
+    pub fn finish_message(&self, file: &Path) -> Result<Option<Notice>> {
+        let repo = self.repo()?;
+        let mut origin = Origin::read(&repo, &self.invocation)?;
+        let earlier = Pending::read(self.location, self.invocation.process);
+        let earlier = earlier.filter(|earlier| earlier.head.map(|id| id.0) == origin.head);
+        if let Some(earlier) = &earlier {
+            origin.making = earlier.making.map(|id| id.0);
+        }
+        let pending = self.pending(&origin, earlier.is_some_and(|earlier| earlier.from_template));
+        self.stamp(&repo, file, &read(file)?, &origin, pending)
+    }
+
+    /// post-commit and post-merge.
+    pub fn confirm(&self) -> Result<Option<Notice>> {
+        let Some(pending) = Pending::read(self.location, self.invocation.process) else { return Ok(None) };
+        Pending::remove(self.location);
+        let (repo, before) = (self.repo()?, pending.head.map(|id| id.0));
+        let Some(id) = repo.head()?.filter(|id| Some(*id) != before) else { return Ok(None) };
+        let history = repo.objects().open()?;
+        let mut commit = history.commit(id)?;
+        let actual = fingerprint(&commit, &Message::stored(&commit.message));
+        if pending.expected.as_ref().is_some_and(|expected| expected.fingerprint == actual) {
+            return Ok(None);
+        }
+
+        let replaced = match before.filter(|before| !commit.parents.contains(before)) {
+            Some(before) if history.commit(before)?.parents == commit.parents => Some(before),
+            // A merge drops a parent that another contains. Any other commit is not the one that the note is about.
+            Some(_) if commit.parents.len() < 2 => return Ok(None),
+            _ => None,
+        };
+        let stored = commit.message.clone();
+        if pending.expected.is_some_and(|expected| expected.amends != replaced.is_some()) {
+            commit.message = Message::stored(&stored).without_claims().text();
+        }
+        let making = pending.making.map(|id| id.0).replacing(replaced);
+        let sealed = self.notary(&repo).seal(&commit, &making, Some(&self.claims()?))?;
+        if sealed.message == stored {
+            return Ok(None);
+        }
+        commit.message = sealed.message;
+        let remade = repo.recommit(id, &commit)?;
+        repo.swap_head(id, remade, "lanekeeper: seal")?;
+        Ok(Some(Notice::Remade(remade)))
+    }
+
+    fn stamp(
+        &self,
+        repo: &Repo,
+        file: &Path,
+        text: &[u8],
+        origin: &Origin,
+        mut pending: Pending,
+    ) -> Result<Option<Notice>> {
+        let prefix = self.stripped_prefix(repo, text, origin);
+        let comments = prefix.as_ref().map_or(Comments::Kept, |prefix| Comments::Stripped(prefix));
+        // git must be left to abort. If it commits after all, `confirm` seals the commit.
+        if pending.from_template || Message::new(text, comments).is_empty() {
+            return pending.write(self.location).map(|()| None);
+        }
+        let replaced = origin.head.filter(|_| origin.amends);
+        let making = origin.making.clone().replacing(replaced);
+        let author = match making.inputs().first().filter(|_| self.invocation.is_sequencer) {
+            Some(input) => repo.objects().open()?.commit(*input)?.author,
+            None => repo.author()?,
+        };
+        let draft = Commit::draft(repo.staged_tree()?, origin.parents(repo)?, author, text);
+        let sealed = self.notary(repo).seal_text(&draft, comments, &making, Some(&self.claims()?))?;
+        if sealed.message != text {
+            write(file, &sealed.message)?;
+        }
+        let fingerprint = fingerprint(&draft, &Message::new(&sealed.message, comments));
+        pending.expected = Some(Expected { amends: replaced.is_some(), fingerprint });
+        pending.write(self.location)?;
+        let is_news = !matches!(making, Making::Replay(_));
+        Ok(sealed.withheld_for.filter(|_| is_news).map(|input| Notice::Withheld(Box::new(input))))
+    }
+
+    /// The prefix of the lines that git will strip as comments, if it will.
+    fn stripped_prefix(&self, repo: &Repo, text: &[u8], origin: &Origin) -> Option<BString> {
+        let cleanup = self.invocation.cleanup.clone().map(BString::from).or_else(|| repo.config("commit.cleanup"));
+        // git sets the editor to `:` when it will run none. So may a user, but then the text is git's blank form.
+        let edits = self.env.text("GIT_EDITOR") != Some(":") || text.starts_with(b"\n");
+        let strips = match cleanup.as_ref().map(|mode| mode.as_bytes()) {
+            Some(b"strip") => true,
+            Some(b"verbatim" | b"whitespace") => false,
+            _ => edits || origin.folds,
+        };
+        let configured = || repo.config("core.commentString").or_else(|| repo.config("core.commentChar"));
+        strips.then(|| match configured() {
+            Some(prefix) if prefix == "auto" => {
+                let marks = b"#;@!$%^&|:";
+                let bare = text.lines().find(|line| matches!(line, [mark] if marks.contains(mark)));
+                bare.unwrap_or(b"#").into()
+            }
+            prefix => prefix.filter(|prefix| !prefix.is_empty()).unwrap_or_else(|| "#".into()),
+        })
+    }
+
+    fn pending(&self, origin: &Origin, from_template: bool) -> Pending {
+        let (head, making) = (origin.head.map(Id), origin.making.map(|id| Id(*id)));
+        Pending { git: self.invocation.process, head, making, from_template, expected: None }
+    }
+
+    fn claims(&self) -> Result<Claims> {
+        let grant = grant::held_by_ancestor(self.store, &self.session.id)?;
+        Ok(Claims::of_session(self.session).with(Field::Authorization, grant.as_ref().map(|id| id.as_str())))
+    }
+
+    fn repo(&self) -> Result<Repo> {
+        Ok(Repo::open(self.location.clone(), self.env)?)
+    }
+
+    fn notary(&'a self, repo: &'a Repo) -> Notary<'a> {
+        Notary { repo, store: self.store, env: self.env, settings: &self.session.policy.config.provenance }
+    }
+}
+
+fn read(file: &Path) -> Result<Vec<u8>> {
+    Ok(std::fs::read(file).map_err(store::Error::io("read", file))?)
+}
+
+/// Writes over the old text. Emptying the file first would make ext4 flush it to the disk.
+fn write(file: &Path, text: &[u8]) -> Result<()> {
+    use std::io::Write;
+
+    let opened = std::fs::File::options().write(true).open(file);
+    let written = opened.and_then(|mut file| file.write_all(text).and_then(|()| file.set_len(text.len() as u64)));
+    Ok(written.map_err(store::Error::io("write", file))?)
+}
