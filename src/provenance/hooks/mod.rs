@@ -155,7 +155,8 @@ impl<'a> CommitHooks<'a> {
 
     /// The prefix of the lines that git will strip as comments, if it will.
     fn stripped_prefix(&self, repo: &Repo, text: &[u8], origin: &Origin) -> Option<BString> {
-        let cleanup = self.invocation.cleanup.clone().map(BString::from).or_else(|| repo.config("commit.cleanup"));
+        let cleanup =
+            self.invocation.cleanup.clone().map(BString::from).or_else(|| repo.callers_config("commit.cleanup"));
         // git sets the editor to `:` when it will run none. So may a user, but then the text is git's blank form.
         let edits = self.env.text("GIT_EDITOR") != Some(":") || text.starts_with(b"\n");
         let strips = match cleanup.as_ref().map(|mode| mode.as_bytes()) {
@@ -163,7 +164,8 @@ impl<'a> CommitHooks<'a> {
             Some(b"verbatim" | b"whitespace") => false,
             _ => edits || origin.folds,
         };
-        let configured = || repo.config("core.commentString").or_else(|| repo.config("core.commentChar"));
+        let configured =
+            || repo.callers_config("core.commentString").or_else(|| repo.callers_config("core.commentChar"));
         strips.then(|| match configured() {
             Some(prefix) if prefix == "auto" => {
                 let marks = b"#;@!$%^&|:";

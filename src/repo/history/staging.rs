@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::Author;
 use crate::repo::{Doing, ObjectId, Repo, Result};
@@ -29,6 +29,14 @@ impl Repo {
             return Ok(Author { name: name.as_bytes().into(), email: email.as_bytes().into() });
         }
         Ok(Author::parse(&self.git()?.args(["var", "GIT_AUTHOR_IDENT"]).run()?))
+    }
+
+    /// A config value, as the git that runs this hook sees it: gix does not know of `git -c`.
+    pub fn callers_config(&self, key: &str) -> Option<BString> {
+        let given = shell_words::split(self.env.text("GIT_CONFIG_PARAMETERS").unwrap_or_default()).unwrap_or_default();
+        let found =
+            given.iter().filter_map(|pair| pair.split_once('=')).rfind(|(name, _)| name.eq_ignore_ascii_case(key));
+        found.map(|(_, value)| value.into()).or_else(|| self.config(key))
     }
 
     /// A file in which git keeps the state of a merge, pick or rebase. `None` if there is none.

@@ -87,6 +87,7 @@ fn an_empty_message_still_aborts() {
             "git commit -m ''",
             "GIT_EDITOR=: git commit -v",
             "git -c core.commentChar=auto commit -v",
+            "git -c core.commentChar=';' commit -v",
             "git commit --cleanup=strip -m '# only this'",
             "git commit -t ../template",
             "GIT_EDITOR=drop-title git commit --amend",

@@ -161,7 +161,8 @@ fn ranges_hold_what_git_says_they_hold() {
 #[test]
 fn bad_input_gets_a_clear_error() {
     let sandbox = Sandbox::empty();
-    sandbox.lk(&["verify"]).exits(2).says("not in a git repository");
+    let outside = tempfile::tempdir().unwrap();
+    sandbox.at(outside.path()).lk(&["verify"]).exits(2).says("not in a git repository");
     person(&sandbox, "git init -q");
     sandbox.lk(&["verify"]).ok().says("No commits");
     sandbox.lk(&["verify", "nowhere..HEAD"]).exits(2).says("`nowhere` names no commit");
