@@ -22,7 +22,9 @@ impl Location {
     /// The nearest repository at or above `path`, which need not exist.
     pub fn find(path: &Path) -> Option<Self> {
         let existing = path.ancestors().find_map(|dir| dir.canonicalize().ok())?;
-        existing.ancestors().find_map(Self::at)
+        // As for git, a `.git` file that leads nowhere ends the search: the repository above is not the one meant.
+        let look = |dir: &Path| Self::at(dir).map(Some).or_else(|| dir.join(".git").is_file().then_some(None));
+        existing.ancestors().find_map(look)?
     }
 
     /// The repository whose top is exactly the canonical `dir`.

@@ -45,6 +45,8 @@ impl Sandbox {
         for made in ["home/shop", "bin", "tmp"] {
             fs::create_dir_all(root.join(made)).unwrap();
         }
+        // The sandbox lies in this project's checkout, which no search for a repository may reach.
+        fs::write(root.join(".git"), "").unwrap();
         std::os::unix::fs::symlink(BINARY, root.join("bin/lanekeeper")).unwrap();
         let identity = "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n";
         fs::write(home.join(".gitconfig"), identity).unwrap();

@@ -48,8 +48,7 @@ fn a_malformed_config_stops_a_persons_writes_and_not_their_reads() {
 
 #[test]
 fn a_folder_that_is_no_repository_is_named() {
-    let elsewhere = tempfile::tempdir().unwrap();
-    let sandbox = Sandbox::empty().at(elsewhere.path());
+    let sandbox = Sandbox::empty();
     for args in [&["init"][..], &["verify"], &["lane", "new", "x"], &["run", "--lane", "x", "--", "true"]] {
         sandbox.lk(args).exits(2).says("not in a git repository");
     }
