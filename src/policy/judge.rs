@@ -100,7 +100,12 @@ impl Policy {
     }
 
     fn verdict(&self, case: &Case<'_>, adjust: impl Fn(&mut Finding)) -> Verdict {
-        let mut findings: Vec<_> = self.configs().flat_map(|config| Judge { config, case }.findings()).collect();
+        // An untrusted file's rules also hold under the mode in force, whatever mode the file itself asks for.
+        let (mode, tier) = (self.config.mode, self.config.tier);
+        let differs = self.untrusted.as_deref().filter(|file| (file.mode, file.tier) != (mode, tier));
+        let under_own_mode = differs.map(|file| Config { mode, tier, ..file.clone() });
+        let configs = self.configs().chain(&under_own_mode);
+        let mut findings: Vec<_> = configs.flat_map(|config| Judge { config, case }.findings()).collect();
         findings.iter_mut().for_each(adjust);
         // Several configs find the same thing: keep the strictest of each.
         findings.sort_by(|a, b| {
