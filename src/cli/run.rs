@@ -1,17 +1,19 @@
 //! `run`: a command, usually an agent, in a session of its own.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::Result;
 
 use super::check::Authority;
-use super::{Context, Exit, ui};
+use super::{Context, Exit, lane, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{Binding, Client, Identity, Session};
 use crate::gate::sessions::{self, Terms};
-use crate::policy::Layer;
+use crate::lane::{Lane, Lanes, Name, Order};
+use crate::policy::{Layer, Policy};
+use crate::repo::Location;
 use crate::setup::session_env;
 use crate::store::Timestamp;
 use crate::sys::{self, Environment, Process};
@@ -22,6 +24,9 @@ use crate::sys::{self, Environment, Process};
   lanekeeper run --lane fix-auth --task AUTH-12 -- codex
   lanekeeper run --mode ci --contract release.toml -- ./agent.sh")]
 pub struct Args {
+    /// Work in this lane, which is made or resumed
+    #[arg(long, value_name = "NAME")]
+    lane: Option<Name>,
     #[command(flatten)]
     authority: Authority,
     /// The agent's name, for trailers [default: the program's name]
@@ -45,31 +50,102 @@ pub struct Args {
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
+    #[command(flatten, next_help_heading = "A new lane")]
+    making: lane::new::Flags,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let parent = context.session()?;
     let flags = Layer::flags(args.authority.mode, args.authority.tier, args.mission.as_deref(), args.task.as_deref());
     let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
-    let layers: Vec<_> = contract.into_iter().chain([flags]).collect();
+    let layers: Vec<_> = contract.iter().cloned().chain([flags]).collect();
     let terms = Terms { parent: parent.as_ref(), layers: &layers, lane: None, agent: args.identity(parent.as_ref()) };
-    let mut session = sessions::prepare(&context.store, &context.env, &terms)?;
-    if session.policy.untrusted.is_some() && parent.is_none() {
-        ui::note("lanekeeper: .lanekeeper.toml can only tighten the rules until you run `lanekeeper trust`.");
-    }
+    let Some(name) = &args.lane else {
+        anyhow::ensure!(args.making == Default::default(), "the flags for a new lane need one; add --lane NAME");
+        let mut session = sessions::prepare(&context.store, &context.env, &terms)?;
+        return Ok(Exit::Like(args.start(context, &mut session, &context.env, || Ok(()))?));
+    };
 
-    let status = within(context, &mut session, &context.env, |env| {
-        let mut command = env.command(&args.command[0]);
-        command.args(&args.command[1..]);
-        Ok(launch(command))
-    })?;
+    if !lane::new::is_allowed("new", name, context)? {
+        return Ok(Exit::No);
+    }
+    let lanes = context.lanes()?;
+    let lane = args.open_lane(name, contract.as_ref(), &lanes)?;
+    let env = inside(&lane, &context.env);
+    let mut session = match lanes.waiting_fork(&lane)? {
+        Some(fork) => take_up(fork, &terms, context)?,
+        None => sessions::prepare(&context.store, &env, &Terms { lane: Some(lane.binding()), ..terms })?,
+    };
+    let owner = session.clone();
+    let status = args.start(context, &mut session, &env, || Ok(lanes.hand_to(name, &owner)?))?;
+    match lanes.retain(name, status.success()) {
+        Ok(removal) => removal.iter().for_each(lane::remove::tell),
+        Err(error) => ui::warn(format_args!("lane {name} is kept: {:#}", anyhow::Error::from(error))),
+    }
     Ok(Exit::Like(status))
 }
 
+/// The environment in the lane: in the same subfolder as now, if the lane has it.
+fn inside(lane: &Lane, env: &Environment) -> Environment {
+    let within =
+        Location::find(env.cwd()).and_then(|here| Some(lane.path.join(env.cwd().strip_prefix(here.top()).ok()?)));
+    let within = within.and_then(|folder| folder.canonicalize().ok()).filter(|folder| folder.starts_with(&*lane.path));
+    let mut env = env.in_dir(within.filter(|folder| folder.is_dir()).unwrap_or_else(|| lane.path.0.clone()));
+    env.set("PWD", env.cwd().to_owned());
+    // These would lead git back to the checkout that the caller is in.
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"].into_iter().for_each(|name| env.remove(name));
+    env
+}
+
+/// The first run in a fork's lane is the forked session, which has the journal up to the checkpoint.
+fn take_up(mut fork: Session, terms: &Terms<'_>, context: &Context) -> Result<Session> {
+    fork.policy = terms.layers.iter().try_fold(fork.policy, Policy::with)?;
+    let Identity { name, role, model } = terms.agent.clone();
+    fork.agent = Identity { name, role: role.or(fork.agent.role), model: model.or(fork.agent.model) };
+    fork.process = Some(Process::current());
+    if let Some(parent) = terms.parent {
+        fork.descend_from(parent);
+    }
+    Ok(Session::update(&context.store, &fork.id.clone(), |stored| *stored = fork)?)
+}
+
 impl Args {
+    fn open_lane(&self, name: &Name, contract: Option<&Layer>, lanes: &Lanes<'_>) -> Result<Lane> {
+        let (mission, task) = (self.mission.as_deref(), self.task.as_deref());
+        let (lane, is_new) = lanes.open_or_create(name, &Order { contract, mission, task, ..self.making.order() })?;
+        let verb = if is_new { "made" } else { "resumed" };
+        ui::note(format_args!("lanekeeper: {verb} lane {name} at {}", ui::text(lane.path.display())));
+        if !is_new && let Some(other) = lanes.live_session(&lane)? {
+            ui::warn(format_args!("session {} is working in this lane too", other.id));
+        }
+        Ok(lane)
+    }
+
+    /// Runs the command in the session. `once_live` runs first, when others can see that the session has begun.
+    fn start(
+        &self,
+        context: &Context,
+        session: &mut Session,
+        env: &Environment,
+        once_live: impl FnOnce() -> Result<()>,
+    ) -> Result<ExitStatus> {
+        if session.policy.untrusted.is_some() && session.parent.is_none() {
+            ui::note("lanekeeper: .lanekeeper.toml can only tighten the rules until you run `lanekeeper trust`.");
+        }
+        within(context, session, env, |env| {
+            once_live()?;
+            // A script that is not committed is not in the lane.
+            let program = Path::new(&self.command[0]);
+            let is_elsewhere = program.components().count() > 1 && !env.cwd().join(program).exists();
+            let mut command = env.command(if is_elsewhere { context.env.cwd().join(program) } else { program.into() });
+            command.args(&self.command[1..]);
+            Ok(launch(command))
+        })
+    }
+
     fn identity(&self, parent: Option<&Session>) -> Identity {
         let inherited = parent.map(|parent| parent.agent.clone()).unwrap_or_default();
-        let program = std::path::Path::new(&self.command[0]).file_name();
+        let program = Path::new(&self.command[0]).file_name();
         let client = program.and_then(Client::of_program).map(|client| client.name().to_owned());
         let name = self.agent.clone().or(client).or(inherited.name);
         Identity {

@@ -3,9 +3,11 @@
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
-use super::{Context, Exit, contract, log, ui};
+use super::{Context, Exit, contract, lane, log, ui};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::{Session, SessionId};
+use crate::lane::{Checkpoint, Name};
+use crate::repo::Location;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -32,6 +34,23 @@ enum Command {
         #[arg(required = true)]
         text: Vec<String>,
     },
+    /// Mark a session's journal and its files, to fork from later
+    Checkpoint {
+        /// The session [default: the caller's]
+        id: Option<SessionId>,
+        #[arg(long)]
+        label: Option<String>,
+    },
+    /// Make a new session and a new lane from a session's last checkpoint
+    Fork {
+        /// The session [default: the caller's]
+        id: Option<SessionId>,
+        #[arg(long)]
+        label: Option<String>,
+        /// The new lane's name [default: one made from the label]
+        #[arg(long, value_name = "NAME")]
+        lane: Option<Name>,
+    },
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -48,8 +67,63 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             let seq = context.record(Event::new(Kind::Note, Some(&session)).saying(text.join(" ")))?;
             args.format.show(&json!({ "session": session.id, "seq": seq }), || {})
         }
+        Command::Checkpoint { id, label } => checkpoint(&named_or_own(id, context)?, label, args.format, context),
+        Command::Fork { id, label, lane } => {
+            let source = named_or_own(id, context)?;
+            if !lane::new::is_allowed("new", &lane.clone().map_or_else(|| "fork".parse(), Ok)?, context)? {
+                return Ok(Exit::No);
+            }
+            fork(&source, lane, label, args.format, context)
+        }
     }?;
     Ok(Exit::Yes)
+}
+
+fn checkpoint(session: &Session, label: Option<String>, format: ui::Format, context: &Context) -> Result<()> {
+    let is_there = |found: &Location| session.repository.as_deref() == Some(&found.common_dir);
+    let checkout = Location::find(&session.workspace).filter(is_there).filter(|_| session.workspace.is_dir());
+    let checkout = checkout.ok_or_else(|| crate::lane::Error::NoFiles(session.id.clone()))?;
+    let checkpoint = context.lanes_at(checkout.top())?.checkpoint(session, label.as_deref())?;
+    let files = &checkpoint.files;
+    let left_out: Vec<_> = files.left_out.iter().map(|(path, _)| path).collect();
+    for path in &left_out {
+        ui::warn(format_args!("{} is too large for the checkpoint, or a repository", ui::text(path.display())));
+    }
+    let report = json!({
+        "session": session.id, "checkpoint": checkpoint.seq, "label": checkpoint.label, "head": files.head,
+        "tree": files.tree, "left_out": left_out,
+    });
+    format.show(&report, || {
+        ui::line(format_args!(
+            "Checkpoint {0}. `lanekeeper session fork {1}` goes on from it.",
+            checkpoint.seq, session.id
+        ));
+    })
+}
+
+fn fork(
+    source: &Session,
+    name: Option<Name>,
+    label: Option<String>,
+    format: ui::Format,
+    context: &Context,
+) -> Result<()> {
+    let checkpoint = Checkpoint::last_of(&context.store, &source.id)?;
+    let places = [Some(&*checkpoint.checkout), source.repository.as_deref()];
+    let place = places.into_iter().flatten().find(|place| place.is_dir()).unwrap_or(&checkpoint.checkout);
+    let forked = context.lanes_at(place)?.fork(source, &checkpoint, name, label.as_deref())?;
+    let report = json!({
+        "session": forked.session, "forked_from": source.id, "checkpoint": checkpoint.seq, "entries": forked.entries,
+        "label": label, "lane": lane::report(&forked.lane),
+    });
+    format.show(&report, || {
+        let (session, name) = (&forked.session, &forked.lane.name);
+        ui::line(format_args!(
+            "Session {session} begins at checkpoint {}, with {} entries copied.",
+            checkpoint.seq, forked.entries
+        ));
+        ui::line(format_args!("Its lane is {name}. Start it with `lanekeeper run --lane {name} -- CMD`."));
+    })
 }
 
 pub fn named_or_own(id: Option<SessionId>, context: &Context) -> Result<Session> {

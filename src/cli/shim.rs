@@ -1,9 +1,10 @@
 //! This binary under another program's name: pass the gate, then become that program.
 
 use std::ffi::{OsStr, OsString};
+use std::ops::ControlFlow;
 use std::path::Path;
 
-use super::{explain, ui};
+use super::{explain, lane, ui};
 use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::gate::{self, Assessment, Gate, Operation, Outcome, Visit, shim};
@@ -44,7 +45,13 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut env: Envi
         }
     }
 
-    let mended = session_env::login_command(&words, folder, &env).map(|arguments| [&argv[..1], &arguments].concat());
+    let in_lane = match (name == "git").then(|| lane::stash::at_shim(arguments, &env)) {
+        Some(ControlFlow::Break(status)) => return status,
+        handed_on => handed_on.and_then(ControlFlow::continue_value).flatten(),
+    };
+    let mended = in_lane
+        .or_else(|| session_env::login_command(&words, folder, &env))
+        .map(|arguments| [&argv[..1], &arguments].concat());
     let mut error = sys::exec(&program, mended.as_deref().unwrap_or(argv), &env);
     if error.raw_os_error() == Some(libc::ENOEXEC) {
         // A script with no `#!` line, which a shell would run itself.

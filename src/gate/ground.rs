@@ -2,62 +2,126 @@
 
 use std::path::Path;
 
+use bstr::{BStr, ByteSlice};
+
 use super::Result;
 use crate::authority::{LaneBinding, Session};
+use crate::lane::Registry;
 use crate::policy::{Facts, Ground, Mode};
 use crate::repo::{Location, Repo};
-use crate::rules::{BranchChange, BranchChangeKind, Effect, Reading, Side};
+use crate::rules::{BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Reading, Side, Step};
 use crate::store::Store;
 use crate::sys::Environment;
 
 pub fn facts(reading: &Reading, session: &Session, store: &Store, env: &Environment) -> Result<Vec<Vec<Facts>>> {
-    let about = |effect: &Effect| {
+    let about = |step: &Step, effect: &Effect| {
         let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
         let default_branch = repo.map(|repo| repo.default_branch()).transpose()?.flatten();
-        Ok(Facts { ground: ground(effect, session, store)?, default_branch })
+        Ok(Facts { ground: ground(step, effect, session, store, env)?, default_branch })
     };
-    reading.steps.iter().map(|step| step.effects.iter().map(about).collect()).collect()
+    reading.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
 }
 
-fn ground(effect: &Effect, session: &Session, store: &Store) -> Result<Ground> {
-    let checkout_of =
-        |path: &Path| Location::find(path).filter(|found| session.repository.as_deref() == Some(&found.common_dir));
-    let Some(lane) = &session.lane else {
-        if session.policy.configs().all(|config| config.mode() != Mode::WorktreeAuto) {
-            return Ok(Ground::Own);
-        }
-        // A worktree that the session started in serves as its lane, whoever made it.
-        let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
-        let common = effect.writes.iter().filter_map(|path| checkout_of(path)).any(|found| !is_own(&found));
-        return Ok(if common { Ground::Common } else { Ground::Own });
+fn ground(step: &Step, effect: &Effect, session: &Session, store: &Store, env: &Environment) -> Result<Ground> {
+    let place = match &session.lane {
+        Some(lane) => from_lane(step, effect, session, lane, store, env)?,
+        None => without_lane(effect, session),
     };
+    // `lane integrate` says in its detail why it needs a person's word, and whoever approves must see that.
+    Ok(match (effect.detail.as_ref().filter(|_| effect.rule.id == LANE_INTEGRATE.id), place) {
+        (Some(why), Ground::Foreign(place)) => Ground::Reviewed(format!("{why} {place}")),
+        (Some(why), _) => Ground::Reviewed(why.clone()),
+        (None, place) => place,
+    })
+}
 
-    let stay = format!("This session works in lane {}, at {}.", lane.name, lane.path.display());
-    let outside = effect.writes.iter().filter(|path| !path.starts_with(&*lane.path));
-    if let Some(other) = outside.filter_map(|path| checkout_of(path)).next() {
-        return Ok(Ground::Foreign(format!("{} is another checkout. {stay}", other.top().display())));
+/// The checkout of the session's repository that holds `path`.
+fn checkout_of(path: &Path, session: &Session) -> Option<Location> {
+    let found = Location::find(path)?;
+    match session.repository.as_deref() == Some(&found.common_dir) {
+        true => Some(found),
+        // A submodule is part of the checkout around it, and its git folder says which that is.
+        false if found.common_dir.starts_with(session.repository.as_deref()?) => {
+            checkout_of(found.top().parent()?, session)
+        }
+        false => None,
     }
-    let local = |change: &&BranchChange| {
-        change.side == Side::Local && change.repo.as_deref().is_none_or(|dir| checkout_of(dir).is_some())
+}
+
+fn without_lane(effect: &Effect, session: &Session) -> Ground {
+    if session.policy.configs().all(|config| config.mode() != Mode::WorktreeAuto) {
+        return Ground::Own;
+    }
+    // A worktree that the session started in serves as its lane, whoever made it.
+    let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
+    let common = effect.writes.iter().filter_map(|path| checkout_of(path, session)).any(|found| !is_own(&found));
+    if common { Ground::Common } else { Ground::Own }
+}
+
+fn from_lane(
+    step: &Step,
+    effect: &Effect,
+    session: &Session,
+    lane: &LaneBinding,
+    store: &Store,
+    env: &Environment,
+) -> Result<Ground> {
+    let foreign = |what: String| {
+        Ok(Ground::Foreign(format!("{what} This session works in lane {}, at {}.", lane.name, lane.path.display())))
     };
-    for change in effect.branches.iter().filter(local) {
-        if let Some(whose) = owner(change, lane, store)? {
-            return Ok(Ground::Foreign(format!("It moves {whose}. {stay}")));
+    let outside = effect.writes.iter().filter(|path| !path.starts_with(&*lane.path));
+    if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).next() {
+        return foreign(format!("{} is another checkout.", other.top().display()));
+    }
+    if stashes_past_the_shim(step, lane, store) {
+        return foreign("git's own stash is shared by all lanes; plain `git stash` uses this lane's.".to_owned());
+    }
+    let is_here =
+        |dir: &Path| Location::find(dir).is_some_and(|found| session.repository.as_deref() == Some(&found.common_dir));
+    let local = |change: &&BranchChange| change.side == Side::Local && change.repo.as_deref().is_none_or(is_here);
+    for name in effect.branches.iter().filter(local).filter_map(|change| change.name.as_ref()) {
+        if let Some(whose) = owner(name.as_bstr(), session, lane, store, env)? {
+            return foreign(format!("It moves {name}, {whose}."));
         }
     }
     Ok(Ground::Own)
 }
 
-/// The branch in words, if the lane's session may not move it.
-fn owner(change: &BranchChange, lane: &LaneBinding, _store: &Store) -> Result<Option<String>> {
-    Ok(match &change.name {
-        Some(name) if *name == lane.branch => None,
-        Some(name) if lane.target.as_ref().is_some_and(|target| name == target) => {
-            Some(format!("{name}, which `lanekeeper lane integrate` moves"))
-        }
-        Some(name) => name.starts_with(b"lane/").then(|| format!("{name}, another lane's branch")),
-        None => None,
-    })
+/// Whether a line names git by its path to use the stash, so that no shim can send it to the lane's own.
+fn stashes_past_the_shim(step: &Step, lane: &LaneBinding, store: &Store) -> bool {
+    let [Some(program), Some(command), ..] = &step.argv[..] else { return false };
+    let program = Path::new(program);
+    command == "stash"
+        && program.is_absolute()
+        && program.ends_with("git")
+        && !program.starts_with(store.shims())
+        && step.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(&*lane.path))
+}
+
+/// Whose a branch is, in words, if the lane's session may not move it.
+fn owner(
+    name: &BStr,
+    session: &Session,
+    lane: &LaneBinding,
+    store: &Store,
+    env: &Environment,
+) -> Result<Option<String>> {
+    if name == lane.branch {
+        return Ok(None);
+    }
+    if lane.target.as_ref().is_some_and(|target| name == target) {
+        return Ok(Some("which `lanekeeper lane integrate` moves".to_owned()));
+    }
+    let repo = Repo::discover(session.repository.as_deref().unwrap_or(&lane.path), env)?;
+    let mut lanes = Registry::of(store, repo.location()).all()?;
+    lanes.retain(|other| other.name.as_str() != lane.name);
+    if let Some(other) = lanes.iter().find(|other| name == other.branch) {
+        return Ok(Some(format!("the branch of lane {}", other.name)));
+    }
+    // A branch that was renamed, or that a person is working on, is as much someone else's.
+    let mut checkouts = repo.checkouts_of(&name.to_str_lossy())?.into_iter();
+    let other = checkouts.find(|checkout| checkout.path != *lane.path);
+    Ok(other.map(|checkout| format!("which is checked out at {}", checkout.path.display())))
 }

@@ -4,6 +4,7 @@ use super::Result;
 use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{self, Client, Identity, LaneBinding, Session, SessionId, trust};
+use crate::lane::Registry;
 use crate::policy::{Layer, Mode, Policy};
 use crate::repo::Location;
 use crate::store::{RawPath, Store};
@@ -15,6 +16,7 @@ pub struct Terms<'a> {
     pub parent: Option<&'a Session>,
     /// A contract file and the flags, in the order in which they are laid over the config.
     pub layers: &'a [Layer],
+    /// The lane in the working directory, if the caller has been let into it. Its own lane needs no mention.
     pub lane: Option<LaneBinding>,
     pub agent: Identity,
 }
@@ -37,19 +39,33 @@ pub fn prepare(store: &Store, env: &Environment, terms: &Terms<'_>) -> Result<Se
         Some(parent) => Policy { inherited: Vec::new(), ..parent.policy.clone() },
         None => trust::load_policy(Some(store), env, main_checkout)?,
     };
-    let mut policy = terms.layers.iter().try_fold(policy, Policy::with)?;
-    if terms.lane.is_some() {
+    let (lane, kept) = match location.as_ref().map(|location| lane_at(store, location, terms)).transpose()?.flatten() {
+        Some((lane, kept)) => (Some(lane), kept),
+        None => (None, Vec::new()),
+    };
+    let mut policy = kept.iter().chain(terms.layers).try_fold(policy, Policy::with)?;
+    if lane.is_some() {
         policy.default_to(Mode::WorktreeAuto);
     }
 
-    let mut session =
-        Session { repository, lane: terms.lane.clone(), agent: terms.agent.clone(), ..Session::new(policy, env.cwd()) };
+    let mut session = Session { repository, lane, agent: terms.agent.clone(), ..Session::new(policy, env.cwd()) };
     let checkout = location.as_ref().map_or(env.cwd(), Location::top);
     session.apply_scope(env.cwd(), checkout, main_checkout.unwrap_or(checkout))?;
     if let Some(parent) = terms.parent {
         session.descend_from(parent);
     }
     Ok(session)
+}
+
+/// The lane that a session which starts here is kept in, and what that lane lays over the config.
+fn lane_at(store: &Store, location: &Location, terms: &Terms<'_>) -> Result<Option<(LaneBinding, Vec<Layer>)>> {
+    let registry = Registry::of(store, location);
+    let Some(lane) = registry.at(location)? else { return Ok(None) };
+    // An agent does not gain a lane by going to its folder.
+    if terms.lane.is_none() && terms.parent.is_some_and(|parent| !lane.belongs_to(parent)) {
+        return Ok(None);
+    }
+    Ok(Some((terms.lane.clone().unwrap_or_else(|| lane.binding()), registry.layers(&lane, terms.parent)?)))
 }
 
 /// Stores a new session and journals its start.

@@ -83,6 +83,12 @@ impl Git {
         self
     }
 
+    /// In a process group of its own, so that a signal to ours cannot leave git's lock files behind.
+    pub fn apart(mut self) -> Self {
+        std::os::unix::process::CommandExt::process_group(&mut self.command, 0);
+        self
+    }
+
     /// git's standard output. Any status but 0 is an error.
     pub fn run(mut self) -> Result<Vec<u8>> {
         let output = self.output()?;

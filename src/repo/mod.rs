@@ -7,6 +7,7 @@ pub mod history;
 mod hooks;
 mod location;
 mod remote;
+pub mod worktree;
 
 use std::path::{Path, PathBuf};
 

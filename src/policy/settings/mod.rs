@@ -1,6 +1,6 @@
 //! The config's tables that tune other parts, rather than judge commands.
 
-mod lanes;
+pub mod lanes;
 mod provenance;
 mod snapshots;
 

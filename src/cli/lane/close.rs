@@ -1,0 +1,67 @@
+//! `lane sign-off`, `lane close` and `lane evidence`.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Which, new, report};
+use crate::cli::{Context, Exit, ui};
+use crate::lane::{Lane, Lanes, Matter, Name};
+use crate::store::RawPath;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    which: Which,
+    /// What was done
+    #[arg(long, value_name = "TEXT")]
+    summary: Option<String>,
+    /// Tick one of the contract's criteria, by its text or number
+    #[arg(long, value_name = "CRITERION")]
+    tick: Vec<String>,
+    /// Sign off these manual checks, or all of them
+    #[arg(long, value_name = "CHECK", num_args = 0..)]
+    sign_off: Option<Vec<String>>,
+}
+
+#[derive(clap::Args)]
+pub struct SignOffArgs {
+    name: Name,
+    /// A manual check's name, `risk`, `low-trust` or `config` [default: all]
+    #[arg(value_name = "MATTER")]
+    matters: Vec<String>,
+}
+
+pub fn sign_off(args: &SignOffArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+    let signed = lanes.sign_off(&args.name, &args.matters, &context.supervisor()?)?;
+    let names: Vec<_> = signed.iter().map(Matter::name).collect();
+    format.show(&json!({ "name": args.name, "signed_off": names }), || match names.is_empty() {
+        true => ui::note(format_args!("Lane {} has nothing to sign off.", args.name)),
+        false => ui::line(ui::text(format_args!("Signed off until the lane's files change: {}", names.join(", ")))),
+    })?;
+    Ok(Exit::Yes)
+}
+
+pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+    let name = args.which.lane(lanes)?.name;
+    if !new::is_allowed("close", &name, context)? {
+        return Ok(Exit::No);
+    }
+    if let Some(matters) = &args.sign_off {
+        lanes.sign_off(&name, matters, &context.supervisor()?)?;
+    }
+    let lane = lanes.close(&name, args.summary.as_deref(), &args.tick)?;
+    let [json, markdown] = lanes.file_evidence(&lane)?.map(RawPath::from);
+    let mut report = report(&lane);
+    report["evidence"] = json!({ "json": json, "markdown": markdown });
+    format.show(&report, || {
+        ui::note(format_args!("Closed lane {name}. Its evidence packet:"));
+        ui::raw(&[markdown.as_bytes(), b"\n", json.as_bytes(), b"\n"].concat());
+    })?;
+    Ok(Exit::Yes)
+}
+
+pub fn evidence(lane: &Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
+    let evidence = lanes.evidence(lane)?;
+    format.show(&evidence, || ui::line(evidence.markdown().trim_end()))?;
+    Ok(Exit::Yes)
+}

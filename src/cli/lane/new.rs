@@ -1,0 +1,124 @@
+//! `lane new`, `lane resume` and `lane assign`.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+
+use super::{list, reading, report};
+use crate::cli::{Context, Exit, ui};
+use crate::lane::{Lanes, Name, Order, Reason};
+use crate::policy::Layer;
+use crate::policy::settings::lanes::{Lfs, Provider, Retention};
+use crate::rules::{Effect, OWN_COMMAND};
+
+#[derive(clap::Args)]
+pub struct Args {
+    name: Name,
+    #[command(flatten)]
+    flags: Flags,
+    /// A contract, in TOML or JSON, that the lane keeps
+    #[arg(long, value_name = "FILE")]
+    contract: Option<PathBuf>,
+    /// The mission that the work belongs to
+    #[arg(long, value_name = "ID")]
+    mission: Option<String>,
+    /// The task that the work belongs to
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+}
+
+/// How a lane is made, for `lane new` and `run --lane`.
+#[derive(Default, PartialEq, clap::Args)]
+pub struct Flags {
+    /// Start the lane at this commit, and leave uncommitted changes behind
+    #[arg(long, value_name = "REV")]
+    from: Option<OsString>,
+    /// Carry uncommitted changes into the lane
+    #[arg(long)]
+    allow_dirty: bool,
+    /// git-worktree or copy-on-write
+    #[arg(long)]
+    provider: Option<Provider>,
+    /// The lane's branch [default: lane/NAME]
+    #[arg(long)]
+    branch: Option<String>,
+    /// The branch that the lane will land on [default: the one that it starts from]
+    #[arg(long, value_name = "BRANCH")]
+    into: Option<String>,
+    /// conversation-fork, subagent-lane, task-lane, experiment or other
+    #[arg(long)]
+    reason: Option<Reason>,
+    /// When a session in it ends: explicit, keep-on-failure, always-remove or always-keep
+    #[arg(long)]
+    retention: Option<Retention>,
+    /// What it holds of Git LFS files: content or pointers
+    #[arg(long, value_name = "WHAT")]
+    lfs: Option<Lfs>,
+}
+
+impl Flags {
+    pub fn order(&self) -> Order<'_> {
+        Order {
+            from: self.from.as_ref().map(|from| from.as_bytes().as_bstr()),
+            allow_dirty: self.allow_dirty,
+            branch: self.branch.as_deref(),
+            target: self.into.as_deref(),
+            provider: self.provider,
+            lfs: self.lfs,
+            reason: self.reason,
+            retention: self.retention,
+            ..Order::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct ResumeArgs {
+    name: Name,
+}
+
+#[derive(clap::Args)]
+pub struct AssignArgs {
+    name: Name,
+    /// A session's id, or anyone's name
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    owner: String,
+}
+
+/// Whether the caller may do something as ordinary as making a lane. Mode `suggest` may not.
+pub fn is_allowed(command: &str, name: &Name, context: &Context) -> Result<bool> {
+    context.admits(&reading(&[command, name.as_str()], Effect::new(&OWN_COMMAND)))
+}
+
+pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+    let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
+    if !is_allowed("new", &args.name, context)? {
+        return Ok(Exit::No);
+    }
+    let (mission, task) = (args.mission.as_deref(), args.task.as_deref());
+    let lane = lanes.create(&args.name, &Order { contract: contract.as_ref(), mission, task, ..args.flags.order() })?;
+    ui::note(format_args!(
+        "Made lane {0} on {1}. Work in it with `lanekeeper run --lane {0} -- CMD`.",
+        lane.name, lane.branch
+    ));
+    list::path(&lane, format)
+}
+
+pub(super) fn resume(args: &ResumeArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+    if !is_allowed("resume", &args.name, context)? {
+        return Ok(Exit::No);
+    }
+    let lane = lanes.resume(&args.name)?;
+    ui::note(format_args!("Lane {} is on {}, and belongs to {}.", lane.name, lane.branch, ui::text(&lane.owner)));
+    list::path(&lane, format)
+}
+
+pub(super) fn assign(args: &AssignArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
+    let lane = lanes.assign(&args.name, &args.owner)?;
+    format
+        .show(&report(&lane), || ui::note(format_args!("Lane {} belongs to {}.", lane.name, ui::text(&lane.owner))))?;
+    Ok(Exit::Yes)
+}

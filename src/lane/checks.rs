@@ -1,0 +1,190 @@
+//! Running a contract's checks on a merged result, in a checkout of their own.
+
+use std::time::Instant;
+
+use super::record::CheckResult;
+use super::terms::{Author, Demand};
+use super::{CheckRun, Error, Lane, Lanes, Outcome, Proposal, Result, Status, some_of};
+use crate::authority::events::Kind;
+use crate::policy::contract::{CheckKind, DiffLimits, PolicyCheck};
+use crate::policy::{Decision, wildcard_match};
+use crate::provenance::{self, Notary};
+use crate::repo::ObjectId;
+use crate::repo::changes::Oid;
+use crate::repo::history::Range;
+use crate::repo::worktree::Head;
+use crate::rules::LANE_INTEGRATE;
+use crate::store::{self, Timestamp};
+
+/// A lane merged with its target. No ref holds it yet.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub onto: ObjectId,
+    pub commit: ObjectId,
+    pub tree: ObjectId,
+}
+
+impl CheckResult {
+    fn skipped(demand: &Demand, why: &str) -> Self {
+        Self { outcome: Outcome::Skipped, ..Self::of(demand, Some(why.to_owned())) }
+    }
+
+    fn of(demand: &Demand, failure: Option<String>) -> Self {
+        Self {
+            name: demand.name(),
+            what: demand.what(),
+            required: demand.check.required,
+            outcome: if failure.is_some() { Outcome::Failed } else { Outcome::Passed },
+            detail: failure,
+            output: String::new(),
+            seconds: 0.0,
+        }
+    }
+}
+
+impl Lanes<'_> {
+    /// Runs the quick checks, then the commands until a required one fails. `None` if there are no checks.
+    pub(super) fn run_checks(&self, lane: &Lane, proposal: &Proposal, on: Candidate) -> Result<Option<CheckRun>> {
+        if proposal.demands.is_empty() {
+            return Ok(None);
+        }
+        let (mut results, mut commands) = (Vec::new(), Vec::new());
+        for demand in &proposal.demands {
+            results.push(match &demand.check.kind {
+                CheckKind::Command(_) if demand.is_untrusted_command() => CheckResult::skipped(demand, "not trusted"),
+                CheckKind::Command(line) => {
+                    commands.push((demand, line.as_str()));
+                    continue;
+                }
+                CheckKind::Diff(limits) => CheckResult::of(demand, self.beyond_limits(limits, on)?),
+                CheckKind::Policy(PolicyCheck::CleanJournal) => CheckResult::of(demand, self.unapproved_stops(lane)?),
+                CheckKind::Policy(PolicyCheck::ValidSeals) => {
+                    CheckResult::of(demand, self.bad_seals(on, proposal.tip)?)
+                }
+                CheckKind::Manual(_) => match lane.sign_off_for(&demand.name(), self.repo.tree_of(proposal.tip)?) {
+                    Some(_) => CheckResult::of(demand, None),
+                    None => CheckResult::skipped(demand, "not signed off"),
+                },
+            });
+        }
+        if !commands.is_empty() {
+            let ran = self.run_commands(lane, &commands, on, &mut results);
+            let _fence = self.registry.fence(&lane.name)?;
+            self.remove_scratch(lane)?;
+            ran?;
+        }
+
+        let run = CheckRun {
+            id: store::random_hex::<6>(),
+            time: Timestamp::now(),
+            tip: Oid(proposal.tip),
+            target: proposal.target.clone(),
+            onto: Oid(on.onto),
+            tree: Oid(on.tree),
+            results,
+        };
+        if run.passed() {
+            provenance::record_check_run(self.store, on.tree, &run.id)?;
+        }
+        let outcome = if run.passed() { "passed" } else { "did not pass" };
+        self.journal(Kind::LaneChecked, lane, format!("run {} {outcome} on tree {}", run.id, run.tree.short()))?;
+        Ok(Some(run))
+    }
+
+    fn run_commands(
+        &self,
+        lane: &Lane,
+        commands: &[(&Demand, &str)],
+        on: Candidate,
+        results: &mut Vec<CheckResult>,
+    ) -> Result<()> {
+        let mut is_prepared = false;
+        for (demand, line) in commands {
+            if results.iter().any(|earlier| earlier.required && earlier.outcome == Outcome::Failed) {
+                results.push(CheckResult::skipped(demand, "an earlier check failed"));
+                continue;
+            }
+            if !is_prepared {
+                match self.prepare_scratch(lane, on.commit) {
+                    Err(Error::Setup { line, how, output }) => {
+                        let failure = Some(format!("the set-up command `{line}` {how}"));
+                        results.push(CheckResult { output, ..CheckResult::of(demand, failure) });
+                        continue;
+                    }
+                    prepared => prepared?,
+                }
+                is_prepared = true;
+            }
+            self.host.note(&format!("Checking: {}", demand.name()));
+            let started = Instant::now();
+            let finished = self.run_in(&lane.scratch(), lane, line, demand.author == Author::Person)?;
+            let (failure, seconds) = (finished.failure(), started.elapsed().as_millis() as f64 / 1000.0);
+            results.push(CheckResult { output: finished.output, seconds, ..CheckResult::of(demand, failure) });
+        }
+        Ok(())
+    }
+
+    /// Nothing comes from the lane's own folder but its submodules' commits, so its ignored files sway no check.
+    fn prepare_scratch(&self, lane: &Lane, commit: ObjectId) -> Result<()> {
+        let fence = self.registry.fence(&lane.name)?;
+        self.remove_scratch(lane)?;
+        let home = self.home()?;
+        let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), Head::Detached(commit))?;
+        let modules = if lane.status() == Status::Active { self.inside(lane)? } else { home };
+        self.copy_submodules(&modules, &scratch)?;
+        drop(fence);
+        self.set_up(lane, &lane.scratch())
+    }
+
+    fn beyond_limits(&self, limits: &DiffLimits, on: Candidate) -> Result<Option<String>> {
+        let counts = self.repo.line_counts(on.onto, on.tree)?;
+        let is_allowed = |path: &std::path::Path| {
+            let matches = |pattern: &String| {
+                let pattern = pattern.trim_start_matches("./");
+                let spellings = [pattern.to_owned(), pattern.replace("**/", "")];
+                let path_bytes = path.as_os_str().as_encoded_bytes();
+                path.starts_with(pattern) || spellings.iter().any(|it| wildcard_match(it.as_bytes(), path_bytes))
+            };
+            limits.paths.is_empty() || limits.paths.iter().any(matches)
+        };
+        let outside: Vec<_> = counts.iter().map(|count| &count.path).filter(|path| !is_allowed(path)).collect();
+        let lines = counts.iter().map(|count| count.added + count.deleted).sum();
+        let over = |size: u64, limit: Option<u64>, unit| {
+            limit.filter(|limit| size > *limit).map(|limit| format!("changes {size} {unit}, of {limit} allowed"))
+        };
+        Ok((!outside.is_empty())
+            .then(|| format!("changes {}", some_of(&outside)))
+            .or_else(|| over(counts.len() as u64, limits.max_files, "files"))
+            .or_else(|| over(lines, limits.max_lines, "lines")))
+    }
+
+    /// The commands that were stopped in the lane and never ran on an approval.
+    fn unapproved_stops(&self, lane: &Lane) -> Result<Option<String>> {
+        let events: Vec<_> = self.events_of(lane)?.into_iter().map(|numbered| numbered.entry).collect();
+        let allowed = events.iter().filter(|event| event.decision == Some(Decision::Allow));
+        let approved: Vec<_> = allowed.filter_map(|event| event.request.as_ref()).collect();
+        let stopped = events.iter().filter(|event| {
+            event.decision.is_some_and(|decision| decision != Decision::Allow)
+                && event.request.as_ref().is_none_or(|request| !approved.contains(&request))
+                // To ask for this very integration is no offence.
+                && !event.rules.iter().any(|rule| rule == LANE_INTEGRATE.id)
+        });
+        let commands: Vec<_> = stopped.filter_map(|event| event.command.as_deref()).collect();
+        Ok((!commands.is_empty()).then(|| format!("stopped and not approved: {}", some_of(&commands))))
+    }
+
+    fn bad_seals(&self, on: Candidate, tip: ObjectId) -> Result<Option<String>> {
+        let bad = self.seal_reports(on.onto, tip)?.into_iter().filter(|report| !report.status.passes());
+        let bad: Vec<_> = bad.map(|report| format!("{} is {}", Oid(report.commit).short(), report.status)).collect();
+        Ok((!bad.is_empty()).then(|| some_of(&bad)))
+    }
+
+    pub(super) fn seal_reports(&self, base: ObjectId, tip: ObjectId) -> Result<Vec<provenance::Report>> {
+        let verifier = self.notary().verifier(Some(base))?;
+        Ok(verifier.check_range(&Range::between(base, tip))?.collect::<Result<_, _>>()?)
+    }
+
+    pub(super) fn notary(&self) -> Notary<'_> {
+        Notary { repo: &self.repo, store: self.store, env: self.env, settings: &self.policy.config.provenance }
+    }
+}

@@ -1,0 +1,293 @@
+//! Making a lane, and making it again from its branch. The record is written first, so a crash can be undone.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use bstr::{BStr, ByteSlice};
+
+use super::drift::{self, own_work};
+use super::furnish::copy_entry;
+use super::record::{Badge, Phase, Source};
+use super::{Error, Lane, Lanes, Name, Reason, Refusal, Result, Status, some_of};
+use crate::authority::events::Kind;
+use crate::policy::Layer;
+use crate::policy::settings::lanes::{Lfs, Provider, Retention};
+use crate::repo::changes::Oid;
+use crate::repo::worktree::{Files, Head, remove_tree};
+use crate::repo::{ObjectId, Repo};
+use crate::store::{self, Timestamp};
+
+/// What a new lane is asked to be. What is not said comes from the config.
+#[derive(Default)]
+pub struct Order<'a> {
+    pub from: Option<&'a BStr>,
+    /// Carries the source's uncommitted changes along.
+    pub allow_dirty: bool,
+    pub branch: Option<&'a str>,
+    pub target: Option<&'a str>,
+    pub provider: Option<Provider>,
+    pub lfs: Option<Lfs>,
+    pub reason: Option<Reason>,
+    pub retention: Option<Retention>,
+    pub contract: Option<&'a Layer>,
+    pub mission: Option<&'a str>,
+    pub task: Option<&'a str>,
+}
+
+impl Lanes<'_> {
+    pub fn create(&self, name: &Name, order: &Order<'_>) -> Result<Lane> {
+        let _lock = self.claim(name)?;
+        self.create_claimed(name, order)
+    }
+
+    /// The lane, ready to work in: as it is, checked out again, or new. Says whether it is new.
+    pub fn open_or_create(&self, name: &Name, order: &Order<'_>) -> Result<(Lane, bool)> {
+        let _lock = self.claim(name)?;
+        match self.existing(name)? {
+            Some(mut lane) => {
+                // Whether a lane outlives its session is not for another agent to change.
+                if self.caller().is_none_or(|caller| lane.belongs_to(caller)) {
+                    lane.retention = order.retention.unwrap_or(lane.retention);
+                }
+                Ok((self.reopen(lane, order.contract)?, false))
+            }
+            None => Ok((self.create_claimed(name, order)?, true)),
+        }
+    }
+
+    /// Makes the caller the lane's owner, and checks its branch out again if need be.
+    pub fn resume(&self, name: &Name) -> Result<Lane> {
+        let _lock = self.claim(name)?;
+        let mut lane = self.reopen(self.get(name)?, None)?;
+        if self.live_session(&lane)?.is_none() {
+            lane.owner = self.actor();
+            self.registry.save(&lane)?;
+        }
+        Ok(lane)
+    }
+
+    /// Locks a lane's name, with nothing half done under it.
+    pub(super) fn claim(&self, name: &Name) -> Result<store::Lock> {
+        self.recover_abandoned()?;
+        let lock = self.registry.lock(name)?;
+        self.recover(name)?;
+        Ok(lock)
+    }
+
+    /// The lane of this name, unless nothing is left of it.
+    pub(super) fn existing(&self, name: &Name) -> Result<Option<Lane>> {
+        let Some(lane) = self.registry.find(name)? else { return Ok(None) };
+        let remains = lane.checkout().is_some() || self.repo.branch_tip(&lane.branch)?.is_some();
+        remains.then(|| self.following_rename(lane)).transpose()
+    }
+
+    fn create_claimed(&self, name: &Name, order: &Order<'_>) -> Result<Lane> {
+        if self.existing(name)?.is_some() {
+            return Err(Error::Exists(name.clone()));
+        }
+        let head = self.repo.head()?;
+        let commit = order.from.map(|from| self.repo.commit_of(from)).transpose()?.or(head).ok_or(Error::NoCommit)?;
+        if order.allow_dirty && Some(commit) != head {
+            return Err(Error::CarryElsewhere);
+        }
+        let has_say = self.repo.location().work_dir.is_some() && (order.from.is_none() || order.allow_dirty);
+        let dirty = if has_say { own_work(&self.repo)? } else { Vec::new() };
+        if !dirty.is_empty() && !order.allow_dirty {
+            return Err(Refusal::DirtySource(dirty).into());
+        }
+        let carried = (!dirty.is_empty()).then(|| self.repo.files()).transpose()?;
+        let lane = self.build(self.draft(name, order, commit)?, &self.repo, carried.as_ref())?;
+        if !dirty.is_empty() {
+            self.host.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
+        }
+        Ok(lane)
+    }
+
+    /// The record of a lane that is not made yet.
+    pub(super) fn draft(&self, name: &Name, order: &Order<'_>, commit: ObjectId) -> Result<Lane> {
+        let settings = self.settings();
+        let branch = order.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix), str::to_owned);
+        if !Repo::is_branch_name(&branch) {
+            return Err(Error::BadBranch(branch));
+        }
+        if self.repo.branch_tip(&branch)?.is_some() {
+            return Err(Error::BranchExists(branch));
+        }
+        let source_branch = self.source_branch(order.from)?;
+        let target = match order.target {
+            Some(target) if self.repo.branch_tip(target)?.is_none() => return Err(Error::NoBranch(target.to_owned())),
+            Some(target) => Some(target.to_owned()),
+            None if source_branch.is_some() => source_branch.clone(),
+            None => self.repo.default_branch()?.map(|name| name.to_string()),
+        };
+        let (caller, id) = (self.caller(), store::random_hex::<4>());
+        let usual_reason = if caller.is_some() { Reason::SubagentLane } else { Reason::TaskLane };
+        Ok(Lane {
+            name: name.clone(),
+            kept: self.keep_terms(&id, order.contract)?,
+            id,
+            phase: Phase::Creating,
+            path: resolved(&self.root()?).join(name.as_str()).into(),
+            git_dir: None,
+            branch,
+            target,
+            provider: order.provider.unwrap_or(settings.provider),
+            lfs: order.lfs.unwrap_or(settings.lfs),
+            reason: order.reason.unwrap_or(usual_reason),
+            retention: order.retention.unwrap_or(settings.retention),
+            creator: self.actor(),
+            owner: self.actor(),
+            source: Source { checkout: self.repo.location().top().into(), branch: source_branch, commit: Oid(commit) },
+            created: Timestamp::now(),
+            mission: order.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
+            task: order.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
+            search_path: self.trusted_search_path()?,
+            mark: drift::clean_mark(&self.repo, commit)?,
+            checks: None,
+            sign_offs: Vec::new(),
+            integration: None,
+            landed: None,
+            closure: None,
+            unborn: None,
+        })
+    }
+
+    /// The branch that `--from` names, here or on a remote, or else the one that is checked out.
+    fn source_branch(&self, from: Option<&BStr>) -> Result<Option<String>> {
+        let named = from.and_then(|from| from.to_str().ok()).unwrap_or("HEAD");
+        for name in
+            [Some(named), named.strip_prefix("refs/heads/"), named.strip_prefix("origin/")].into_iter().flatten()
+        {
+            if self.repo.branch_tip(name)?.is_some() {
+                return Ok(Some(name.to_owned()));
+            }
+        }
+        Ok(self.repo.current_branch()?.and_then(|name| String::from_utf8(name.into()).ok()))
+    }
+
+    fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
+        self.expect_entry(&lane)?;
+        self.add_terms(&mut lane, contract)?;
+        if self.caller.is_none() {
+            lane.search_path = self.trusted_search_path()?;
+        }
+        if lane.status() == Status::Active {
+            self.registry.save(&lane)?;
+            self.journal(Kind::LaneResumed, &lane, &lane.branch)?;
+            return Ok(lane);
+        }
+        self.expect_unlocked(&lane)?;
+        self.take_down(&lane)?;
+        let tip = self.repo.branch_tip(&lane.branch)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
+        let mark = drift::clean_mark(&self.repo, tip)?;
+        self.build(Lane { phase: Phase::Restoring, git_dir: None, mark, ..lane }, &self.home()?, None)
+    }
+
+    /// Makes the lane that a record describes, or leaves nothing. `carried` is uncommitted work to start with.
+    pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: Option<&Files>) -> Result<Lane> {
+        let is_vacant = |path: &Path| match fs::symlink_metadata(path) {
+            Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
+            Err(_) => true,
+        };
+        let is_registered = source.location().linked_checkouts().any(|checkout| checkout.path == *lane.path);
+        if is_registered || !is_vacant(&lane.path) {
+            return Err(Error::PathTaken(lane.path.0));
+        }
+        self.ask_provider(&lane, source)?;
+        self.registry.save(&lane)?;
+        if let Err(error) = self.furnish(&mut lane, source, carried) {
+            if let Err(also) = self.recover(&lane.name) {
+                self.host.warn(&format!("`lanekeeper lane prune` must clear up after this: {also}"));
+            }
+            return Err(error);
+        }
+        let event = if lane.phase == Phase::Creating { Kind::LaneCreated } else { Kind::LaneResumed };
+        lane.phase = Phase::Ready;
+        self.registry.save(&lane)?;
+        self.journal(event, &lane, format!("{} at {}", lane.branch, lane.mark.head.short()))?;
+        Ok(lane)
+    }
+
+    fn furnish(&self, lane: &mut Lane, source: &Repo, carried: Option<&Files>) -> Result<()> {
+        let fence = self.registry.fence(&lane.name)?;
+        let start = Some(lane.source.commit.0);
+        if lane.phase == Phase::Creating && !self.repo.swap_branch(&lane.branch, None, start, "lanekeeper: lane new")? {
+            self.registry.forget(lane)?;
+            return Err(Error::BranchExists(lane.branch.clone()));
+        }
+        let (worktree, notes) = self.check_out(lane, source, &lane.path, Head::Branch(&lane.branch))?;
+        notes.iter().for_each(|note| self.host.note(note));
+        let git_dir = &worktree.location().git_dir;
+        Badge { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
+        lane.git_dir = Some(git_dir.into());
+        if let Some(files) = carried {
+            worktree.take_on(files)?;
+            for path in &files.left_out {
+                if source.location().top().join(path).is_dir()
+                    || !copy_entry(source.location().top(), &lane.path, path)?
+                {
+                    self.host.warn(&format!("{} was not carried along", path.display()));
+                }
+            }
+        }
+        self.copy_submodules(source, &worktree)?;
+        drop(fence);
+
+        let ran_hook = self.announce_checkout(lane, &worktree)?;
+        self.set_up(lane, &lane.path)?;
+        if carried.is_some() || ran_hook || !self.settings().setup.is_empty() {
+            lane.mark = self.pinned_mark(lane, &worktree)?;
+        }
+        Ok(())
+    }
+
+    /// Clears up after each lanekeeper that died while it was making a lane.
+    pub(super) fn recover_abandoned(&self) -> Result<()> {
+        for lane in self.registry.all()? {
+            let is_half_done = matches!(lane.phase, Phase::Creating | Phase::Restoring) || lane.unborn.is_some();
+            if is_half_done && let Some(_lock) = self.registry.lock_if_free(&lane.name)? {
+                self.recover(&lane.name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Undoes a making that did not reach its last write, and completes one that did. The caller holds the lock.
+    pub(super) fn recover(&self, name: &Name) -> Result<()> {
+        let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
+        if matches!(lane.phase, Phase::Ready | Phase::Removed) {
+            let Some(mut session) = lane.unborn.take() else { return Ok(()) };
+            session.start(self.store)?;
+            return self.registry.save(&lane);
+        }
+        let _fence = self.registry.fence(name)?;
+        remove_tree(&lane.path)?;
+        self.forget_worktree(&lane.path)?;
+        if lane.phase == Phase::Restoring {
+            return self.registry.save(&Lane { phase: Phase::Removed, ..lane });
+        }
+        if self.repo.branch_tip(&lane.branch)? == Some(lane.source.commit.0) {
+            self.repo.swap_branch(&lane.branch, Some(lane.source.commit.0), None, "lanekeeper: lane new failed")?;
+        }
+        self.unpin_mark(&self.repo, &lane)?;
+        self.registry.forget(&lane)
+    }
+
+    /// Drops git's record of a worktree whose folder is gone, and the lanes' folder with its last lane.
+    pub(super) fn forget_worktree(&self, path: &Path) -> Result<()> {
+        let _fence = self.registry.fence_worktrees()?;
+        self.repo.forget_worktree(path)?;
+        // It fails while anything is in there.
+        let _ = path.parent().map(fs::remove_dir);
+        Ok(())
+    }
+}
+
+/// The canonical form of a path whose last parts may not exist yet.
+pub(super) fn resolved(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(parent), Some(name)) => resolved(parent).join(name),
+        _ => path.to_owned(),
+    }
+}

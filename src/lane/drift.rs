@@ -1,0 +1,147 @@
+//! What a lane's files are now, against the mark that was recorded and against the commit that it began at.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::record::{Mark, Phase};
+use super::{Error, Lane, Lanes, Name, Result, Status};
+use crate::policy::REPOSITORY_FILE;
+use crate::repo::changes::Oid;
+use crate::repo::worktree::{Change, ChangeKind, LineCount};
+use crate::repo::{Location, ObjectId, Repo};
+use crate::store::Timestamp;
+
+pub struct Drift {
+    pub recorded: Mark,
+    pub present: Mark,
+    pub changes: Vec<Change>,
+}
+
+impl Drift {
+    pub fn has_drifted(&self) -> bool {
+        self.recorded.head != self.present.head || !self.changes.is_empty()
+    }
+}
+
+/// All that a lane has done since it left its target, uncommitted work included.
+pub struct Work<'a> {
+    repo: &'a Repo,
+    pub base: Oid,
+    tree: ObjectId,
+}
+
+impl Work<'_> {
+    pub fn patch(&self) -> Result<Vec<u8>> {
+        Ok(self.repo.patch(self.base.0, self.tree)?)
+    }
+
+    pub fn summary(&self) -> Result<Vec<(ChangeKind, LineCount)>> {
+        let kinds = self.repo.tree_changes(self.base.0, self.tree)?.into_iter().map(|change| change.kind);
+        Ok(kinds.zip(self.repo.line_counts(self.base.0, self.tree)?).collect())
+    }
+}
+
+impl Lanes<'_> {
+    pub fn drift(&self, lane: &Lane) -> Result<Drift> {
+        let (recorded, present) = (lane.mark.clone(), mark_of(&self.inside(lane)?)?);
+        let mut changes = self.repo.tree_changes(recorded.tree.0, present.tree.0)?;
+        let mut before = BTreeMap::from_iter(recorded.left_out.iter().cloned());
+        for (path, stamp) in &present.left_out {
+            let kind = match before.remove(path) {
+                Some(earlier) if earlier == *stamp => continue,
+                Some(_) => ChangeKind::Modified,
+                None => ChangeKind::Added,
+            };
+            changes.push(Change { kind, path: path.0.clone() });
+        }
+        changes.extend(before.into_keys().map(|path| Change { kind: ChangeKind::Deleted, path: path.0 }));
+        Ok(Drift { recorded, present, changes })
+    }
+
+    /// Makes the lane's present files the ones that drift is measured from.
+    pub fn record_mark(&self, name: &Name) -> Result<Lane> {
+        let _lock = self.claim(name)?;
+        let mut lane = self.get(name)?;
+        self.expect_entry(&lane)?;
+        lane.mark = self.pinned_mark(&lane, &self.inside(&lane)?)?;
+        self.registry.save(&lane)?;
+        Ok(lane)
+    }
+
+    pub fn work(&self, lane: &Lane) -> Result<Work<'_>> {
+        let tip = self.tip(lane)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
+        let tree = if lane.status() == Status::Active { self.inside(lane)?.files()?.working } else { tip };
+        let fork = self.target_tip(lane)?.and_then(|target| self.repo.fork_point(tip, target));
+        Ok(Work { repo: &self.repo, base: fork.map_or(lane.source.commit, Oid), tree })
+    }
+
+    pub(super) fn target_tip(&self, lane: &Lane) -> Result<Option<ObjectId>> {
+        Ok(lane.target.as_ref().map(|target| self.repo.branch_tip(target)).transpose()?.flatten())
+    }
+
+    pub(super) fn pinned_mark(&self, lane: &Lane, worktree: &Repo) -> Result<Mark> {
+        let mark = mark_of(worktree)?;
+        self.pin_mark(lane, &mark)?;
+        Ok(mark)
+    }
+
+    pub(super) fn pin_mark(&self, lane: &Lane, mark: &Mark) -> Result<()> {
+        let is_wanted = lane.phase != Phase::Removed;
+        Ok(self.repo.pin(is_wanted.then(|| (mark_ref(lane), Some(mark.tree.0))))?)
+    }
+
+    pub(super) fn unpin_mark(&self, repo: &Repo, lane: &Lane) -> Result<()> {
+        let name = mark_ref(lane);
+        Ok(repo.pin(repo.resolve(name.as_str().into())?.map(|_| (name, None)))?)
+    }
+}
+
+fn mark_ref(lane: &Lane) -> String {
+    format!("refs/lanekeeper/marks/{}", lane.id)
+}
+
+pub(super) fn mark_of(checkout: &Repo) -> Result<Mark> {
+    let files = checkout.files()?;
+    let stamped = |path: PathBuf| {
+        let found = fs::symlink_metadata(checkout.location().top().join(&path));
+        let stamp = found.map(|found| format!("{} {}.{}", found.len(), found.mtime(), found.mtime_nsec()));
+        (path.into(), stamp.unwrap_or_default())
+    };
+    let left_out = files.left_out.into_iter().map(stamped).collect();
+    Ok(Mark {
+        time: Timestamp::now(),
+        head: Oid(files.head),
+        staged: Oid(files.staged),
+        tree: Oid(files.working),
+        left_out,
+    })
+}
+
+/// The mark of a checkout that holds exactly this commit.
+pub(super) fn clean_mark(repo: &Repo, commit: ObjectId) -> Result<Mark> {
+    let tree = Oid(repo.tree_of(commit)?);
+    Ok(Mark { time: Timestamp::now(), head: Oid(commit), staged: tree, tree, left_out: Vec::new() })
+}
+
+/// A checkout's uncommitted paths, without lanekeeper's own files and without other checkouts inside it.
+pub(super) fn own_work(checkout: &Repo) -> Result<Vec<PathBuf>> {
+    let location = checkout.location();
+    let is_checkout = |path: &Path| Location::at(path).is_some_and(|found| found.common_dir == location.common_dir);
+    let mut paths = checkout.uncommitted()?;
+    paths.retain(|path| !is_own_file(location.top(), path) && !is_checkout(&location.top().join(path)));
+    Ok(paths)
+}
+
+/// What `init` writes: the config, public keys, and the settings by which hook managers and clients call lanekeeper.
+fn is_own_file(top: &Path, path: &Path) -> bool {
+    const SETTINGS: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .gemini/settings.json \
+        .cursor/hooks.json .github/hooks .opencode .husky .githooks lefthook-local.yml .lefthook-local.yml";
+    let is_setting = SETTINGS.split_whitespace().any(|setting| path.starts_with(setting));
+    let calls_us =
+        || top.join(path).is_file() && fs::read(top.join(path)).is_ok_and(|it| it.contains_str("lanekeeper"));
+    path == Path::new(REPOSITORY_FILE) || path.starts_with(".lanekeeper") || (is_setting && calls_us())
+}

@@ -1,0 +1,173 @@
+//! Making a checkout that works at once: its files, the ignored files that it needs, submodules, hooks and set-up.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{Error, Lane, Lanes, Result, provider, some_of};
+use crate::policy::settings::lanes::Lfs;
+use crate::repo::Repo;
+use crate::repo::worktree::{Filling, Head, Untracked};
+
+const INCLUDE_FILE: &str = ".worktreeinclude";
+
+impl Lanes<'_> {
+    /// Refuses what the lane's provider cannot do, before anything is made.
+    pub(super) fn ask_provider(&self, lane: &Lane, source: &Repo) -> Result<()> {
+        let provider = provider::of(lane.provider);
+        let lacks_pointers = lane.lfs == Lfs::Pointers && !provider.capabilities().lfs_pointers;
+        let why = lacks_pointers.then(|| "it shares LFS content, and cannot leave pointers".to_owned());
+        match why.or_else(|| provider.obstacle(source, &lane.path)) {
+            Some(why) => Err(Error::Provider { provider: lane.provider, why }),
+            None => Ok(()),
+        }
+    }
+
+    /// Why a provider cannot be used here, if it cannot.
+    pub fn obstacle_to(&self, kind: provider::Kind) -> Result<Option<String>> {
+        Ok(provider::of(kind).obstacle(&self.repo, &self.root()?))
+    }
+
+    /// A worktree at `path` with its files, and the ignored ones that it takes from `source`.
+    /// Returns what is worth telling about it.
+    pub(super) fn check_out(&self, lane: &Lane, source: &Repo, path: &Path, head: Head) -> Result<(Repo, Vec<String>)> {
+        let worktree = {
+            let _fence = self.registry.fence_worktrees()?;
+            source.add_worktree(path, head)?
+        };
+        let progress = self.host.progress();
+        let filling = Filling { lfs_pointers: lane.lfs == Lfs::Pointers, progress: &progress };
+        let filled = provider::of(lane.provider).fill(source, &worktree, filling);
+        progress(0, 0);
+        let mut notes = Vec::from_iter(filled?);
+
+        if worktree.uses_lfs() && provider::of(lane.provider).capabilities().lfs_pointers {
+            notes.push(match lane.lfs {
+                Lfs::Pointers => "LFS files are pointers here; `git lfs pull` fetches their content.".to_owned(),
+                Lfs::Content => "LFS files are expanded in full; `--lfs pointers` leaves them as pointers.".to_owned(),
+            });
+        }
+        if source.location().work_dir.is_some() {
+            notes.extend(copy_included(source, &worktree)?);
+            notes.extend(self.copy_hooks(source, &worktree)?);
+        }
+        Ok((worktree, notes))
+    }
+
+    pub(super) fn copy_submodules(&self, source: &Repo, worktree: &Repo) -> Result<()> {
+        if self.settings().submodules {
+            worktree.copy_submodules(source)?;
+        }
+        Ok(())
+    }
+
+    /// A relative `core.hooksPath` often names a generated folder, which a new checkout lacks.
+    fn copy_hooks(&self, source: &Repo, worktree: &Repo) -> Result<Option<String>> {
+        let (from, to) = (source.work_dir()?, worktree.work_dir()?);
+        let folder = worktree.location().hooks_paths(self.env)?.pop();
+        let Some(folder) = folder.filter(|folder| from.join(folder).is_dir() && !to.join(folder).exists()) else {
+            return Ok(None);
+        };
+        let is_inside = !folder.components().any(|part| part == std::path::Component::ParentDir);
+        if !is_inside || source.ignored_among(&[folder.join("pre-commit")])?.is_empty() {
+            let folder = folder.display();
+            self.host.warn(&format!("the hooks in {folder} are missing from the lane; commit or ignore that folder"));
+            return Ok(None);
+        }
+        copy_tree(from, to, &folder)?;
+        Ok(Some(format!("Copied the hooks in {}", folder.display())))
+    }
+
+    /// Runs the trusted set-up commands.
+    pub(super) fn set_up(&self, lane: &Lane, folder: &Path) -> Result<()> {
+        let untrusted = self.policy.untrusted.as_ref().map(|config| &config.lanes.setup);
+        if untrusted.is_some_and(|setup| !setup.is_empty() && *setup != self.settings().setup) {
+            self.host.warn("the set-up commands in .lanekeeper.toml do not run until `lanekeeper trust`");
+        }
+        for line in &self.settings().setup {
+            self.host.note(&format!("Setting up: {line}"));
+            let finished = self.run_in(folder, lane, line, true)?;
+            if let Some(how) = finished.failure() {
+                return Err(Error::Setup { line: line.clone(), how, output: finished.output });
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs the repository's `post-checkout` hook as `git worktree add` would, and says whether there was one.
+    pub(super) fn announce_checkout(&self, lane: &Lane, worktree: &Repo) -> Result<bool> {
+        let location = worktree.location();
+        let hooks = location.hooks_paths(self.env)?.pop().unwrap_or_else(|| location.common_dir.join("hooks"));
+        let hook = location.top().join(hooks).join("post-checkout");
+        if rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_err() {
+            return Ok(false);
+        }
+        let head = worktree.commit_of("HEAD".into())?;
+        let line =
+            shell_words::join([&*hook.to_string_lossy(), &head.kind().null().to_string(), &head.to_string(), "1"]);
+        let finished = self.run_in(location.top(), lane, &line, true)?;
+        if let Some(how) = finished.failure() {
+            self.host.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
+        }
+        Ok(true)
+    }
+}
+
+fn copy_included(source: &Repo, worktree: &Repo) -> Result<Option<String>> {
+    let (from, to) = (source.work_dir()?, worktree.work_dir()?);
+    let patterns = from.join(INCLUDE_FILE);
+    if !patterns.is_file() {
+        return Ok(None);
+    }
+    let mut copied = Vec::new();
+    for path in source.untracked(Untracked::IgnoredAndListedIn(&patterns))? {
+        // A folder here is a repository of its own, or another lane.
+        if !path.as_os_str().as_encoded_bytes().ends_with(b"/") && copy_entry(from, to, &path)? {
+            copied.push(path);
+        }
+    }
+    Ok((!copied.is_empty()).then(|| format!("Copied what {INCLUDE_FILE} lists: {}", some_of(&copied))))
+}
+
+/// Copies `path`, and all below it, from one checkout to another.
+pub(super) fn copy_tree(from: &Path, to: &Path, path: &Path) -> Result<()> {
+    // Without a final slash, which would follow a link.
+    let path: PathBuf = path.components().collect();
+    let original = from.join(&path);
+    if !fs::symlink_metadata(&original).is_ok_and(|found| found.is_dir()) {
+        return copy_entry(from, to, &path).map(drop);
+    }
+    if to.starts_with(&original) {
+        return Ok(());
+    }
+    for entry in fs::read_dir(&original).map_err(Error::io("list", &original))? {
+        copy_tree(from, to, &path.join(entry.map_err(Error::io("list", &original))?.file_name()))?;
+    }
+    Ok(())
+}
+
+/// Copies one file or link with its mode and time, and says whether it did. It replaces nothing, and never writes
+/// through a link.
+pub(super) fn copy_entry(from: &Path, to: &Path, path: &Path) -> Result<bool> {
+    let (original, copy) = (from.join(path), to.join(path));
+    let attempt = || {
+        let found = fs::symlink_metadata(&original)?;
+        let is_blocked = |part: &Path| fs::symlink_metadata(to.join(part)).is_ok_and(|found| !found.is_dir());
+        if fs::symlink_metadata(&copy).is_ok() || path.ancestors().skip(1).any(is_blocked) {
+            return Ok(false);
+        }
+        fs::create_dir_all(copy.parent().unwrap_or(to))?;
+        if found.is_symlink() {
+            std::os::unix::fs::symlink(fs::read_link(&original)?, &copy)?;
+        } else if found.is_file() {
+            reflink_copy::reflink_or_copy(&original, &copy)?;
+            fs::set_permissions(&copy, found.permissions())?;
+            File::open(&copy)?.set_modified(found.modified()?)?;
+        }
+        Ok(found.is_symlink() || found.is_file())
+    };
+    // A build may be running in the source.
+    attempt()
+        .or_else(|error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(false) } else { Err(error) })
+        .map_err(Error::io("copy", &original))
+}

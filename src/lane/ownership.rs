@@ -1,0 +1,109 @@
+//! Whose a lane is, who is working in it, and who may go in.
+
+use super::record::Actor;
+use super::{Lane, Lanes, Name, Refusal, Result};
+use crate::authority::Session;
+use crate::authority::events::Kind;
+use crate::store::{RawPath, Store};
+
+impl Lane {
+    /// Whether this is the lane that a session is kept in.
+    pub fn holds(&self, session: &Session) -> bool {
+        session.started >= self.created && session.lane.as_ref().is_some_and(|bound| bound.name == self.name.as_str())
+    }
+
+    /// Whether a session works in it, made it, or was given it.
+    pub fn belongs_to(&self, session: &Session) -> bool {
+        self.holds(session) || [&self.creator, &self.owner].iter().any(|it| it.session.as_ref() == Some(&session.id))
+    }
+}
+
+/// A session, then its parent, and so on.
+pub(super) fn lineage(store: &Store, session: &Session) -> Result<Vec<Session>> {
+    let mut line = vec![session.clone()];
+    while let Some(id) = line.last().and_then(|last| last.parent.as_ref()) {
+        let Some(parent) = Session::find(store, id)?.filter(|_| line.iter().all(|seen| seen.id != *id)) else { break };
+        line.push(parent);
+    }
+    Ok(line)
+}
+
+impl Lanes<'_> {
+    pub(super) fn actor(&self) -> Actor {
+        let person = || {
+            let name = self.repo.config("user.name").map(|name| name.to_string());
+            let name = name.or_else(|| self.env.text("USER").map(str::to_owned));
+            Actor { name: name.unwrap_or_else(|| "a person".to_owned()), session: None }
+        };
+        self.caller().map_or_else(person, Actor::from)
+    }
+
+    /// Hands a lane to a session, by its id, or to anyone by name.
+    pub fn assign(&self, name: &Name, owner: &str) -> Result<Lane> {
+        let session = owner.parse().ok().map(|id| Session::find(self.store, &id)).transpose()?.flatten();
+        let named = || Actor { name: owner.to_owned(), session: None };
+        let _lock = self.claim(name)?;
+        let mut lane = self.get(name)?;
+        if self.caller().is_some_and(|caller| !lane.belongs_to(caller)) {
+            return Err(not_yours(&lane).into());
+        }
+        lane.owner = session.as_ref().map_or_else(named, Actor::from);
+        self.registry.save(&lane)?;
+        self.journal(Kind::LaneAssigned, &lane, format!("to {}", lane.owner))?;
+        Ok(lane)
+    }
+
+    /// Makes a session that is about to start the lane's owner.
+    pub fn hand_to(&self, name: &Name, session: &Session) -> Result<()> {
+        let _lock = self.registry.lock(name)?;
+        let lane = self.get(name)?;
+        self.inside(&lane)?;
+        self.registry.save(&Lane { owner: session.into(), ..lane })
+    }
+
+    /// Every session that has worked in the lane, oldest first.
+    pub(super) fn sessions_of(&self, lane: &Lane) -> Result<Vec<Session>> {
+        let mut sessions = Session::all(self.store)?;
+        let repository = Some(&*self.repo.location().common_dir);
+        sessions.retain(|session| session.repository.as_deref() == repository && lane.holds(session));
+        Ok(sessions)
+    }
+
+    /// A running session that owns the lane or works in it, other than the caller's own line.
+    pub fn live_session(&self, lane: &Lane) -> Result<Option<Session>> {
+        let own = self.caller().map(|caller| lineage(self.store, caller)).transpose()?.unwrap_or_default();
+        let owner = lane.owner.session.as_ref().map(|id| Session::find(self.store, id)).transpose()?.flatten();
+        let mut users = owner.into_iter().chain(self.sessions_of(lane)?);
+        Ok(users.find(|session| session.is_live() && own.iter().all(|own| own.id != session.id)))
+    }
+
+    pub(super) fn expect_unused(&self, lane: &Lane) -> Result<()> {
+        let Some(session) = self.live_session(lane)? else { return Ok(()) };
+        let pid = session.process.map(|process| format!(", process {}", process.pid)).unwrap_or_default();
+        Err(Refusal::InUse { lane: lane.name.clone(), owner: format!("{}{pid}", Actor::from(&session)) }.into())
+    }
+
+    /// A person may enter any lane. An agent may enter its own, or a free one if it is kept in none.
+    pub fn expect_entry(&self, lane: &Lane) -> Result<()> {
+        match self.caller() {
+            Some(caller) if !lane.belongs_to(caller) && caller.lane.is_some() => Err(not_yours(lane).into()),
+            Some(caller) if !lane.belongs_to(caller) => self.expect_unused(lane),
+            _ => Ok(()),
+        }
+    }
+
+    /// A person's `PATH`: the caller's, or the one that came with the calling agent's own lane.
+    pub(super) fn trusted_search_path(&self) -> Result<Option<RawPath>> {
+        let Some(caller) = self.caller() else { return Ok(self.env.raw("PATH").map(RawPath::from)) };
+        Ok(self.lane_of(caller)?.and_then(|lane| lane.search_path))
+    }
+
+    pub(super) fn lane_of(&self, session: &Session) -> Result<Option<Lane>> {
+        let name = session.lane.as_ref().and_then(|bound| bound.name.parse().ok());
+        Ok(name.map(|name| self.registry.find(&name)).transpose()?.flatten().filter(|lane| lane.holds(session)))
+    }
+}
+
+fn not_yours(lane: &Lane) -> Refusal {
+    Refusal::NotYours { lane: lane.name.clone(), owner: lane.owner.to_string() }
+}

@@ -1,0 +1,214 @@
+//! Removing lanes without losing work: by hand, at a session's end, and by pruning.
+
+use std::fs;
+use std::path::Path;
+
+use super::create::resolved;
+use super::drift::own_work;
+use super::record::Phase;
+use super::stash::Stash;
+use super::{Error, Lane, Lanes, Name, Refusal, Result, Status, some_of};
+use crate::authority::events::{Event, Kind};
+use crate::policy::settings::lanes::Retention;
+use crate::repo::changes::Oid;
+use crate::repo::worktree::remove_tree;
+use crate::repo::{ObjectId, Repo};
+use crate::rules::{Discard, GitDiscard};
+use crate::snapshot::{Cause, Plan};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Force {
+    /// Refuses a lane with unsaved work.
+    No,
+    /// Saves that work in a snapshot first.
+    SaveFirst,
+}
+
+pub struct Removal {
+    pub lane: Lane,
+    pub branch_kept: bool,
+    /// Holds the files that git had no copy of.
+    pub snapshot: Option<String>,
+}
+
+impl Lanes<'_> {
+    /// Everything that would refuse a removal, short of measuring the snapshot.
+    pub fn expect_removable(&self, lane: &Lane, confirmed: &Path, force: Force) -> Result<()> {
+        // The last part is not followed: a link to the lane is not the lane.
+        let given = self.env.cwd().join(confirmed);
+        let exact = given.parent().zip(given.file_name()).map(|(parent, name)| resolved(parent).join(name));
+        if exact.as_deref() != Some(&*lane.path) {
+            return Err(Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() });
+        }
+        self.expect_unused(lane)?;
+        self.expect_unlocked(lane)?;
+        if force == Force::No && lane.status() == Status::Active {
+            let worktree = self.inside(lane)?;
+            let submodules = worktree.submodules_with_own_commits()?;
+            let submodules: Vec<_> = submodules.iter().map(|submodule| submodule.location().top()).collect();
+            let stashed = Stash::of(&worktree, &lane.name).entries()?.len();
+            let what =
+                (self.unfinished(lane)?)
+                    .or((stashed > 0).then(|| format!("{stashed} in its stash")))
+                    .or((!submodules.is_empty())
+                        .then(|| format!("commits found nowhere else in {}", some_of(&submodules))));
+            if let Some(what) = what {
+                return Err(Refusal::Unsaved { lane: lane.name.clone(), what }.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// What is uncommitted in an active lane, in words.
+    pub(super) fn unfinished(&self, lane: &Lane) -> Result<Option<String>> {
+        if let Some(operation) = lane.checkout().and_then(|checkout| checkout.operation()) {
+            return Ok(Some(format!("a {operation} in progress")));
+        }
+        let paths = own_work(&self.inside(lane)?)?;
+        Ok((!paths.is_empty()).then(|| format!("uncommitted changes ({})", some_of(&paths))))
+    }
+
+    pub(super) fn expect_unlocked(&self, lane: &Lane) -> Result<()> {
+        match lane.checkout().and_then(|checkout| checkout.lock_reason()) {
+            Some(reason) => Err(Refusal::Locked { lane: lane.name.clone(), reason }.into()),
+            None => Ok(()),
+        }
+    }
+
+    pub fn remove(&self, name: &Name, confirmed: &Path, force: Force) -> Result<Removal> {
+        let _lock = self.claim(name)?;
+        let lane = self.get(name)?;
+        self.expect_removable(&lane, confirmed, force)?;
+        let snapshot = if lane.status() == Status::Active { self.save_files(&lane)? } else { None };
+        // The caller may be standing in the lane.
+        let home = self.home()?;
+        self.take_down(&lane)?;
+        let branch_kept = self.retire_branch(&home, &lane)?;
+        let was_removed = lane.phase == Phase::Removed;
+        let lane = Lane { phase: Phase::Removed, git_dir: None, ..lane };
+        self.registry.save(&lane)?;
+        if !was_removed {
+            let event = Event { snapshot: snapshot.clone(), ..self.event(Kind::LaneRemoved, &lane) };
+            event.record(self.store, &self.policy.config)?;
+        }
+        Ok(Removal { lane, branch_kept, snapshot })
+    }
+
+    /// Applies the lane's retention, now that a session in it has ended.
+    pub fn retain(&self, name: &Name, succeeded: bool) -> Result<Option<Removal>> {
+        let lane = self.get(name)?;
+        let force = match lane.retention {
+            Retention::AlwaysRemove => Force::SaveFirst,
+            Retention::KeepOnFailure if succeeded => Force::No,
+            _ => return Ok(None),
+        };
+        // A session that ran inside the lane's own leaves the lane to that one.
+        if self.caller().is_some_and(|caller| lane.holds(caller)) {
+            return Ok(None);
+        }
+        self.remove(name, &lane.path, force).map(Some)
+    }
+
+    /// The lanes that `lane prune` takes: those whose folder is gone and, if asked, those whose work has landed.
+    pub fn prunable(&self, landed_too: bool) -> Result<Vec<Lane>> {
+        let mut found = Vec::new();
+        for lane in self.registry.all()? {
+            let is_done = || -> Result<bool> {
+                let has_landed = self.tip(&lane)?.map(|tip| self.has_landed(&self.repo, &lane, tip)).transpose()?;
+                Ok(lane.landed.is_some() && has_landed == Some(true) && lane.retention != Retention::AlwaysKeep)
+            };
+            let is_wanted = match lane.status() {
+                Status::Missing => true,
+                Status::Active => landed_too && is_done()?,
+                Status::Removed => false,
+            };
+            if is_wanted
+                && self.expect_entry(&lane).is_ok()
+                && self.expect_removable(&lane, &lane.path, Force::No).is_ok()
+            {
+                found.push(lane);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Saves all in the lane that git has no copy of, ignored files included.
+    fn save_files(&self, lane: &Lane) -> Result<Option<String>> {
+        let worktree = self.inside(lane)?;
+        let mut bundles = Vec::new();
+        for (index, submodule) in worktree.submodules_with_own_commits()?.iter().enumerate() {
+            let name = submodule.location().top().file_name().unwrap_or_default().display();
+            bundles.push(lane.path.join(format!("{name}.{}-{index}.bundle", lane.id)));
+            submodule.bundle_own_commits(&bundles[index])?;
+        }
+        let dir = self.home()?.location().top().to_owned();
+        let discard = Discard::Git { dir, what: GitDiscard::Worktree(lane.path.0.clone()) };
+        let plan = Plan::new(&[&discard], self.env, &self.policy.config.snapshots);
+        if !plan.is_covered() {
+            bundles.iter().for_each(|bundle| _ = fs::remove_file(bundle));
+            return Err(
+                Refusal::Unsavable { lane: lane.name.clone(), what: plan.describe().unwrap_or_default() }.into()
+            );
+        }
+        if !bundles.is_empty() {
+            self.host.note(&format!("Submodules' commits are saved as {}", some_of(&bundles)));
+        }
+        let command = format!("lanekeeper lane remove {}", lane.name);
+        let cause = Cause { command: &command, session: self.caller().map(|caller| &caller.id), checkout: &lane.path };
+        Ok(plan.save(self.store, &cause)?.map(|id| id.to_string()))
+    }
+
+    /// Deletes the lane's checkout, or what a crash has left of it. Whatever else is at its path stays.
+    pub(super) fn take_down(&self, lane: &Lane) -> Result<()> {
+        let (_fence, home) = (self.registry.fence(&lane.name)?, self.home()?);
+        let (checkout, trash) = (lane.checkout(), lane.trash());
+        if let Some(head) = checkout.as_ref().map(|checkout| home.at(checkout)?.head()).transpose()?.flatten()
+            && !home.is_on_a_branch(head)?
+        {
+            let rescue = format!("{}-detached-{}", lane.branch, Oid(head).short());
+            home.swap_branch(&rescue, None, Some(head), "lanekeeper: lane remove")?;
+            self.host.note(&format!("Commits that were on no branch are now on {rescue}"));
+        }
+        // One rename ends the lane, so a crash never leaves half of its files to be taken for edits.
+        if lane.status() == Status::Active {
+            fs::rename(&*lane.path, &trash).map_err(Error::io("remove", &lane.path))?;
+        }
+        remove_tree(&trash)?;
+        self.remove_scratch(lane)?;
+        let is_half_forgotten = |git_dir: &Path| git_dir.is_dir() && !git_dir.join("gitdir").exists();
+        if checkout.is_some() || lane.git_dir.as_deref().is_some_and(is_half_forgotten) {
+            self.forget_worktree(checkout.as_ref().map_or(&lane.path, |checkout| &checkout.path))?;
+        }
+        self.unpin_mark(&home, lane)
+    }
+
+    /// Deletes the checkout that the lane's checks ran in.
+    pub(super) fn remove_scratch(&self, lane: &Lane) -> Result<()> {
+        remove_tree(&lane.scratch())?;
+        self.forget_worktree(&lane.scratch())
+    }
+
+    /// Deletes the lane's branch if all of it has landed, and says whether it stays.
+    fn retire_branch(&self, home: &Repo, lane: &Lane) -> Result<bool> {
+        let Some(tip) = home.branch_tip(&lane.branch)? else { return Ok(false) };
+        let is_target = |other: &Lane| other.phase == Phase::Ready && other.target.as_ref() == Some(&lane.branch);
+        let is_needed = !self.has_landed(home, lane, tip)?
+            || !home.checkouts_of(&lane.branch)?.is_empty()
+            || self.registry.all()?.iter().any(is_target);
+        Ok(is_needed || !home.swap_branch(&lane.branch, Some(tip), None, "lanekeeper: lane remove")?)
+    }
+
+    /// Whether the lane's target, or the branch that it was last integrated into, holds its work up to `tip`.
+    pub(super) fn has_landed(&self, repo: &Repo, lane: &Lane, tip: ObjectId) -> Result<bool> {
+        let holds = |branch: &str, commit: ObjectId| -> Result<bool> {
+            Ok(repo.branch_tip(branch)?.is_some_and(|head| repo.is_ancestor(commit, head)))
+        };
+        if let Some(landed) = lane.landed.as_ref().filter(|landed| repo.is_ancestor(tip, landed.tip.0))
+            && let Some(commit) = landed.commit
+            && holds(&landed.target, commit.0)?
+        {
+            return Ok(true);
+        }
+        lane.target.as_ref().map_or(Ok(false), |target| holds(target, tip))
+    }
+}

@@ -1,0 +1,153 @@
+//! The matters on which a lane needs a person's word, and the sign-offs that give it.
+
+use std::path::Path;
+
+use super::record::SignOff;
+use super::terms::Terms;
+use super::{Error, Lane, Lanes, Name, Proposal, Refusal, Result};
+use crate::authority::events::{self, Event, Kind};
+use crate::authority::supervisor::Supervisor;
+use crate::policy::contract::{CheckKind, Risk};
+use crate::policy::{Decision, REPOSITORY_FILE};
+use crate::repo::ObjectId;
+use crate::repo::changes::Oid;
+use crate::rules::Action;
+use crate::store::Timestamp;
+use crate::store::journal::Numbered;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Matter {
+    Risk(Risk),
+    /// A session in the lane read the network, and the contract asks for a review of such work.
+    LowTrust,
+    /// An agent's lane changes the rules that later lanes are held to.
+    Config,
+    /// An agent would land its lane somewhere other than where it was meant to go.
+    OtherTarget(String),
+    Manual {
+        name: String,
+        what: String,
+        required: bool,
+    },
+}
+
+impl Matter {
+    /// What a sign-off calls it.
+    pub fn name(&self) -> String {
+        match self {
+            Self::Risk(_) => "risk".to_owned(),
+            Self::LowTrust => "low-trust".to_owned(),
+            Self::Config => "config".to_owned(),
+            Self::OtherTarget(branch) => format!("into {branch}"),
+            Self::Manual { name, .. } => name.clone(),
+        }
+    }
+
+    pub fn why(&self) -> String {
+        match self {
+            Self::Risk(risk) => format!("Its contract's risk is {risk}."),
+            Self::LowTrust => "A session in it read the network, and its contract asks for a review.".to_owned(),
+            Self::Config => format!("It changes {REPOSITORY_FILE}."),
+            Self::OtherTarget(branch) => format!("{branch} is not its target."),
+            Self::Manual { what, .. } => format!("A manual check is open: {}.", what.trim_end_matches('.')),
+        }
+    }
+
+    pub(super) fn is_required(&self) -> bool {
+        !matches!(self, Self::Manual { required: false, .. })
+    }
+}
+
+impl Lane {
+    pub(super) fn sign_off_for(&self, name: &str, tree: ObjectId) -> Option<&SignOff> {
+        self.sign_offs.iter().rfind(|given| given.what == name && given.tree.0 == tree)
+    }
+}
+
+impl Lanes<'_> {
+    /// Everything about the lane at `tip` that a person may sign off.
+    pub(super) fn matters(
+        &self,
+        lane: &Lane,
+        terms: &Terms,
+        tip: ObjectId,
+        target: Option<&str>,
+    ) -> Result<Vec<Matter>> {
+        let has_risk = |risk: &Risk| terms.contracts().any(|contract| contract.risk == *risk);
+        let mut matters = Vec::from_iter([Risk::Critical, Risk::High].into_iter().find(has_risk).map(Matter::Risk));
+        let used_network =
+            |event: &Event| event.decision == Some(Decision::Allow) && event.actions.contains(&Action::Network);
+        if terms.contracts().any(|contract| contract.trust.low_trust_requires_review)
+            && self.events_of(lane)?.iter().any(|numbered| used_network(&numbered.entry))
+        {
+            matters.push(Matter::LowTrust);
+        }
+        if let Some(target) = target {
+            let onto = self.repo.branch_tip(target)?.and_then(|onto| self.repo.fork_point(onto, tip));
+            let changes = onto.map(|base| self.repo.tree_changes(base, tip)).transpose()?.unwrap_or_default();
+            if changes.iter().any(|change| change.path == Path::new(REPOSITORY_FILE)) {
+                matters.push(Matter::Config);
+            }
+            if lane.target.as_deref() != Some(target) {
+                matters.push(Matter::OtherTarget(target.to_owned()));
+            }
+        }
+        for demand in terms.demands() {
+            if let CheckKind::Manual(what) = &demand.check.kind {
+                matters.push(Matter::Manual {
+                    name: demand.name(),
+                    what: what.clone(),
+                    required: demand.check.required,
+                });
+            }
+        }
+        Ok(matters)
+    }
+
+    /// Signs off the named matters, or with none named all of them, for the lane's files as they are now.
+    pub fn sign_off(&self, name: &Name, named: &[String], supervisor: &Supervisor) -> Result<Vec<Matter>> {
+        let lane = self.get(name)?;
+        let tip = self.committed_tip(&lane)?;
+        let mut matters = self.matters(&lane, &self.terms(&lane)?, tip, lane.target.as_deref())?;
+        let names: Vec<_> = matters.iter().map(Matter::name).collect();
+        if let Some(unknown) = named.iter().find(|name| !names.contains(name)) {
+            return Err(Error::NoSuchItem { what: unknown.clone(), known: format!("to sign off: {names:?}") });
+        }
+        matters.retain(|matter| named.is_empty() || named.contains(&matter.name()));
+        self.record_word(name, tip, &matters, &supervisor.to_string())?;
+        Ok(matters)
+    }
+
+    /// Notes that a person has given their word on these of a proposal's open matters.
+    pub fn accept(&self, proposal: &mut Proposal, covered: impl Fn(&Matter) -> bool, by: &str) -> Result<()> {
+        let accepted: Vec<_> = proposal.open.extract_if(.., |matter| covered(matter)).collect();
+        self.record_word(&proposal.lane.name, proposal.tip, &accepted, by)
+    }
+
+    fn record_word(&self, name: &Name, tip: ObjectId, matters: &[Matter], by: &str) -> Result<()> {
+        if matters.is_empty() {
+            return Ok(());
+        }
+        let _lock = self.claim(name)?;
+        let mut lane = self.get(name)?;
+        if self.tip(&lane)? != Some(tip) {
+            return Err(Refusal::Moved(name.clone()).into());
+        }
+        let (tree, time) = (Oid(self.repo.tree_of(tip)?), Timestamp::now());
+        let names: Vec<_> = matters.iter().map(Matter::name).collect();
+        lane.sign_offs.extend(names.iter().map(|what| SignOff { what: what.clone(), tree, by: by.to_owned(), time }));
+        self.registry.save(&lane)?;
+        self.journal(Kind::LaneChecked, &lane, format!("signed off by {by}: {}", names.join(", "))).map(drop)
+    }
+
+    /// What the lane's sessions have done, and what those that they were forked from did before. Oldest first.
+    pub(super) fn events_of(&self, lane: &Lane) -> Result<Vec<Numbered<Event>>> {
+        let mut all = Vec::new();
+        for session in self.sessions_of(lane)? {
+            all.extend(events::of_session(self.store, &session)?);
+        }
+        all.sort_by_key(|numbered| numbered.seq);
+        all.dedup_by_key(|numbered| numbered.seq);
+        Ok(all)
+    }
+}

@@ -1,0 +1,220 @@
+//! A lane's private stash. Real git does the work, and each entry is a ref of the lane's own: never `refs/stash`.
+
+mod redirect;
+
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus};
+
+pub use redirect::{Redirect, redirect};
+
+use super::fence::Fence;
+use super::{Error, Name, Result};
+use crate::repo::worktree::{Shadow, StashEntry};
+use crate::repo::{ObjectId, Repo};
+use crate::sys::Environment;
+
+pub struct Stash<'a> {
+    repo: &'a Repo,
+    /// The folder of refs. An entry's name in it is a number that only grows.
+    refs: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub stashed: StashEntry,
+    /// Its place in the stack, as in `stash@{0}`.
+    pub position: usize,
+    pub reference: String,
+    number: u64,
+}
+
+/// One `git stash` command.
+pub struct Call<'a> {
+    /// git's own options, from before the word `stash`.
+    pub options: &'a [OsString],
+    pub arguments: &'a [OsString],
+    pub env: &'a Environment,
+    /// Told of entries that are about to be dropped unapplied.
+    pub before_loss: &'a dyn Fn(&[Entry]),
+}
+
+/// How a call ended, with what git would have said about the stack.
+pub enum Ending {
+    /// git has said all there is to say.
+    Git(ExitStatus),
+    Done,
+    Dropped(Entry),
+    /// It did not apply cleanly, so it stays.
+    Kept(ExitStatus),
+    Empty,
+    /// The word names no entry of this lane's.
+    NoSuchEntry(OsString),
+    Usage(&'static str),
+}
+
+impl<'a> Stash<'a> {
+    /// `repo` is seen from the lane's checkout. Entries outlast a removal, and are there when the lane is resumed.
+    pub fn of(repo: &'a Repo, lane: &Name) -> Self {
+        Self { repo, refs: format!("refs/lanekeeper/stash/{lane}/") }
+    }
+
+    /// Newest first.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        if self.folder("push").exists() {
+            let _fence = self.fence()?;
+            self.collect()?;
+        }
+        self.stored()
+    }
+
+    pub fn run(&self, call: &Call<'_>) -> Result<Ending> {
+        let (command, rest) = match call.arguments.split_first() {
+            Some((command, rest)) => (command.to_str().unwrap_or_default(), rest),
+            None => ("push", call.arguments),
+        };
+        let wants_help = rest.iter().any(|word| word == "-h" || word == "--help");
+        match command {
+            "list" if !wants_help => self.list(call),
+            "show" | "apply" | "pop" | "drop" | "branch" if !wants_help => self.use_entry(call, command, rest),
+            "clear" if rest.is_empty() => {
+                let entries = self.entries()?;
+                (call.before_loss)(&entries);
+                self.delete(&entries).map(|()| Ending::Done)
+            }
+            "create" => status_of(call.git()?.arg("stash").args(call.arguments)).map(Ending::Git),
+            "export" | "import" => Ok(Ending::Usage("a lane's stash cannot be exported or imported")),
+            _ => self.push(call),
+        }
+    }
+
+    fn list(&self, call: &Call<'_>) -> Result<Ending> {
+        let stack: Vec<_> = self.entries()?.into_iter().map(|entry| entry.stashed).collect();
+        let folder = tempfile::tempdir().map_err(Error::io("make a folder in", &std::env::temp_dir()))?;
+        let shadow = Shadow::at(self.repo, folder.path().to_owned());
+        shadow.build(&stack)?;
+        call.in_shadow(&shadow).map(Ending::Git)
+    }
+
+    /// `push`, `save`, `store`, and whatever git will refuse in its own words.
+    fn push(&self, call: &Call<'_>) -> Result<Ending> {
+        let _fence = self.fence()?;
+        self.collect()?;
+        let shadow = Shadow::at(self.repo, self.folder("push"));
+        shadow.build(&[])?;
+        let status = call.in_shadow(&shadow)?;
+        self.collect()?;
+        Ok(Ending::Git(status))
+    }
+
+    /// Takes in the entry that a push has left in its shadow, whether just now or before a crash.
+    fn collect(&self) -> Result<()> {
+        let shadow = Shadow::at(self.repo, self.folder("push"));
+        if let Some(commit) = shadow.newest() {
+            let newest = self.stored()?.into_iter().next();
+            if newest.as_ref().is_none_or(|newest| newest.stashed.commit != commit) {
+                let number = newest.map_or(1, |newest| newest.number + 1);
+                self.repo.pin([(format!("{}{number}", self.refs), Some(commit))])?;
+            }
+            shadow.end_operation();
+        }
+        Ok(shadow.remove()?)
+    }
+
+    /// git takes a commit's id wherever it takes `stash@{N}`, and then leaves every stack alone.
+    fn use_entry(&self, call: &Call<'_>, command: &str, rest: &[OsString]) -> Result<Ending> {
+        let (flags, mut operands): (Vec<_>, Vec<_>) =
+            rest.iter().filter(|word| *word != "--").partition(|word| word.as_encoded_bytes().starts_with(b"-"));
+        let branch = (command == "branch" && !operands.is_empty()).then(|| operands.remove(0));
+        if operands.len() > 1 || (command == "branch" && branch.is_none()) {
+            return Ok(Ending::Usage("name one entry at most, and for `branch` the new branch before it"));
+        }
+        let entries = self.entries()?;
+        let word = operands.first().map_or(OsStr::new("0"), |word| word);
+        let entry = match position_in(word) {
+            Some(_) if entries.is_empty() => return Ok(Ending::Empty),
+            Some(position) => entries.get(position),
+            None => None,
+        };
+        let revision = match entry {
+            Some(entry) => entry.stashed.commit.to_string().into(),
+            None if is_stash_word(word) || matches!(command, "pop" | "drop") => {
+                return Ok(Ending::NoSuchEntry(word.to_owned()));
+            }
+            None => word.to_owned(),
+        };
+
+        if command == "drop" {
+            if flags.iter().any(|flag| *flag != "-q" && *flag != "--quiet") {
+                return Ok(Ending::Usage("`drop` takes only --quiet and an entry"));
+            }
+            (call.before_loss)(entry.map(std::slice::from_ref).unwrap_or_default());
+        } else {
+            let plain = if command == "pop" { "apply" } else { command };
+            let status = status_of(call.git()?.args(["stash", plain]).args(flags).args(branch).arg(revision))?;
+            match (command, status.success()) {
+                ("pop", false) => return Ok(Ending::Kept(status)),
+                ("pop" | "branch", true) => {}
+                _ => return Ok(Ending::Git(status)),
+            }
+        }
+        self.delete(entry.map(std::slice::from_ref).unwrap_or_default())?;
+        Ok(entry.cloned().map_or(Ending::Done, Ending::Dropped))
+    }
+
+    fn delete(&self, entries: &[Entry]) -> Result<()> {
+        Ok(self.repo.pin(entries.iter().map(|entry| (entry.reference.clone(), None)))?)
+    }
+
+    fn stored(&self) -> Result<Vec<Entry>> {
+        let numbered = |(name, id): (String, ObjectId)| Some((name.strip_prefix(&self.refs)?.parse().ok()?, name, id));
+        let mut found: Vec<(u64, _, _)> = self.repo.pins(&self.refs)?.into_iter().filter_map(numbered).collect();
+        found.sort();
+        let entry = |(position, (number, reference, id))| {
+            Ok(Entry { stashed: self.repo.stash_commit(id)?, position, reference, number })
+        };
+        found.into_iter().rev().enumerate().map(entry).collect()
+    }
+
+    fn fence(&self) -> Result<Fence> {
+        Fence::wait(&self.folder("fence"))
+    }
+
+    fn folder(&self, name: &str) -> PathBuf {
+        self.repo.location().git_dir.join(format!("lanekeeper/stash-{name}"))
+    }
+}
+
+impl Call<'_> {
+    fn git(&self) -> Result<Command> {
+        let mut git = Repo::git_as_typed(self.env)?;
+        git.args(self.options);
+        Ok(git)
+    }
+
+    fn in_shadow(&self, shadow: &Shadow<'_>) -> Result<ExitStatus> {
+        let mut git = self.git()?;
+        shadow.enter(&mut git)?;
+        status_of(git.arg("stash").args(self.arguments))
+    }
+}
+
+fn status_of(git: &mut Command) -> Result<ExitStatus> {
+    git.status().map_err(Error::io("run", "git".as_ref()))
+}
+
+/// The place in the stack that a word such as `stash@{1}` or `1` names.
+fn position_in(word: &OsStr) -> Option<usize> {
+    match word.to_str()?.trim_start_matches("refs/") {
+        "stash" => Some(0),
+        word => word.strip_prefix("stash@{").and_then(|rest| rest.strip_suffix('}')).unwrap_or(word).parse().ok(),
+    }
+}
+
+/// Whether git would look the word up in `refs/stash`.
+fn is_stash_word(word: &OsStr) -> bool {
+    let word = word.to_string_lossy();
+    let rest = word.trim_start_matches("refs/").strip_prefix("stash");
+    word.bytes().all(|byte| byte.is_ascii_digit())
+        || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['@', '^', '~']))
+}

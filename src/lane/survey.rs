@@ -1,0 +1,99 @@
+//! Lanes at a glance, with the worktrees that others made.
+
+use std::num::NonZero;
+
+use super::drift::own_work;
+use super::record::{Badge, Phase};
+use super::{Lane, Lanes, Result, Status};
+use crate::policy::named_enum;
+use crate::repo::Repo;
+use crate::repo::changes::Oid;
+use crate::repo::worktree::Checkout;
+
+pub struct Overview {
+    pub lane: Lane,
+    pub status: Status,
+    pub tip: Option<Oid>,
+    /// Whether it has uncommitted changes. `None` without a checkout that git can read.
+    pub dirty: Option<bool>,
+    /// Commits that its target lacks, and commits of its target that it lacks.
+    pub distance: Option<(usize, usize)>,
+    pub checks: Option<Standing>,
+}
+
+named_enum! {
+    /// What the last run of the checks says about the lane as it is now.
+    "standing" enum Standing {
+        Passed = "passed",
+        Failed = "failed",
+        /// The lane has drifted since.
+        Void = "void",
+    }
+}
+
+/// A worktree that is no lane. lanekeeper leaves it alone.
+pub struct Unmanaged {
+    pub checkout: Checkout,
+    pub branch: Option<String>,
+}
+
+impl Lanes<'_> {
+    pub fn list(&self, removed_too: bool) -> Result<Vec<Overview>> {
+        let mut lanes = self.registry.all()?;
+        lanes.retain(|lane| lane.phase == Phase::Ready || (removed_too && lane.was_made()));
+        let dirt = self.dirt(&lanes);
+        lanes.into_iter().zip(dirt).map(|(lane, dirty)| self.summed_up(self.following_rename(lane)?, dirty)).collect()
+    }
+
+    pub fn overview(&self, lane: Lane) -> Result<Overview> {
+        let dirty = self.dirt(std::slice::from_ref(&lane))[0];
+        self.summed_up(lane, dirty)
+    }
+
+    pub fn unmanaged(&self) -> Result<Vec<Unmanaged>> {
+        let lanes = self.registry.all()?;
+        let mut found = Vec::new();
+        for checkout in self.repo.location().linked_checkouts() {
+            let badge = Badge::read(&checkout.git_dir).ok().flatten();
+            let is_its = |lane: &Lane| {
+                badge.as_ref().is_some_and(|badge| badge.id == lane.id)
+                    || (!lane.was_made() && checkout.path == *lane.path)
+                    || checkout.path == lane.scratch()
+            };
+            if !lanes.iter().any(is_its) {
+                let branch = self.repo.branch_at(&checkout)?.map(|name| name.to_string());
+                found.push(Unmanaged { checkout, branch });
+            }
+        }
+        Ok(found)
+    }
+
+    /// Each lane needs a look at all of its files, so they are shared out among the cores.
+    fn dirt(&self, lanes: &[Lane]) -> Vec<Option<bool>> {
+        let env = self.env;
+        let is_dirty =
+            |lane: &Lane| Some(!own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok()?.is_empty());
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        std::thread::scope(|scope| {
+            let shares = lanes.chunks(lanes.len().div_ceil(cores).max(1));
+            let workers: Vec<_> =
+                shares.map(|share| scope.spawn(|| share.iter().map(is_dirty).collect::<Vec<_>>())).collect();
+            workers.into_iter().flat_map(|worker| worker.join().expect("a panic ends the process")).collect()
+        })
+    }
+
+    fn summed_up(&self, mut lane: Lane, dirty: Option<bool>) -> Result<Overview> {
+        self.settle(&mut lane)?;
+        let tip = self.tip(&lane)?;
+        let distance = |(tip, target)| -> Result<_> {
+            Ok((self.repo.commits_beyond(tip, target)?.len(), self.repo.commits_beyond(target, tip)?.len()))
+        };
+        let distance = tip.zip(self.target_tip(&lane)?).map(distance).transpose()?;
+        let checks = lane.checks.as_ref().map(|run| match run.passed() {
+            _ if dirty == Some(true) || tip.is_some_and(|tip| tip != run.tip.0) => Standing::Void,
+            true => Standing::Passed,
+            false => Standing::Failed,
+        });
+        Ok(Overview { status: lane.status(), tip: tip.map(Oid), dirty, distance, checks, lane })
+    }
+}

@@ -1,0 +1,212 @@
+//! What a lane owes. Several contracts bind it at once, so that no change of files or flags sheds a check.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::ownership::lineage;
+use super::{Lane, Lanes, Registry, Result};
+use crate::authority::Session;
+use crate::authority::trust::{self, RepositoryConfig};
+use crate::policy::contract::{Check, CheckKind};
+use crate::policy::{self, Contract, Layer, Policy, Trust};
+use crate::store;
+
+/// Who wrote a contract, which decides whether its commands run, and with what rights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Author {
+    /// A repository's file that nobody has trusted.
+    Untrusted,
+    Agent,
+    Person,
+}
+
+/// The contracts that a lane took with it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Kept {
+    /// Who gave it a contract file, of which the registry has a copy.
+    file: Option<Author>,
+    /// The contract as it stood, if the repository had a config. It holds until a person trusts another.
+    configured: Option<Contract>,
+    /// Those of the sessions that made it or worked in it, where they asked for something else.
+    further: Vec<(Author, Contract)>,
+}
+
+pub struct Terms {
+    /// The lane's own comes first.
+    contracts: Vec<(Author, Contract)>,
+}
+
+/// A check, with the most trusted of those who ask for it.
+#[derive(Debug, Clone)]
+pub struct Demand {
+    pub check: Check,
+    pub author: Author,
+}
+
+impl Demand {
+    pub fn what(&self) -> String {
+        match &self.check.kind {
+            CheckKind::Command(line) => line.clone(),
+            CheckKind::Diff(limits) => {
+                let paths = (!limits.paths.is_empty()).then(|| limits.paths.join(", "));
+                let sizes = [(limits.max_files, "files"), (limits.max_lines, "lines")];
+                let sizes = sizes.into_iter().filter_map(|(limit, unit)| Some(format!("{} {unit}", limit?)));
+                format!("diff within {}", paths.into_iter().chain(sizes).collect::<Vec<_>>().join(", "))
+            }
+            CheckKind::Policy(policy) => policy.to_string(),
+            CheckKind::Manual(what) => what.clone(),
+        }
+    }
+
+    pub fn name(&self) -> String {
+        self.check.name.clone().unwrap_or_else(|| self.what())
+    }
+
+    pub fn is_untrusted_command(&self) -> bool {
+        self.author == Author::Untrusted && matches!(self.check.kind, CheckKind::Command(_))
+    }
+}
+
+impl Terms {
+    pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
+        self.contracts.iter().map(|(_, contract)| contract)
+    }
+
+    /// The contract that says what the lane is for.
+    pub fn main(&self) -> &Contract {
+        self.contracts().find(|contract| contract.title().is_some()).unwrap_or(&self.contracts[0].1)
+    }
+
+    /// Each check once. It is required if any contract requires it.
+    pub fn demands(&self) -> Vec<Demand> {
+        let mut demands: Vec<Demand> = Vec::new();
+        for (author, contract) in &self.contracts {
+            for check in &contract.verify {
+                match demands.iter_mut().find(|known| known.check.kind == check.kind) {
+                    Some(known) => {
+                        known.check.required |= check.required;
+                        known.author = known.author.max(*author);
+                    }
+                    None => demands.push(Demand { check: check.clone(), author: *author }),
+                }
+            }
+        }
+        demands
+    }
+}
+
+impl Registry {
+    /// What a lane lays over the config of a session that starts in it. An agent's contract could widen a person's
+    /// session, so it counts only below a parent.
+    pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
+        let counts = lane.kept.file.is_some_and(|author| author == Author::Person || parent.is_some());
+        let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
+        Ok(file.into_iter().chain([Layer::flags(None, None, lane.mission.as_deref(), lane.task.as_deref())]).collect())
+    }
+
+    fn contract_path(&self, id: &str) -> PathBuf {
+        self.path(format!("contracts/{id}"))
+    }
+}
+
+impl Lanes<'_> {
+    pub fn terms(&self, lane: &Lane) -> Result<Terms> {
+        let file = RepositoryConfig::read(self.repo.location().main_checkout())?;
+        let trust = file.as_ref().map(|file| file.trust(Some(self.store))).transpose()?;
+        let present = match self.caller() {
+            None => trust::load_policy(Some(self.store), self.env, Some(self.repo.location().main_checkout()))?,
+            // An agent can point at any user config that it likes. Its sessions have pinned the real one.
+            Some(_) => Policy::new(None, file.as_ref().map(|file| &file.layer).zip(trust))?,
+        };
+        let present = self.registry.layers(lane, None)?.iter().try_fold(present, Policy::with)?;
+
+        let mut contracts = vec![(Author::Person, present.config.contract)];
+        contracts.extend(present.untrusted.map(|config| (Author::Untrusted, config.contract)));
+        let is_trusted = trust == Some(Trust::Trusted);
+        if !is_trusted || self.caller.is_some() {
+            contracts.extend(lane.kept.configured.clone().map(|contract| (Author::Person, contract)));
+        }
+        contracts.extend(lane.kept.further.iter().cloned());
+        let of_caller = self.contracts_of(self.caller())?.into_iter();
+        contracts.extend(of_caller.filter(|(author, _)| !is_trusted || *author != Author::Untrusted));
+        Ok(Terms { contracts })
+    }
+
+    /// The terms of a new lane: the config's, the given file's, and those of the session that makes it.
+    pub(super) fn keep_terms(&self, id: &str, file: Option<&Layer>) -> Result<Kept> {
+        let mut kept = Kept { file: file.map(|_| self.author()), ..Kept::default() };
+        if let Some(file) = file {
+            store::write_atomically(&self.registry.contract_path(id), file.text().as_bytes())?;
+        }
+        match self.caller() {
+            Some(caller) => {
+                if let Some(theirs) = self.lane_of(caller)? {
+                    kept.take_over(&theirs.kept);
+                }
+                self.bind_to(&mut kept, caller)?;
+                self.bind_to_file(&mut kept, file)?;
+            }
+            None if self.repo.location().main_checkout().join(policy::REPOSITORY_FILE).exists() => {
+                kept.configured = Some(file.into_iter().try_fold(self.policy.clone(), Policy::with)?.config.contract);
+            }
+            None => {}
+        }
+        Ok(kept)
+    }
+
+    /// A lane that is resumed keeps its terms, and gains those that come with the caller.
+    pub(super) fn add_terms(&self, lane: &mut Lane, file: Option<&Layer>) -> Result<()> {
+        let main_checkout = self.repo.location().main_checkout();
+        let trust = RepositoryConfig::read(main_checkout)?.map(|file| file.trust(Some(self.store))).transpose()?;
+        if self.caller.is_none() && trust == Some(Trust::Trusted) {
+            let present = self.registry.layers(lane, None)?.iter().try_fold(self.policy.clone(), Policy::with)?;
+            lane.kept.configured = Some(present.config.contract);
+        }
+        self.bind_to_file(&mut lane.kept, file)
+    }
+
+    /// Binds a lane by the contracts of a session and of those above it.
+    pub(super) fn bind_to(&self, kept: &mut Kept, session: &Session) -> Result<()> {
+        let trusted = self.contracts_of(Some(session))?.into_iter().filter(|(author, _)| *author != Author::Untrusted);
+        trusted.for_each(|entry| kept.add(entry));
+        Ok(())
+    }
+
+    fn bind_to_file(&self, kept: &mut Kept, file: Option<&Layer>) -> Result<()> {
+        if let Some(file) = file {
+            kept.add((self.author(), Policy::default().with(file)?.config.contract));
+        }
+        Ok(())
+    }
+
+    /// Only the first session of a line was started by a person.
+    fn contracts_of(&self, session: Option<&Session>) -> Result<Vec<(Author, Contract)>> {
+        let mut contracts = Vec::new();
+        for session in session.map(|session| lineage(self.store, session)).transpose()?.into_iter().flatten() {
+            let author = if session.parent.is_none() { Author::Person } else { Author::Agent };
+            contracts.push((author, session.policy.config.contract));
+            contracts.extend(session.policy.untrusted.map(|config| (Author::Untrusted, config.contract)));
+        }
+        Ok(contracts)
+    }
+
+    fn author(&self) -> Author {
+        if self.caller.is_some() { Author::Agent } else { Author::Person }
+    }
+}
+
+impl Kept {
+    /// Binds a fork by all that binds the lane that it came from.
+    pub fn take_over(&mut self, source: &Self) {
+        self.configured = source.configured.clone().or(self.configured.take());
+        source.further.iter().for_each(|entry| self.add(entry.clone()));
+    }
+
+    fn add(&mut self, entry: (Author, Contract)) {
+        if entry.1 != Contract::default() && !self.further.contains(&entry) {
+            self.further.push(entry);
+        }
+    }
+}

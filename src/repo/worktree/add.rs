@@ -1,0 +1,121 @@
+//! Making a linked worktree: registering it, which is quick, and then filling it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use bstr::ByteSlice;
+
+use super::progress::FileCount;
+use super::{Doing, Git, ObjectId, Repo, Result, paths_in};
+
+#[derive(Debug, Clone, Copy)]
+pub enum Head<'a> {
+    /// A branch that exists, without `refs/heads/`.
+    Branch(&'a str),
+    Detached(ObjectId),
+}
+
+/// How to fill a new worktree.
+#[derive(Clone, Copy)]
+pub struct Filling<'a> {
+    /// Leaves Git LFS files as pointers.
+    pub lfs_pointers: bool,
+    /// Told the files written and the files in all, now and then, once a checkout has proved slow.
+    pub progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
+impl Repo {
+    /// Registers an empty worktree at `path`, with this checkout's sparse patterns. One caller at a time.
+    pub fn add_worktree(&self, path: &Path, head: Head<'_>) -> Result<Self> {
+        if self.gix_can_check_out() {
+            let head = match head {
+                Head::Branch(name) => gix::worktree::add::Head::Attached(
+                    format!("refs/heads/{name}").try_into().doing(format!("use {name} as a branch"))?,
+                ),
+                Head::Detached(commit) => gix::worktree::add::Head::Detached(commit),
+            };
+            // gix refuses if any other worktree is damaged. git is more forgiving, and words a real refusal better.
+            if let Ok(prepared) = self.gix.prepare_add_worktree(path, head, &AtomicBool::new(false)) {
+                prepared.persist().doing(format!("add a worktree at {}", path.display()))?;
+                return Self::discover(path, &self.env);
+            }
+        }
+        let git = self.git_to_the_end()?.args(["worktree", "add", "--quiet", "--no-checkout"]);
+        match head {
+            Head::Branch(name) => git.arg("--").arg(path).arg(name),
+            Head::Detached(commit) => git.args(["--detach", "--"]).arg(path).arg(commit.to_string()),
+        }
+        .run()?;
+        Self::discover(path, &self.env)
+    }
+
+    /// Writes HEAD's files into this new worktree.
+    pub fn fill(&self, filling: Filling<'_>) -> Result<()> {
+        let worktree = self.gix.worktree().filter(|_| self.gix_can_check_out() && !self.uses_filters());
+        let Some(worktree) = worktree else { return self.fill_the_rest(filling) };
+        let count = FileCount::default();
+        let outcome = std::thread::scope(|scope| {
+            let (_running, watch) = mpsc::channel::<()>();
+            let watched = count.clone();
+            scope.spawn(move || {
+                let mut pause = Duration::from_secs(1);
+                while watch.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                    let (done, total) = watched.read();
+                    (filling.progress)(done, total);
+                    pause = Duration::from_millis(100);
+                }
+            });
+            worktree.checkout(count, &AtomicBool::new(false))
+        });
+        let outcome = outcome.doing(format!("check out the files in {}", self.location.top().display()))?;
+        // Names that differ only in case, on a disk that cannot tell them apart, end as git would leave them.
+        let is_whole =
+            outcome.errors.is_empty() && outcome.collisions.is_empty() && outcome.delayed_paths_unprocessed.is_empty();
+        if is_whole { Ok(()) } else { self.fill_the_rest(filling) }
+    }
+
+    /// Fills this new worktree's index, and lists the files that it will hold.
+    pub fn expect_files(&self) -> Result<Vec<PathBuf>> {
+        self.git_to_the_end()?.args(["read-tree", "HEAD"]).run()?;
+        Ok(paths_in(&self.git()?.args(["ls-files", "-z"]).run()?))
+    }
+
+    /// Writes those of HEAD's files that are missing or differ, and leaves the rest untouched.
+    pub fn fill_the_rest(&self, filling: Filling<'_>) -> Result<()> {
+        let git = || -> Result<Git> {
+            let git = self.git_to_the_end()?;
+            Ok(if filling.lfs_pointers { git.env("GIT_LFS_SKIP_SMUDGE", "1") } else { git })
+        };
+        git()?.args(["update-index", "-q", "--refresh"]).run()?;
+        let threads = self.config("checkout.workers").is_none().then_some(["-c", "checkout.workers=0"]);
+        let read = ["read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD"];
+        git()?.args(threads.into_iter().flatten()).args(read).run().map(drop)
+    }
+
+    pub fn uses_lfs(&self) -> bool {
+        self.location.common_dir.join("lfs/objects").is_dir() || self.attributes().contains_str("filter=lfs")
+    }
+
+    fn uses_filters(&self) -> bool {
+        self.uses_lfs() || self.attributes().contains_str("filter=")
+    }
+
+    fn attributes(&self) -> Vec<u8> {
+        let committed =
+            || Some(self.gix.find_blob(self.resolve("HEAD:.gitattributes".into()).ok()??).ok()?.take_data());
+        let local = fs::read(self.location.common_dir.join("info/attributes"));
+        [committed().unwrap_or_default(), local.unwrap_or_default()].concat()
+    }
+
+    /// gix reads no reftable, writes no sparse index, and cannot fetch what a partial clone lacks.
+    fn gix_can_check_out(&self) -> bool {
+        let is_promisor = |remote: &bstr::BStr| self.config_flag(&format!("remote.{remote}.promisor"));
+        self.gix_reads_refs()
+            && !self.config_flag("index.sparse")
+            && self.config("extensions.partialClone").is_none()
+            && !self.gix.remote_names().iter().any(|remote| is_promisor(remote.as_bstr()))
+    }
+}

@@ -1,0 +1,129 @@
+//! Moving a checkout from one commit to the next without touching anyone's edits, and with no stash.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::files::DraftIndex;
+use super::{Change, ChangeKind, Doing, Git, ObjectId, Repo, Result, joined};
+use crate::repo::changes::{Paths, Version};
+
+/// Tells an index lock of ours, which a crash may have left, from git's.
+const LOCK_CONTENT: &[u8] = b"lanekeeper is moving this checkout. If it has crashed, run `lanekeeper lane prune`.\n";
+
+/// git's own lock on the index. While it is held, nobody can commit the old files on top of the new commit.
+#[must_use]
+pub struct IndexLock(PathBuf);
+
+impl Drop for IndexLock {
+    fn drop(&mut self) {
+        // One that stays is taken over by the next landing.
+        let _ = fs::remove_file(&self.0);
+    }
+}
+
+impl Repo {
+    /// `None` if a git keeps hold of the lock. The caller must be the only lanekeeper that moves this checkout.
+    pub fn lock_index(&self) -> Result<Option<IndexLock>> {
+        let path = self.location.git_dir.join("index.lock");
+        let mut staged = tempfile::NamedTempFile::new_in(&self.location.git_dir).doing("lock the index")?;
+        staged.write_all(LOCK_CONTENT).doing("lock the index")?;
+        for _ in 0..100 {
+            match staged.persist_noclobber(&path) {
+                Err(taken) if taken.error.kind() != ErrorKind::AlreadyExists => {
+                    return Err(taken.error).doing("lock the index");
+                }
+                Err(taken) if fs::read(&path).ok().is_none_or(|content| content != LOCK_CONTENT) => staged = taken.file,
+                _ => return Ok(Some(IndexLock(path))),
+            }
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        Ok(None)
+    }
+
+    /// The edited, staged, untracked and ignored paths here that going from `old` to `new` would overwrite.
+    pub fn in_the_way(&self, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
+        let changes = self.tree_changes(old, new)?;
+        let changed: BTreeSet<&Path> = changes.iter().map(|change| &*change.path).collect();
+        let mut edits = self.changes(Paths::All)?;
+        // As with `git merge`, a submodule's own checkout stays where it is.
+        edits.retain(|_, edit| !edit.head.is_some_and(Version::is_submodule));
+        let mut found: BTreeSet<_> = edits.keys().map(|path| super::path_of(path).to_owned()).collect();
+        found.retain(|path| path.ancestors().any(|part| changed.contains(part)));
+        for change in changes.iter().filter(|change| change.kind == ChangeKind::Added) {
+            found.extend(self.occupant(&change.path, &changed)?);
+        }
+        Ok(found.into_iter().collect())
+    }
+
+    /// What is where a new file would go, unless the move itself deletes it.
+    fn occupant(&self, added: &Path, changed: &BTreeSet<&Path>) -> Result<Option<PathBuf>> {
+        let top = self.work_dir()?;
+        let parts: Vec<_> = added.ancestors().collect();
+        for part in parts.into_iter().rev().skip(1) {
+            match fs::symlink_metadata(top.join(part)) {
+                Err(_) => return Ok(None),
+                Ok(found) if found.is_dir() => {}
+                Ok(_) => return Ok((part == added || !changed.contains(part)).then(|| part.to_owned())),
+            }
+        }
+        let others = self.git()?.args(["--literal-pathspecs", "ls-files", "--others", "--"]).arg(added).run()?;
+        Ok((!others.is_empty()).then(|| added.to_owned()))
+    }
+
+    /// Asks git whether it could make the move.
+    pub fn rehearse_move(&self, old: ObjectId, new: ObjectId) -> Result<()> {
+        self.two_way(&DraftIndex::of(self)?, old, new)?.arg("--dry-run").run().map(drop)
+    }
+
+    /// Brings the index and files from `old` to `new`, which HEAD is at already. A move that was cut short is
+    /// finished. Returns the files that have been edited meanwhile, which are left as they are.
+    pub fn follow_head(&self, _: &IndexLock, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
+        let draft = DraftIndex::of(self)?;
+        let mut edited = Vec::new();
+        if self.two_way(&draft, old, new)?.run().is_err() {
+            edited = self.clear_the_way(&draft, old, new)?;
+            self.two_way(&draft, old, new)?.run()?;
+        }
+        fs::rename(draft.path(), self.location.git_dir.join("index")).doing("replace the index")?;
+        Ok(edited)
+    }
+
+    fn two_way(&self, draft: &DraftIndex, old: ObjectId, new: ObjectId) -> Result<Git> {
+        draft.git(self)?.args(["update-index", "-q", "--ignore-submodules", "--refresh"]).output()?;
+        let read = ["read-tree", "-m", "-u", "--no-recurse-submodules", &old.to_string(), &new.to_string()];
+        Ok(draft.git(self)?.args(read))
+    }
+
+    /// Deletes what an interrupted move wrote, and tells the index that files edited since need no update.
+    fn clear_the_way(&self, draft: &DraftIndex, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
+        let differing = draft.git(self)?.args(["diff-files", "-z", "--name-only", "--ignore-submodules"]).run()?;
+        let differing = BTreeSet::from_iter(super::paths_in(&differing));
+        let mut edited = Vec::new();
+        for Change { kind, path } in self.tree_changes(old, new)? {
+            let file = self.work_dir()?.join(&path);
+            let target = || fs::read_link(&file).map(|target| target.into_os_string().into_vec());
+            let is_suspect = kind == ChangeKind::Added || differing.contains(&path);
+            let Some(Ok(content)) = is_suspect.then(|| target().or_else(|_| fs::read(&file))) else { continue };
+            if kind != ChangeKind::Deleted && self.checked_out_form(new, &path)?.starts_with(&content) {
+                fs::remove_file(&file).doing(format!("replace {}", file.display()))?;
+            } else {
+                edited.push(path);
+            }
+        }
+        if !edited.is_empty() {
+            let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            draft.git(self)?.args(reset).arg(new.to_string()).input(joined(&edited)).run()?;
+        }
+        Ok(edited)
+    }
+
+    fn checked_out_form(&self, commit: ObjectId, path: &Path) -> Result<Vec<u8>> {
+        let name = OsString::from_vec([format!("{commit}:").as_bytes(), path.as_os_str().as_bytes()].concat());
+        self.git()?.args(["cat-file", "--filters"]).arg(name).run()
+    }
+}

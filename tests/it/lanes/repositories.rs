@@ -1,0 +1,83 @@
+//! The whole path in each kind of repository.
+
+use super::*;
+use crate::sandbox::skip;
+
+fn goes_the_whole_way(shop: &Sandbox) {
+    shop.user_config("contract.verify = ['test -f a.txt -a -f README.md']");
+    worked_lane(shop, "a");
+    let stash = "echo x >> a.txt && touch new && git stash -qu && git stash list && git stash pop -q && git add -A";
+    shop.agent(&["--lane", "a"], &format!("{stash} && git commit -qm more")).ok().says("stash@{0}");
+    commit(shop, "theirs", "x");
+    integrate(shop, "a", &[]).ok();
+    assert_eq!([shop.read("a.txt"), git(shop, "status --short")], ["a\nx\n", ""]);
+    shop.lk(&["verify", "HEAD^!"]).ok().says("verified");
+    remove(shop, "a", &[]).ok();
+    assert_no_lane(shop);
+    assert_sound(shop);
+}
+
+fn made_with(option: &str) {
+    let shop = Sandbox::empty();
+    if shop.sh(&format!("git init -q {option}")).code != Some(0) {
+        return skip("this git cannot make such a repository");
+    }
+    commit(&shop, "README.md", "# shop\n");
+    goes_the_whole_way(&shop);
+}
+
+#[test]
+fn reftable() {
+    made_with("--ref-format=reftable");
+}
+
+#[test]
+fn sha256() {
+    made_with("--object-format=sha256");
+}
+
+#[test]
+fn split_index() {
+    let shop = Sandbox::new();
+    shop.sh("git config core.splitIndex true && git update-index --split-index").ok();
+    goes_the_whole_way(&shop);
+}
+
+#[test]
+fn partial_and_shallow_clones() {
+    for option in ["--filter=blob:none", "--depth=1 --no-single-branch"] {
+        let shop = Sandbox::new();
+        commit(&shop, "README.md", "# later\n");
+        shop.sh("git switch -qc side && echo side > side && git add side && git commit -qm side && git switch -q main")
+            .ok();
+        shop.sh(&format!("cd && mv shop up && git -C up config uploadpack.allowFilter true && git clone -q {option} file://$HOME/up shop")).ok();
+        goes_the_whole_way(&shop);
+        shop.lk(&["lane", "new", "side", "--from", "origin/side"]).ok();
+        assert_eq!(shop.read("../shop.lanes/side/side"), "side\n");
+    }
+}
+
+#[test]
+fn a_bare_repository() {
+    let shop = Sandbox::new();
+    git(&shop, "clone -q --bare . ../bare.git");
+    let bare = shop.at("../bare.git");
+    worked_lane(&bare, "a");
+    integrate(&bare, "a", &["--strategy", "merge"]).ok();
+    assert_eq!(git(&bare, "show main:a.txt"), "a");
+    bare.lk(&["lane", "prune", "--landed"]).ok().says("Removed lane a");
+}
+
+#[test]
+fn a_git_that_cannot_merge_without_a_checkout() {
+    let shop = Sandbox::new();
+    let real = shop.sh("command -v git").ok().text();
+    shop.stub("git", &format!("case \"$*\" in *merge-tree*) exit 129;; esac; exec {real} \"$@\""));
+    commit(&new_lane(&shop, "clash"), "theirs", "other");
+    commit(&shop, "theirs", "x");
+    assert_eq!(integrate(&shop, "clash", &[]).exits(1).json()["conflicts"][0], "theirs");
+    worked_lane(&shop, "a");
+    commit(&shop, "later", "x");
+    integrate(&shop, "a", &[]).ok();
+    assert_eq!([shop.read("a.txt"), shop.read("later")], ["a\n", "x"]);
+}
