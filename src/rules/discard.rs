@@ -21,6 +21,8 @@ pub enum GitDiscard {
         /// The revision that is checked out over them, whose files also replace untracked ones. `None` is the index.
         source: Option<BString>,
     },
+    /// `git rm -f` with these pathspecs, which also takes the files that have no edits.
+    Removal(Vec<BString>),
     /// `git clean`.
     Untracked {
         /// Empty means all below `dir`.

@@ -164,6 +164,8 @@ pub struct Ref {
     pub target: Option<Oid>,
     /// The config that goes when a branch does, as keys and values.
     pub config: Vec<(String, String)>,
+    /// Where HEAD was, for a command such as `git checkout -B` that overwrites a branch and switches to it.
+    pub switched_from: Option<Head>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -254,7 +256,10 @@ impl GitState {
         let has_stashed = |theirs: &Stashed| self.stash.iter().any(|ours| ours.id == theirs.id && ours.older.is_some());
         self.checkout == other.checkout
             && (other.head.is_none() || self.head == other.head)
-            && other.refs.iter().all(|theirs| self.refs.contains(theirs))
+            && other
+                .refs
+                .iter()
+                .all(|theirs| self.refs.iter().any(|ours| (&ours.name, ours.target) == (&theirs.name, theirs.target)))
             && other.index.iter().all(|theirs| self.index_entry(theirs.path.bytes()) == Some(theirs))
             && other.stash.iter().all(has_stashed)
             && other.remote_tips.iter().all(|theirs| self.remote_tips.contains(theirs))

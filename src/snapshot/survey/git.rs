@@ -7,7 +7,7 @@ use std::rc::Rc;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::{Checkout, Standing, Survey, look};
-use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry};
+use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry, Version};
 use crate::repo::{Location, Repo};
 use crate::rules::{CleanDepth, GitDiscard, Ignored};
 use crate::snapshot::Result;
@@ -17,6 +17,8 @@ use crate::snapshot::model::{GitState, Head, IndexEntry, Name, Ref, RemoteTip, S
 /// The files by which git knows that a merge or a pick is under way. A reset removes them.
 const OPERATION_FILES: [&str; 6] =
     ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
+type Changes = BTreeMap<BString, Change>;
 
 /// One checkout's git state, before its blobs and commits are copied.
 pub struct Draft {
@@ -40,8 +42,9 @@ impl Survey<'_> {
         match what {
             GitDiscard::Edits { pathspecs, source } => {
                 let paths = if pathspecs.is_empty() { Paths::All } else { Paths::Typed { dir: &dir, pathspecs } };
-                self.edits(&checkout, paths, source.as_ref().map(|source| source.as_bstr()))
+                self.edits(&checkout, paths, source.as_ref().map(|source| source.as_bstr())).map(drop)
             }
+            GitDiscard::Removal(pathspecs) => self.removal(&checkout, Paths::Typed { dir: &dir, pathspecs }),
             GitDiscard::Untracked { pathspecs, excludes, ignored, depth } => {
                 for path in checkout.repo().cleaned(&dir, &clean_options(excludes, *ignored, *depth), pathspecs)? {
                     look(&path)?.map_or(Ok(()), |found| self.removed_with_git(&path, &found))?;
@@ -60,7 +63,7 @@ impl Survey<'_> {
         }
     }
 
-    fn edits(&mut self, checkout: &Rc<Checkout>, paths: Paths<'_>, source: Option<&BStr>) -> Result<()> {
+    fn edits(&mut self, checkout: &Rc<Checkout>, paths: Paths<'_>, source: Option<&BStr>) -> Result<Changes> {
         let repo = checkout.repo();
         let changes = repo.changes(paths)?;
         for (name, change) in changes.iter().filter(|(_, change)| change.is_edited || source.is_some()) {
@@ -80,34 +83,44 @@ impl Survey<'_> {
                 }
             }
         }
-        let Some(source) = source else { return Ok(()) };
+        let Some(source) = source else { return Ok(changes) };
         if matches!(paths, Paths::All) {
             for file in OPERATION_FILES.map(|name| repo.location().git_dir.join(name)) {
                 look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, Standing::GitData, None))?;
             }
         }
         if source == "HEAD" {
-            return Ok(());
+            return Ok(changes);
         }
 
         // `git checkout NAME` makes the branch from a remote's.
         let guessed = || repo.object_named([b"refs/remotes/origin/", source.as_bytes()].concat().as_bstr());
         let target = repo.object_named(source)?.map_or_else(guessed, |id| Ok(Some(id)))?;
-        let Some(target) = target else { return Ok(()) };
+        let Some(target) = target else { return Ok(changes) };
         let head = head_of(repo)?;
-        let differences = repo.differences(head.commit, Some(target), paths)?;
-        for (name, difference) in differences.iter().filter(|(name, _)| !changes.contains_key(*name)) {
-            let change = Change { head: difference.old, staged: difference.old.into(), is_edited: false };
-            let mark = self.draft(checkout).staged(name.as_bstr(), &change)?;
-            if mark != Some(Mark::SkipWorktree) && !difference.old.is_some_and(|old| old.is_submodule()) {
-                let standing = difference.old.map_or(Standing::Unknown, Standing::Committed);
-                self.replaced(checkout, &checkout.path_of(name), standing)?;
-            }
+        for (name, change) in untouched(repo, head.commit, Some(target), paths, &changes)? {
+            self.committed(checkout, name.as_bstr(), &change)?;
         }
         if matches!(paths, Paths::All) {
             self.draft(checkout).leaves(head, Some(target));
         }
-        Ok(())
+        Ok(changes)
+    }
+
+    /// A path with no change of its own, which the command rewrites or removes.
+    fn committed(&mut self, checkout: &Rc<Checkout>, name: &BStr, change: &Change) -> Result<()> {
+        let mark = self.draft(checkout).staged(name, change)?;
+        if mark == Some(Mark::SkipWorktree) || change.head.is_some_and(Version::is_submodule) {
+            return Ok(());
+        }
+        self.replaced(checkout, &checkout.path_of(name), change.head.map_or(Standing::Unknown, Standing::Committed))
+    }
+
+    /// `git rm` takes the unchanged files along with the edited ones.
+    fn removal(&mut self, checkout: &Rc<Checkout>, paths: Paths<'_>) -> Result<()> {
+        let (repo, changes) = (checkout.repo(), self.edits(checkout, paths, Some("HEAD".into()))?);
+        let rest = untouched(repo, repo.head()?.map(Oid), None, paths, &changes)?;
+        rest.iter().try_for_each(|(name, change)| self.committed(checkout, name.as_bstr(), change))
     }
 
     /// A linked worktree goes with its own git folder, which holds its HEAD and its index.
@@ -127,6 +140,18 @@ impl Survey<'_> {
         draft.leaves(head_of(checkout.repo())?, None);
         Ok(())
     }
+}
+
+/// The paths that differ between HEAD and another commit, and are not among the `changes`.
+fn untouched(
+    repo: &Repo,
+    head: Option<Oid>,
+    other: Option<Oid>,
+    paths: Paths<'_>,
+    changes: &Changes,
+) -> Result<Changes> {
+    let differences = repo.differences(head, other, paths)?.into_iter().filter(|(name, _)| !changes.contains_key(name));
+    Ok(differences.map(|(name, it)| (name, Change { head: it.old, staged: it.old.into(), is_edited: false })).collect())
 }
 
 fn clean_options(excludes: &[BString], ignored: Ignored, depth: CleanDepth) -> Vec<BString> {
@@ -189,26 +214,33 @@ impl Draft {
         if old.is_none() || old == to {
             return Ok(());
         }
-        let mut name = Some(Name::new(name));
-        if name == Some(Name::new(b"HEAD")) {
-            let head = head_of(repo)?;
-            name.clone_from(&head.branch);
-            self.leaves(head, to);
+        let head = head_of(repo)?;
+        if name != "HEAD" {
+            let switched_from = Some(head).filter(|head| to.is_some() && head.branch != Some(Name::new(name)));
+            self.reference(Name::new(name), old, to).switched_from = switched_from;
+            return Ok(());
         }
-        if let Some(name) = name {
-            self.reference(name, old, to);
+        // A reset rewrites the index, too. One that discards edits has been through all this already.
+        if self.state.head.is_none() && repo.location().work_dir.is_some() {
+            let changes = repo.changes(Paths::All)?;
+            let mut entries = untouched(repo, old, to.or(old), Paths::All, &changes)?;
+            entries.extend(changes);
+            entries.iter().try_for_each(|(name, change)| self.staged(name.as_bstr(), change).map(drop))?;
         }
+        if let Some(branch) = &head.branch {
+            self.reference(branch.clone(), old, to);
+        }
+        self.leaves(head, to);
         Ok(())
     }
 
     /// A ref goes from `old` to `to`.
-    pub fn reference(&mut self, name: Name, old: Option<Oid>, to: Option<Oid>) {
+    pub fn reference(&mut self, name: Name, old: Option<Oid>, to: Option<Oid>) -> &mut Ref {
         let config = branch_config(self.checkout.repo(), &name);
         self.moves.tips.extend(old);
         self.moves.keepers.extend(to);
-        if !self.state.refs.iter().any(|known| known.name == name) {
-            self.state.refs.push(Ref { name, target: old, config });
-        }
+        self.state.refs.retain(|known| known.name != name);
+        self.state.refs.push_mut(Ref { name, target: old, config, switched_from: None })
     }
 
     pub fn dropped(&mut self, goes: impl Fn(&StashEntry) -> bool) -> Result<()> {

@@ -67,7 +67,9 @@ impl<'a> GitWork<'a> {
         }
         if only.is_empty() {
             let now = head_of(work.repo())?;
-            let then = work.compare_refs(&now, saved.head.as_ref().filter(|_| has_checkout))?;
+            let switched =
+                || saved.refs.iter().find(|it| Some(&it.name) == now.branch.as_ref())?.switched_from.as_ref();
+            let then = work.compare_refs(&now, saved.head.as_ref().or_else(switched).filter(|_| has_checkout))?;
             work.changes_commit = now.commit != then;
             if has_index {
                 work.follow_head(now.commit, then, snapshot)?;
@@ -101,7 +103,7 @@ impl<'a> GitWork<'a> {
         if let Some(Head { branch: Some(name), commit }) = head
             && !present.contains_key(name.bytes())
         {
-            wanted.push(Ref { name: name.clone(), target: *commit, config: Vec::new() });
+            wanted.push(Ref { name: name.clone(), target: *commit, config: Vec::new(), switched_from: None });
         }
         for wanted in wanted {
             let at = present.get(wanted.name.bytes()).map(|found| found.target);

@@ -21,7 +21,7 @@ const NAMES: [&[u8]; 10] = [
     b"back\\slash",
 ];
 
-const DISCARDS: [&str; 22] = [
+const DISCARDS: &[&str] = &[
     "git reset --hard",
     "git reset --hard HEAD~1",
     "git reset --hard side",
@@ -61,7 +61,7 @@ impl Mess {
         mess.stir(6, commit);
         for _ in 0..2 {
             mess.sandbox.write("a/kept", mess.rng.u64(..).to_string());
-            mess.stir(2, "git stash -qu");
+            mess.stir(0, "echo loose > loose && git stash -qu");
         }
         let kind = mess.rng.u8(..6);
         match kind {
