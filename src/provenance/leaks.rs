@@ -14,12 +14,14 @@ const SSH_HEADER: &str = "BEGIN OPENSSH PRIVATE KEY";
 impl Notary<'_> {
     /// The added or changed paths in the index that hold a key, or the supervisor's token.
     pub fn staged_secrets(&self) -> Result<Vec<BString>> {
-        let history = self.repo.objects().open()?;
+        let history = self.repo.objects().reader();
         let head = self.repo.head()?.map(|head| history.commit(head)).transpose()?;
         let from_environment = keys::from_environment(self.env)?;
         let mut suspects = Vec::new();
         history.compare(head.map_or(history.empty_tree(), |head| head.tree), self.repo.staged_tree()?, |staged| {
             let file = staged.new.filter(|new| new.is_file() && staged.old.is_none_or(|old| old.id != new.id));
+            // What a partial clone lacks came from the remote, and is not worth a fetch.
+            let file = file.filter(|file| history.has(file.id));
             let Some(bytes) = file.map(|file| history.blob(file.id, MAX_SIZE)).transpose()?.flatten() else {
                 return Ok(());
             };

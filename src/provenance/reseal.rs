@@ -37,7 +37,7 @@ impl Notary<'_> {
                 return Err(Error::NotOnBranch(report.commit));
             }
         }
-        let (history, verifier) = (self.repo.objects().open()?, self.verifier(None)?);
+        let (history, verifier) = (self.repo.objects().reader(), self.verifier(None)?);
         let mut wanted: HashMap<_, _> = wanted.into_iter().map(|report| (report.commit, report)).collect();
         let (mut copies, mut adopted) = (HashMap::new(), Vec::new());
 
@@ -76,7 +76,7 @@ impl Notary<'_> {
     /// The commits from the wanted ones up to `head`, each after its parents.
     fn parents_first(&self, head: ObjectId, wanted: &HashMap<ObjectId, Report>) -> Result<Vec<ObjectId>> {
         let (objects, mut affected) = (self.repo.objects(), HashSet::new());
-        let history = objects.open()?;
+        let history = objects.reader();
         // Only a parent with no wanted commit behind it can end the walk.
         let mut hidden = Vec::new();
         for id in wanted.keys() {

@@ -76,7 +76,7 @@ impl Notary<'_> {
         making: &Making,
         maker: Option<&Claims>,
     ) -> Result<Sealed> {
-        let history = self.repo.objects().open()?;
+        let history = self.repo.objects().reader();
         let message = Message::new(&draft.message, comments);
         let mut inputs = self.inputs(&history, making.inputs())?;
         if let (Making::Reuse(_), [input]) = (making, &inputs[..])

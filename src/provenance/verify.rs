@@ -12,7 +12,7 @@ use super::message::Message;
 use super::seal::Seal;
 use super::{Claims, Error, Field, Notary, Result, Status, change};
 use crate::repo::ObjectId;
-use crate::repo::history::{Commit, History, Objects, Range};
+use crate::repo::history::{Commit, History, Objects, Range, Walk};
 
 /// How many neighbouring commits one thread checks with one reader. Memory follows this, and not the range.
 const RUN: usize = 512;
@@ -117,7 +117,7 @@ impl<'a> Notary<'a> {
         if path.is_absolute() {
             return self.verifier_with(&path);
         }
-        let history = self.repo.objects().open()?;
+        let history = self.repo.objects().reader();
         let base = base.map_or_else(|| self.default_base(), |base| Ok(Some(base)))?.filter(|base| history.has(*base));
         let tree = base.map_or(Ok(history.empty_tree()), |base| history.commit(base).map(|base| base.tree))?;
         let file = history.entry_at(tree, path.as_os_str().as_bytes())?.filter(|entry| entry.is_file());
@@ -132,7 +132,7 @@ impl<'a> Notary<'a> {
     }
 
     pub(super) fn verifier_of(&self, signers: &[u8]) -> Result<Verifier<'a>> {
-        let (objects, keys) = (self.repo.objects(), self.keys(Signers::parse(&signers.to_str_lossy()))?);
+        let (objects, keys) = (self.repo.objects_with_incoming()?, self.keys(Signers::parse(&signers.to_str_lossy()))?);
         Ok(Verifier { shallow: objects.shallow(), objects, keys })
     }
 
@@ -154,16 +154,17 @@ impl Verifier<'_> {
     pub fn check_range(&self, range: &Range) -> Result<impl Iterator<Item = Result<Report>>> {
         let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
         let mut walk = self.objects.walk(range)?;
-        let mut take = move || walk.by_ref().take(RUN * threads).collect::<Result<Vec<_>, _>>();
-        let mut next = Some(take());
+        let take = move |walk: &mut Walk<'_>| walk.take(RUN * threads).collect::<Result<Vec<_>, _>>();
+        let mut next = Some(take(&mut walk));
         let batches = std::iter::from_fn(move || {
-            let ids = match next.take()? {
-                Ok(ids) => Some(ids).filter(|ids| !ids.is_empty())?,
+            let (ids, objects) = match next.take()?.and_then(|ids| Ok((ids, self.objects.afresh()?))) {
+                Ok(batch) => Some(batch).filter(|(ids, _)| !ids.is_empty())?,
                 Err(error) => return Some(vec![Err(error.into())]),
             };
+            walk.read_from(&objects);
             Some(std::thread::scope(|scope| {
-                let runs: Vec<_> = ids.chunks(RUN).map(|run| scope.spawn(|| self.check_run(run))).collect();
-                next = Some(take());
+                let runs: Vec<_> = ids.chunks(RUN).map(|run| scope.spawn(|| self.check_run(&objects, run))).collect();
+                next = Some(take(&mut walk));
                 runs.into_iter().flat_map(|run| run.join().expect("a panic ends the process")).collect()
             }))
         });
@@ -171,15 +172,19 @@ impl Verifier<'_> {
     }
 
     pub fn check_one(&self, id: ObjectId) -> Result<Report> {
-        let history = self.objects.open()?;
+        let history = self.objects.reader();
         self.check(&history, id, &history.commit(id)?)
     }
 
-    fn check_run(&self, ids: &[ObjectId]) -> Vec<Result<Report>> {
-        match self.objects.open_cached() {
-            Ok(history) => ids.iter().map(|id| self.check(&history, *id, &history.commit(*id)?)).collect(),
-            Err(error) => vec![Err(error.into())],
+    fn check_run(&self, objects: &Objects<'_>, ids: &[ObjectId]) -> Vec<Result<Report>> {
+        let history = objects.cached_reader();
+        let check = |id: &ObjectId| self.check(&history, *id, &history.commit(*id)?);
+        if !matches!(ids, [newest, .., oldest] if history.packs_in_order(*oldest, *newest)) {
+            return ids.iter().map(check).collect();
         }
+        let mut reports: Vec<_> = ids.iter().rev().map(check).collect();
+        reports.reverse();
+        reports
     }
 
     pub(super) fn check(&self, history: &History<'_>, id: ObjectId, commit: &Commit) -> Result<Report> {

@@ -26,7 +26,7 @@ const SCHEMA: &str = "
 impl Notary<'_> {
     /// What one commit says of itself, whether or not a ref reaches it.
     pub fn attribution(&self, id: ObjectId) -> Result<Attribution> {
-        let history = self.repo.objects().open()?;
+        let history = self.repo.objects().reader();
         let commit = history.commit(id)?;
         let Report { status, subject, author, claims, .. } = self.verifier(None)?.check(&history, id, &commit)?;
         let claims = serde_json::to_value(claims).and_then(serde_json::from_value).unwrap_or_default();
@@ -66,7 +66,7 @@ impl Notary<'_> {
 
     fn forget_unreachable(&self, database: &Connection, known: &[ObjectId], tips: &[ObjectId]) -> Result<()> {
         let objects = self.repo.objects();
-        let (history, left_behind) = (objects.open()?, Range { tips: known.to_vec(), hidden: tips.to_vec() });
+        let (history, left_behind) = (objects.reader(), Range { tips: known.to_vec(), hidden: tips.to_vec() });
         if !tips.is_empty() && known.iter().all(|tip| history.has(*tip)) && objects.walk(&left_behind)?.next().is_none()
         {
             return Ok(());
@@ -80,7 +80,7 @@ impl Notary<'_> {
     }
 
     fn add(&self, database: &Connection, verifier: &Verifier<'_>, range: &Range) -> Result<()> {
-        let history = self.repo.objects().open_cached()?;
+        let history = self.repo.objects().open()?;
         // Commits of the same second keep their order: the walk counts down from above all that is stored.
         let newest: i64 = database.query_row("SELECT coalesce(max(turn), 0) FROM commits", [], |row| row.get(0))?;
         let turns = (newest..newest + i64::from(u32::MAX)).rev();

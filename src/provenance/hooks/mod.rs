@@ -93,7 +93,7 @@ impl<'a> CommitHooks<'a> {
         Pending::remove(self.location);
         let (repo, before) = (self.repo()?, pending.head.map(|id| id.0));
         let Some(id) = repo.head()?.filter(|id| Some(*id) != before) else { return Ok(None) };
-        let history = repo.objects().open()?;
+        let history = repo.objects().reader();
         let mut commit = history.commit(id)?;
         let actual = fingerprint(&commit, &Message::stored(&commit.message));
         if pending.expected.as_ref().is_some_and(|expected| expected.fingerprint == actual) {
@@ -138,7 +138,7 @@ impl<'a> CommitHooks<'a> {
         let replaced = origin.head.filter(|_| origin.amends);
         let making = origin.making.clone().replacing(replaced);
         let author = match making.inputs().first().filter(|_| self.invocation.is_sequencer) {
-            Some(input) => repo.objects().open()?.commit(*input)?.author,
+            Some(input) => repo.objects().reader().commit(*input)?.author,
             None => repo.author()?,
         };
         let draft = Commit::draft(repo.staged_tree()?, origin.parents(repo)?, author, text);

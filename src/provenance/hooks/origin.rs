@@ -72,11 +72,11 @@ impl Origin {
     /// The parents that the commit will have.
     pub fn parents(&self, repo: &Repo) -> Result<Vec<ObjectId>> {
         if let Some(head) = self.head.filter(|_| self.amends) {
-            return Ok(repo.objects().open()?.commit(head)?.parents);
+            return Ok(repo.objects().reader().commit(head)?.parents);
         }
         let mut parents = Vec::from_iter(self.head);
         for id in repo.state_file("MERGE_HEAD").unwrap_or_default().lines().filter_map(id_in) {
-            parents.extend(repo.objects().open()?.peel(id)?);
+            parents.extend(repo.objects().reader().peel(id)?);
         }
         Ok(parents)
     }

@@ -6,14 +6,15 @@ mod staging;
 mod trees;
 mod walk;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
 use gix::objs::{Find, FindHeader, Kind};
 use gix::odb::pack::cache;
 
 pub use commit::{Author, Commit};
 pub use trees::{Difference, Entry};
-pub use walk::Range;
+pub use walk::{Range, Walk};
 
 use super::{Doing, Error, Git, ObjectId, Repo, Result};
 use crate::sys::Environment;
@@ -21,10 +22,10 @@ use crate::sys::Environment;
 /// The size of each cache of a reader that goes through many commits.
 const CACHE_SIZE: usize = 2 << 20;
 
-/// Where a repository's objects are. Each thread opens its own reader from this.
+/// A repository's objects. Each thread makes its own reader from this.
 #[derive(Clone)]
 pub struct Objects<'a> {
-    folders: Vec<PathBuf>,
+    stores: Vec<Arc<gix::odb::Store>>,
     hash: gix::hash::Kind,
     top: &'a Path,
     common_dir: &'a Path,
@@ -33,28 +34,54 @@ pub struct Objects<'a> {
 
 impl Repo {
     pub fn objects(&self) -> Objects<'_> {
-        let common_dir = &self.location.common_dir;
-        // Until a push is accepted, git keeps its objects in a folder of their own.
+        let (top, common_dir, hash) = (self.location.top(), &self.location.common_dir, self.gix.object_hash());
+        Objects { stores: vec![self.gix.objects.store()], hash, top, common_dir, env: &self.env }
+    }
+
+    /// With the objects of a push that is not accepted yet, which git keeps in a folder of their own.
+    pub fn objects_with_incoming(&self) -> Result<Objects<'_>> {
+        let mut objects = self.objects();
         let incoming = self.env.get("GIT_QUARANTINE_PATH").map(|folder| self.env.cwd().join(folder));
-        let folders = [common_dir.join("objects")].into_iter().chain(incoming.filter(|folder| folder.is_dir()));
-        let (top, env) = (self.location.top(), &self.env);
-        Objects { folders: folders.collect(), hash: self.gix.object_hash(), top, common_dir, env }
+        if let Some(folder) = incoming.filter(|folder| folder.is_dir()) {
+            objects.stores.push(objects.store_at(&folder)?);
+        }
+        Ok(objects)
     }
 }
 
 impl<'a> Objects<'a> {
+    /// The same objects, with nothing mapped. The pages of packs that were read stay in memory until `self` is dropped.
+    pub fn afresh(&self) -> Result<Self> {
+        let stores = self.stores.iter().map(|store| self.store_at(store.path())).collect::<Result<_>>()?;
+        Ok(Self { stores, ..self.clone() })
+    }
+
+    fn store_at(&self, folder: &Path) -> Result<Arc<gix::odb::Store>> {
+        Ok(gix::odb::at(folder, self.hash).doing(format!("open {}", folder.display()))?.store())
+    }
+
+    /// A reader that shares nothing with the repository's, and lets go of all that it has read when it is dropped.
     pub fn open(&self) -> Result<History<'a>> {
-        let open = |folder: &PathBuf| gix::odb::at(folder, self.hash).doing(format!("open {}", folder.display()));
-        Ok(History { stores: self.folders.iter().map(open).collect::<Result<_>>()?, objects: self.clone() })
+        Ok(self.afresh()?.cached_reader())
+    }
+
+    pub fn reader(&self) -> History<'a> {
+        let handle = |store: &Arc<gix::odb::Store>| {
+            let mut handle = store.to_cache();
+            handle.ignore_replacements = true;
+            handle
+        };
+        History { stores: self.stores.iter().map(handle).collect(), objects: self.clone() }
     }
 
     /// A reader for a run of neighbouring commits, which share most of their trees and blobs.
-    pub fn open_cached(&self) -> Result<History<'a>> {
-        let mut history = self.open()?;
+    pub fn cached_reader(&self) -> History<'a> {
+        let mut history = self.reader();
         for store in &mut history.stores {
             store.set_pack_cache(|| Box::new(cache::lru::MemoryCappedHashmap::new(CACHE_SIZE)));
+            store.set_object_cache(|| Box::new(cache::object::MemoryCappedHashmap::new(CACHE_SIZE / 2)));
         }
-        Ok(history)
+        history
     }
 
     /// The commits whose parents a shallow clone left out, sorted.
@@ -66,7 +93,7 @@ impl<'a> Objects<'a> {
     }
 }
 
-/// A reader of objects. The packs that it has touched stay in memory until it is dropped.
+/// One thread's reader of objects.
 pub struct History<'a> {
     stores: Vec<gix::odb::Handle>,
     objects: Objects<'a>,
@@ -83,6 +110,14 @@ impl History<'_> {
 
     pub fn has(&self, id: ObjectId) -> bool {
         self.stores.iter().any(|store| gix::objs::Exists::exists(store, &id))
+    }
+
+    /// Whether one pack holds both commits, `first` ahead of `second`.
+    ///
+    /// A packed object is a delta against one ahead of it, so reading in the pack's order is several times faster.
+    pub fn packs_in_order(&self, first: ObjectId, second: ObjectId) -> bool {
+        let place = |id: ObjectId| gix::odb::pack::Find::try_find(&self.stores[0], &id, &mut Vec::new()).ok()??.1;
+        place(first).zip(place(second)).is_some_and(|(a, b)| a.pack_id == b.pack_id && a.pack_offset < b.pack_offset)
     }
 
     /// A blob's bytes, unless there are more than `limit` of them.

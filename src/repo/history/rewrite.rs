@@ -12,7 +12,7 @@ use crate::repo::{Doing, ObjectId, Repo, Result};
 impl Repo {
     /// Stores a copy of `original` that has `changed`'s parents and message. If git signed it, git signs the copy.
     pub fn recommit(&self, original: ObjectId, changed: &Commit) -> Result<ObjectId> {
-        let bytes = self.objects().open()?.read(original, Kind::Commit)?;
+        let bytes = self.objects().reader().read(original, Kind::Commit)?;
         let (headers, _) = commit::split(&bytes);
         if headers.lines().any(|line| line.starts_with(b"gpgsig")) {
             return self.commit_signed(headers, changed);

@@ -10,7 +10,7 @@ use super::{History, Objects};
 use crate::repo::{Doing, ObjectId, Repo, Result};
 
 /// A reader is reopened after this many commits, which lets go of the pages that it mapped.
-const COMMITS_PER_READER: usize = 4096;
+const COMMITS_PER_READER: usize = 8192;
 /// How many hidden commits to read past the point where dates say that the range is complete, as git does.
 const CLOCK_SLACK: usize = 5;
 
@@ -44,7 +44,7 @@ impl Repo {
                 range.tips.push(commit(tip)?);
             } else if let Some(name) = word.strip_suffix(b"^!") {
                 let id = commit(name)?;
-                range.hidden.extend(self.objects().open()?.commit(id)?.parents);
+                range.hidden.extend(self.objects().reader().commit(id)?.parents);
                 range.tips.push(id);
             } else if let Some(name) = word.strip_prefix(b"^") {
                 range.hidden.push(commit(name)?);
@@ -89,6 +89,8 @@ pub struct Walk<'a> {
     marks: HashMap<ObjectId, Mark>,
     queue: BinaryHeap<Queued>,
     turns: usize,
+    /// The turn at which `history` was opened.
+    opened: usize,
     /// With hidden commits, nothing is certain until the whole range has been walked.
     settled: Option<std::vec::IntoIter<ObjectId>>,
 }
@@ -96,9 +98,16 @@ pub struct Walk<'a> {
 impl<'a> Objects<'a> {
     /// Tags count as their commits. Ids of anything else, or of what is not here, are passed over.
     pub fn walk(&self, range: &Range) -> Result<Walk<'a>> {
-        let (history, shallow) = (self.open_cached()?, self.shallow());
-        let mut walk =
-            Walk { history, shallow, marks: HashMap::default(), queue: BinaryHeap::new(), turns: 0, settled: None };
+        let (history, shallow) = (self.open()?, self.shallow());
+        let mut walk = Walk {
+            history,
+            shallow,
+            marks: HashMap::default(),
+            queue: BinaryHeap::new(),
+            turns: 0,
+            opened: 0,
+            settled: None,
+        };
         for (ends, mark) in [(&range.hidden, Mark::Hidden), (&range.tips, Mark::Shown)] {
             for end in ends {
                 if let Some(id) = walk.history.peel(*end)? {
@@ -113,7 +122,12 @@ impl<'a> Objects<'a> {
     }
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    /// Goes on with these objects, so that it maps no pack a second time beside its caller.
+    pub fn read_from(&mut self, objects: &Objects<'a>) {
+        (self.history, self.opened) = (objects.cached_reader(), self.turns);
+    }
+
     /// Queues a commit that is new, or newly hidden, and says whether it did.
     fn reach(&mut self, id: ObjectId, mark: Mark) -> Result<bool> {
         if self.marks.get(&id).is_some_and(|known| *known >= mark) {
@@ -121,8 +135,8 @@ impl Walk<'_> {
         }
         self.marks.insert(id, mark);
         self.turns += 1;
-        if self.turns.is_multiple_of(COMMITS_PER_READER) {
-            self.history = self.history.objects.open_cached()?;
+        if self.turns - self.opened >= COMMITS_PER_READER {
+            self.read_from(&self.history.objects.afresh()?);
         }
         let commit = self.history.commit(id).doing("walk the history")?;
         let parents = if self.shallow.binary_search(&id).is_ok() { Vec::new() } else { commit.parents };

@@ -194,3 +194,27 @@ fn a_recreated_merge_is_sealed_again_if_it_was_sealed() {
         assert_eq!(statuses(sandbox, "main..HEAD^"), ["verified", "verified"]);
     });
 }
+
+#[test]
+fn an_editor_that_replaces_the_whole_message_loses_no_seal() {
+    with_each_git(|sandbox| {
+        sandbox.stub("rewrite", r#"echo Rewritten >"$1""#);
+        agent(sandbox, "git checkout -qb topic; for n in 5 15 25; do edit a.txt $n x; git commit -qam $n; done");
+        let rebase =
+            "GIT_EDITOR=rewrite GIT_SEQUENCE_EDITOR='todo 2s/^pick/squash/\\;3s/^pick/reword/' git rebase -i main";
+        agent_named(sandbox, "bob", rebase).ok();
+        assert_eq!(person(sandbox, "git log --format=%s main.."), "Rewritten\nRewritten");
+        assert_eq!(statuses(sandbox, "main..HEAD"), ["verified", "verified"]);
+        assert_eq!(agents(sandbox, "main..HEAD"), ["ada", "ada"]);
+    });
+}
+
+#[test]
+fn a_replay_follows_an_upstream_rename() {
+    with_each_git(|sandbox| {
+        agent(sandbox, "git checkout -qb topic; edit a.txt 10 ten; git commit -qam One");
+        person(sandbox, "git checkout -q main; git mv a.txt c.txt; git commit -qm Rename");
+        agent_named(sandbox, "bob", "git rebase main topic").ok();
+        assert_sealed_by(sandbox, "ada");
+    });
+}
