@@ -1,0 +1,170 @@
+//! What each door and command costs at the usual size.
+
+use std::fs;
+
+use crate::race::{race, report_memory, runner, time};
+use crate::scale;
+use crate::world::World;
+
+const HEAD: [&str; 2] = ["rev-parse", "HEAD"];
+
+pub fn shim(world: &World) {
+    let peer = world.find("agentic-git").map(|peer| {
+        let shim = world.home.join("peer/git");
+        fs::create_dir(world.home.join("peer")).and_then(|()| std::os::unix::fs::symlink(peer, &shim)).unwrap();
+        runner("agentic-git, outside its sessions", move |_| world.plain(&shim, &HEAD))
+    });
+    let sides = [runner("git", |_| world.plain("git", &HEAD)), runner("lanekeeper", |_| world.guarded("git", &HEAD))];
+    race("git rev-parse HEAD, in a session", 2000, sides.into_iter().chain(peer));
+}
+
+pub fn agent_hook(world: &World) {
+    let payload = serde_json::json!({
+        "session_id": "bench", "transcript_path": "/dev/null", "cwd": world.home.join("small"), "permission_mode": "default",
+        "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_use_id": "call",
+        "tool_input": { "command": "git status && cargo test 2>&1 | tail -5" },
+    });
+    let payload = &payload.to_string();
+    let peer = |(name, word): (&'static str, &'static str)| {
+        world.find(name).map(|_| runner(name, move |_| world.feeding(world.plain(name, &[word]), payload)))
+    };
+    let sides = [
+        runner("cat", |_| world.feeding(world.plain("cat", &[]), payload)),
+        runner("lanekeeper", |_| world.feeding(world.guarded("lanekeeper", &["hook", "claude"]), payload)),
+    ];
+    let peers = [("termaxa", "hook"), ("nah", "_claude-hook")].into_iter().filter_map(peer);
+    race("Agent hook, allowing a line", 1000, sides.into_iter().chain(peers));
+}
+
+pub fn commit(world: &World) {
+    const COMMIT: [&str; 3] = ["commit", "-qm", "Edit"];
+    let staged = |folder: &str, round: usize| {
+        world.sh(folder, &format!("echo {round} >> d0/f{}.txt && git add -u", round % 100))
+    };
+    let plain = |name: &'static str, set_up: &str| {
+        world.repository(name, 100);
+        world.sh(name, set_up);
+        runner(name, move |round| {
+            staged(name, round);
+            world.within(name, world.plain("git", &COMMIT))
+        })
+    };
+    let sealed = runner("lanekeeper", |round| {
+        staged("small", round);
+        world.guarded("git", &COMMIT)
+    });
+    time(&mut world.lanekeeper(&["init"]));
+    let peers = [
+        ("prek", "echo 'repos: []' > .pre-commit-config.yaml && git add -A && prek install"),
+        ("lefthook", "echo 'pre-commit: {commands: {none: {run: \"true\"}}}' > lefthook.yml && lefthook install"),
+    ];
+    let peers =
+        peers.into_iter().filter(|(name, _)| world.find(name).is_some()).map(|(name, set_up)| plain(name, set_up));
+    race("Sealed commit with every hook, in a session", 200, [plain("git", "true"), sealed].into_iter().chain(peers));
+    time(&mut world.lanekeeper(&["verify", "HEAD~200..", "--require-seal"]));
+}
+
+pub fn configure(world: &World) {
+    if world.find("autoconf").is_none() {
+        return println!("./configure: not measured, since autoconf is not installed");
+    }
+    let checks = "AC_INIT([bench], [1])\nAC_PROG_CC\nAC_PROG_INSTALL\nAC_CONFIG_HEADERS([config.h])\n\
+        AC_CHECK_HEADERS([fcntl.h limits.h locale.h netdb.h poll.h signal.h sys/time.h sys/wait.h termios.h absent.h])\n\
+        AC_CHECK_FUNCS([dup2 fork getcwd memmove mkdir realpath select setenv socket strdup strtol absent])\n\
+        AC_CHECK_SIZEOF([long])\nAC_TYPE_SIZE_T\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n";
+    fs::write(world.home.join("small/configure.ac"), checks).unwrap();
+    world.sh("small", "touch Makefile.in install-sh && autoheader && autoconf && git add -A && git commit -qm Build");
+    let sides = [
+        runner("plain", |_| world.plain("./configure", &[])),
+        runner("lanekeeper run", |_| world.lanekeeper(&["run", "--", "./configure"])),
+    ];
+    race("autoconf ./configure", 15, sides);
+}
+
+/// Set `LANEKEEPER_BENCH_LINES` to a file of real command lines.
+pub fn batch(world: &World) {
+    let Some(lines) = std::env::var_os("LANEKEEPER_BENCH_LINES").map(|file| fs::read_to_string(file).unwrap()) else {
+        return println!("check --batch: not measured; set LANEKEEPER_BENCH_LINES to a file of command lines");
+    };
+    let mut times: Vec<_> =
+        (0..9).map(|_| time(&mut world.feeding(world.lanekeeper(&["check", "--batch"]), &lines))).collect();
+    times.sort();
+    let count = lines.lines().count();
+    println!("check --batch: {:.0} lines a second (median of 9, {count} lines)", count as f64 / times[4].as_secs_f64());
+}
+
+pub fn footprint(world: &World) {
+    println!("Binary: {:.1} MB", fs::metadata(&world.binary).unwrap().len() as f64 / 1e6);
+    report_memory("Shim and git rev-parse HEAD", &world.guarded("git", &HEAD));
+    report_memory("Shim and rm of one file", &world.guarded("rm", &["d0/f0.txt"]));
+}
+
+pub fn lane_new(world: &World) {
+    world.repository("large", 20_000);
+    new_lanes(world, "large", "lane new, 20,000 files", 9);
+}
+
+pub fn new_lanes(world: &World, repository: &str, title: &str, rounds: usize) {
+    let side = |name: &'static str, program: std::path::PathBuf, words: &'static [&'static str]| {
+        runner(name, move |round| {
+            // One side's writes must not be flushed on the other's time.
+            world.sh(".", "sync");
+            let mut command = world.within(repository, world.plain(&program, words));
+            command.arg(if name == "git worktree add" {
+                format!("../{repository}-{round}")
+            } else {
+                format!("{}-{round}", words[0])
+            });
+            command
+        })
+    };
+    let sides = [
+        side("git worktree add", "git".into(), &["worktree", "add", "-q"]),
+        side("lanekeeper", world.binary.clone(), &["lane", "new"]),
+    ];
+    let peer = world.find("wt").map(|wt| side("worktrunk", wt, &["switch", "--create"]));
+    race(title, rounds, sides.into_iter().chain(peer));
+}
+
+pub fn snapshot(world: &World) {
+    world.repository("large", 20_000);
+    let in_session = |repository: &str, words: &[&str]| {
+        let mut command = world.within(repository, world.lanekeeper(&["hook", "claude"]));
+        command.env("LANEKEEPER_HOME", world.home.join(format!("{repository}-state")));
+        let input = serde_json::json!({ "command": words.join(" ") });
+        let payload = serde_json::json!({ "session_id": repository, "cwd": world.home.join(repository), "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input });
+        world.feeding(command, &payload.to_string())
+    };
+    world.sh(".", "mkdir -p .config/lanekeeper && echo 'mode = \"local-auto\"' > .config/lanekeeper/config.toml");
+    let remove = |name: &'static str, repository: &'static str| {
+        runner(name, move |round| {
+            fs::write(world.home.join(repository).join("d0/f0.txt"), round.to_string()).unwrap();
+            in_session(repository, &["rm", "d0/f0.txt"])
+        })
+    };
+    race(
+        "Judging and saving for rm one-file",
+        300,
+        [remove("among 100 files", "small"), remove("among 20,000 files", "large")],
+    );
+
+    let edit = |round: usize| {
+        world.sh("large", &format!("for n in 1 2 3 4 5 6 7 8 9 10; do echo {round} >> d$n/f${{n}}00.txt; done"))
+    };
+    let status = runner("git status", |_| world.within("large", world.plain("git", &["status"])));
+    let save = runner("lanekeeper", |round| {
+        edit(round);
+        in_session("large", &["git", "reset", "--hard"])
+    });
+    race("Judging and saving 10 edits among 20,000 files", 30, [status, save]);
+    let saved = world.sh("large", "LANEKEEPER_HOME=~/large-state \"$BENCH_BINARY\" snapshots --json");
+    assert!(saved.contains("reset --hard"), "nothing was saved");
+}
+
+pub fn verify(world: &World) {
+    scale::sealed_history(world, "history", 10_000);
+    let patch_ids = runner("git log -p | git patch-id", |_| {
+        world.within("history", world.plain("sh", &["-c", "git log -p start..main | git patch-id"]))
+    });
+    race("verify, 10,000 sealed commits", 7, [patch_ids, runner("lanekeeper", |_| scale::verify(world, "history"))]);
+}

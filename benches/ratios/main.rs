@@ -1,0 +1,62 @@
+//! Each cost as a ratio to the plain way of doing the same work, with both sides interleaved in one run.
+//!
+//! Start it with `benches/run`. A row that needs a session runs this program again under `lanekeeper run`.
+
+mod everyday;
+#[path = "../../tests/it/provenance/generator.rs"]
+mod generator;
+mod race;
+mod scale;
+mod world;
+
+use world::World;
+
+struct Row {
+    name: &'static str,
+    run: fn(&World),
+    in_session: bool,
+}
+
+const fn outside(name: &'static str, run: fn(&World)) -> Row {
+    Row { name, run, in_session: false }
+}
+
+const fn inside(name: &'static str, run: fn(&World)) -> Row {
+    Row { name, run, in_session: true }
+}
+
+const ROWS: [Row; 13] = [
+    inside("shim", everyday::shim),
+    inside("hook", everyday::agent_hook),
+    inside("commit", everyday::commit),
+    outside("configure", everyday::configure),
+    outside("batch", everyday::batch),
+    inside("footprint", everyday::footprint),
+    outside("lane-new", everyday::lane_new),
+    outside("snapshot", everyday::snapshot),
+    outside("verify", everyday::verify),
+    outside("scale-journal", scale::journal),
+    outside("scale-lanes", scale::lanes),
+    outside("scale-files", scale::files),
+    outside("scale-commits", scale::commits),
+];
+
+fn main() {
+    let words: Vec<_> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
+    if let [flag, name] = &words[..]
+        && flag == "--inside"
+    {
+        let world = World::of_this_session();
+        return ROWS.iter().filter(|row| row.name == name).for_each(|row| (row.run)(&world));
+    }
+    for row in ROWS.iter().filter(|row| words.is_empty() || words.iter().any(|word| row.name.contains(word))) {
+        let world = World::new();
+        if row.in_session {
+            let mut session = world.lanekeeper(&["run", "--mode", "local-auto", "--"]);
+            let status = session.arg(std::env::current_exe().unwrap()).args(["--inside", row.name]).status().unwrap();
+            assert!(status.success(), "{} failed", row.name);
+        } else {
+            (row.run)(&world);
+        }
+    }
+}

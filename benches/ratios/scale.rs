@@ -1,0 +1,119 @@
+//! The same costs at ten times the usual size.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+use crate::race::{race, report_memory, runner, time};
+use crate::world::World;
+use crate::{everyday, generator};
+
+/// A state folder whose journal has this many entries, written from the documented format.
+fn fill_journal(world: &World, name: &str, entries: u64) {
+    const PER_SEGMENT: u64 = 25_000;
+    let folder = world.home.join(name).join("journal");
+    fs::create_dir_all(&folder).unwrap();
+    let (mut hash, mut length) = (String::new(), 0);
+    for before in (0..entries).step_by(PER_SEGMENT as usize) {
+        let mut file = BufWriter::new(File::create(folder.join(format!("{before:012}.jsonl"))).unwrap());
+        length = 0;
+        for seq in before + 1..=entries.min(before + PER_SEGMENT) {
+            let body = format!(
+                r#"{{"version":1,"seq":{seq},"time":"2026-01-01T00:00:00.000Z","event":"decision","door":"shim","tier":1,"decision":"allow","command":"rm -f out/{seq}.o""#
+            );
+            hash = hex::encode(Sha256::new().chain_update(&hash).chain_update(&body).finalize());
+            let line = format!("{body},\"hash\":\"{hash}\"}}\n");
+            length += line.len();
+            file.write_all(line.as_bytes()).unwrap();
+        }
+    }
+    let head = serde_json::json!({
+        "version": 1, "dropped": { "seq": 0, "hash": "" }, "last": { "seq": entries, "hash": hash },
+        "segment": (entries - 1) / PER_SEGMENT * PER_SEGMENT, "length": length,
+    });
+    fs::write(folder.join("head"), head.to_string()).unwrap();
+}
+
+pub fn journal(world: &World) {
+    let sizes = [("100,000 entries", 100_000), ("1,000,000 entries", 1_000_000)];
+    sizes.iter().for_each(|(name, entries)| fill_journal(world, name, *entries));
+    world.sh(".", "sync");
+    for (title, rounds, words) in [
+        ("A session with one journaled command", 100, &["run", "--", "rm", "-f", "absent"][..]),
+        ("log", 50, &["log"]),
+        ("log verify", 5, &["log", "verify"]),
+    ] {
+        let side = |(name, _): (&'static str, u64)| {
+            runner(name, move |_| {
+                let mut command = world.lanekeeper(words);
+                command.env("LANEKEEPER_HOME", world.home.join(name));
+                command
+            })
+        };
+        race(title, rounds, sizes.map(side));
+    }
+}
+
+pub fn lanes(world: &World) {
+    let sizes = [("10 lanes", "few", 10), ("100 lanes", "many", 100)];
+    for (_, repository, lanes) in sizes {
+        world.repository(repository, 100);
+        (0..lanes).for_each(|lane| {
+            _ = time(&mut world.within(repository, world.lanekeeper(&["lane", "new", &format!("l{lane}")])))
+        });
+    }
+    for (title, words) in [
+        ("lane list", &["lane", "list"][..]),
+        (
+            "A session in a lane with one commit",
+            &["run", "--lane", "l0", "--", "git", "commit", "--allow-empty", "-m", "x"],
+        ),
+    ] {
+        race(
+            title,
+            20,
+            sizes.map(|(name, repository, _)| runner(name, move |_| world.within(repository, world.lanekeeper(words)))),
+        );
+    }
+}
+
+pub fn files(world: &World) {
+    let sizes = [("20,000 files", "large", 20_000), ("200,000 files", "huge", 200_000)];
+    sizes.iter().for_each(|(_, repository, files)| world.repository(repository, *files));
+    for (title, rounds, script) in [
+        ("A session with rm of one file", 30, "echo $$ > note && rm note"),
+        ("A session with a sealed commit", 9, "echo $$ >> d0/f0.txt && git commit -qam x"),
+        ("A session with a saved git reset --hard", 9, "echo $$ >> d0/f0.txt && git reset -q --hard"),
+    ] {
+        let session = move || world.lanekeeper(&["run", "--mode", "local-auto", "--", "/bin/sh", "-c", script]);
+        race(
+            title,
+            rounds,
+            sizes.map(|(name, repository, _)| runner(name, move |_| world.within(repository, session()))),
+        );
+    }
+    everyday::new_lanes(world, "huge", "lane new, 200,000 files", 3);
+}
+
+pub fn sealed_history(world: &World, name: &str, commits: usize) {
+    world.sh(".", &format!("git init -q {name}"));
+    generator::sealed_history(world.within(name, world.plain("git", &[])), commits);
+    world.sh(name, "git tag start $(git rev-list --max-parents=0 main)");
+}
+
+pub fn verify(world: &World, repository: &str) -> Command {
+    let mut command = world.within(repository, world.lanekeeper(&["verify", "start..main", "--require-seal"]));
+    command.env("LANEKEEPER_SEAL_KEY", generator::KEY);
+    command
+}
+
+pub fn commits(world: &World) {
+    let sizes = [("10,000 commits", "long", 10_000), ("100,000 commits", "longer", 100_000)];
+    sizes.iter().for_each(|(_, repository, commits)| sealed_history(world, repository, *commits));
+    race("verify", 3, sizes.map(|(name, repository, _)| runner(name, move |_| verify(world, repository))));
+    sizes
+        .iter()
+        .for_each(|(name, repository, _)| report_memory(&format!("verify, {name}"), &verify(world, repository)));
+}
