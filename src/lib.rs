@@ -3,6 +3,8 @@
 mod authority;
 mod cli;
 mod forge;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod gate;
 mod lane;
 mod policy;

@@ -4,6 +4,8 @@ pub mod attribution;
 mod change;
 mod check_run;
 mod claims;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 pub mod hooks;
 mod keys;
 mod leaks;

@@ -106,7 +106,7 @@ pub fn held_by_ancestor(store: &Store, session: &SessionId) -> Result<Option<Req
 
 impl Grant {
     /// Records a claim for `need`, if this grant has one to give.
-    fn admit(&mut self, need: &Need, claimant: &Claimant) -> bool {
+    pub(super) fn admit(&mut self, need: &Need, claimant: &Claimant) -> bool {
         let standing = self.stands_for(need);
         let found = (0..self.needs.len()).find(|index| self.is_open_to(*index, need, claimant));
         let Some(index) = found.or(standing.then_some(usize::MAX)) else { return false };

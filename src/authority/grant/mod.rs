@@ -1,6 +1,8 @@
 //! Grants: an approval, authenticated, that each door can claim once.
 
 mod claim;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod need;
 mod sighting;
 

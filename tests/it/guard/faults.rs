@@ -32,8 +32,11 @@ fn a_full_disk_names_the_fix() {
     let sandbox = Sandbox::new();
     let mut session = sandbox.session(&[]);
     session.sh("true").ok();
-    sandbox.at(sandbox.state()).sh("ln -sf /dev/full journal/000000000000.jsonl").ok();
+    let journal = sandbox.at(sandbox.state().join("journal"));
+    journal.sh("mv 000000000000.jsonl aside && ln -s /dev/full 000000000000.jsonl").ok();
     fails_closed(&mut session, "free some space");
+    journal.sh("mv aside 000000000000.jsonl").ok();
+    session.sh("git tag v1 && lanekeeper log verify").ok();
 }
 
 #[test]
