@@ -33,8 +33,16 @@ pub fn store_for(env: &Environment, shims: Option<&Path>) -> Result<Store> {
     Ok(governing.or(own.filter(|_| !chosen)).map_or(named, Ok)?)
 }
 
-/// Ancestry comes first, so that a child cannot take a wider session by editing a variable.
 pub fn identify(store: &Store, env: &Environment) -> Result<Caller> {
+    Ok(match identify_process(store, env)? {
+        Caller::Session(session) => Caller::Session(Box::new(session.acting_in(store, env.cwd())?)),
+        other => other,
+    })
+}
+
+/// Who is calling, wherever they stand. Ancestry comes first, so that a child cannot take a wider session by editing a
+/// variable.
+pub fn identify_process(store: &Store, env: &Environment) -> Result<Caller> {
     let named = || env.get(SESSION_VARIABLE).map(|id| id.to_string_lossy().parse().map_err(|_| Error::LostSession));
     let marked = Client::marked_in(env);
     let session = match bound_session(store, None).map(Ok).or_else(named) {

@@ -6,6 +6,7 @@ pub mod events;
 pub mod grant;
 mod ids;
 pub mod keys;
+mod outpost;
 pub mod request;
 mod session;
 pub mod supervisor;

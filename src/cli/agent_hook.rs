@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal};
 
 use anyhow::{Context as _, Result, anyhow};
 
-use super::{Context, Exit, explain, ui};
-use crate::authority::Client;
+use super::{Context, Exit, agent_worktree, explain, ui};
+use crate::authority::{Binding, Client};
 use crate::gate::Outcome;
 use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
 use crate::setup::clients;
@@ -31,8 +31,8 @@ pub fn run(client: Client, label: &[OsString], env: &Environment) -> Result<Exit
     match &payload.event {
         Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
         Event::SessionStart => session_start(&hook)?,
-        Event::WorktreeCreate { name } => return worktree::create(&hook, name),
-        Event::WorktreeRemove { path } => return worktree::remove(&hook, path),
+        Event::WorktreeCreate { name } => return agent_worktree::create(&hook, name),
+        Event::WorktreeRemove { path } => return agent_worktree::remove(&hook, path),
         Event::Other => {}
     }
     Ok(Exit::Yes)
@@ -41,7 +41,12 @@ pub fn run(client: Client, label: &[OsString], env: &Environment) -> Result<Exit
 fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit {
     let sender = hook.payload.client;
     let answer = match hook.admit(call) {
-        Ok(Outcome::Run) => answer::no_objection(sender),
+        Ok(Outcome::Run) => match hook.line_without_git_hooks(call).map(|line| with_shims(hook, line)).transpose() {
+            Ok(line) => line.flatten().map(|line| answer::gemini_rewrite(&line)).or(answer::no_objection(sender)),
+            Err(error) => {
+                return refuse(sender, &format!("nothing was run, since git's hooks would be off: {error:#}"));
+            }
+        },
         Ok(Outcome::Stop(stop)) if sender == installed_for => {
             Some(answer::denial(sender, &signed(&explain::stop(&stop))))
         }
@@ -51,6 +56,11 @@ fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit 
     };
     answer.inspect(print);
     Exit::Yes
+}
+
+fn with_shims(hook: &Hook<'_>, line: &str) -> Result<Option<String>> {
+    let Context { store, env } = Context::new(hook.env.clone())?;
+    Ok(clients::with_shims(line, &store, &hook.session(&store)?, &env)?)
 }
 
 /// Denies in the client's dialect, and also in the one way that every client understands.
@@ -79,19 +89,10 @@ fn print(answer: &serde_json::Value) {
 fn session_start(hook: &Hook<'_>) -> Result<()> {
     let context = Context::new(hook.env.clone())?;
     let session = hook.session(&context.store)?;
+    Binding::sweep(&context.store);
     if let Some(file) = hook.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
         let exported = clients::export_session(file, &context.store, &session, &hook.env);
         exported.context("cannot put the shims on Claude Code's PATH")?;
     }
     Ok(())
-}
-
-mod worktree {
-    use super::*;
-    pub fn create(_: &Hook<'_>, _: &str) -> Result<Exit> {
-        anyhow::bail!("lanes are not built yet")
-    }
-    pub fn remove(_: &Hook<'_>, _: &std::path::Path) -> Result<Exit> {
-        anyhow::bail!("lanes are not built yet")
-    }
 }

@@ -47,15 +47,15 @@ pub fn uninstall(context: &Context, scope: Scope<'_>) -> Result<bool> {
     Ok(!files.is_empty())
 }
 
-/// Runs `work` with a command and an environment in which a known client calls our hook.
+/// Runs `work` with the arguments and the environment in which `command`, if it is a known client, calls our hook.
 pub fn attached<T>(
     context: &Context,
     command: &[OsString],
     env: &Environment,
     work: impl FnOnce(&[OsString], &Environment) -> T,
 ) -> T {
-    let Some(client) = command.first().and_then(|program| Client::of_program(program)) else {
-        return work(command, env);
+    let Some(client) = Client::of_program(&command[0]) else {
+        return work(&command[1..], env);
     };
     let (mut arguments, mut env) = (command[1..].to_vec(), env.clone());
     let attachment = clients::attach(&context.store, client, &mut arguments, &mut env).unwrap_or_else(|error| {
@@ -66,7 +66,7 @@ pub fn attached<T>(
         ));
         Attachment::default()
     });
-    let result = work(&[&command[..1], &arguments].concat(), &env);
+    let result = work(&arguments, &env);
     if let Err(error) = attachment.release(&context.store) {
         ui::warn(format_args!("the {client} hook is still in place: {error}; `lanekeeper uninstall` removes it"));
     }

@@ -2,6 +2,7 @@
 
 mod agent_hook;
 mod agent_setup;
+mod agent_worktree;
 mod approve;
 mod attribution;
 mod check;

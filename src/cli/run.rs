@@ -7,7 +7,7 @@ use std::process::{Command, ExitStatus};
 use anyhow::Result;
 
 use super::check::Authority;
-use super::{Context, Exit, lane, ui};
+use super::{Context, Exit, agent_setup, lane, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{Binding, Client, Identity, Session};
 use crate::gate::sessions::{self, Terms};
@@ -137,9 +137,12 @@ impl Args {
             // A script that is not committed is not in the lane.
             let program = Path::new(&self.command[0]);
             let is_elsewhere = program.components().count() > 1 && !env.cwd().join(program).exists();
-            let mut command = env.command(if is_elsewhere { context.env.cwd().join(program) } else { program.into() });
-            command.args(&self.command[1..]);
-            Ok(launch(command))
+            let program = if is_elsewhere { context.env.cwd().join(program) } else { program.into() };
+            Ok(agent_setup::attached(context, &self.command, env, |arguments, env| {
+                let mut command = env.command(program);
+                command.args(arguments);
+                launch(command)
+            }))
         })
     }
 

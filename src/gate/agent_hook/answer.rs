@@ -26,3 +26,8 @@ pub fn denial(client: Client, reason: &str) -> Value {
         Client::Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
     }
 }
+
+/// Has Gemini run another line in place of the one that it asked about. Its own prompt then shows that line.
+pub fn gemini_rewrite(line: &str) -> Value {
+    json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": {"command": line}}})
+}

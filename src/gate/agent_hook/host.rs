@@ -17,7 +17,7 @@ impl Host {
     pub fn find(client: Client) -> Option<Self> {
         let mut above =
             sys::ancestry().skip(1).map(|process| (process, sys::arguments_of(process).unwrap_or_default()));
-        let (parent, words) = above.find(|(_, words)| !only_starts_the_hook(words))?;
+        let (parent, words) = above.find(|(_, words)| !starts_the_hook(words))?;
         if is_command_line_client(client, &words) {
             return Some(Self::Agent(parent));
         }
@@ -34,12 +34,11 @@ impl Host {
 }
 
 /// Whether these are the arguments of `sh -c '… hook CLIENT'`.
-fn only_starts_the_hook(words: &[OsString]) -> bool {
+fn starts_the_hook(words: &[OsString]) -> bool {
     let is_shell = program(words).is_some_and(|name| ["sh", "bash", "dash", "zsh"].iter().any(|shell| name == *shell));
     let has_script = words.iter().any(|word| word == "-c" || word == "-lc");
-    let text = words.join(OsStr::new(" "));
-    let text = text.to_string_lossy();
-    is_shell && has_script && text.split_whitespace().rev().skip(1).take(2).any(|word| word == "hook")
+    let calls_hook = |word: &OsString| word.to_string_lossy().split_whitespace().any(|word| word == "hook");
+    is_shell && has_script && words.iter().any(calls_hook)
 }
 
 fn is_command_line_client(client: Client, words: &[OsString]) -> bool {
@@ -89,10 +88,10 @@ mod tests {
     }
 
     #[test]
-    fn a_shell_that_does_more_after_the_hook_is_the_host() {
-        assert!(only_starts_the_hook(&words("/bin/sh -c '/opt/lanekeeper hook claude'")));
-        assert!(only_starts_the_hook(&words("bash -c 'lanekeeper hook cursor user'")));
-        assert!(!only_starts_the_hook(&words("sh -c 'lanekeeper hook claude <in; git commit'")));
-        assert!(!only_starts_the_hook(&words("sh test.sh hook claude")));
+    fn only_the_shell_that_was_started_for_the_hook_is_looked_past() {
+        assert!(starts_the_hook(&words("/bin/sh -c '/opt/lanekeeper hook claude'")));
+        assert!(starts_the_hook(&words("bash -c 'lanekeeper hook cursor user'")));
+        assert!(!starts_the_hook(&words("sh -c ./guard.sh")));
+        assert!(!starts_the_hook(&words("sh test.sh hook claude")));
     }
 }

@@ -17,7 +17,7 @@ use crate::authority::grant::{Door, Sighting};
 use crate::authority::{self, Client, Session};
 use crate::rules::{FileAccess, Reading, Step};
 use crate::store::{self, Store};
-use crate::sys::{self, Environment};
+use crate::sys::{self, Environment, Process};
 
 /// One call of a client's hook.
 pub struct Hook<'a> {
@@ -61,7 +61,7 @@ impl<'a> Hook<'a> {
         env: &Environment,
     ) -> Result<Outcome> {
         let store = caller::store_for(env, None)?;
-        let session = self.session(&store)?;
+        let session = self.session(&store)?.acting_in(&store, env.cwd())?;
         let sighting = self.sighting(call, &store, &session, env);
         let id = match &sighting {
             Some(sighting) => {
@@ -80,13 +80,23 @@ impl<'a> Hook<'a> {
         Ok(Outcome::Run)
     }
 
-    /// Cursor and Copilot may show one call to several hooks, with no id that all of them see.
+    /// Some clients may show one call to several hooks, with no id that all of them see.
     fn sighting(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<Sighting> {
-        matches!(self.payload.client, Client::Cursor | Client::Copilot).then(|| {
+        matches!(self.payload.client, Client::Gemini | Client::Cursor | Client::Copilot).then(|| {
             let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
             let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
             Sighting::of(store, &session.id, &store::digest(content.chain(call.line.as_deref().map(str::as_bytes))))
         })?
+    }
+
+    /// The call's line, if it would commit or push with no git hook to see it: Gemini CLI switches them off for its
+    /// commands, and only the git shim brings them back.
+    pub fn line_without_git_hooks<'c>(&self, call: &'c ToolCall) -> Option<&'c str> {
+        const HOOKED: [&str; 8] = ["commit", "merge", "rebase", "cherry-pick", "revert", "am", "pull", "push"];
+        let line = call.line.as_deref().filter(|_| self.payload.client == Client::Gemini)?;
+        let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
+        let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
+        (needs_hooks && matches!(Host::find(Client::Gemini), Some(Host::Agent(_)))).then_some(line)
     }
 
     /// The session that the payload belongs to, started if need be.
@@ -94,7 +104,7 @@ impl<'a> Hook<'a> {
         let Payload { client, conversation, model, .. } = self.payload;
         let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
         // One client process can hold several conversations, and the payload knows best which this is.
-        let (owner, id, known) = match caller::identify(store, &self.env)? {
+        let (owner, id, known) = match caller::identify_process(store, &self.env)? {
             Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id)
             {
                 Some(id) => (*client, id, None),
@@ -121,7 +131,7 @@ impl<'a> Hook<'a> {
         }
     }
 
-    /// Lets the client's commands find the session, and stores what the payload adds. Most calls change nothing.
+    /// Stores what the payload adds. Most calls change nothing.
     fn keep_current(&self, store: &Store, session: &Session) -> authority::Result<Option<Session>> {
         let Payload { client, model, .. } = self.payload;
         let is_its_own = session.implicit == Some(*client);
@@ -129,25 +139,27 @@ impl<'a> Hook<'a> {
         let takes_model = is_its_own || (session.implicit.is_none() && session.agent.model.is_none());
         let model = model.as_ref().filter(|_| takes_model).or(session.agent.model.as_ref());
 
-        let mut process = session.process;
-        if is_its_own {
-            let is_above = process.is_some_and(|known| sys::ancestry().any(|process| process == known));
-            if !is_above || matches!(self.payload.event, Event::SessionStart) {
-                let host = Host::find(*client);
-                if let Some(Host::Agent(process)) = host {
-                    session.bind(store, process)?;
-                }
-                process = host.as_ref().map(Host::process);
-            }
-            if let Some(process) = process {
-                caller::bind_marked(store, &session.id, *client, process)?;
-            }
-        }
+        let process = if is_its_own { self.bind(store, session)? } else { session.process };
         if (model, process) == (session.agent.model.as_ref(), session.process) {
             return Ok(None);
         }
         let change = |stored: &mut Session| (stored.agent.model, stored.process) = (model.cloned(), process);
         Session::update(store, &session.id, change).map(Some)
+    }
+
+    /// Links the client's process to its implicit session, and returns the process that the session lasts as long as.
+    fn bind(&self, store: &Store, session: &Session) -> authority::Result<Option<Process>> {
+        let client = self.payload.client;
+        let is_above = |known: &Process| sys::ancestry().any(|process| process == *known);
+        let is_start = matches!(self.payload.event, Event::SessionStart);
+        let known = session.process.filter(|known| !is_start && is_above(known)).map(Host::Shared);
+        let Some(host) = known.or_else(|| Host::find(client)) else { return Ok(session.process) };
+        caller::bind_marked(store, &session.id, client, host.process())?;
+        Ok(match host {
+            Host::Agent(process) => session.bind(store, process).map(|_| Some(process))?,
+            // It may be a wrapper that is new each time, which is not worth a write.
+            Host::Shared(process) => session.process.or(Some(process)),
+        })
     }
 }
 

@@ -43,6 +43,7 @@ static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND, &[
     ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
     ("uninstall, snapshots prune", &SWITCH_OFF),
     ("$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man", &READ),
+    ("hook claude|codex|gemini|cursor|copilot|opencode", &READ),
     ("lane list|show|path|diff, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list", &READ),
 ]);
 

@@ -37,13 +37,13 @@ pub fn attach(
     if let Some(switch) = off_switch(client, arguments, env) {
         return Err(Error::Unattached(format!("{switch} switches its hooks off")));
     }
-    let binary = super::own_binary()?;
+    let binary = super::own_binary(env)?;
     let call = Call { client, binary: &binary, label: Some("run") };
     let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
     let has_hook = super::files_of(client, env)
         .iter()
         .filter_map(|file| Installed::find(client, file))
-        .any(|found| found.binary == binary);
+        .any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok());
     match client {
         Client::Claude => claude(store, call, arguments, env)?,
         Client::Codex => codex(call, arguments),

@@ -47,13 +47,13 @@ pub fn user_file(client: Client, env: &Environment) -> Option<PathBuf> {
 pub struct Call<'a> {
     pub client: Client,
     pub binary: &'a str,
-    /// Says which file this is, for the clients that call identical entries twice and give the calls no id.
+    /// Says which file this is, for the clients that give their calls no id.
     pub label: Option<&'static str>,
 }
 
 impl Call<'_> {
     pub fn command(self) -> String {
-        let label = self.label.filter(|_| matches!(self.client, Client::Cursor | Client::Copilot));
+        let label = self.label.filter(|_| matches!(self.client, Client::Gemini | Client::Cursor | Client::Copilot));
         shell_words::join([self.binary, "hook", self.client.name()].into_iter().chain(label))
     }
 

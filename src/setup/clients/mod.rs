@@ -1,7 +1,7 @@
 //! Our hook in agent clients' settings: installing it, finding it, and taking it out.
 
 mod attach;
-mod env_file;
+mod exports;
 mod layout;
 mod receipt;
 mod settings;
@@ -10,7 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub use attach::{Attachment, attach};
-pub use env_file::export_session;
+pub use exports::{export_session, with_shims};
 use layout::Call;
 use receipt::{Receipt, Receipts};
 use serde::Serialize;
@@ -84,7 +84,7 @@ pub fn install(store: &Store, env: &Environment, client: Client, scope: Scope<'_
 fn prepare(receipts: &Receipts, env: &Environment, client: Client, scope: Scope<'_>) -> Result<(Receipt, String)> {
     let file = scope.file(client, env)?;
     let mut receipt = receipts.find(&file)?.unwrap_or_else(|| Receipt::new(client, &file));
-    let own = own_binary()?;
+    let own = own_binary(env)?;
     let mut call = Call { client, binary: &own, label: Some("user") };
     if let Scope::Project(repo) = scope {
         let relative = layout::project_file(client);
@@ -168,7 +168,7 @@ fn is_tracked(repo: &Repo, file: &Path, env: &Environment) -> Result<bool> {
     Ok(Facts::new(Repo::open(repo.location().clone(), env)?).is_tracked(file))
 }
 
-fn own_binary() -> Result<String> {
-    let binary = std::env::current_exe().map_err(super::Error::NoBinary)?;
+fn own_binary(env: &Environment) -> Result<String> {
+    let binary = super::binary(env)?;
     binary.into_os_string().into_string().map_err(|binary| Error::OddBinary(binary.into()))
 }

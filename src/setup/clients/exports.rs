@@ -1,4 +1,4 @@
-//! Claude Code's environment file, which its shell reads before each command.
+//! Shell lines that give a client's commands the shims, where `run` did not start the client.
 
 use std::fs::File;
 use std::io::Write;
@@ -9,16 +9,17 @@ use bstr::ByteSlice;
 
 use super::{Error, Result};
 use crate::authority::Session;
-use crate::setup::session_env;
+use crate::setup::template::quoted;
+use crate::setup::{session_env, shims};
 use crate::store::Store;
 use crate::sys::Environment;
 
-/// Appends the lines that give a command what `run` would have given it. Other hooks write to the file too.
+/// Appends what `run` would have set to Claude Code's environment file, which other hooks write to as well.
 pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Environment) -> Result<()> {
     let inside = session_env::prepare(store, session, env)?;
-    let mut script = [b"\nexport PATH=", &*quoted(store.shims().as_os_str().as_bytes()), b":\"$PATH\"\n"].concat();
+    let mut script = [b"\n", &*export_path(store)?, b"\n"].concat();
     for (name, value) in inside.vars().filter(|(name, value)| *name != "PATH" && env.raw(name) != Some(value)) {
-        script.extend([b"export ", name.as_bytes(), b"=", &quoted(value.as_bytes()), b"\n"].concat());
+        script.extend([b"export ", name.as_bytes(), b"=", &quoted(value), b"\n"].concat());
     }
     for (name, _) in env.vars().filter(|(name, _)| inside.raw(name).is_none()) {
         script.extend([b"unset ", name.as_bytes(), b"\n"].concat());
@@ -31,6 +32,16 @@ pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Envir
     appended.map_err(|cause| Error::File { doing: "write", path: file.to_owned(), cause })
 }
 
-fn quoted(bytes: &[u8]) -> Vec<u8> {
-    [b"'", &*bytes.replace("'", r"'\''"), b"'"].concat()
+/// `line`, with the shims put first on its `PATH`. `None` if they are on it already.
+pub fn with_shims(line: &str, store: &Store, session: &Session, env: &Environment) -> Result<Option<String>> {
+    if env.search_path().any(|folder| folder == store.shims()) {
+        return Ok(None);
+    }
+    shims::install(store, env, &session.policy.config.shims)?;
+    Ok(export_path(store)?.to_str().ok().map(|export| format!("{export}; {line}")))
+}
+
+fn export_path(store: &Store) -> Result<Vec<u8>> {
+    let first = shims::join(shims::session_folders(store))?;
+    Ok([b"export PATH=", &*quoted(first), b":\"$PATH\""].concat())
 }
