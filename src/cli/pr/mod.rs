@@ -10,6 +10,7 @@ use anyhow::{Context as _, Result};
 use super::{Context, Exit, ui};
 use crate::forge::{self, Forge, Kind, Project, PullRequest};
 use crate::gate::Gate;
+use crate::lane::{Lane, Name, Registry};
 use crate::repo::Repo;
 use crate::rules::{self, Reading};
 
@@ -49,7 +50,7 @@ enum Command {
 struct Place {
     /// The lane whose branch is meant [default: the branch that is checked out]
     #[arg(long, global = true, value_name = "NAME")]
-    lane: Option<String>,
+    lane: Option<Name>,
     /// The remote that has the branch [default: the one that git would push it to]
     #[arg(long, global = true, value_name = "NAME")]
     remote: Option<String>,
@@ -71,6 +72,8 @@ struct Which {
 struct Site<'a> {
     context: &'a Context,
     repo: Repo,
+    /// The lane whose branch it is.
+    lane: Option<Lane>,
     /// `None` when HEAD is detached.
     branch: Option<String>,
     remote: String,
@@ -92,8 +95,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 impl<'a> Site<'a> {
     fn find(place: Place, context: &'a Context) -> Result<Self> {
         let (repo, env) = (context.repo()?, &context.env);
-        let branch = repo.current_branch()?.map(|name| String::from_utf8(name.into()));
-        let branch = branch.transpose().context("a forge cannot take this branch's name; rename it")?;
+        let (branch, lane) = branch_and_lane(place.lane.as_ref(), &repo, context)?;
         let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_deref()));
         let source = Project::of_remote(&repo, &remote, place.forge, env);
         let named = place.repo.map(|name| Project::named(&name, source.as_ref().ok(), &repo, place.forge, env));
@@ -103,7 +105,7 @@ impl<'a> Site<'a> {
             (Some(project), _) => (project.clone(), project),
             (None, source) => source.map(|source| (source.clone(), source))?,
         };
-        Ok(Self { forge: forge::open(&project, &source, env)?, context, repo, branch, remote, project })
+        Ok(Self { forge: forge::open(&project, &source, env)?, context, repo, lane, branch, remote, project })
     }
 
     fn branch(&self) -> Result<&str> {
@@ -131,4 +133,20 @@ impl<'a> Site<'a> {
         let gate = Gate::for_session(self.context.store.clone(), &self.context.env, session);
         Ok(rules::read_argv(&words.iter().map(OsString::from).collect::<Vec<_>>(), &gate.world()))
     }
+}
+
+fn branch_and_lane(named: Option<&Name>, repo: &Repo, context: &Context) -> Result<(Option<String>, Option<Lane>)> {
+    let lanes = context.lanes()?;
+    if let Some(name) = named {
+        let lane = lanes.get(name)?;
+        return Ok((Some(lane.branch.clone()), Some(lane)));
+    }
+    let branch = repo.current_branch()?.map(|name| String::from_utf8(name.into()));
+    let branch = branch.transpose().context("a forge cannot take this branch's name; rename it")?;
+    let here = Registry::of(&context.store, repo.location())
+        .at(repo.location())?
+        .map(|lane| lanes.get(&lane.name))
+        .transpose()?;
+    let lane = here.filter(|lane| Some(&lane.branch) == branch.as_ref());
+    Ok((branch, lane))
 }

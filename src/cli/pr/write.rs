@@ -70,7 +70,9 @@ impl Create {
     pub fn run(self, site: &Site<'_>, format: ui::Format) -> Result<Exit> {
         let Site { repo, remote, project, forge, .. } = site;
         let head = site.branch()?.to_owned();
-        let base = self.base.or(repo.default_branch()?.map(|name| name.to_string()));
+        let evidence = site.lane.as_ref().map(|lane| anyhow::Ok(site.context.lanes()?.evidence(lane)?)).transpose()?;
+        let target = evidence.as_ref().and_then(|evidence| evidence.target.clone());
+        let base = self.base.or(target).or(repo.default_branch()?.map(|name| name.to_string()));
         let base = base.context("there is no default branch; name one with --base")?;
         ensure!(head != base, "{head} cannot be merged into itself; work on another branch, or name one with --base");
         let tip = repo.commit_of(format!("refs/heads/{head}").as_str().into())?;
@@ -81,7 +83,7 @@ impl Create {
             .first()
             .with_context(|| format!("{head} has no commit that {base} lacks; commit the work first"))?;
 
-        let title = self.title.unwrap_or_else(|| first.clone());
+        let title = self.title.or_else(|| evidence.as_ref()?.contract.title()).unwrap_or_else(|| first.clone());
         let title = Outgoing::new(&title.split_whitespace().collect::<Vec<_>>().join(" "));
         ensure!(!title.as_str().is_empty(), "the title is empty; give one with --title");
         let listed = || subjects.iter().map(|subject| format!("- {subject}\n")).take(100).collect();
@@ -109,7 +111,8 @@ impl Create {
             }
             None => {
                 let pushed = format!("{head} was pushed, but no pull request was opened");
-                let proposal = Proposal { title, body: Outgoing::new(&own_words), head, base, draft: self.draft };
+                let body = with_evidence(own_words, evidence.as_ref().map(|evidence| evidence.markdown()));
+                let proposal = Proposal { title, body, head, base, draft: self.draft };
                 Opened { link: forge.create(&proposal).context(pushed)?, created: true }
             }
         };
@@ -156,6 +159,22 @@ impl Body {
         ensure!(fits, "the text is longer than {LONGEST_BODY} characters; shorten it");
         Ok(text)
     }
+}
+
+/// The evidence gives way, a line at a time, where both do not fit. Its journal grows with each try, so it is no part
+/// of what an approval is bound to.
+fn with_evidence(mut body: String, evidence: Option<String>) -> Outgoing {
+    const CUT: &str = "\n…and more, which `lanekeeper lane evidence` shows.\n";
+    let Some(evidence) = evidence else { return Outgoing::new(&body) };
+    body = format!("{}\n\n---\n\n", Outgoing::new(body.trim_end()).as_str());
+    for line in Outgoing::new(&evidence).as_str().split_inclusive('\n') {
+        if body.len() + line.len() + CUT.len() > LONGEST_BODY {
+            body += CUT;
+            break;
+        }
+        body += line;
+    }
+    Outgoing::new(&body)
 }
 
 /// A write to the forge, as the gate sees it. An approval holds for these very words.
