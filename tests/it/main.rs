@@ -1,7 +1,10 @@
 //! Tests of the real binary, with real git and real shells, each in a sealed world of its own.
 
+mod clients;
+mod forge;
 mod guard;
 mod lanes;
+mod outside;
 mod provenance;
 mod sandbox;
 mod setup;
