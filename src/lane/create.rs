@@ -13,7 +13,7 @@ use crate::authority::events::Kind;
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::changes::Oid;
-use crate::repo::worktree::{Files, Head, remove_tree};
+use crate::repo::worktree::{Files, Head};
 use crate::repo::{ObjectId, Repo};
 use crate::store::{self, Timestamp};
 
@@ -64,14 +64,6 @@ impl Lanes<'_> {
             self.registry.save(&lane)?;
         }
         Ok(lane)
-    }
-
-    /// Locks a lane's name, with nothing half done under it.
-    pub(super) fn claim(&self, name: &Name) -> Result<store::Lock> {
-        self.recover_abandoned()?;
-        let lock = self.registry.lock(name)?;
-        self.recover(name)?;
-        Ok(lock)
     }
 
     /// The lane of this name, unless nothing is left of it.
@@ -196,7 +188,7 @@ impl Lanes<'_> {
         self.ask_provider(&lane, source)?;
         self.registry.save(&lane)?;
         if let Err(error) = self.furnish(&mut lane, source, carried) {
-            if let Err(also) = self.recover(&lane.name) {
+            if let Err(also) = self.unmake(&lane.name) {
                 self.host.warn(&format!("`lanekeeper lane prune` must clear up after this: {also}"));
             }
             return Err(error);
@@ -238,47 +230,6 @@ impl Lanes<'_> {
         if carried.is_some() || ran_hook || !self.settings().setup.is_empty() {
             lane.mark = self.pinned_mark(lane, &worktree)?;
         }
-        Ok(())
-    }
-
-    /// Clears up after each lanekeeper that died while it was making a lane.
-    pub(super) fn recover_abandoned(&self) -> Result<()> {
-        for lane in self.registry.all()? {
-            let is_half_done = matches!(lane.phase, Phase::Creating | Phase::Restoring) || lane.unborn.is_some();
-            if is_half_done && let Some(_lock) = self.registry.lock_if_free(&lane.name)? {
-                self.recover(&lane.name)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Undoes a making that did not reach its last write, and completes one that did. The caller holds the lock.
-    pub(super) fn recover(&self, name: &Name) -> Result<()> {
-        let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
-        if matches!(lane.phase, Phase::Ready | Phase::Removed) {
-            let Some(mut session) = lane.unborn.take() else { return Ok(()) };
-            session.start(self.store)?;
-            return self.registry.save(&lane);
-        }
-        let _fence = self.registry.fence(name)?;
-        remove_tree(&lane.path)?;
-        self.forget_worktree(&lane.path)?;
-        if lane.phase == Phase::Restoring {
-            return self.registry.save(&Lane { phase: Phase::Removed, ..lane });
-        }
-        if self.repo.branch_tip(&lane.branch)? == Some(lane.source.commit.0) {
-            self.repo.swap_branch(&lane.branch, Some(lane.source.commit.0), None, "lanekeeper: lane new failed")?;
-        }
-        self.unpin_mark(&self.repo, &lane)?;
-        self.registry.forget(&lane)
-    }
-
-    /// Drops git's record of a worktree whose folder is gone, and the lanes' folder with its last lane.
-    pub(super) fn forget_worktree(&self, path: &Path) -> Result<()> {
-        let _fence = self.registry.fence_worktrees()?;
-        self.repo.forget_worktree(path)?;
-        // It fails while anything is in there.
-        let _ = path.parent().map(fs::remove_dir);
         Ok(())
     }
 }

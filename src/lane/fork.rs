@@ -95,7 +95,7 @@ impl Lanes<'_> {
             Source { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
         lane.target = theirs.as_ref().map_or(checkpoint.branch.clone(), |lane| lane.target.clone()).or(lane.target);
         if let Some(theirs) = &theirs {
-            lane.kept.take_over(&theirs.kept);
+            self.pass_terms(theirs, &mut lane)?;
         }
         self.bind_to(&mut lane.kept, source)?;
 

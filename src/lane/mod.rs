@@ -15,6 +15,7 @@ mod landing;
 mod ownership;
 pub mod provider;
 mod record;
+mod recover;
 mod registry;
 mod remove;
 mod review;

@@ -294,6 +294,10 @@ impl Lane {
         Checkout::linked(self.git_dir.as_ref().filter(is_ours)?.0.clone())
     }
 
+    pub(super) fn is_being_made(&self) -> bool {
+        matches!(self.phase, Phase::Creating | Phase::Restoring)
+    }
+
     pub(super) fn was_made(&self) -> bool {
         self.phase != Phase::Creating
     }

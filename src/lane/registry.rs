@@ -20,12 +20,12 @@ impl Registry {
     }
 
     pub fn find(&self, name: &Name) -> store::Result<Option<Lane>> {
-        Ok(record::read(&self.record_path(name))?.map(following_move))
+        Ok(record::read(&self.record_path(name))?.map(as_on_disk))
     }
 
     /// By name, with those that are removed or still being made.
     pub fn all(&self) -> store::Result<Vec<Lane>> {
-        Ok(record::read_all(&self.folder)?.into_iter().map(following_move).collect())
+        Ok(record::read_all(&self.folder)?.into_iter().map(as_on_disk).collect())
     }
 
     /// The lane that a checkout is, if it is one.
@@ -78,9 +78,13 @@ impl Registry {
     }
 }
 
-fn following_move(mut lane: Lane) -> Lane {
+/// A lane follows `git worktree move`, and is back once `lanekeeper undo` has restored its checkout.
+fn as_on_disk(mut lane: Lane) -> Lane {
     if let Some(checkout) = lane.checkout().filter(|checkout| checkout.location().is_some()) {
         lane.path = checkout.path.into();
+        if lane.phase == Phase::Removed {
+            lane.phase = Phase::Ready;
+        }
     }
     lane
 }

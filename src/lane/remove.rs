@@ -79,13 +79,18 @@ impl Lanes<'_> {
         let _lock = self.claim(name)?;
         let lane = self.get(name)?;
         self.expect_removable(&lane, confirmed, force)?;
-        let snapshot = if lane.status() == Status::Active { self.save_files(&lane)? } else { None };
         // The caller may be standing in the lane.
         let home = self.home()?;
+        let spent = self.spent_branch(&home, &lane)?;
+        let is_active = lane.status() == Status::Active;
+        let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
         self.take_down(&lane)?;
-        let branch_kept = self.retire_branch(&home, &lane)?;
+        if spent.is_some() {
+            home.swap_branch(&lane.branch, spent, None, "lanekeeper: lane remove")?;
+        }
+        let branch_kept = home.branch_tip(&lane.branch)?.is_some();
         let was_removed = lane.phase == Phase::Removed;
-        let lane = Lane { phase: Phase::Removed, git_dir: None, ..lane };
+        let lane = Lane { phase: Phase::Removed, ..lane };
         self.registry.save(&lane)?;
         if !was_removed {
             let event = Event { snapshot: snapshot.clone(), ..self.event(Kind::LaneRemoved, &lane) };
@@ -133,8 +138,7 @@ impl Lanes<'_> {
     }
 
     /// Saves all in the lane that git has no copy of, ignored files included.
-    fn save_files(&self, lane: &Lane) -> Result<Option<String>> {
-        let worktree = self.inside(lane)?;
+    pub(super) fn save_files(&self, lane: &Lane, worktree: &Repo) -> Result<Option<String>> {
         let mut bundles = Vec::new();
         for (index, submodule) in worktree.submodules_with_own_commits()?.iter().enumerate() {
             let name = submodule.location().top().file_name().unwrap_or_default().display();
@@ -188,14 +192,15 @@ impl Lanes<'_> {
         self.forget_worktree(&lane.scratch())
     }
 
-    /// Deletes the lane's branch if all of it has landed, and says whether it stays.
-    fn retire_branch(&self, home: &Repo, lane: &Lane) -> Result<bool> {
-        let Some(tip) = home.branch_tip(&lane.branch)? else { return Ok(false) };
+    /// The tip of the lane's branch, if all of it has landed and nothing else needs it.
+    fn spent_branch(&self, home: &Repo, lane: &Lane) -> Result<Option<ObjectId>> {
+        let Some(tip) = home.branch_tip(&lane.branch)? else { return Ok(None) };
         let is_target = |other: &Lane| other.phase == Phase::Ready && other.target.as_ref() == Some(&lane.branch);
+        let own = lane.checkout().map(|checkout| checkout.git_dir);
         let is_needed = !self.has_landed(home, lane, tip)?
-            || !home.checkouts_of(&lane.branch)?.is_empty()
+            || home.checkouts_of(&lane.branch)?.into_iter().any(|checkout| Some(checkout.git_dir) != own)
             || self.registry.all()?.iter().any(is_target);
-        Ok(is_needed || !home.swap_branch(&lane.branch, Some(tip), None, "lanekeeper: lane remove")?)
+        Ok((!is_needed).then_some(tip))
     }
 
     /// Whether the lane's target, or the branch that it was last integrated into, holds its work up to `tip`.

@@ -167,6 +167,17 @@ impl Lanes<'_> {
         self.bind_to_file(&mut lane.kept, file)
     }
 
+    /// Gives a fork the terms of the lane that it came from.
+    pub(super) fn pass_terms(&self, source: &Lane, fork: &mut Lane) -> Result<()> {
+        fork.kept.take_over(&source.kept);
+        fork.kept.file = source.kept.file;
+        if source.kept.file.is_some() {
+            let file = Layer::contract(&self.registry.contract_path(&source.id))?;
+            store::write_atomically(&self.registry.contract_path(&fork.id), file.text().as_bytes())?;
+        }
+        Ok(())
+    }
+
     /// Binds a lane by the contracts of a session and of those above it.
     pub(super) fn bind_to(&self, kept: &mut Kept, session: &Session) -> Result<()> {
         let trusted = self.contracts_of(Some(session))?.into_iter().filter(|(author, _)| *author != Author::Untrusted);
@@ -198,8 +209,7 @@ impl Lanes<'_> {
 }
 
 impl Kept {
-    /// Binds a fork by all that binds the lane that it came from.
-    pub fn take_over(&mut self, source: &Self) {
+    fn take_over(&mut self, source: &Self) {
         self.configured = source.configured.clone().or(self.configured.take());
         source.further.iter().for_each(|entry| self.add(entry.clone()));
     }

@@ -128,7 +128,9 @@ impl Repo {
         for git_dir in self.location.linked_git_dirs() {
             let is_it = match Checkout::linked(git_dir.clone()) {
                 Some(checkout) => checkout.path == path,
-                None => git_dir.file_name().is_some_and(|id| id.as_bytes().starts_with(name)),
+                // git names the folder after the worktree's, with a number if that name is taken.
+                None => (git_dir.file_name().and_then(|id| id.as_bytes().strip_prefix(name)))
+                    .is_some_and(|number| number.iter().all(u8::is_ascii_digit)),
             };
             if is_it {
                 // Without this file git ignores the rest, so no reader meets half a worktree.

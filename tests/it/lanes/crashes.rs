@@ -123,3 +123,19 @@ fn a_half_updated_checkout_is_finished_without_touching_edits_made_since() {
     assert_eq!(git(&shop, "status --short"), " M z");
     assert_eq!(show(&shop, "a")["integration"], "integrated");
 }
+
+#[test]
+fn work_done_in_an_interrupted_lane_is_not_lost() {
+    let shop = Sandbox::new();
+    shop.user_config("lanes.setup = ['kill -9 $PPID']");
+    assert_eq!(shop.lk(&["lane", "new", "a"]).code, None);
+    let lane = shop.at("../shop.lanes/a");
+    commit(&lane, "done", "committed");
+    lane.write("draft", "uncommitted");
+
+    shop.user_config("").lk(&["lane", "new", "b"]).ok().says("Lane a was interrupted");
+    assert_eq!(git(&shop, "show lane/a:done"), "committed");
+    shop.lk(&["undo", "--yes"]).ok();
+    assert_eq!(lane.read("draft"), "uncommitted");
+    assert_eq!(show(&shop, "a")["status"], "active");
+}

@@ -29,7 +29,20 @@ fn branches_belong_to_lanes_by_record_and_not_by_name() {
     let mut agent = shop.session(&["--lane", "a"]);
     agent.sh("git branch -D feature").exits(126).says("the branch of lane b");
     agent.sh("git update-ref refs/heads/main HEAD").exits(126).says("lane integrate");
-    agent.sh("git branch lane/mine && git branch -f lane/mine HEAD && git branch -d lane/mine").ok();
+    git(&shop, "switch -qc elsewhere");
+    for line in [
+        "git fetch . HEAD:main",
+        "git branch -f main",
+        "git checkout -B main",
+        "git branch -M main",
+        "git branch -C main",
+    ] {
+        agent.sh(line).exits(126).says("lane integrate");
+    }
+    agent.sh("git switch -q main && git commit --allow-empty -m x").exits(126).says("lane integrate");
+    agent
+        .sh("git switch -q lane/a && git branch lane/mine && git branch -f lane/mine HEAD && git branch -d lane/mine")
+        .ok();
     agent.sh("echo x >> README.md && git restore README.md && git commit -q --allow-empty -m x").ok();
 }
 

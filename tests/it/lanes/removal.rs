@@ -31,8 +31,8 @@ fn unsaved_work_is_refused_and_forcing_saves_it_first() {
     let removed = remove(&shop, "a", &["--force"]).ok().json();
     assert!(!lane.cwd.exists());
 
-    shop.lk(&["lane", "resume", "a"]).ok();
-    lane.lk(&["undo", removed["snapshot"].as_str().unwrap(), "--yes"]).ok();
+    shop.lk(&["undo", removed["snapshot"].as_str().unwrap(), "--yes"]).ok();
+    assert_eq!(show(&shop, "a")["status"], "active");
     assert_eq!([lane.read("README.md"), lane.read("draft")], ["edited\n", "new\n"]);
     assert_sound(&shop);
 }
@@ -48,7 +48,9 @@ fn ignored_files_that_are_no_caches_are_saved_or_the_lane_stays() {
     let removed = remove(&shop, "a", &[]).ok().json();
     shop.lk(&["undo", removed["snapshot"].as_str().unwrap(), "--yes"]).ok();
     assert_eq!(lane.read("local.db"), "rows");
-    assert!(!lane.path("target").exists());
+    assert_eq!(git(&lane, "status --short --branch --ignored"), "## lane/a\n!! local.db");
+    remove(&shop, "a", &[]).ok();
+    assert_no_lane(&shop);
 }
 
 #[test]

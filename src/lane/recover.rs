@@ -1,0 +1,108 @@
+//! Clearing up after a lanekeeper that failed, or died, while it was making a lane.
+
+use std::fs;
+use std::path::Path;
+
+use super::record::{Badge, Phase};
+use super::{Error, Lane, Lanes, Name, Result};
+use crate::repo::worktree::{Checkout, remove_tree};
+use crate::repo::{Location, Repo};
+use crate::store::Lock;
+
+impl Lanes<'_> {
+    /// Locks a lane's name, with nothing half done under it.
+    pub(super) fn claim(&self, name: &Name) -> Result<Lock> {
+        self.recover_abandoned()?;
+        let lock = self.registry.lock(name)?;
+        self.recover(name)?;
+        Ok(lock)
+    }
+
+    pub(super) fn recover_abandoned(&self) -> Result<()> {
+        for lane in self.registry.all()? {
+            let is_half_done = lane.is_being_made() || lane.unborn.is_some();
+            if is_half_done && let Some(_lock) = self.registry.lock_if_free(&lane.name)? {
+                self.recover(&lane.name)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Undoes a making that did not reach its last write, and completes one that did. The caller holds the lock.
+    pub(super) fn recover(&self, name: &Name) -> Result<()> {
+        let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
+        if lane.is_being_made() {
+            // Someone who interrupted a slow set-up may have worked in the folder since.
+            let is_whole = |found: &Location| Badge::read(&found.git_dir).is_ok_and(|badge| badge.is_some());
+            let Some(location) = self.half_made(&lane)?.filter(is_whole) else { return self.unmake(name) };
+            lane.git_dir = Some((&location.git_dir).into());
+            self.registry.save(&lane)?;
+            match self.save_files(&lane, &Repo::open(location, self.env)?) {
+                Err(Error::Refused(_)) => {
+                    self.host.warn(&format!("lane {name} was interrupted, and is not fully set up"))
+                }
+                saved => {
+                    let snapshot = saved?.map(|id| format!(" Its files are in snapshot {id}.")).unwrap_or_default();
+                    self.host.note(&format!("Lane {name} was interrupted, and is taken away.{snapshot}"));
+                    return self.unmake(name);
+                }
+            }
+            lane.phase = Phase::Ready;
+            self.registry.save(&lane)?;
+        }
+        let Some(mut session) = lane.unborn.take() else { return Ok(()) };
+        session.start(self.store)?;
+        self.registry.save(&lane)
+    }
+
+    /// Takes away all that a making has done so far.
+    pub(super) fn unmake(&self, name: &Name) -> Result<()> {
+        let Some(lane) = self.registry.find(name)?.filter(Lane::is_being_made) else { return Ok(()) };
+        let _fence = self.registry.fence(name)?;
+        // Registration writes the `.git` file before there is a repository to find.
+        let is_unregistered = Location::at(&lane.path).is_none() && lane.path.join(".git").is_file();
+        if is_unregistered || self.half_made(&lane)?.is_some() {
+            fs::rename(&*lane.path, lane.trash()).map_err(Error::io("remove", &lane.path))?;
+        }
+        remove_tree(&lane.trash())?;
+        // Whatever else has come to be there is someone's own.
+        if fs::remove_dir(&*lane.path).is_ok() || !lane.path.exists() {
+            self.forget_worktree(&lane.path)?;
+        }
+        self.unpin_mark(&self.repo, &lane)?;
+
+        let start = Some(lane.source.commit.0);
+        if lane.phase == Phase::Creating && self.repo.branch_tip(&lane.branch)? == start {
+            self.repo.swap_branch(&lane.branch, start, None, "lanekeeper: lane new failed")?;
+        }
+        match self.repo.branch_tip(&lane.branch)? {
+            Some(_) => self.registry.save(&Lane { phase: Phase::Removed, unborn: None, ..lane }),
+            None => self.registry.forget(&lane),
+        }
+    }
+
+    /// The worktree at the lane's path, if it is the one that was being made.
+    fn half_made(&self, lane: &Lane) -> Result<Option<Location>> {
+        let is_linked =
+            |found: &Location| found.common_dir == self.repo.location().common_dir && found.git_dir != found.common_dir;
+        let Some(location) = Location::at(&lane.path).filter(is_linked) else { return Ok(None) };
+        let is_ours = match Badge::read(&location.git_dir)? {
+            Some(badge) => badge.id == lane.id,
+            None => {
+                let checkout = Checkout { path: lane.path.0.clone(), git_dir: location.git_dir.clone() };
+                !location.git_dir.join("index").exists()
+                    || self.repo.branch_at(&checkout)?.is_some_and(|it| it == lane.branch)
+            }
+        };
+        Ok(is_ours.then_some(location))
+    }
+
+    /// Drops git's record of a worktree whose folder is gone, and the lanes' folder with its last lane.
+    pub(super) fn forget_worktree(&self, path: &Path) -> Result<()> {
+        let _fence = self.registry.fence_worktrees()?;
+        self.repo.forget_worktree(path)?;
+        // It fails while anything is in there.
+        let _ = path.parent().map(fs::remove_dir);
+        Ok(())
+    }
+}
