@@ -92,8 +92,6 @@ pub fn tell(removal: &Removal) {
         false => ui::note(format_args!("Removed lane {name}, and {branch}, which had nothing more to land.")),
     }
     if let Some(snapshot) = &removal.snapshot {
-        ui::note(format_args!(
-            "The files that git had no copy of are saved: `lanekeeper undo {snapshot}` brings them back."
-        ));
+        ui::note(format_args!("`lanekeeper undo {snapshot}` brings it back, with the files that git had no copy of."));
     }
 }
