@@ -79,8 +79,11 @@ fn command(call: &mut Call) {
     }
 }
 
+/// A variable's name and value.
+type Setting<'a> = (&'a [u8], &'a [u8]);
+
 /// Splits `NAME=value` words from the command after them.
-fn assignments<'a>(call: &mut Call, words: &'a [BString]) -> (Vec<(&'a [u8], &'a [u8])>, &'a [BString]) {
+fn assignments<'a>(call: &mut Call, words: &'a [BString]) -> (Vec<Setting<'a>>, &'a [BString]) {
     let pairs: Vec<_> = words.iter().map_while(|word| word.split_once_str("=")).collect();
     for (name, value) in &pairs {
         own::check_variable(call, name, Some(value));

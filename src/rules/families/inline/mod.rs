@@ -136,18 +136,20 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
     let runs_commands = source == Source::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
+        if !call.reader.spend(0) {
+            return;
+        }
         let (before, after) = (&tokens[at.saturating_sub(MAX_TOKENS)..at], &tokens[at + 1..]);
         match (token, after) {
             (Token::Name(name), [Token::Sign(b'='), rest @ ..]) if !matches!(rest.first(), Some(Token::Sign(b'='))) => {
-                if call.reader.spend(MAX_TOKENS) {
-                    values.variables.insert(name, values.list(split(rest, b";\n,")[0]));
-                }
+                call.reader.spend(MAX_TOKENS);
+                values.variables.insert(name, values.list(split(rest, b";\n,")[0]));
             }
             (Token::Name(name), [Token::Name("in" | "of"), rest @ ..]) => {
-                if call.reader.spend(MAX_TOKENS) {
-                    let items = split(rest, b":;\n")[0];
-                    values.variables.insert(name, if matches!(items.first(), Some(Token::Sign(b'['))) { values.list(items) } else { vec![unknown()] });
-                }
+                call.reader.spend(MAX_TOKENS);
+                let items = split(rest, b":;\n")[0];
+                let is_list = matches!(items.first(), Some(Token::Sign(b'[')));
+                values.variables.insert(name, if is_list { values.list(items) } else { vec![unknown()] });
             }
             (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..]) if language == Language::Python => {
                 call.inner(|_| {}, |reader| reader.run(&["python".into(), "-c".into(), code.clone()], &Default::default()));
