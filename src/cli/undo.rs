@@ -37,7 +37,7 @@ pub struct Args {
 /// A snapshot, or some paths of one.
 #[derive(clap::Args)]
 pub struct Choice {
-    /// A snapshot's id or the start of one [default: the latest in this checkout, or the latest with the paths]
+    /// A snapshot's id, or its first 4 or more digits [default: the latest in this checkout, or the latest with the paths]
     id: Option<OsString>,
     /// Only these files and folders
     #[arg(value_name = "PATH")]

@@ -18,8 +18,10 @@ use crate::store::{self, RawPath, Record, Timestamp};
 pub struct SnapshotId(String);
 
 impl SnapshotId {
-    pub(super) fn random() -> Self {
-        Self(store::random_hex::<5>())
+    /// Made from the moment and the process, which is as good as chance and opens no device.
+    pub(super) fn fresh() -> Self {
+        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+        Self(store::digest([now, std::process::id().into()].map(u128::to_be_bytes))[..10].to_owned())
     }
 }
 

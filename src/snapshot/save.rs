@@ -97,7 +97,7 @@ impl Plan {
             files.extend(state.map(|state| Entry { path: path.into(), role: item.role, state }));
         }
         Ok(Snapshot {
-            id: SnapshotId::random(),
+            id: SnapshotId::fresh(),
             created: Timestamp::now(),
             command: cause.command.to_owned(),
             session: cause.session.cloned(),

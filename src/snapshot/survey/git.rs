@@ -51,7 +51,12 @@ impl Survey<'_> {
                 }
                 Ok(())
             }
-            GitDiscard::Ref { name, to } => self.draft(&checkout).moved(name.as_bstr(), to.as_ref()),
+            GitDiscard::Ref { name, to } => {
+                if name == "HEAD" {
+                    self.operation(checkout.repo())?;
+                }
+                self.draft(&checkout).moved(name.as_bstr(), to.as_ref())
+            }
             GitDiscard::StashEntry(typed) => {
                 let numbered = typed.iter().all(u8::is_ascii_digit).then(|| format!("stash@{{{typed}}}").into());
                 let id = checkout.repo().object_named(numbered.as_ref().unwrap_or(typed).as_bstr())?;
@@ -85,9 +90,7 @@ impl Survey<'_> {
         }
         let Some(source) = source else { return Ok(changes) };
         if matches!(paths, Paths::All) {
-            for file in OPERATION_FILES.map(|name| repo.location().git_dir.join(name)) {
-                look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, Standing::GitData, None))?;
-            }
+            self.operation(repo)?;
         }
         if source == "HEAD" {
             return Ok(changes);
@@ -105,6 +108,13 @@ impl Survey<'_> {
             self.draft(checkout).leaves(head, Some(target));
         }
         Ok(changes)
+    }
+
+    fn operation(&mut self, repo: &Repo) -> Result<()> {
+        for file in OPERATION_FILES.map(|name| repo.location().git_dir.join(name)) {
+            look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, Standing::GitData, None))?;
+        }
+        Ok(())
     }
 
     /// A path with no change of its own, which the command rewrites or removes.

@@ -1,7 +1,7 @@
 //! Caps, pruning, and saves that cannot finish.
 
 use super::*;
-use crate::sandbox::{BINARY, eventually};
+use crate::sandbox::{BINARY, eventually, skip};
 
 fn contents(sandbox: &Sandbox) -> Vec<u64> {
     let stored = fs::read_dir(sandbox.state().join("snapshots/contents")).into_iter().flatten();
@@ -51,6 +51,25 @@ fn later_doors_write_nothing_unless_something_has_changed() {
     sandbox.agent(LOCAL_AUTO, "sh -c 'echo more >> one && rm one'").ok();
     undo(&sandbox).ok();
     assert_eq!(sandbox.read("one"), "1more\n");
+}
+
+#[test]
+fn a_door_that_cannot_write_relies_on_what_an_earlier_one_saved() {
+    if rustix::process::geteuid().is_root() {
+        return skip("root can write to a read-only folder");
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("README.md", "edited").write("notes", "mine");
+    let mut session = sandbox.session(LOCAL_AUTO);
+    // The shell's door saves for the whole line, though the reset never runs.
+    session.sh("sh -c 'test -e never && git reset --hard; true'").ok();
+    sandbox.sh("chmod -R a-w ~/.local/state").ok();
+    let [reset, clean] = ["git reset --hard", "git clean -f"].map(|discard| session.sh(discard));
+    sandbox.sh("chmod -R u+w ~/.local/state").ok();
+    reset.ok();
+    clean.exits(126);
+    undo(&sandbox).ok();
+    assert_eq!([sandbox.read("README.md"), sandbox.read("notes")], ["edited", "mine"]);
 }
 
 #[test]
