@@ -60,12 +60,13 @@ fn read_input(hook: Hook) -> Result<Option<Vec<u8>>> {
 
 impl Event<'_> {
     fn ours(&self) -> Result<Exit> {
-        if chain::is_answered(self.hook, self.env) {
+        let has_work = self.hook.is_ours() || self.hook == Hook::SERVER;
+        if !has_work || chain::is_answered(self.hook, self.env) {
             return Ok(Exit::Yes);
         }
         let may_be_agent = || self.env.get(SESSION_VARIABLE).is_some() || Client::marked_in(self.env).is_some();
         // A server's check is of the commits, whoever sends them.
-        let must_hold = self.hook.name() == "pre-receive";
+        let must_hold = self.hook == Hook::SERVER;
         match self.caller() {
             Ok((store, Some(session))) => self.for_agent(store, session),
             Ok((store, None)) => self.seal(&store, None).or_else(|error| {

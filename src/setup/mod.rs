@@ -28,6 +28,8 @@ pub enum Error {
     NoBinary(io::Error),
     #[error("{} cannot go on PATH, because it holds a colon; set LANEKEEPER_HOME to another folder", .0.display())]
     NotForPath(PathBuf),
+    #[error("another tool wrote {}; move it to {}, where it will still run, and try again", hook.display(), home.display())]
+    StrayHook { hook: PathBuf, home: PathBuf },
     #[error("cannot {doing} {}: {cause}; check that it is yours and writable", path.display())]
     File { doing: &'static str, path: PathBuf, cause: io::Error },
 }
@@ -39,9 +41,13 @@ impl Error {
     }
 }
 
+fn this_binary() -> Result<PathBuf> {
+    std::env::current_exe().and_then(|this| this.canonicalize()).map_err(Error::NoBinary)
+}
+
 /// A path to this binary that will outlast an upgrade: a package manager keeps the link on `PATH`, not its target.
 fn binary(env: &Environment) -> Result<PathBuf> {
-    let this = std::env::current_exe().and_then(|this| this.canonicalize()).map_err(Error::NoBinary)?;
+    let this = this_binary()?;
     let mut on_path = env.search_path().filter(|folder| folder.is_absolute()).map(|folder| folder.join("lanekeeper"));
     Ok(on_path.find(|path| path.exists() && path.canonicalize().is_ok_and(|target| target == this)).unwrap_or(this))
 }

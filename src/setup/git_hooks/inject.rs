@@ -14,7 +14,7 @@ use super::{Hook, conditions, hooks_path_config};
 use crate::authority::Session;
 use crate::repo::Location;
 use crate::setup::template::write_private;
-use crate::setup::{Error, Result};
+use crate::setup::{Result, this_binary};
 use crate::store::{self, Store};
 use crate::sys::Environment;
 
@@ -101,7 +101,7 @@ fn links(store: &Store, theirs: &[Hook]) -> Result<PathBuf> {
     let is_wanted = |hook: &Hook| hook.is_ours() || theirs.contains(hook);
     let set = Hook::all().enumerate().filter(|(_, hook)| is_wanted(hook)).fold(0u32, |set, (bit, _)| set | 1 << bit);
     let folder = store.path(FOLDER).join(format!("{set:x}"));
-    let binary = std::env::current_exe().map_err(Error::NoBinary)?;
+    let binary = this_binary()?;
     for hook in Hook::all().filter(is_wanted) {
         store::point_link(&folder.join(hook.name()), &binary)?;
     }

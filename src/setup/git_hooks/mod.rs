@@ -15,22 +15,15 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 /// The hooks in which lanekeeper has work to do.
-const OURS: [&str; 10] = [
-    "pre-commit",
-    "pre-merge-commit",
-    "prepare-commit-msg",
-    "commit-msg",
-    "post-commit",
-    "post-merge",
+const OURS: [&str; 7] =
+    ["pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg", "post-commit", "post-merge", "pre-push"];
+
+/// The hooks that cost little, and lead only to the repository's own, except for a server's `pre-receive`.
+const OTHERS: [&str; 16] = [
     "post-rewrite",
     "applypatch-msg",
-    "post-applypatch",
-    "pre-push",
-];
-
-/// Hooks that only ever lead to the repository's own.
-const OTHERS: [&str; 13] = [
     "pre-applypatch",
+    "post-applypatch",
     "pre-rebase",
     "post-checkout",
     "pre-auto-gc",
@@ -56,6 +49,9 @@ impl Hook {
     /// The one that `doctor` calls.
     pub const PROBED: Self = Self("prepare-commit-msg");
 
+    /// Checks the seals of what is pushed to a bare repository.
+    pub const SERVER: Self = Self("pre-receive");
+
     fn ours() -> impl Iterator<Item = Self> {
         OURS.into_iter().map(Self)
     }
@@ -72,18 +68,18 @@ impl Hook {
         self.0
     }
 
-    fn is_ours(self) -> bool {
+    pub fn is_ours(self) -> bool {
         OURS.contains(&self.0)
     }
 
     /// Whether the repository's hook goes first, because it may change the files or the message that we look at.
     pub fn theirs_goes_first(self) -> bool {
-        matches!(self.0, "pre-commit" | "pre-merge-commit" | "prepare-commit-msg" | "commit-msg" | "applypatch-msg")
+        matches!(self.0, "pre-commit" | "pre-merge-commit" | "prepare-commit-msg" | "commit-msg")
     }
 
     /// Whether git writes something to its input that both we and the repository's hook need.
     pub fn shares_input(self) -> bool {
-        matches!(self.0, "pre-push" | "post-rewrite" | "pre-receive")
+        matches!(self.0, "pre-push" | "pre-receive")
     }
 }
 

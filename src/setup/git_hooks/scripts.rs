@@ -88,7 +88,7 @@ impl<'a> Scripts<'a> {
             false => (&self.slots.folder, self.take_slots(binary)?),
         };
         let theirs = Theirs::of(self.location, &self.env)?;
-        let chained = Hook::ours().filter(|hook| theirs.program(*hook).is_some()).collect();
+        let chained = self.wanted().filter(|hook| theirs.program(*hook).is_some()).collect();
         Ok(Installed { folder: folder.into(), chained, changed })
     }
 
@@ -111,16 +111,20 @@ impl<'a> Scripts<'a> {
         if folder != self.own_folder && !(has_slots && folder == self.slots.folder) {
             return Ok(State::Bypassed(folder));
         }
-        let wanted = if folder == self.own_folder { self.redirected()? } else { Hook::ours().collect() };
+        let wanted = if folder == self.own_folder { self.redirected()? } else { self.wanted().collect() };
         let is_live = |script: PathBuf| is_our_script(&script) && runnable(script).is_some();
         let lost: Vec<_> = wanted.into_iter().filter(|hook| !is_live(script(*hook))).collect();
         Ok(if lost.is_empty() { State::InForce(script(Hook::PROBED)) } else { State::Displaced(lost) })
     }
 
+    fn wanted(&self) -> impl Iterator<Item = Hook> {
+        Hook::ours().chain(self.location.work_dir.is_none().then_some(Hook::SERVER))
+    }
+
     fn take_slots(&self, binary: &Path) -> Result<bool> {
         let kept = format!("\"${{0%/*}}\"/../{KEPT_FOLDER}");
         let mut changed = false;
-        for hook in Hook::ours() {
+        for hook in self.wanted() {
             changed |= self.slots.take(hook, &script(hook, binary, kept.as_bytes()))?;
         }
         self.slots.tidy()?;
@@ -128,8 +132,7 @@ impl<'a> Scripts<'a> {
     }
 
     fn give_back_slots(&self) -> Result<bool> {
-        let changed =
-            Hook::ours().try_fold(false, |changed, hook| self.slots.give_back(hook).map(|it| it | changed))?;
+        let changed = Hook::all().try_fold(false, |changed, hook| self.slots.give_back(hook).map(|it| it | changed))?;
         self.slots.tidy()?;
         Ok(changed)
     }
@@ -141,7 +144,11 @@ impl<'a> Scripts<'a> {
     fn redirect(&self, binary: &Path, theirs: &Path) -> Result<bool> {
         let mut changed = false;
         for hook in self.redirected()? {
-            changed |= write_script(&self.own_folder.join(hook.name()), &script(hook, binary, &quoted(theirs)))?;
+            let path = self.own_folder.join(hook.name());
+            if path.exists() && !is_our_script(&path) {
+                return Err(Error::StrayHook { hook: path, home: self.location.top().join(theirs) });
+            }
+            changed |= write_script(&path, &script(hook, binary, &quoted(theirs)))?;
         }
         let config = self.location.common_dir.join(REDIRECT);
         let content = hooks_path_config(&self.own_folder);

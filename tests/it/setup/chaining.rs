@@ -84,6 +84,29 @@ fn a_hooks_path_that_is_set_later_is_noticed_and_mended() {
 }
 
 #[test]
+fn a_hook_that_another_tool_wrote_among_ours_is_not_overwritten() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git config core.hooksPath .hk && lanekeeper init").ok();
+    let stray = sandbox.sh("git rev-parse --git-path hooks").text() + "/pre-push";
+    sandbox.marker_hook(&stray, "stray").lk(&["init"]).exits(2).says("move it to").says(".hk");
+    assert!(sandbox.read(&stray).contains("stray"));
+}
+
+#[test]
+fn a_bare_repository_checks_what_is_pushed_and_keeps_its_own_hook() {
+    let sandbox = Sandbox::new().with_origin();
+    let server = sandbox.at("../origin.git");
+    server.script("hooks/pre-receive", "cut -d' ' -f3 >> ~/../tmp/ran").lk(&["init"]).ok();
+    sandbox.sh(&format!("{COMMIT} && git push -q")).ok();
+    assert_eq!(sandbox.ran(), "refs/heads/main");
+    sandbox
+        .sh("git commit -q --allow-empty -m Forged -m 'Agent-Seal: none' && git push --no-verify")
+        .exits(1)
+        .says("refused");
+    server.lk(&["doctor"]).ok();
+}
+
+#[test]
 fn a_moved_repository_falls_back_to_its_own_hooks() {
     let sandbox = Sandbox::new();
     sandbox.marker_hook(".hk/pre-commit", "local");
