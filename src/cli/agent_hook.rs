@@ -9,7 +9,7 @@ use super::{Context, Exit, agent_worktree, explain, ui};
 use crate::authority::{Binding, Client};
 use crate::gate::Outcome;
 use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
-use crate::setup::clients;
+use crate::setup::{clients, repository};
 use crate::sys::Environment;
 
 /// `label` tells one of the client's hook entries from another.
@@ -94,5 +94,5 @@ fn session_start(hook: &Hook<'_>) -> Result<()> {
         let exported = clients::export_session(file, &context.store, &session, &hook.env);
         exported.context("cannot put the shims on Claude Code's PATH")?;
     }
-    Ok(())
+    repository::mend(&context.store, &hook.env).context("cannot put the git hooks back")
 }

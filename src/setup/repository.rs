@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::git_hooks::scripts::{Installed, Scripts};
+use super::git_hooks::scripts::{Installed, Scripts, State};
 use super::{Error, Result, binary};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::facts::Facts;
@@ -58,6 +58,17 @@ pub fn install(store: &Store, location: &Location, env: &Environment) -> Result<
 
     let config = config.map(|path| write_config(&path).map(|change| ConfigFile { path: path.into(), change }));
     Ok((config.transpose()?, Scripts::of(location, env).install(&binary(env)?)?))
+}
+
+/// Puts the hooks back in force if `init` installed them here and another tool has since pushed them aside.
+pub fn mend(store: &Store, env: &Environment) -> Result<()> {
+    let Some(location) = Location::find(env.cwd()) else { return Ok(()) };
+    let scripts = Scripts::of(&location, env);
+    if matches!(scripts.state()?, State::Bypassed(_) | State::Displaced(_)) {
+        let _lock = lock(store)?;
+        scripts.install(&binary(env)?)?;
+    }
+    Ok(())
 }
 
 /// Returns what became of the config if there was one, and whether there were hooks.

@@ -52,8 +52,8 @@ impl Slots {
     pub fn give_back(&self, hook: Hook) -> Result<bool> {
         let kept = self.kept.join(hook.name());
         let slot = self.slot(hook);
-        // Its manager has installed the very same hook again.
-        if fs::read(&kept).is_ok_and(|older| fs::read(&slot).is_ok_and(|newer| newer == older)) {
+        let was_reinstalled = fs::read(&kept).is_ok_and(|older| fs::read(&slot).is_ok_and(|newer| newer == older));
+        if was_reinstalled || is_neighbour_link(&kept) {
             remove(&kept)?;
         }
         let scripts = self.scripts(hook);
@@ -70,8 +70,7 @@ impl Slots {
 
     /// Gives the kept hooks links to the files that were beside them, or removes the folder if it keeps none.
     pub fn tidy(&self) -> Result<()> {
-        let target = |path: &Path| Path::new("../hooks").join(path.file_name().unwrap_or_default());
-        for link in entries(&self.kept).iter().filter(|path| fs::read_link(path).is_ok_and(|it| it == target(path))) {
+        for link in entries(&self.kept).iter().filter(|path| is_neighbour_link(path)) {
             remove(link)?;
         }
         if !exists(&self.kept) || fs::remove_dir(&self.kept).is_ok() {
@@ -86,11 +85,19 @@ impl Slots {
                 && !is_our_script(&neighbour)
                 && !exists(&link)
             {
-                std::os::unix::fs::symlink(target(&neighbour), &link).map_err(Error::file("make", &link))?;
+                std::os::unix::fs::symlink(neighbour_target(&neighbour), &link).map_err(Error::file("make", &link))?;
             }
         }
         Ok(())
     }
+}
+
+fn neighbour_target(path: &Path) -> PathBuf {
+    Path::new("../hooks").join(path.file_name().unwrap_or_default())
+}
+
+fn is_neighbour_link(path: &Path) -> bool {
+    fs::read_link(path).is_ok_and(|target| target == neighbour_target(path))
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {

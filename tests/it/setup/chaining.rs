@@ -1,7 +1,7 @@
 //! The installed git hooks fire wherever git keeps hooks, and so do the hooks that were there.
 
 use super::COMMIT;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{BINARY, Output, Sandbox};
 
 /// A person, an agent that only installed hooks see, and an agent under `run` each run their hook once.
 #[track_caller]
@@ -19,7 +19,7 @@ fn a_hook_gets_the_same_arguments_and_input_and_can_still_refuse() {
     let sandbox = Sandbox::new().with_origin();
     sandbox.script(".git/hooks/pre-push", "echo \"$# $1 $2\" > ~/seen; cat >> ~/seen; echo not today >&2; exit 7");
     sandbox.sh(COMMIT).ok();
-    let seen = |push: crate::sandbox::Output| {
+    let seen = |push: Output| {
         push.exits(1).says("not today");
         sandbox.sh("cat ~/seen && rm ~/seen").ok().text()
     };
@@ -104,6 +104,19 @@ fn a_bare_repository_checks_what_is_pushed_and_keeps_its_own_hook() {
         .exits(1)
         .says("refused");
     server.lk(&["doctor"]).ok();
+}
+
+#[test]
+fn a_clients_session_start_puts_displaced_hooks_back_and_installs_none() {
+    let sandbox = Sandbox::new();
+    let start = || {
+        let payload = serde_json::json!({ "hook_event_name": "SessionStart", "session_id": "s1", "cwd": sandbox.cwd });
+        Output::with_input(sandbox.command(BINARY).args(["hook", "codex"]), payload.to_string()).ok();
+        sandbox.lk(&["status", "--json"]).json()["git_hooks"].clone()
+    };
+    assert_eq!(start(), "absent");
+    sandbox.sh("lanekeeper init && git config core.hooksPath .hk").ok();
+    assert_eq!(start(), "installed");
 }
 
 #[test]
