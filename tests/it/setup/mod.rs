@@ -15,9 +15,9 @@ use crate::sandbox::{self, Output, Sandbox};
 const COMMIT: &str = "echo more >> README.md && git commit -qam More";
 
 impl Sandbox {
-    /// As an agent that `run` did not start, with no shims: only the installed hooks can see it.
+    /// As an agent that `run` did not start, with no shims: only the installed hooks see it. One for each checkout.
     fn unshimmed_agent(&self) -> Self {
-        self.with_var("CODEX_THREAD_ID", "thread-1")
+        self.with_var("CODEX_THREAD_ID", &self.cwd)
     }
 
     /// A hook that notes its `label` in the temp folder.
