@@ -13,6 +13,7 @@ use crate::sys::Environment;
 pub struct Args {}
 
 const SCENERY: &str = r#"
+set -e
 git config --global user.name Dev
 git config --global user.email dev@example.com
 git init -q -b main shop
@@ -28,33 +29,39 @@ git push -q origin main
 echo 'verify = ["./test.sh"]' > ../contract.toml
 "#;
 
-const RUN: &str = "lanekeeper run --lane fix-auth --agent demo --contract ../contract.toml --";
+const RUN: &str = "lanekeeper run --lane fix-auth --agent demo --contract ../contract.toml -- sh ../../agent.sh";
 
 enum Step {
     Say(&'static str),
-    Person(&'static str),
     /// A line, and the status that the story needs it to end with.
-    Agent(&'static str, u8),
+    Do(&'static str, u8),
 }
 
-const STORY: [Step; 17] = [
+const BEFORE: [Step; 3] = [
     Step::Say("A person sets the repository up."),
-    Step::Person("lanekeeper init"),
-    Step::Say("An agent works in a lane of its own. Ordinary commands run silently."),
-    Step::Agent("echo 'login: fixed' > auth.txt && ./test.sh", 0),
+    Step::Do("lanekeeper init", 0),
+    Step::Say("An agent starts in a lane of its own. Its contract says that ./test.sh must pass."),
+];
+
+const AGENT: [Step; 9] = [
+    Step::Say("Ordinary commands run silently."),
+    Step::Do("echo 'login: fixed' > auth.txt && ./test.sh", 0),
     Step::Say("It throws its fix away by mistake. That runs, because the fix is saved first."),
-    Step::Agent("git reset --hard", 0),
-    Step::Agent("lanekeeper undo --yes", 0),
+    Step::Do("git reset --hard", 0),
+    Step::Do("lanekeeper undo --yes", 0),
     Step::Say("Its commit is sealed."),
-    Step::Agent("git commit -qam 'Fix the login' && git log -1 --format=%B", 0),
+    Step::Do("git commit -qam 'Fix the login' && git log -1 --format=%B", 0),
     Step::Say("What is dangerous is stopped, and a person can decide."),
-    Step::Agent("git push --force origin main", shim::STOPPED),
-    Step::Person("lanekeeper requests"),
+    Step::Do("git push --force origin main", shim::STOPPED),
+];
+
+const AFTER: [Step; 6] = [
+    Step::Do("lanekeeper requests", 0),
     Step::Say("The lane is merged aside and tested. Only then does main move."),
-    Step::Person("lanekeeper lane integrate fix-auth"),
-    Step::Person("cat auth.txt"),
+    Step::Do("lanekeeper lane integrate fix-auth", 0),
+    Step::Do("cat auth.txt", 0),
     Step::Say("Anyone with the key can check who made each commit."),
-    Step::Person("lanekeeper verify main"),
+    Step::Do("lanekeeper verify main", 0),
 ];
 
 pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
@@ -71,32 +78,31 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
         ("GIT_PAGER", "cat".into()),
     ];
     let env = Environment::new(vars.map(|(name, value)| (name.into(), value)), home.clone());
-    play(&env, SCENERY, 0).context("cannot make the demo's repository; is git installed?")?;
+    play(&env, SCENERY).context("cannot make the demo's repository; is git installed?")?;
 
-    let env = env.in_dir(home.join("shop"));
-    for step in STORY {
-        match step {
-            Step::Say(words) => ui::line(format_args!("\n# {words}")),
-            Step::Person(line) => {
-                ui::line(format_args!("$ {line}"));
-                play(&env, line, 0)?;
-            }
-            Step::Agent(line, status) => {
-                ui::line(format_args!("agent> {line}"));
-                play(&env, &format!("{RUN} sh -c {}", shell_words::quote(line)), status)?;
-            }
-        }
-    }
+    fs::write(home.join("agent.sh"), script("agent>", &AGENT))?;
+    let session = script("$", &[Step::Do(RUN, 0)]);
+    play(&env.in_dir(home.join("shop")), &[script("$", &BEFORE), session, script("$", &AFTER)].concat())?;
     ui::line("\n# All of that ran for real, in a temp folder. In a repository of yours, start with `lanekeeper init`.");
     Ok(Exit::Yes)
 }
 
-fn play(env: &Environment, script: &str, expected: u8) -> Result<()> {
-    let output = env.command("/bin/sh").arg("-ec").arg(format!("exec 2>&1\n{script}")).stdin(Stdio::null()).output()?;
+/// A shell script that shows each step behind the prompt, runs it, and ends if the story goes wrong.
+fn script(prompt: &str, steps: &[Step]) -> String {
+    let show = |text: String| format!("printf '%s\\n' {}\n", shell_words::quote(&text));
+    let spell = |step: &Step| match step {
+        Step::Say(words) => show(format!("\n# {words}")),
+        Step::Do(line, status) => format!("{}{line}\n[ $? = {status} ] || exit 1\n", show(format!("{prompt} {line}"))),
+    };
+    steps.iter().map(spell).collect()
+}
+
+fn play(env: &Environment, script: &str) -> Result<()> {
+    let output = env.command("/bin/sh").arg("-c").arg(format!("exec 2>&1\n{script}")).stdin(Stdio::null()).output()?;
     let home = env.home().map(|home| home.to_string_lossy()).unwrap_or_default();
     for line in String::from_utf8_lossy(&output.stdout).replace(&*home, "~").trim_end().lines() {
         ui::line(line);
     }
-    ensure!(output.status.code() == Some(expected.into()), "the demo's last step ended with {}", output.status);
+    ensure!(output.status.success(), "the last step above did not end as it should");
     Ok(())
 }

@@ -6,6 +6,7 @@ mod guard;
 mod lanes;
 mod outside;
 mod provenance;
+mod release;
 mod sandbox;
 mod setup;
 mod tiers;
