@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Context, Exit, explain, ui};
 use crate::authority::caller::{self, Caller};
-use crate::gate::{Assessment, Gate, Operation, sessions};
+use crate::gate::{Gate, Operation, sessions};
 use crate::policy::{Decision, Layer, Mode, Verdict};
 use crate::rules::Tier;
 use crate::snapshot::Plan;
@@ -50,12 +50,6 @@ struct Report<'a> {
     at_risk: Option<&'a Plan>,
 }
 
-impl<'a> From<&'a Assessment> for Report<'a> {
-    fn from(assessment: &'a Assessment) -> Self {
-        Self { verdict: &assessment.verdict, at_risk: assessment.plan.as_ref() }
-    }
-}
-
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let Context { env, store } = context;
     let flags = Layer::flags(args.authority.mode, args.authority.tier, None, None);
@@ -68,7 +62,8 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return batch(&gate);
     }
     let assessment = gate.assess(&Operation::Line(&joined(&args.line)), None, &gate.world())?;
-    args.format.show(&Report::from(&assessment), || ui::line(explain::check(&assessment)))?;
+    let report = Report { verdict: &assessment.verdict, at_risk: assessment.plan.as_ref() };
+    args.format.show(&report, || ui::line(explain::check(&assessment)))?;
     Ok(Exit::from(assessment.verdict.decision == Decision::Allow))
 }
 
@@ -94,7 +89,7 @@ fn batch(gate: &Gate) -> Result<Exit> {
         let text = line.strip_suffix(b"\n").unwrap_or(&line);
         let text = text.strip_suffix(b"\r").unwrap_or(text);
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        serde_json::to_writer(&mut output, &Report::from(&gate.assess(&Operation::Line(text), None, &world)?))?;
+        serde_json::to_writer(&mut output, &gate.verdict(&Operation::Line(text), &world)?)?;
         output.push(b'\n');
         line.clear();
         // A caller may wait for this answer before it sends more, and the disk may change meanwhile.

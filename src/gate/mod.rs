@@ -177,12 +177,29 @@ impl Gate {
     pub fn assess(&self, operation: &Operation<'_>, tool: Option<&str>, world: &Disk<'_>) -> Result<Assessment> {
         let reading = operation.read(world);
         let facts = ground::facts(&reading, &self.session, &self.store, &self.env)?;
-        let discards: Vec<_> = reading.effects().flat_map(|effect| &effect.discards).collect();
-        let plan =
-            (!discards.is_empty()).then(|| Plan::new(&discards, &self.env, &self.session.policy.config.snapshots));
+        let plan = self.plan(&reading);
         let covered = plan.as_ref().is_none_or(Plan::is_covered);
         let verdict = self.judge(&Case { reading: &reading, facts: &facts, tool, covered });
         Ok(Assessment { command: operation.text(&reading), verdict, plan, save_failure: None, reading, facts })
+    }
+
+    /// As `assess`, but it works out what would be lost only where that could change the verdict.
+    pub fn verdict(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<Verdict> {
+        let reading = operation.read(world);
+        let facts = ground::facts(&reading, &self.session, &self.store, &self.env)?;
+        let judge = |covered| self.judge(&Case { reading: &reading, facts: &facts, tool: None, covered });
+        let hoped = judge(true);
+        if reading.effects().all(|effect| effect.discards.is_empty()) {
+            return Ok(hoped);
+        }
+        let feared = judge(false);
+        let alike = (hoped.tier, hoped.decision, hoped.authorized) == (feared.tier, feared.decision, feared.authorized);
+        Ok(if alike || self.plan(&reading).is_some_and(|plan| plan.is_covered()) { hoped } else { feared })
+    }
+
+    fn plan(&self, reading: &Reading) -> Option<Plan> {
+        let discards: Vec<_> = reading.effects().flat_map(|effect| &effect.discards).collect();
+        (!discards.is_empty()).then(|| Plan::new(&discards, &self.env, &self.session.policy.config.snapshots))
     }
 
     /// The whole pipeline, up to the point of running.

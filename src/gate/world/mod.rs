@@ -39,27 +39,54 @@ pub struct Disk<'a> {
     bounds: &'a Bounds,
     cwd: OnceCell<PathBuf>,
     landmarks: OnceCell<Landmarks>,
-    /// By the folder asked about.
-    locations: RefCell<HashMap<PathBuf, Option<Location>>>,
+    entries: Memo<Option<Entry>>,
+    /// `None` for a folder that is too large to keep.
+    listings: Memo<Option<Listing>>,
+    locations: Memo<Option<Location>>,
     /// By git folder.
-    repositories: RefCell<HashMap<PathBuf, Option<Rc<Facts>>>>,
+    repositories: Memo<Option<Rc<Facts>>>,
+}
+
+type Listing = Rc<[(OsString, Kind)]>;
+
+/// Answers already given, by the path asked about.
+#[derive(Default)]
+struct Memo<T>(RefCell<HashMap<OsString, T>>);
+
+impl<T: Clone> Memo<T> {
+    fn get(&self, path: &Path, look: impl FnOnce() -> T) -> T {
+        if let Some(known) = self.0.borrow().get(path.as_os_str()) {
+            return known.clone();
+        }
+        let found = look();
+        self.0.borrow_mut().insert(path.into(), found.clone());
+        found
+    }
 }
 
 impl<'a> Disk<'a> {
     pub fn new(env: &'a Environment, bounds: &'a Bounds) -> Self {
-        let (locations, repositories) = Default::default();
-        Self { env, bounds, cwd: OnceCell::new(), landmarks: OnceCell::new(), locations, repositories }
+        let (entries, listings, locations, repositories) = Default::default();
+        Self {
+            env,
+            bounds,
+            cwd: OnceCell::new(),
+            landmarks: OnceCell::new(),
+            entries,
+            listings,
+            locations,
+            repositories,
+        }
     }
 
     fn location(&self, dir: &Path) -> Option<Location> {
-        self.locations.borrow_mut().entry(dir.to_owned()).or_insert_with(|| Location::find(dir)).clone()
+        self.locations.get(dir, || Location::find(dir))
     }
 
     fn facts(&self, dir: &Path) -> Option<Rc<Facts>> {
         let location = self.location(dir)?;
-        let mut repositories = self.repositories.borrow_mut();
-        let known = repositories.entry(location.git_dir.clone());
-        known.or_insert_with(|| Repo::open(location, self.env).ok().map(Facts::new).map(Rc::new)).clone()
+        let open = || Repo::open(location.clone(), self.env).ok().map(Facts::new).map(Rc::new);
+        self.repositories.get(&location.git_dir, open)
     }
 
     fn is_new(&self, path: &Path, found: &fs::Metadata) -> bool {
@@ -117,22 +144,30 @@ impl World for Disk<'_> {
     }
 
     fn entry(&self, path: &Path) -> Option<Entry> {
-        let found = fs::symlink_metadata(path).ok()?;
-        Some(Entry {
-            kind: kind_of(found.file_type()),
-            len: found.len(),
-            identity: (found.dev(), found.ino()),
-            is_new: self.is_new(path, &found),
+        self.entries.get(path, || {
+            let found = fs::symlink_metadata(path).ok()?;
+            Some(Entry {
+                kind: kind_of(found.file_type()),
+                len: found.len(),
+                identity: (found.dev(), found.ino()),
+                is_new: self.is_new(path, &found),
+            })
         })
     }
 
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
-        fs::read_link(path).ok()
+        self.entry(path).filter(|entry| entry.kind == Kind::Link).and_then(|_| fs::read_link(path).ok())
     }
 
     fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, Kind)> {
-        let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok).take(most);
-        entries.filter_map(|entry| Some((entry.file_name(), kind_of(entry.file_type().ok()?)))).collect()
+        const MOST_KEPT: usize = 1000;
+        let read = |most| -> Vec<_> {
+            let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok).take(most);
+            entries.filter_map(|entry| Some((entry.file_name(), kind_of(entry.file_type().ok()?)))).collect()
+        };
+        let kept =
+            self.listings.get(folder, || Some(read(MOST_KEPT)).filter(|all| all.len() < MOST_KEPT).map(Rc::from));
+        kept.map_or_else(|| read(most), |all| all.iter().take(most).cloned().collect())
     }
 
     fn read(&self, file: &Path, most: usize) -> Option<Vec<u8>> {
