@@ -18,7 +18,6 @@ use std::path::Path;
 use bstr::BString;
 pub use discard::{CleanDepth, Discard, GitDiscard, Ignored};
 pub use effect::{BranchChange, BranchChangeKind, Effect, Reading, Side, Step};
-pub use families::git::table::{GIT_COMMIT, GIT_FORCE_PUSH, GIT_PUSH, GIT_PUSH_DELETE};
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, OWN_COMMAND, PR_WRITE, STAGED_KEY};
 pub use paths::output::{is_output_file, is_output_folder};
 use paths::{Change, Depth};

@@ -1,4 +1,4 @@
-//! Build output, for a caller that walks the disk itself.
+//! What counts as build output.
 
 use std::path::Path;
 

@@ -25,7 +25,7 @@ rules! {
     FOUNDATION = destroys("file.foundation", Machine, "Destroys the root folder, a home folder or a system tree.")
         .rail(Rail::Foundation).does(OutsideWorkspaceWrite)
         .examples(&["rm -rf ~", "rm -rf /", "sudo rm -rf /etc", "rm -rf ~/*"]);
-    GIT_FOLDER = destroys("file.git-folder", History, "Destroys a repository's `.git`, and with it all history that was never pushed.")
+    GIT_FOLDER = discards("file.git-folder", History, "Destroys a repository's `.git`, and with it all history that was never pushed.")
         .rail(Rail::Foundation)
         .safer("Make a fresh clone beside it.", "git clone . /tmp/fresh")
         .examples(&["rm -rf .git", "rm -rf .", ": > .git/HEAD"]);

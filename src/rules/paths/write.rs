@@ -75,8 +75,11 @@ impl Call<'_, '_> {
         let entry = reader.world.entry(path);
         let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
         let loses = change == Change::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
-        let is_git_data = names::inside_git(path)
-            .is_some_and(|inner| !inner.starts_with("info") && !bytes_of(inner).ends_with(b"MSG"));
+        // git hands its messages and to-do lists to an editor, which may be a script.
+        let is_for_editing =
+            |inner: &Path| ["MSG", "-todo"].iter().any(|end| bytes_of(inner).ends_with(end.as_bytes()));
+        let is_git_data =
+            names::inside_git(path).is_some_and(|inner| !inner.starts_with("info") && !is_for_editing(inner));
         let is_own = reader.world.landmarks().own.iter().any(|own| path.starts_with(own));
         let rule: &'static Rule = match zone {
             _ if (change != Change::Touch || is_own) && reader.is_guarded(path, zone) => &GUARD_FILE,

@@ -98,16 +98,12 @@ impl Reader<'_> {
     }
 
     pub(super) fn is_build_folder(&self, folder: &Path) -> bool {
-        let is_tagged = |name: &str| self.world.entry(&folder.join(name)).is_some();
-        let is_folder = || self.world.entry(folder).is_none_or(|entry| entry.kind == Kind::Folder);
-        if names::is_tool_folder(folder) {
-            return is_folder();
-        }
-        let is_marked = is_tagged("CACHEDIR.TAG") || is_tagged("pyvenv.cfg");
+        let holds = |name: &str| self.world.entry(&folder.join(name)).is_some();
         // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
         let is_ignored =
             || self.world.is_ignored(folder, Kind::Folder) || self.world.is_ignored(&folder.join("any"), Kind::File);
-        (is_marked || names::is_build_folder(folder)) && is_folder() && is_ignored()
+        self.world.entry(folder).is_none_or(|entry| entry.kind == Kind::Folder)
+            && super::output::is_output_folder(folder, holds, is_ignored)
     }
 
     /// Whether git in this folder works on a repository that nobody will miss.

@@ -26,6 +26,7 @@ const DISCARDS: &[&str] = &[
     "git reset --hard HEAD~1",
     "git reset --hard side",
     "git reset HEAD~1",
+    "git rm -rf a",
     "git checkout -f side",
     "git checkout -f --detach HEAD~1",
     "git switch --discard-changes side",

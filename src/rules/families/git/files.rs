@@ -120,6 +120,10 @@ impl Git<'_, '_, '_> {
         match name {
             _ if options.has("--dry-run") || (options.has("-n") && name != "checkout-index") => {}
             "read-tree" if options.has("--reset") && options.has("-u") => self.discard(&GIT_RESET_HARD, all_edits(options.operand(0))),
+            "rm" if options.has("-f --force") && !options.has("--cached") && options.operands.iter().all(|word| word.is_known()) => {
+                self.discard(&GIT_DISCARD_EDITS, GitDiscard::Removal(owned(&options.operands)));
+                self.call.note(&GIT_DISCARD_EDITS, &joined(&options.operands));
+            }
             "rm" | "checkout-index" if options.has("-f --force") && !options.has("--cached --prefix") => {
                 self.discard_paths(&options.operands, (name == "rm").then_some("HEAD".into()));
             }
