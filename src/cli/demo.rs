@@ -75,7 +75,7 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
         ("HOME", home.clone().into()),
         ("PATH", path),
         ("GIT_CONFIG_NOSYSTEM", "1".into()),
-        ("GIT_PAGER", "cat".into()),
+        ("GIT_CEILING_DIRECTORIES", home.parent().unwrap_or(&home).into()),
     ];
     let env = Environment::new(vars.map(|(name, value)| (name.into(), value)), home.clone());
     play(&env, SCENERY).context("cannot make the demo's repository; is git installed?")?;

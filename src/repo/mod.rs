@@ -61,7 +61,11 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository that holds `dir`. git's location variables, such as `GIT_DIR`, play no part.
     pub fn discover(dir: &Path, env: &Environment) -> Result<Self> {
-        let location = Location::find(dir).ok_or_else(|| Error::NoRepository(dir.to_owned()))?;
+        let ceilings = env.get("GIT_CEILING_DIRECTORIES").into_iter().flat_map(std::env::split_paths);
+        let mut ceilings =
+            ceilings.filter(|ceiling| ceiling.is_absolute() && dir != ceiling && dir.starts_with(ceiling));
+        let location = Location::find(dir).filter(|found| !ceilings.any(|ceiling| ceiling.starts_with(found.top())));
+        let location = location.ok_or_else(|| Error::NoRepository(dir.to_owned()))?;
         Self::open(location, env)
     }
 

@@ -55,6 +55,8 @@ fn a_folder_that_is_no_repository_is_named() {
     for args in [&["init"][..], &["verify"], &["lane", "new", "x"], &["run", "--lane", "x", "--", "true"]] {
         sandbox.lk(args).exits(2).says("not in a git repository");
     }
+    sandbox.sh("git init -q ~").ok();
+    sandbox.with_var("GIT_CEILING_DIRECTORIES", &sandbox.home).lk(&["init"]).exits(2).says("not in a git repository");
     sandbox.lk(&["check", "--", "ls"]).ok();
     sandbox.agent(&[], "touch made").ok();
 }
