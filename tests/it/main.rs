@@ -2,6 +2,7 @@
 
 mod clients;
 mod forge;
+mod formats;
 mod guard;
 mod lanes;
 mod outside;

@@ -198,7 +198,7 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
 /// Says that a test did not run, past the harness's capture of output.
 pub fn skip(why: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
-    writeln!(std::io::stderr(), "SKIPPED {test}: {why}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
 pub struct Session {
