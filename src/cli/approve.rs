@@ -6,10 +6,10 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Exit, requests, ui};
-use crate::authority::RequestId;
 use crate::authority::events::{Event, Kind};
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent, Grant};
 use crate::authority::request::Request;
+use crate::authority::{RequestId, Session};
 use crate::policy::settings::Span;
 use crate::rules::Tier;
 
@@ -63,6 +63,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let extent = args.tier.map_or(if args.rule { Extent::Rule } else { Extent::Once }, Extent::Tier);
     let lifetime = args.lifetime.map_or(DEFAULT_LIFETIME, |span| span.0);
     ui::note(requests::describe(&request));
+    let session = request.subject.session.as_ref().map(|id| Session::find(&context.store, id)).transpose()?;
+    if session.flatten().is_some_and(|session| session.ended.is_some()) {
+        ui::warn("that session has ended, and an approval holds only in the session that asked.");
+    }
     if !args.consent.given(&format!("Approve {}?", terms(extent, lifetime)))? {
         return Ok(Exit::No);
     }

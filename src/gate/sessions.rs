@@ -3,6 +3,7 @@
 use super::Result;
 use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
+use crate::authority::keys::{Keyring, Purpose};
 use crate::authority::{self, Client, Identity, LaneBinding, Session, SessionId, trust};
 use crate::lane::Registry;
 use crate::policy::{Layer, Mode, Policy};
@@ -71,6 +72,8 @@ fn lane_at(store: &Store, location: &Location, terms: &Terms<'_>) -> Result<Opti
 /// Stores a new session and journals its start.
 pub fn start(store: &Store, session: &mut Session) -> Result<(), authority::Error> {
     if session.start(store)? {
+        // By the time of its first commit, a client's sandbox may have made the store read-only.
+        Keyring::read_or_make(store, Purpose::Seal)?;
         let started = Event::new(Kind::SessionStarted, Some(session)).saying(format!("mode {}", session.policy.mode()));
         Event { cwd: Some(session.workspace.clone()), ..started }.record(store, &session.policy.config)?;
     } else {
