@@ -52,6 +52,8 @@ case $host in
         export RUSTFLAGS
         ;;
 esac
+# The attribution index needs none of SQLite's search or geometry modules.
+export LIBSQLITE3_FLAGS='-USQLITE_ENABLE_FTS3 -USQLITE_ENABLE_FTS5 -USQLITE_ENABLE_RTREE -USQLITE_ENABLE_DBSTAT_VTAB -USQLITE_ENABLE_LOAD_EXTENSION -DSQLITE_OMIT_LOAD_EXTENSION'
 target=${CARGO_TARGET_DIR:-target}
 # Naming the target keeps those flags away from build scripts and macros.
 cargo build --release --locked --target "$host" --target-dir "$target"
