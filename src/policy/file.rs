@@ -62,7 +62,10 @@ impl Layer {
         }
         let missing = || Self::empty(path).error("no such file; give the path of a TOML or JSON contract");
         let layer = Self::read(path)?.ok_or_else(missing)?;
-        let is_json = layer.text.trim_start().starts_with('{');
+        if layer.text.trim().is_empty() {
+            return Err(layer.error("it is empty; write the contract's fields in it"));
+        }
+        let is_json = layer.text.trim_start().starts_with('{') || path.extension().is_some_and(|end| end == "json");
         let layer = if is_json { layer.parse_json::<Value>() } else { layer.parse_toml::<Value>() }?;
         let is_wrapped = layer.values.get("contract").is_some();
         let mut layer = match (is_json, is_wrapped) {
@@ -130,11 +133,15 @@ impl Layer {
     fn parse_json<T: DeserializeOwned>(self) -> Result<Self, Error> {
         let values = serde_json::from_str(&self.text).map(tidy_json);
         let values = values.map_err(|error| Error { line: Some(error.line()), ..self.error(error) })?;
-        // Tidied values have no positions, so the line is that of the first word that the message quotes.
+        // Tidied values have no positions, so the line comes from the same fault in the text as it was written, or
+        // else from the first word that the message quotes.
         T::deserialize(&values).map_err(|error| {
             let message = error.to_string();
             let quoted = message.split('`').nth(1).map(|word| format!("\"{}\"", word.to_ascii_lowercase()));
-            self.error_at(quoted.and_then(|word| self.text.to_ascii_lowercase().find(&word)), message)
+            let located = self.error_at(quoted.and_then(|word| self.text.to_ascii_lowercase().find(&word)), &message);
+            let as_written = serde_json::from_str::<T>(&self.text).err();
+            let same = as_written.filter(|written| written.to_string().starts_with(&message));
+            Error { line: same.map(|written| written.line()).or(located.line), ..located }
         })?;
         Ok(Self { values, ..self })
     }
@@ -150,7 +157,7 @@ impl Layer {
     }
 }
 
-/// UTF-8, or the UTF-16 that Windows tools write, with plain line ends.
+/// UTF-8, or the UTF-16 that Windows tools write, with plain line ends and spaces.
 fn decode(bytes: &[u8]) -> Option<String> {
     let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
@@ -160,7 +167,7 @@ fn decode(bytes: &[u8]) -> Option<String> {
         [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
         _ => str::from_utf8(bytes).ok()?.to_owned(),
     };
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 fn tidy_key(key: &str) -> String {

@@ -125,6 +125,8 @@ fn mistakes_are_named_with_their_line_and_a_fix() {
         .agent(&["--contract", "c.json"], "true")
         .exits(2)
         .says("c.json:2: unknown key `rsik`");
+    sandbox.write("c.json", "{\n\n\"verify\": 5}").agent(&["--contract", "c.json"], "true").exits(2).says("c.json:3: ");
+    sandbox.write("c.json", "\n").agent(&["--contract", "c.json"], "true").exits(2).says("it is empty");
     sandbox.agent(&["--contract", "gone.toml"], "true").exits(2).says("no such file");
     sandbox.sh("mkfifo .lanekeeper.toml && lanekeeper check -- ls").exits(2).says("not a plain file");
 }
@@ -137,7 +139,7 @@ fn files_read_alike_however_they_were_saved() {
     };
     let clean =
         shown(b"mode = 'local-auto'\nrisk = 'high'\napprove = ['secret-access']\n[trust]\ndurable_memory = false\n");
-    let messy = "\u{feff}[Contract]\r\n Mode = ' Local_Auto ' \r\nRISK = 'HIGH'\r\napprove = [' Secret_Access']\r\ntrust.Durable-Memory = false";
+    let messy = "\u{feff}[Contract]\r\n Mode = ' Local_Auto ' \r\nRISK\u{a0}= 'HIGH'\r\napprove = [' Secret_Access']\r\ntrust.Durable-Memory = false";
     let json = "\u{feff}{\r\n\" Mode\": \"LOCAL\", \"risk\": \"High \", \"approve\": [\"secret access\"], \"trust\": {\"durable_memory\": false}}";
     let utf16: Vec<u8> = messy.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [messy.as_bytes(), json.as_bytes(), &utf16] {
