@@ -59,9 +59,13 @@ pub fn redact(text: &str) -> String {
     let words = words(text);
     let mut seen = Vec::new();
     for word in &words {
+        // Looking again inside a secret would make a long one cost the square of its length.
+        if secrets.last().is_some_and(|secret| secret.contains(&word.start)) {
+            continue;
+        }
         let spelling = &text[word.clone()];
-        secrets.extend(token(text, word).or_else(|| named_value(text, word)));
-        secrets.extend(option_value(text, word, &seen));
+        secrets
+            .extend(token(text, word).or_else(|| named_value(text, word)).or_else(|| option_value(text, word, &seen)));
         if !spelling.starts_with('-') && is_password_program(spelling) && !seen.contains(&spelling) {
             seen.push(spelling);
         }
