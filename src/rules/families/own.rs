@@ -41,10 +41,11 @@ pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
 
 static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND, &[
     ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
+    ("lane sign-off, lane close --sign-off", &SUPERVISE),
     ("uninstall, snapshots prune", &SWITCH_OFF),
     ("$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man", &READ),
     ("hook claude|codex|gemini|cursor|copilot|opencode", &READ),
-    ("lane list|show|path|diff, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list", &READ),
+    ("lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list", &READ),
 ]);
 
 fn lanekeeper(call: &mut Call) {
@@ -52,7 +53,8 @@ fn lanekeeper(call: &mut Call) {
     let options = COMMANDS.syntax.parse(call.args);
     COMMANDS.judge_options(call, &options);
     if options.word(0) == "run" {
-        let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider=";
+        let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider= \
+            --branch= --into= --reason= --retention= --lfs=";
         let before = Syntax::exact(flags).leading().parse(options.after(0));
         call.run(call.args.get(dashes + 1..).unwrap_or(before.tail(0)));
     }
