@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context as _, Result};
 
 use super::{Exit, explain, seal_hook, ui};
-use crate::authority::caller::{self, Caller};
+use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::authority::{Client, SESSION_VARIABLE, Session};
 use crate::gate::{Gate, Outcome, sessions};
@@ -82,11 +82,7 @@ impl Event<'_> {
     fn caller(&self) -> Result<(Store, Option<Session>)> {
         let linked_from = self.from.and_then(Path::parent).and_then(inject::store_of);
         let store = linked_from.map_or_else(|| caller::store_for(self.env, None), Ok)?;
-        let session = match caller::identify(&store, self.env)? {
-            Caller::Session(session) => Some(*session),
-            Caller::Marked(client, id) => Some(sessions::start_implicit(&store, self.env, client, id, None)?),
-            Caller::Person => None,
-        };
+        let session = sessions::current(&store, self.env)?;
         usage::note(&store, Door::GitHook);
         Ok((store, session))
     }
