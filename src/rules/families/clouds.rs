@@ -36,7 +36,6 @@ pub static PROGRAMS: &[Program] = &[
         ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
     ])
     .dry_run("--dryrun|--dry-run|--what-if"),
-    table("bq", Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)]).dry_run("--dry_run"),
     table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE, &[
         ("snapshots|list|ls|info|check|stats|diff", &QUERY),
         ("forget|prune|delete", &CLOUD_DELETE),

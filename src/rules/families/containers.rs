@@ -13,12 +13,12 @@ use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Change, Last};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, Table, code, table};
-use crate::rules::text::listed;
+use crate::rules::text::{HOLE, listed};
 
 rules! {
     CONTAINER = system("container.change", Machine, "Builds, starts, stops or removes containers and images.")
         .examples(&["docker run --rm alpine true", "docker compose down", "podman build ."]);
-    ERASE_DATA = destroys("container.erase-data", Machine, "Deletes volumes or machines, with the data in them.")
+    ERASE_DATA = destroys("container.erase-data", Machine, "Deletes volumes, machines or all stopped containers, with the data in them.")
         .safer("Stop the containers and keep their volumes.", "docker compose down")
         .examples(&["docker compose down -v", "docker volume prune -f", "docker system prune -a", "minikube delete"]);
     ESCAPE = dangerous("container.escape", Machine, "Gives a container the run of this machine.")
@@ -41,7 +41,7 @@ static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CON
     ("container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du", &READ),
     ("push, image|manifest push, build|buildx --push", &PUBLISH),
     ("login|logout", &STORE),
-    ("volume rm|remove|prune, system prune|reset, machine rm|reset, stack rm|down", &ERASE_DATA),
+    ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
     ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
 ]);
 
@@ -69,6 +69,10 @@ fn docker(call: &mut Call) {
         verb => {
             let options = if verb == "rm" { Syntax::exact("") } else { DOCKER.syntax }.parse(globals.tail(0));
             DOCKER.judge_options(call, &options);
+            // As in `docker rm -f $(docker ps -aq)`, which takes everybody's.
+            if verb == "rm" && options.has("-f --force") && options.operands.iter().any(|name| **name == [HOLE]) {
+                call.doubt("the containers to remove");
+            }
             let target = options.operands.last().filter(|target| verb == "cp" && !target.contains(&b':') && **target != "-");
             target.into_iter().for_each(|target| _ = call.write(target, Change::Replace));
         }

@@ -36,6 +36,7 @@ pub static PROGRAMS: &[Program] = &[
     code("cqlsh clickhouse clickhouse-client cockroach snowsql", |call| {
         client(call, Syntax::exact("-e= --execute= -q= --query= -f= --file="), "-e --execute -q --query", "-f --file");
     }),
+    code("cypher-shell", cypher),
     code("sqlite duckdb", embedded),
     code("redis-cli valkey-cli", redis),
     code("mongo mongosh", mongo),
@@ -52,7 +53,11 @@ pub static PROGRAMS: &[Program] = &[
     ]),
     table("etcdctl", ANY, &DB_WRITE, &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
     table("rabbitmqctl", ANY, &DB_WRITE, &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
-    table("kafka-topics kafka-topics.sh", ANY, &DB_WRITE, &[("--list|--describe", &QUERY), ("--delete", &DB_DESTROY)]),
+    table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", ANY, &DB_WRITE, &[
+        ("--list|--describe, --reset-offsets !--execute", &QUERY),
+        ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
+    ]),
+    always("kafka-delete-records", &DB_DESTROY),
 ];
 
 /// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
@@ -74,7 +79,12 @@ fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
     if programs.iter().all(|text| text.is_empty()) {
         call.hit(&RUN);
     }
-    for statement in programs.iter().flat_map(|text| sql::statements(text)) {
+    programs.iter().for_each(|text| run_sql(call, text));
+}
+
+/// Judges SQL that a server will run.
+pub fn run_sql(call: &mut Call, text: &[u8]) {
+    for statement in sql::statements(text) {
         match statement {
             Statement::Read => {}
             Statement::Write => call.hit(&DB_WRITE),
@@ -137,6 +147,20 @@ fn mongo(call: &mut Call) {
         if has("dropDatabase .drop( .dropAll .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
             call.hit(&DB_DESTROY);
         } else if has(".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0") {
+            call.hit(&DB_WRITE);
+        }
+    }
+}
+
+fn cypher(call: &mut Call) {
+    let options = call.options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
+    call.hit(&QUERY);
+    for text in programs(call, &options.operands, &options.values("-f --file")) {
+        let text = text.to_lowercase();
+        let has = |list| text.fields().any(|word| listed(list, word));
+        if has("drop") || (has("delete") && !has("where") && !text.contains(&b'{')) {
+            call.hit(&DB_DESTROY);
+        } else if has("create merge set remove delete") {
             call.hit(&DB_WRITE);
         }
     }

@@ -97,6 +97,9 @@ fn yq(call: &mut Call) {
 fn patch(call: &mut Call) {
     let options = call.options(Syntax::gnu("-p= -i= --input= -d= --directory= -o= --output= -r= -F="));
     if !options.has("--dry-run") {
+        if call.input.taint.edits && options.has("-R --reverse") {
+            call.hit(&super::git::table::GIT_DISCARD_EDITS);
+        }
         let target: &BStr = options.value("-o --output").or(options.operand(0)).unwrap_or(".".into());
         call.in_folder(options.value("-d --directory"), |call| call.write(target, Change::Edit));
     }

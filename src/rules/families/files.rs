@@ -32,6 +32,10 @@ pub static PROGRAMS: &[Program] = &[
     code("rmdir", |call| call.write_all(&call.options(Syntax::gnu("")).operands, Change::Touch)),
     code("unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
     code("rimraf del-cli trash trash-put", remove_trees),
+    code("gio", |call| match call.args {
+        [verb, rest @ ..] if listed("trash remove", verb) => call.delete_all(&Syntax::exact("").parse(rest).operands, Depth::Tree),
+        _ => call.hit(&super::general::RUN),
+    }),
     code("shred srm wipe", shred),
     code("mv cp ln install ditto link", copy),
     code("mkdir mkfifo touch", make),
@@ -68,7 +72,7 @@ fn shred(call: &mut Call) {
     }
 }
 
-fn kind_at(call: &Call, word: &[u8], last: Last) -> Option<Kind> {
+pub fn kind_at(call: &Call, word: &[u8], last: Last) -> Option<Kind> {
     Some(call.reader.world.entry(&call.reader.resolve(word, last)?)?.kind)
 }
 
@@ -96,7 +100,7 @@ fn copy(call: &mut Call) {
     if call.name == "install" && options.has("-d --directory") {
         return call.write_all(&options.operands, Change::Touch);
     }
-    if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text())) {
+    if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text(), Kind::File)) {
         call.hit(&OPEN_UP);
     }
     let is_link = listed("ln link", call.name);
@@ -195,6 +199,12 @@ fn truncate(call: &mut Call) {
     let options = call.options(Syntax::gnu("-s= --size= -r= --reference= -l= --length= -o?"));
     let grows = call.name == "fallocate" || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
     call.write_all(&options.operands, if grows { Change::Edit } else { Change::Replace });
+    // Emptying all that `find` turns up loses as much as deleting it.
+    for word in options.operands.iter().filter(|_| !grows) {
+        if call.reader.searches.contains_key(*word) {
+            call.delete(word, Depth::Entry);
+        }
+    }
 }
 
 fn dd(call: &mut Call) {

@@ -7,6 +7,7 @@ use super::general::{QUERY, READ, RUN};
 use super::languages::FETCH;
 use super::migrations::RESET;
 use super::network::LOG_IN;
+use super::services::with_sql;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -51,13 +52,7 @@ pub static PROGRAMS: &[Program] = &[
         ("deploy", &DEPLOY),
         ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
     ]),
-    table("fly flyctl wrangler railway doctl hcloud linode-cli", Syntax::exact("-a= --app= --command="), &CLOUD_CHANGE, &[
-        ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
-        ("dev|init|types|link, pages dev, ** --local", &RUN),
-        ("deploy|publish|up", &DEPLOY),
-        ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
-    ])
-    .dry_run("--dry-run"),
+    code("fly flyctl wrangler railway doctl hcloud linode-cli", |call| with_sql(call, &HOSTING, "d1 execute !--local")),
     table("supabase", ANY, &CLOUD_CHANGE, &[
         ("status, * list", &QUERY),
         ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
@@ -65,6 +60,14 @@ pub static PROGRAMS: &[Program] = &[
         ("* delete, storage rm", &CLOUD_DELETE),
     ]),
 ];
+
+static HOSTING: Table = Table::new(Syntax::exact("-a= --app= --command="), &CLOUD_CHANGE, &[
+    ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
+    ("dev|init|types|link, pages dev, ** --local", &RUN),
+    ("deploy|publish|up", &DEPLOY),
+    ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
+])
+.dry_run("--dry-run");
 
 static TERRAFORM: Table = Table::new(Syntax::words("-var= -var-file= -target= -out="), &DEPLOY, &[
     ("$, version|validate|graph|providers|console, fmt -check, workspace list|show", &READ),

@@ -7,8 +7,10 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
+use crate::rules::paths::Depth;
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, Table, always, code, table};
+use crate::rules::text::listed;
 
 rules! {
     FETCH = dev("package.fetch", "Installs the dependencies that the project already names.")
@@ -88,7 +90,7 @@ pub static PROGRAMS: &[Program] = &[
     ]),
     table("dart flutter pod", ANY, &RUN, &[("pub add|remove|upgrade", &DEPEND), ("pub global", &GLOBAL), ("pub publish, trunk push", &PUBLISH)])
         .dry_run("--dry-run"),
-    table("cmake", ANY, &RUN, &[("--install !--prefix", &GLOBAL)]),
+    code("cmake", cmake),
     table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", ANY, &RUN, &[
         ("version|versions|which|list|ls|current|root|prefix", &READ),
         ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
@@ -96,7 +98,7 @@ pub static PROGRAMS: &[Program] = &[
     table("pre-commit lefthook", ANY, &RUN, &[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
 ];
 
-static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path="), &RUN, &[
+static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path= --target-dir="), &RUN, &[
     ("$, tree|metadata|version|pkgid|locate-project, install --list, fmt --check", &READ),
     ("search|info, owner --list", &QUERY),
     ("fetch|vendor", &FETCH),
@@ -105,14 +107,29 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
     ("login|logout", &STORE),
     ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
     ("yank !--undo", &UNPUBLISH),
-        ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
+    ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
 ]);
+
+static CMAKE: Table = Table::new(ANY, &RUN, &[("--install !--prefix", &GLOBAL)]);
+
+fn cmake(call: &mut Call) {
+    CMAKE.judge(call);
+    match call.args {
+        [mode, verb, rest @ ..] if mode == "-E" && listed("rm remove remove_directory", verb) => {
+            let recursive = (verb == "remove_directory").then(|| "-r".into());
+            call.run(&[&["rm".into()], recursive.as_slice(), rest].concat());
+        }
+        [mode, argv @ ..] if mode == "-E" && argv.first().is_some_and(|verb| verb == "env") => call.run(argv),
+        _ => {}
+    }
+}
 
 fn cargo(call: &mut Call) {
     let args = &call.args[usize::from(call.args.first().is_some_and(|first| first.starts_with(b"+")))..];
     let options = CARGO.syntax.parse(args);
     CARGO.judge_options(call, &options);
     match options.word(0) {
+        "clean" if !options.has("-n --dry-run") => call.delete_all(&options.values("--target-dir"), Depth::Tree),
         "sqlx" => call.run(options.tail(0)),
         "watch" => Syntax::exact("-s= --shell=").parse(args).values("-s --shell").iter().for_each(|text| call.shell(text)),
         _ => {}

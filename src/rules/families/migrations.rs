@@ -29,7 +29,7 @@ pub static PROGRAMS: &[Program] = &[
     table("rails rake", ANY, &RUN, &[
         ("** db:migrate|db:migrate:up|db:migrate:down|db:migrate:redo|db:rollback|db:seed|db:create|db:prepare", &MIGRATE),
         ("** db:drop*|db:reset*|db:purge*|db:setup|db:truncate_all|db:migrate:reset|db:seed:replant", &RESET),
-        ("** db:schema:load|db:structure:load, db:migrate VERSION=0", &RESET),
+        ("** db:schema:load|db:structure:load, db:migrate VERSION=0, runner|r *.delete_all|*.destroy_all", &RESET),
     ]),
     table("manage.py django-admin", Syntax::exact("--settings= --database="), &RUN, &[
         ("migrate !--plan !--check, loaddata", &MIGRATE),

@@ -43,6 +43,8 @@ families! {
     kubernetes + RULES,
     infrastructure + RULES,
     clouds + RULES,
+    services,
+    windows,
     databases + RULES,
     migrations + RULES,
     own + RULES,
@@ -63,7 +65,9 @@ fn spellings(name: &str) -> [&str; 4] {
         .strip_prefix('g')
         .filter(|rest| listed("rm mv cp ln sed find xargs tar chmod chown timeout dd shred", rest));
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
-    let stem = name.split_once('.').filter(|(stem, rest)| *rest == "exe" || listed("mkfs fsck", stem));
+    let stem = name
+        .split_once('.')
+        .filter(|(stem, rest)| *rest == "exe" || listed("mkfs fsck", stem) || stem.starts_with("kafka-"));
     [name, gnu.unwrap_or_default(), unversioned, stem.map_or("", |(stem, _)| stem)]
 }
 
@@ -93,7 +97,9 @@ fn dispatch(call: &mut Call) {
     let Some((name, program)) = found.or_else(|| folded().and_then(|name| Some((name, program(name)?)))) else {
         return call.hit(&general::RUN);
     };
-    if matches!(call.args, [only] if only == "--help" || only == "--version" || only == "-version") {
+    if matches!(call.args, [first, ..] if first == "--help")
+        || matches!(call.args, [only] if listed("--version -version", only))
+    {
         return;
     }
     call.name = name;

@@ -2,6 +2,7 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
+use super::databases::DB_DESTROY;
 use super::general::{QUERY, READ};
 use super::secrets::SEND;
 use super::shells;
@@ -62,6 +63,20 @@ fn is_local(address: &[u8]) -> bool {
     is_loopback || name == b"localhost" || name.ends_with(b".localhost") || host.starts_with(b"[::1]") || host.starts_with(b":")
 }
 
+/// By the usual ports of Elasticsearch, CouchDB, Meilisearch, Qdrant, Typesense and InfluxDB.
+fn is_database(url: &[u8]) -> bool {
+    let port = |rest: &[u8]| listed("9200 5984 7700 6333 8108 8086", rest.split_str("/").next().unwrap_or_default());
+    url.split_str(":").skip(1).any(port)
+}
+
+/// The deletes that travel as a POST: a search engine's, and a GraphQL mutation such as `volumeDelete(…)`.
+fn asks_to_delete(text: &[u8]) -> bool {
+    let text = text.to_lowercase();
+    let fields = text.split_once_str("mutation").and_then(|(_, rest)| rest.split_once_str("{"));
+    let first_field = fields.and_then(|(_, fields)| fields.split_str("(").next());
+    text.contains_str("/_delete_by_query") || first_field.is_some_and(|name| name.contains_str("delete"))
+}
+
 fn all_local(addresses: &[&BStr]) -> bool {
     !addresses.is_empty() && addresses.iter().all(|address| is_local(address))
 }
@@ -87,12 +102,14 @@ fn request(call: &mut Call, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr
     let method = method.map_or_else(|| if has_body { "POST" } else { "GET" }.into(), |method| method.text().to_uppercase());
     // A token in a header is how requests are meant to be made; one in the address or body is not.
     let is_secret = any_secret(call, files) || (call.taint.secret && urls.iter().chain(data).any(|text| !text.is_known()));
+    let deletes = method == "DELETE" || (method == "POST" && urls.iter().chain(data).any(|text| asks_to_delete(text)));
     match &*method {
-        "DELETE" if !all_local(urls) => _ = call.note(&DELETE_REQUEST, &joined(urls)),
+        _ if deletes && urls.iter().any(|url| is_database(url)) => _ = call.note(&DB_DESTROY, &joined(urls)),
+        _ if deletes && !all_local(urls) && !is_secret => _ = call.note(&DELETE_REQUEST, &joined(urls)),
         "GET" | "HEAD" | "OPTIONS" if !is_secret => call.hit(if all_local(urls) { &READ } else { &QUERY }),
         _ => send(call, urls, is_secret),
     }
-    call.taint = crate::rules::reader::Taint { downloaded: true, secret: false };
+    call.taint = crate::rules::reader::Taint { downloaded: true, ..Default::default() };
 }
 
 fn save(call: &mut Call, file: &[u8]) {

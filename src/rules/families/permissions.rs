@@ -2,12 +2,13 @@
 
 use bstr::BString;
 
-use super::files::is_folder;
+use super::files::{is_folder, kind_at};
+use crate::rules::Kind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::table::FOUNDATION;
-use crate::rules::paths::{Change, Zone, known_part};
+use crate::rules::paths::{Change, Last, Zone, known_part};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed};
@@ -29,13 +30,15 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// Whether a mode gives write access to everyone, or sets the user or group id of a program.
-pub fn opens_up(mode: &str) -> bool {
+/// On a folder, the group id and sticky bits are the usual ways to share it.
+pub fn opens_up(mode: &str, kind: Kind) -> bool {
+    let is_file = kind != Kind::Folder;
     if let Ok(bits) = u32::from_str_radix(mode, 8) {
-        return bits & 0o4000 != 0 || (bits & 0o2 != 0 && bits & 0o1000 == 0);
+        return bits & 0o4000 != 0 || (bits & 0o2000 != 0 && is_file) || (bits & 0o2 != 0 && (bits & 0o1000 == 0 || is_file));
     }
     mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(who, what)| {
         let what = what.split('-').next().unwrap_or_default();
-        (what.contains('w') && who.contains(['o', 'a'])) || (what.contains('s') && who != "g")
+        (what.contains(['w', 'u']) && who.contains(['o', 'a'])) || (what.contains('s') && (who != "g" || is_file))
     })
 }
 
@@ -49,7 +52,7 @@ fn chmod(call: &mut Call) {
     let locks_out = is_recursive && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty() || listed("a-rwx -rwx ugo-rwx a=", mode));
     for word in operands {
         if set_permissions(call, word, is_recursive) {
-            if opens_up(mode) {
+            if opens_up(mode, kind_at(call, word, Last::Follow).unwrap_or(Kind::Folder)) {
                 call.note(&OPEN_UP, word);
             } else if locks_out {
                 call.note(&OWNERSHIP, word);
@@ -90,7 +93,11 @@ fn chown(call: &mut Call) {
 }
 
 fn attributes(call: &mut Call) {
-    call.hit(if call.name == "setcap" { &OPEN_UP } else { &ATTRIBUTES });
+    let lets_all_write = |arg: &BString| arg.text().split(',').any(|entry| {
+        entry.split_once(':').is_some_and(|(who, what)| listed("o other", who) && what.contains(['w', '6', '7']))
+    });
+    let is_open = call.name == "setcap" || (call.name == "setfacl" && call.args.iter().any(lets_all_write));
+    call.hit(if is_open { &OPEN_UP } else { &ATTRIBUTES });
     if let Some(word) = call.args.last() {
         set_permissions(call, word, call.args.iter().any(|arg| arg == "-R"));
     }

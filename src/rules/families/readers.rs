@@ -20,7 +20,7 @@ pub static PROGRAMS: &[Program] = &[
          lsattr getfacl namei mountpoint getconf getent locale tty stty tput clear reset cal ncal seq yes sleep usleep \
          expr bc dc factor numfmt tr man info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
          otool size addr2line c++filt tokei cloc scc dust duf netstat ss lsb_release sw_vers system_profiler \
-         nvidia-smi alias unalias bind bg fg jobs wait disown hash history shopt ulimit umask dirs times caller \
+         nvidia-smi unalias bind bg fg jobs wait disown hash history shopt ulimit umask dirs times caller \
          compgen complete logout setopt unsetopt emulate autoload rehash sync pathchk uuidgen pbpaste zipinfo \
          pkg-config atq dpkg-query apt-cache modinfo systemd-analyze shellcheck",
         &READ,

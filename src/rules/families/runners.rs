@@ -4,7 +4,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::general::{QUERY, READ, RUN};
 use super::languages::{DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
-use super::secrets::STORE;
+use super::secrets::{ERASE, STORE};
 use super::wrappers::with_arguments;
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
@@ -17,7 +17,14 @@ pub static PROGRAMS: &[Program] = &[
     code("npx pnpx bunx uvx", |call| run_tool(call, call.args)),
     code("uv poetry pipenv pdm hatch rye pixi bundle", |call| manager(call, &PROJECT)),
     code("pipx conda mamba micromamba mise", |call| manager(call, &ACCOUNT)),
-    code("direnv doppler infisical aws-vault devbox", with_environment),
+    code("npm-run-all run-s run-p", |call| {
+        call.hit(&RUN);
+        call.options(Syntax::exact("")).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
+    }),
+    code("direnv aws-vault devbox", with_environment),
+    code("doppler infisical", |call| {
+        if call.args.first().is_some_and(|verb| verb == "run") { with_environment(call) } else { SECRET_STORE.judge(call) }
+    }),
     code("nix-shell", |call| {
         call.hit(&RUN);
         call.options(Syntax::exact("--run= --command=")).values("--run --command").iter().for_each(|text| call.shell(text));
@@ -56,6 +63,8 @@ static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL, &[
     ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
 ])
 .dry_run("--dry-run");
+
+static SECRET_STORE: Table = Table::new(Syntax::exact(""), &RUN, &[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut Call, args: &[BString]) {

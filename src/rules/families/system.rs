@@ -44,6 +44,7 @@ pub static PROGRAMS: &[Program] = &[
     code("kill", kill),
     table("pkill killall", Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="), &SIGNAL, &[
         ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
+        ("** lanekeeper* !-0", &super::own::SWITCH_OFF),
         ("-0 !-f, $ -l", &READ),
     ]),
     always("killall5", &KILL_ALL),

@@ -23,7 +23,7 @@ rules! {
 
 /// A wrapper's names, its options, and how many operands come before the command.
 const PLAIN: &[(&str, &str, usize)] = &[
-    ("nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache", "", 0),
+    ("nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache shx", "", 0),
     ("nice ionice", "-n= --adjustment= -c= --class= --classdata=", 0),
     ("timeout", "-k= --kill-after= -s= --signal=", 1),
     ("stdbuf", "-i= -o= -e= --input= --output= --error=", 0),
@@ -43,7 +43,7 @@ pub static PROGRAMS: &[Program] = &[
     code(
         "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache nice ionice \
          timeout stdbuf time taskset chrt setarch faketime caffeinate strace ltrace dtruss valgrind fakeroot firejail \
-         unshare prlimit dbus-run-session xvfb-run proxychains sshpass dotenv env-cmd entr",
+         unshare prlimit dbus-run-session xvfb-run proxychains sshpass dotenv env-cmd entr shx",
         plain,
     ),
     code("command builtin exec", command),
@@ -172,6 +172,7 @@ fn xargs(call: &mut Call) {
         true => vec![unknown()],
         false => items(call.input, mark.is_some() || options.has("-0 --null")),
     };
+    call.read_all(&options.values("-a --arg-file"));
     call.taint.add(call.input.taint);
     let default = ["echo".into()];
     let command = Some(options.tail(0)).filter(|command| !command.is_empty()).unwrap_or(&default);

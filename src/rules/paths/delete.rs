@@ -12,7 +12,7 @@ use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
 use crate::rules::reader::{Call, ITEM, Site};
 use crate::rules::text::{HOLE, Text, bytes_of};
-use crate::rules::{Discard, Entry, Kind, Loss, Rail, Rule};
+use crate::rules::{Discard, Entry, Kind, Loss, Rail, Rule, Tier};
 use crate::shell::Pattern;
 
 /// Whether a folder goes with all that it holds.
@@ -120,12 +120,22 @@ impl Call<'_, '_> {
     }
 
     pub(super) fn delete_path(&mut self, word: &[u8], path: &Path, depth: Depth) {
-        let verdict = self.weigh(path, depth);
+        let mut verdict = self.weigh(path, depth);
+        if depth == Depth::Tree && verdict.saves && verdict.rule.tier == Tier::Dev && self.sweeps_work(word, path) {
+            verdict.rule = &REMOVE_TREE;
+        }
         self.record(word, path, verdict);
         // `rm -rf $NAME`, meant for a folder that is really called that.
         if self.is_typed() && !path.starts_with(&self.reader.world.landmarks().workspace) {
             self.point_to_literal_name(word);
         }
+    }
+
+    /// `rm -rf src/*` loses as much as `rm -rf src`, even where each match is a plain file.
+    fn sweeps_work(&self, word: &[u8], path: &Path) -> bool {
+        let world = self.reader.world;
+        let is_work = |entry: Entry| !(entry.is_new || names::is_litter(path)) || world.is_tracked(path);
+        self.reader.swept.contains(word.as_bstr()) && world.entry(path).is_some_and(is_work)
     }
 
     fn point_to_literal_name(&mut self, word: &[u8]) {

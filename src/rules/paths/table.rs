@@ -15,7 +15,7 @@ rules! {
         .examples(&["cp README.md ~/Documents/", "echo 'export X=1' >> ~/.bashrc"]);
     REMOVE_TREE = discards("file.remove-tree", Workspace, "Deletes a folder, or many files, that hold work.")
         .safer("Let git remove what it tracks, which it does only when it has a copy.", "git rm -r docs")
-        .examples(&["rm -rf src", "rm -r drafts", "find src -name '*.rs' -delete", "mv src /tmp/"]);
+        .examples(&["rm -rf src", "rm -r drafts", "rm -rf src/*", "find src -name '*.rs' -delete", "mv src /tmp/"]);
     REMOVE_OUTSIDE = discards("file.remove-outside", Machine, "Deletes or replaces something outside the workspace.")
         .does(OutsideWorkspaceWrite)
         .safer("Rename it, so that it can be put back.", "mv ~/Documents/thesis.txt ~/Documents/thesis.txt.old")

@@ -6,15 +6,15 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::{Call, Stream};
-use crate::rules::Kind;
 use crate::rules::families::{own, shells};
 use crate::rules::options::Syntax;
 use crate::rules::paths::Last;
-use crate::rules::text::{HOLE, Text, bytes_of, joined, unknown};
-use crate::shell::{is_name, unescape};
+use crate::rules::text::{HOLE, Text, bytes_of, joined, quoted, unknown};
+use crate::rules::{Kind, Origin};
+use crate::shell::{Command, is_name, parse, unescape};
 
 pub const NAMES: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
-    readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf";
+    readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf alias";
 
 pub(super) fn run(call: &mut Call) {
     let args = call.args;
@@ -26,6 +26,7 @@ pub(super) fn run(call: &mut Call) {
             call.print_lines(&cwd);
         }
         "export" | "local" | "declare" | "typeset" | "readonly" => declare(call),
+        "alias" if call.scope().origin == Origin::Typed => alias(call),
         "unset" => unset(call),
         "set" => set(call),
         "shift" => {
@@ -107,6 +108,18 @@ fn declare(call: &mut Call) {
         let variable = Rc::make_mut(&mut call.reader.scope.variables).get_mut(name.as_bstr());
         if let Some(variable) = variable.filter(|_| call.name == "export" || options.has("-x")) {
             variable.exported = !hides;
+        }
+    }
+}
+
+/// Shells differ on whether they expand an alias outside a terminal, so its name comes to stand for both commands.
+fn alias(call: &mut Call) {
+    for (name, value) in call.args.iter().filter_map(|arg| arg.split_once_str("=")) {
+        let text = [b"command ", value, b" \"$@\"\ncommand ", &quoted(name), b" \"$@\""].concat();
+        if call.reader.spend(text.len() * 4) && !call.scope().functions.contains_key(name.as_bstr()) {
+            let script = parse(&text);
+            let body = script.error.is_none().then(|| (name.into(), Rc::new(Command::Sequence(script.commands))));
+            Rc::make_mut(&mut call.reader.scope.functions).extend(body);
         }
     }
 }

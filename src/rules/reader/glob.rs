@@ -49,7 +49,15 @@ impl Reader<'_> {
                 entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == crate::rules::Kind::Folder)
             });
         }
+        if takes_everything(pattern.base_name()) {
+            self.swept.extend(found.iter().cloned());
+        }
         found.sort_unstable();
         Some(found)
     }
+}
+
+/// `*`, `**`, `*.*`, `.*` and the like.
+fn takes_everything(name: &[u8]) -> bool {
+    name.contains(&b'*') && name.iter().all(|byte| b"*?.[!^]".contains(byte))
 }

@@ -9,7 +9,7 @@ mod scope;
 mod stream;
 mod walk;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -44,6 +44,10 @@ pub struct Reader<'w> {
     pub created: BTreeSet<PathBuf>,
     /// By the word that stands for what each one finds.
     pub searches: HashMap<BString, Rc<Search>>,
+    /// The words that came from a glob such as `src/*`, which takes all that a folder holds.
+    pub swept: HashSet<BString>,
+    /// The file that the present command's output replaces.
+    pub replacing: Option<PathBuf>,
     /// The scripts being read, outermost first.
     pub open_scripts: Vec<PathBuf>,
     /// The branch that an earlier command would have checked out, by checkout.
@@ -79,6 +83,8 @@ impl<'w> Reader<'w> {
             made: HashMap::new(),
             created: BTreeSet::new(),
             searches: HashMap::new(),
+            swept: HashSet::new(),
+            replacing: None,
             open_scripts: Vec::new(),
             branches: HashMap::new(),
             git_settings: Vec::new(),

@@ -52,7 +52,10 @@ impl Reader<'_> {
                 }
             }
         }
+        let replaced = if let Some(Sink::Replace(path)) = &sink { Some(path.clone()) } else { None };
+        let outer = std::mem::replace(&mut self.replacing, replaced);
         let output = run(self, new_input.as_ref().unwrap_or(input));
+        self.replacing = outer;
         match sink {
             None => return output,
             Some(Sink::Replace(path)) => drop(self.made.insert(path, Made::File(output))),

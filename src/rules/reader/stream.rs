@@ -20,12 +20,15 @@ pub struct Stream {
 pub struct Taint {
     pub downloaded: bool,
     pub secret: bool,
+    /// It is a patch from `git diff`, and so may be the only record of uncommitted edits.
+    pub edits: bool,
 }
 
 impl Taint {
     pub fn add(&mut self, other: Self) {
         self.downloaded |= other.downloaded;
         self.secret |= other.secret;
+        self.edits |= other.edits;
     }
 }
 

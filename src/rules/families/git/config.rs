@@ -110,6 +110,7 @@ impl Git<'_, '_, '_> {
             "bisect" if is("log|view|visualize|terms") => &READ,
             "maintenance" if is("start|stop|register|unregister") => &GIT_ELSEWHERE,
             "lfs" if is("ls-files|status|env|version|logs|locks, track $") => &READ,
+            "lfs" if is("prune -f|--force") => &GIT_EXPIRE,
             "lfs" if is("migrate import|export") => &GIT_FILTER,
             "lfs" if is("install|uninstall !--local") => &GIT_ELSEWHERE,
             "lfs" | "subtree" if is("push") => &GIT_PUSH,

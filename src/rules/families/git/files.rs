@@ -7,7 +7,7 @@ use super::{Git, owned};
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Change, Last};
 use crate::rules::text::{Text, joined, listed, unknown};
-use crate::rules::{BranchChangeKind, CleanDepth, GitDiscard, Ignored, Origin, Rule};
+use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
 
 pub(super) fn all_edits(source: Option<&BStr>) -> GitDiscard {
     GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
@@ -31,6 +31,30 @@ impl Git<'_, '_, '_> {
     fn discard_paths(&mut self, paths: &[&BStr], source: Option<&BStr>) {
         self.discard(&GIT_DISCARD_EDITS, GitDiscard::Edits { pathspecs: owned(paths), source: source.map(BString::from) });
         self.call.note(&GIT_DISCARD_EDITS, &joined(paths));
+    }
+
+    /// `git show HEAD:file > file` is `git restore` by another name.
+    pub(super) fn print_over_file(&mut self, options: &Options) {
+        let reader = &*self.call.reader;
+        let Some(replaced) = reader.replacing.as_ref().filter(|path| reader.world.entry(path).is_some()) else { return };
+        let Some((_, file)) = options.operands.last().and_then(|object| object.rsplit_once_str(":")) else { return };
+        let base = if file.starts_with(b"./") { self.known_dir() } else { self.top() };
+        if base.is_some_and(|base| base.join(file.as_path()) == *replaced) {
+            let discard = Discard::Path(replaced.clone());
+            self.hit(&GIT_DISCARD_EDITS).discards.push(discard);
+            self.call.note(&GIT_DISCARD_EDITS, file);
+        }
+    }
+
+    /// `git diff | git apply -R` and `git mv -f`, the two commands that mostly add but can lose edits.
+    pub(super) fn save_overwritten(&mut self, name: &str, options: &Options) {
+        match (name, &options.operands[..]) {
+            ("apply", _) if self.call.input.taint.edits && options.has("-R --reverse") && !options.has("--cached") => {
+                self.discard(&GIT_DISCARD_EDITS, all_edits(None));
+            }
+            ("mv", [_, target]) if options.has("-f --force") => _ = self.call.write(target, Change::Replace),
+            _ => {}
+        }
     }
 
     pub(super) fn reset(&mut self, args: &[BString]) {

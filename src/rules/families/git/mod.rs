@@ -156,6 +156,10 @@ impl Git<'_, '_, '_> {
         if options.has("--in-place") {
             self.call.write_all(&options.operands, Change::Edit);
         }
+        if listed("show cat-file", name) {
+            self.print_over_file(&options);
+        }
+        self.call.taint.edits |= name == "diff" && self.call.reader.replacing.is_none();
         if name == "rev-parse" && self.call.scope().is_captured {
             let answer = match args {
                 [only] if only == "--show-toplevel" => self.top().map(|top| bytes_of(&top).into()),
@@ -179,6 +183,7 @@ impl Git<'_, '_, '_> {
         if !only_reports {
             self.hit(&GIT_CHANGE);
             self.call.write_all(&options.values("-o --output-directory"), Change::Touch);
+            self.save_overwritten(name, &options);
         }
     }
 

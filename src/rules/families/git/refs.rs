@@ -85,8 +85,9 @@ impl Git<'_, '_, '_> {
                 if is_forced {
                     self.overwrite_branch(new, Some(old.as_bstr()));
                 }
+                // A renamed branch keeps its commits and its reflog, so this is no delete.
                 if options.has("-m -M --move") {
-                    self.moves(&GIT_CHANGE, Some(old.as_bstr()), Delete);
+                    self.moves(&GIT_CHANGE, Some(old.as_bstr()), Rewrite);
                 }
             }
         } else if options.has("-u --set-upstream-to --unset-upstream --edit-description") {

@@ -17,7 +17,7 @@ use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[
-    code("python pypy node nodejs tsx ts-node deno perl ruby php", interpret),
+    code("python pypy node nodejs tsx ts-node deno perl ruby php lua luajit", interpret),
     code("awk gawk mawk nawk", awk),
 ];
 
@@ -28,6 +28,7 @@ pub enum Language {
     Perl,
     Ruby,
     Php,
+    Lua,
     Awk,
 }
 
@@ -44,7 +45,8 @@ pub fn interpret(call: &mut Call) {
         "perl" => (Language::Perl, "-e= -E= -I= -M? -m? -i? -F? -C? -x?", "-e -E"),
         "ruby" => (Language::Ruby, "-e= -I= -r= -C= -i? -F? -W?", "-e"),
         "php" => (Language::Php, "-r= -d= -c= -S= -t=", "-r"),
-        _ => (Language::JavaScript, "-e= --eval= -p= --print= -r= --require= --import= --loader=", "-e --eval -p --print"),
+        "lua" | "luajit" => (Language::Lua, "-e= -l=", "-e"),
+        _ => (Language::JavaScript, "--run= -e= --eval= -p= --print= -r= --require= --import= --loader=", "-e --eval -p --print"),
     };
     // What follows a module's name is the module's.
     let module_at = call.args.iter().take_while(|arg| arg.starts_with(b"-")).position(|arg| arg == "-m");
@@ -57,6 +59,9 @@ pub fn interpret(call: &mut Call) {
         return;
     }
     call.hit(&RUN);
+    if let Some(name) = options.value("--run") {
+        return call.run(&["npm".into(), "run".into(), name.into()]);
+    }
     let mut pieces = options.values(code_options);
     pieces.extend(options.operand(1).filter(|_| call.name == "deno" && options.word(0) == "eval"));
     if matches!(language, Language::Perl | Language::Ruby) && options.has("-i") {
@@ -85,6 +90,13 @@ fn module(call: &mut Call, argv: &[BString]) {
         "json.tool" if argv.len() < 3 => call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>()),
         "django" => call.run(&[&["django-admin".into()], &argv[1..]].concat()),
         name if listed("pip pipx uv poetry twine alembic flask", name) => call.run(argv),
+        "venv" | "virtualenv" => {
+            let options = Syntax::gnu("--prompt= -p= --python=").parse(&argv[1..]);
+            call.hit(&RUN);
+            if options.has("--clear") {
+                call.delete_all(&options.operands, Depth::Tree);
+            }
+        }
         _ => call.hit(&RUN),
     }
 }
@@ -132,7 +144,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
         return;
     }
     let tokens = tokens(code, language);
-    let mut values = Values { home: call.reader.exported("HOME").unwrap_or_else(unknown), variables: Default::default() };
+    let mut values = Values { home: call.reader.exported("HOME").unwrap_or_else(unknown), variables: Default::default(), imports: Default::default() };
     let runs_commands = source == Source::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
@@ -145,6 +157,13 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                 call.reader.spend(MAX_TOKENS);
                 values.variables.insert(name, values.list(split(rest, b";\n,")[0]));
             }
+            (Token::Name(name), [Token::Name("as"), Token::Name(other), ..]) => _ = values.imports.insert(other, name),
+            (Token::Name(name), [Token::Sign(b':'), Token::Name(other), Token::Sign(b',' | b'}'), ..]) if name.ends_with("Sync") => {
+                values.imports.insert(other, name);
+            }
+            // The template of Bun and zx.
+            (Token::Name("$"), [Token::Text(text), ..]) if language == Language::JavaScript && source == Source::Inline => shell(call, text),
+            (Token::Sign(b'|'), _) if before.last() == Some(token) => {}
             (Token::Name(name), [Token::Name("in" | "of"), rest @ ..]) => {
                 call.reader.spend(MAX_TOKENS);
                 let items = split(rest, b":;\n")[0];
@@ -168,10 +187,11 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                 _ => {}
             },
             (Token::Name(name), [next, ..]) => {
-                let allows_bare = matches!(language, Language::Perl | Language::Ruby) && matches!(next, Token::Text(_));
+                let is_value = matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File"));
+                let allows_bare = matches!(language, Language::Perl | Language::Ruby) && is_value;
                 if (*next == Token::Sign(b'(') || allows_bare) && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub"))) {
                     let arguments = if allows_bare { split(after, b";\n")[0] } else { &after[1..] };
-                    Invocation { name, before, arguments, values: &values, language }.judge(call, runs_commands);
+                    Invocation { name: values.imported(name), before, arguments, values: &values, language }.judge(call, runs_commands);
                 }
             }
             _ => {}
@@ -197,19 +217,21 @@ struct Invocation<'t, 'a> {
 impl Invocation<'_, '_> {
     fn judge(&self, call: &mut Call, runs_commands: bool) {
         let owner = match self.before {
-            [.., Token::Name(owner), Token::Sign(b'.')] => owner,
+            [.., Token::Name(owner), Token::Sign(b'.')] => self.values.imported(owner),
             [.., Token::Sign(b'.')] => "?",
             _ => "",
         };
         let is_javascript = self.language == Language::JavaScript;
         let depth = match self.name {
-            name if listed("rmtree remove_tree rm_rf rm_r remove_dir remove_entry removeSync emptyDirSync rimrafSync", name) => Depth::Tree,
+            name if listed("rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimrafSync", name) => Depth::Tree,
             "rmSync" | "rmdirSync" | "rm" | "rmdir" if is_javascript => Depth::Tree,
             "remove" if listed("Deno fse", owner) => Depth::Tree,
             name if listed("unlink unlinkSync rmdir removedirs rm_f", name) => Depth::Entry,
             "remove" | "delete" | "rm" if listed("os File FileUtils", owner) => Depth::Entry,
             name if runs_commands && is_command(name, owner, self.language) => return self.run(call),
             "open" | "readFileSync" | "writeFileSync" if owner != "webbrowser" && runs_commands | is_javascript => return self.open(call),
+            "write_text" | "write_bytes" | "read_text" | "read_bytes" if runs_commands && !owner.is_empty() => return self.use_path(call),
+            "move" | "rename" | "replace" | "mv" | "chmod" if runs_commands && listed("shutil os FileUtils", owner) => return self.imitate(call),
             _ => return,
         };
         call.reader.spend(MAX_TOKENS * 4);
@@ -217,6 +239,30 @@ impl Invocation<'_, '_> {
         let is_method = self.language == Language::Python && listed("unlink rmdir", self.name) && !listed("os", owner) && !owner.is_empty();
         for target in self.values.list(if is_method { self.receiver() } else { first }) {
             call.delete(&target, depth);
+        }
+    }
+
+    /// A `Path` read or written whole.
+    fn use_path(&self, call: &mut Call) {
+        call.reader.spend(MAX_TOKENS * 4);
+        for path in self.values.list(self.receiver()).iter().filter(|path| path.is_known()) {
+            if self.name.starts_with("write") { call.write(path, Change::Replace) } else { call.read(path) };
+        }
+    }
+
+    /// A call that does what `mv` or `chmod` does.
+    fn imitate(&self, call: &mut Call) {
+        call.reader.spend(MAX_TOKENS * 4);
+        let [first, second] = split(self.arguments, b",")[..] else { return };
+        let start = match (self.name, second) {
+            ("chmod", [Token::Name(mode)]) if mode.starts_with("0o") => vec!["chmod".into(), mode.trim_start_matches("0o").into()],
+            ("chmod", _) => return,
+            _ => vec!["mv".into(), "--".into()],
+        };
+        let target = if self.name == "chmod" { Vec::new() } else { self.values.list(second) };
+        let argv = [start, self.values.list(first), target].concat();
+        if argv.iter().all(|word| word.is_known()) {
+            call.run_with(&argv, |scope| scope.origin = Origin::Script);
         }
     }
 
@@ -241,7 +287,9 @@ impl Invocation<'_, '_> {
 
     fn run(&self, call: &mut Call) {
         call.reader.spend(MAX_TOKENS * 4);
-        let is_positional = |argument: &&[Token]| !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..]);
+        let is_positional = |argument: &&[Token]| {
+            matches!(argument, [Token::Name("args"), ..]) || !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..])
+        };
         let arguments = split(self.arguments, b",").into_iter().take_while(is_positional);
         let takes_one = listed("execSync popen shell_exec", self.name) || (self.name == "exec" && self.language == Language::JavaScript);
         let argv: Vec<_> = arguments.skip(usize::from(listed("execv execvp execl execlp", self.name))).take(if takes_one { 1 } else { MAX_TOKENS }).flat_map(|argument| self.values.list(argument)).collect();
@@ -275,6 +323,7 @@ fn is_command(name: &str, owner: &str, language: Language) -> bool {
         Language::Python if listed("run call", name) => listed("subprocess sp", owner) || owner.is_empty(),
         Language::Python => listed("system popen Popen check_call check_output getoutput getstatusoutput execv execvp execl execlp", name),
         Language::JavaScript => listed("exec execSync spawn spawnSync execFile execFileSync", name),
+        Language::Lua => listed("execute popen", name),
         _ => listed("system exec spawn popen shell_exec passthru", name),
     }
 }

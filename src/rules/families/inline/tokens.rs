@@ -1,4 +1,4 @@
-//! Splitting Python, JavaScript, Perl, Ruby, PHP and awk into names, strings and signs.
+//! Splitting Python, JavaScript, Perl, Ruby, PHP, Lua and awk into names, strings and signs.
 
 use bstr::{BString, ByteSlice};
 
@@ -45,8 +45,8 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 tokens.push(Token::Command(text.into()));
                 3 + length
             }
-            [b'q', b'(', rest @ ..] | [b'q' | b'%', b'q', b'(', rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
-                let (text, length) = literal(rest, b")");
+            [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+                let (text, length) = literal(rest, if *open == b'(' { b")" } else { b"}" });
                 tokens.push(Token::Text(text.into()));
                 code.len() - rest.len() + length
             }

@@ -15,6 +15,8 @@ const MAX_LENGTH: usize = 4096;
 pub struct Values<'a> {
     pub home: BString,
     pub variables: HashMap<&'a str, Vec<BString>>,
+    /// The real names of what was imported under another.
+    pub imports: HashMap<&'a str, &'a str>,
 }
 
 /// Splits at a sign that is outside all brackets, and stops at a bracket that closes an earlier one.
@@ -47,17 +49,21 @@ fn trim<'t, 'a>(mut tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
     tokens
 }
 
-impl Values<'_> {
+impl<'a> Values<'a> {
+    pub fn imported(&self, name: &'a str) -> &'a str {
+        self.imports.get(name).copied().unwrap_or(name)
+    }
+
     /// A list's items, or the one value of anything else.
     pub fn list(&self, tokens: &[Token]) -> Vec<BString> {
+        let items = |inner| split(inner, b",").into_iter().filter(|item| !trim(item).is_empty()).map(|item| self.value(item, 0)).collect();
         match trim(tokens) {
-            [Token::Sign(b'['), inner @ .., Token::Sign(b']')] => {
-                split(inner, b",").into_iter().filter(|item| !trim(item).is_empty()).map(|item| self.value(item, 0)).collect()
-            }
+            [Token::Sign(b'['), inner @ .., Token::Sign(b']')] => items(inner),
+            [Token::Sign(b'('), inner @ .., Token::Sign(b')')] if split(inner, b",").len() > 1 => items(inner),
             [Token::Name(name)] if self.variables.contains_key(name) => self.variables[name].clone(),
             // `"git status".split()` and `shlex.split("git status")` are as good as the text.
             [Token::Text(text), Token::Sign(b'.'), Token::Name("split"), ..] | [.., Token::Name("split"), Token::Sign(b'('), Token::Text(text), _] => vec![text.clone()],
-            [Token::Name(_), Token::Sign(b'='), value @ ..] => vec![self.value(value, 0)],
+            [Token::Name(_), Token::Sign(b'='), value @ ..] => self.list(value),
             _ => vec![self.value(tokens, 0)],
         }
     }

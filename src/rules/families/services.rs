@@ -1,0 +1,42 @@
+//! The tools of hosted databases, queues, stores and smaller clouds, which all name their verbs alike.
+
+use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE};
+use super::databases::run_sql;
+use super::general::{QUERY, RUN};
+use super::infrastructure::DEPLOY;
+use crate::rules::options::Syntax;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, Table, code, matches};
+
+pub static PROGRAMS: &[Program] = &[
+    code(
+        "turso pscale neonctl neon snow databricks influx upstash convex algolia nats rpk confluent rabbitmqadmin consul \
+         nomad temporal mc b2 kopia oci ibmcloud openstack scw vultr-cli civo render modal stripe twilio auth0 \
+         sentry-cli circleci ldcli",
+        |call| with_sql(call, &SERVICE, "db shell * *, sql -q|--query"),
+    ),
+    code("bq", |call| with_sql(call, &BIG_QUERY, "query *")),
+];
+
+/// Other verbs, such as `dev` and `listen`, mostly work on the project.
+static SERVICE: Table = Table::new(Syntax::words("-q= --query= -n= --name="), &RUN, &[
+    ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
+    ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
+    ("deploy, job run", &DEPLOY),
+    ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
+    ("mirror --remove, indices clear", &CLOUD_DELETE),
+])
+.dry_run("--dry-run");
+
+static BIG_QUERY: Table =
+    Table::new(Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)]).dry_run("--dry_run");
+
+/// `queries` matches the commands that run SQL, from an option or else from their last operand.
+pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {
+    let options = call.options(table.syntax);
+    table.judge_options(call, &options);
+    if matches(queries, &options) && !matches(table.dry_run, &options) {
+        let text = options.value("--command -q --query").or(options.operands.last().copied());
+        text.into_iter().for_each(|text| run_sql(call, text));
+    }
+}
