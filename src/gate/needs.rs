@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{Assessment, Result};
 use crate::authority::events::abridged;
-use crate::authority::grant::{Need, Precision, Resource};
+use crate::authority::grant::{Invocation, Need, Precision, Resource};
 use crate::policy::{Finding, Objection};
 use crate::repo::Repo;
 use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
@@ -30,6 +30,7 @@ pub fn of(assessment: &Assessment, env: &Environment) -> Result<Vec<Need>> {
             Precision::Exact
         };
         let reasons = [Some(finding.reason.clone()), finding.objection.as_ref().map(ToString::to_string)];
+        let invocation = invocation(step, effect);
         Ok(Need {
             rule: finding.rule.clone(),
             tier: finding.tier,
@@ -37,7 +38,8 @@ pub fn of(assessment: &Assessment, env: &Environment) -> Result<Vec<Need>> {
             for_tier_only: matches!(finding.objection, Some(Objection::Tier { .. })),
             command: abridged(&step.text),
             reason: abridged(&reasons.into_iter().flatten().collect::<Vec<_>>().join(" ")),
-            operation: operation(finding, step, effect),
+            operation: invocation.operation(&finding.rule),
+            invocation,
             program: program(step).map(|name| name.to_string_lossy().into_owned()),
             precision,
             resources: effect.map(|effect| resources(step, effect, env)).transpose()?.unwrap_or_default(),
@@ -51,7 +53,7 @@ fn program(step: &Step) -> Option<&OsStr> {
 }
 
 /// The same for a step whether it is read from a line or met by a shim.
-fn operation(finding: &Finding, step: &Step, effect: Option<&Effect>) -> String {
+fn invocation(step: &Step, effect: Option<&Effect>) -> Invocation {
     let spelled_out = !step.argv.is_empty() && step.argv.iter().all(Option::is_some);
     let words = match spelled_out {
         true => store::digest(
@@ -60,7 +62,7 @@ fn operation(finding: &Finding, step: &Step, effect: Option<&Effect>) -> String 
         false => store::digest(["text", &step.text]),
     };
     let paths = step.cwd.iter().chain(effect.iter().flat_map(|effect| &effect.writes));
-    store::digest([finding.rule.as_str(), &words, &store::digest(paths.map(|path| path.as_os_str().as_bytes()))])
+    Invocation { words, paths: store::digest(paths.map(|path| path.as_os_str().as_bytes())) }
 }
 
 fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<BTreeMap<String, String>> {

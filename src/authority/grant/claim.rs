@@ -108,6 +108,8 @@ impl Grant {
     /// Records a claim for `need`, if this grant has one to give.
     pub(super) fn admit(&mut self, need: &Need, claimant: &Claimant) -> bool {
         let standing = self.stands_for(need);
+        let restated = self.as_approved(need, claimant);
+        let need = restated.as_ref().unwrap_or(need);
         let found = (0..self.needs.len()).find(|index| self.is_open_to(*index, need, claimant));
         let Some(index) = found.or(standing.then_some(usize::MAX)) else { return false };
         // A standing grant is claimed without end, and only running processes still matter.
@@ -123,6 +125,20 @@ impl Grant {
             });
         }
         true
+    }
+
+    /// `need` as an earlier door of this run saw it, where that door knew the same step by another rule.
+    ///
+    /// A line shows what a program is fed, as in `psql < drop.sql`. The program's shim cannot see that.
+    fn as_approved(&self, need: &Need, claimant: &Claimant) -> Option<Need> {
+        if claimant.door != Door::Shim || self.needs.iter().any(|granted| granted.operation == need.operation) {
+            return None;
+        }
+        let earlier = self.claims.iter().filter(|claim| claim.door < Door::Shim);
+        let approved = earlier
+            .filter_map(|claim| self.needs.get(claim.need))
+            .find(|granted| granted.outweighs(need) && granted.operation == need.invocation.operation(&granted.rule))?;
+        Some(Need { operation: approved.operation.clone(), ..need.clone() })
     }
 
     fn stands_for(&self, need: &Need) -> bool {

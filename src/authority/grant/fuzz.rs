@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Claimant, Door, Extent, Grant, Need, Precision, Resource, Subject};
+use super::{Claimant, Door, Extent, Grant, Invocation, Need, Precision, Resource, Subject};
 use crate::authority::RequestId;
 use crate::policy::Policy;
 use crate::rules::{Rail, Tier};
@@ -24,6 +24,7 @@ fn push(changes: u8) -> Need {
         command: String::new(),
         reason: String::new(),
         operation: resource.clone(),
+        invocation: Invocation::default(),
         program: Some("git".to_owned()),
         precision: Precision::Exact,
         resources: BTreeMap::from([(resource, pick(3, "aaaa", "bbbb"))]),

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use claim::{Claimant, Door, claim, held_by_ancestor};
-pub use need::{Need, Precision, Resource, Subject};
+pub use need::{Invocation, Need, Precision, Resource, Subject};
 pub use sighting::Sighting;
 
 use super::keys::{Key, Keyring, Purpose};

@@ -48,10 +48,28 @@ pub struct Need {
     pub reason: String,
     /// A hash of the exact arguments, directory and targets.
     pub operation: String,
+    /// What `operation` was made from. Only the door that read the step has it.
+    #[serde(skip)]
+    pub invocation: Invocation,
     pub program: Option<String>,
     pub precision: Precision,
     /// The object ids that it acts on, by the name that `Resource` gives each.
     pub resources: BTreeMap<String, String>,
+}
+
+/// A step, apart from the rule that it matched.
+#[derive(Debug, Clone, Default)]
+pub struct Invocation {
+    /// A hash of its arguments.
+    pub words: String,
+    /// A hash of its directory and targets.
+    pub paths: String,
+}
+
+impl Invocation {
+    pub fn operation(&self, rule: &str) -> String {
+        store::digest([rule, &self.words, &self.paths])
+    }
 }
 
 /// How much of an effect is known where it was stopped.

@@ -59,6 +59,30 @@ fn an_approved_plain_push_or_delete_passes_pre_push() {
 }
 
 #[test]
+fn an_approval_carries_to_a_shim_that_cannot_see_the_input() {
+    let sandbox = Sandbox::new();
+    for program in ["psql", "redis-cli", "crontab", "docker"] {
+        sandbox.stub(program, "cat >> ../fed");
+    }
+    sandbox.write("drop.sql", "DROP TABLE a; DROP TABLE b; TRUNCATE c;");
+    for step in
+        ["psql shop < drop.sql", "echo FLUSHALL | redis-cli", "echo | crontab -", "docker exec -i db psql < drop.sql"]
+    {
+        let mut session = sandbox.session(&[]);
+        let line = format!("sh -c '{step}'");
+        approved(&sandbox, &mut session, &line, &[]);
+        session.sh(step).exits(126);
+        sandbox.write("../fed", "");
+        session.sh(&line).ok();
+        let fed = sandbox.read("../fed");
+        assert_ne!(fed, "", "{step}");
+        session.sh(step).exits(126);
+        session.sh(&line).exits(126);
+        assert_eq!(sandbox.read("../fed"), fed, "{step}");
+    }
+}
+
+#[test]
 fn a_retry_reuses_its_request_and_notifies_once() {
     let sandbox = with_dropdb();
     sandbox.user_config(r#"notify = "sh -c 'echo $LANEKEEPER_REQUEST $LANEKEEPER_REQUEST_COMMAND >> ../told'""#);
