@@ -43,7 +43,7 @@ impl Client {
     /// `CLAUDECODE` and `OPENCODE_TERMINAL` are not here: people's terminals have them too.
     fn variables(self) -> (&'static [&'static str], Option<&'static str>) {
         match self {
-            Self::Claude => (&["CLAUDE_CODE_CHILD_SESSION"], Some("CLAUDE_CODE_SESSION_ID")),
+            Self::Claude => (&["CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"], Some("CLAUDE_CODE_SESSION_ID")),
             Self::Codex => (&["CODEX_THREAD_ID"], Some("CODEX_THREAD_ID")),
             Self::Gemini => (&["GEMINI_CLI"], None),
             Self::Cursor => (&["CURSOR_AGENT"], None),

@@ -8,6 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::contract::{CheckKind, Tools};
 use super::user_rule::base_name;
+use super::verdict::Limit;
 use super::{Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
 use crate::rules::{
     Action, Actions, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Reading, Side, Step, Tier,
@@ -135,6 +136,15 @@ impl Config {
     fn capped(&self, tier: Tier) -> Tier {
         self.max_tier.map_or(tier, |cap| cap.min(tier))
     }
+
+    /// The setting to change, for more than `authorized` to run.
+    fn limit(&self, authorized: Tier) -> Limit {
+        match self.tier {
+            _ if self.max_tier == Some(authorized) => Limit::MaxTier,
+            Some(_) => Limit::Tier,
+            None => Limit::Mode(self.mode()),
+        }
+    }
 }
 
 struct Judge<'a> {
@@ -251,11 +261,12 @@ impl Judge<'_> {
         };
         let offline = !contract.trust.external_context && finding.actions.contains(Action::Network);
         let too_high = finding.tier > finding.authorized;
+        let limit = self.config.limit(finding.authorized);
         let objection = (finding.rail.map(Objection::Rail))
             .or(place)
             .or_else(asked)
             .or(offline.then_some(Objection::ExternalContext))
-            .or(too_high.then_some(Objection::Tier { mode, authorized: finding.authorized }));
+            .or(too_high.then_some(Objection::Tier { limit, authorized: finding.authorized }));
         let decision = match objection {
             None => Decision::Allow,
             Some(Objection::Rail(Rail::SelfApproval)) => Decision::Deny,

@@ -61,11 +61,19 @@ pub struct Finding {
     pub(super) authorized: Tier,
 }
 
+/// The setting that holds a session to its tier.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Limit {
+    Mode(Mode),
+    Tier,
+    MaxTier,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Objection {
-    /// Its tier is above what the mode runs.
+    /// Its tier is above what the session runs.
     Tier {
-        mode: Mode,
+        limit: Limit,
         authorized: Tier,
     },
     Rail(Rail),
@@ -85,7 +93,11 @@ pub enum Objection {
 impl fmt::Display for Objection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Tier { mode, authorized } => write!(f, "Mode {mode} runs this only up to tier {authorized}."),
+            Self::Tier { limit, authorized } => match limit {
+                Limit::Mode(mode) => write!(f, "Mode {mode} runs this only up to tier {authorized}."),
+                Limit::Tier => write!(f, "`--tier`, or the config's `tier`, authorises only up to tier {authorized}."),
+                Limit::MaxTier => write!(f, "The config's `max_tier` caps every mode at tier {authorized}."),
+            },
             Self::Rail(Rail::SelfApproval) => write!(f, "Only the supervisor may do this, from outside every session."),
             Self::Rail(Rail::ProtectedBranch) => write!(f, "The branch is protected, so no mode runs this unasked."),
             Self::Rail(_) => write!(f, "This crosses a rail, so no mode runs it unasked."),

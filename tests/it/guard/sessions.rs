@@ -46,6 +46,23 @@ fn a_clients_marker_starts_a_session_and_a_terminals_does_not() {
 }
 
 #[test]
+fn claudes_session_id_alone_marks_its_commands() {
+    let marked = shimmed(&with_dropdb()).with_var("CLAUDE_CODE_SESSION_ID", "s1");
+    let id = marked.sh("dropdb shop").exits(126).request();
+    marked.with_var("CLAUDE_CODE_CHILD_SESSION", "1").sh("dropdb shop").exits(126).says(&id);
+}
+
+#[test]
+fn a_stop_names_the_setting_that_limits_the_tier() {
+    let sandbox = Sandbox::new();
+    let check = |flags: &[&str]| sandbox.lk(&[&["check"], flags, &["--", "sudo true"]].concat());
+    check(&[]).exits(1).says("Mode safe runs this only up to tier 1");
+    check(&["--mode", "allow-all", "--tier", "0"]).exits(1).says("`--tier`");
+    sandbox.user_config("max_tier = 1");
+    check(&["--mode", "allow-all"]).exits(1).says("`max_tier` caps every mode at tier 1");
+}
+
+#[test]
 fn a_contracts_tools_actions_and_trust_act_at_the_gate() {
     let sandbox = Sandbox::new();
     sandbox.stub("npm", "true").stub("curl", "true").write("AGENTS.md", "x").write("new.md", "y");
