@@ -49,7 +49,8 @@ impl Lanes<'_> {
             let stashed = Stash::of(&worktree, &lane.name).entries()?.len();
             let what =
                 (self.unfinished(lane)?)
-                    .or((stashed > 0).then(|| format!("{stashed} in its stash")))
+                    .or((stashed > 0)
+                        .then(|| format!("work in its stash (`lanekeeper lane stash list --lane {}`)", lane.name)))
                     .or((!submodules.is_empty())
                         .then(|| format!("commits found nowhere else in {}", some_of(&submodules))));
             if let Some(what) = what {

@@ -80,7 +80,7 @@ fn lane_stash_keeps_several_entries_with_untracked_files() {
     lane.write("two", "2");
     let listed = shop.lk(&["lane", "stash", "save", "--lane", "a", "--json"]).ok().json();
     assert_eq!(listed[1]["message"], "On lane/a: first");
-    remove(&shop, "a", &[]).exits(1).says("2 in its stash");
+    remove(&shop, "a", &[]).exits(1).says("lane a has work in its stash");
 
     lane.lk(&["lane", "stash", "apply", "1"]).ok();
     assert_eq!(git(&lane, "status --short"), "?? one");
