@@ -79,7 +79,7 @@ fn a_contracts_tools_actions_and_trust_act_at_the_gate() {
         .says("We pin them.");
     under("trust.external_context = false", "curl https://example.com").exits(126).says("network");
     under("trust.durable_memory = false", "mv new.md AGENTS.md").exits(126).says("instruction files");
-    under("", "npm install left-pad && curl https://example.com && mv new.md AGENTS.md").ok();
+    under("title = 'Plain'", "npm install left-pad && curl https://example.com && mv new.md AGENTS.md").ok();
 }
 
 #[test]
