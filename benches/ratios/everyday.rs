@@ -55,7 +55,11 @@ pub fn commit(world: &World) {
     });
     time(&mut world.lanekeeper(&["init"]));
     let peers = [
-        ("prek", "echo 'repos: []' > .pre-commit-config.yaml && git add -A && prek install"),
+        (
+            "prek",
+            "echo \"repos: [{repo: local, hooks: [{id: a, name: a, entry: 'true', language: system}]}]\" \
+             > .pre-commit-config.yaml && git add -A && prek install",
+        ),
         ("lefthook", "echo 'pre-commit: {commands: {none: {run: \"true\"}}}' > lefthook.yml && lefthook install"),
     ];
     let peers =
