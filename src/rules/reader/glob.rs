@@ -18,6 +18,9 @@ impl Reader<'_> {
         if self.scope.cwd.is_none() && self.scope.site == Site::Here && !pattern.starts_with(b"/") {
             return None;
         }
+        // A run of slashes is one slash, and must not be one more pass over all that was found.
+        let mut pattern = pattern.to_vec();
+        pattern.dedup_by(|later, earlier| (*later, *earlier) == (b'/', b'/'));
         let mut parts = pattern.split_str("/").peekable();
         let mut ends_literally = false;
         while let Some(part) = parts.next() {
@@ -32,6 +35,7 @@ impl Reader<'_> {
             }
             let mut deeper = Vec::new();
             for start in &found {
+                self.spend(ITEM * start.split_str("/").count()).then_some(())?;
                 let Some(folder) = self.resolve(&[start, &b"."[..]].concat(), Last::Follow) else { continue };
                 let entries = self.world.list(&folder, left + 1);
                 left = left.checked_sub(entries.len())?;

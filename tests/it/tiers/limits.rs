@@ -118,3 +118,14 @@ fn mangled_lines_never_crash() {
     assert!(verdicts.iter().all(|verdict| verdict["parsed"] == true || verdict["tier"] == 3));
     assert!(verdicts.iter().filter(|verdict| verdict["parsed"] == true).count() > 3000);
 }
+
+#[test]
+fn a_glob_padded_with_slashes_still_finds_its_matches() {
+    let sandbox = shop();
+    (0..500).for_each(|number| _ = sandbox.write(format!("many/{number}/inner/file"), ""));
+    let padding = "/".repeat(30_000);
+    let lines = [format!("rm -rf many{padding}*{padding}*"), format!("ls many/*/{}*", "./".repeat(30_000))];
+    let verdicts = confined(&sandbox, &lines);
+    assert_eq!(rules_of(&verdicts[0]), ["file.remove-tree"]);
+    assert!(rules_of(&verdicts[1]).contains(&"line.limit"));
+}
