@@ -23,6 +23,8 @@ pub enum GitDiscard {
     },
     /// `git rm -f` with these pathspecs, which also takes the files that have no edits.
     Removal(Vec<BString>),
+    /// Ignored files where this revision has files. A checkout or merge replaces them without a word, even unforced.
+    IgnoredInTheWay(BString),
     /// `git clean`.
     Untracked {
         /// Empty means all below `dir`.

@@ -45,6 +45,7 @@ impl Survey<'_> {
                 self.edits(&checkout, paths, source.as_ref().map(|source| source.as_bstr())).map(drop)
             }
             GitDiscard::Removal(pathspecs) => self.removal(&checkout, Paths::Typed { dir: &dir, pathspecs }),
+            GitDiscard::IgnoredInTheWay(revision) => self.ignored_in_the_way(&checkout, revision.as_bstr()),
             GitDiscard::Untracked { pathspecs, excludes, ignored, depth } => {
                 for path in checkout.repo().cleaned(&dir, &clean_options(excludes, *ignored, *depth), pathspecs)? {
                     look(&path)?.map_or(Ok(()), |found| self.removed_with_git(&path, &found))?;
@@ -96,10 +97,7 @@ impl Survey<'_> {
             return Ok(changes);
         }
 
-        // `git checkout NAME` makes the branch from a remote's.
-        let guessed = || repo.object_named([b"refs/remotes/origin/", source.as_bytes()].concat().as_bstr());
-        let target = repo.object_named(source)?.map_or_else(guessed, |id| Ok(Some(id)))?;
-        let Some(target) = target else { return Ok(changes) };
+        let Some(target) = checked_out(repo, source)? else { return Ok(changes) };
         let head = head_of(repo)?;
         for (name, change) in untouched(repo, head.commit, Some(target), paths, &changes)? {
             self.committed(checkout, name.as_bstr(), &change)?;
@@ -108,6 +106,26 @@ impl Survey<'_> {
             self.draft(checkout).leaves(head, Some(target));
         }
         Ok(changes)
+    }
+
+    /// git refuses to replace any other untracked file.
+    fn ignored_in_the_way(&mut self, checkout: &Checkout, revision: &BStr) -> Result<()> {
+        let repo = checkout.repo();
+        // What names no single commit, such as a range, is for git to judge.
+        let Ok(Some(target)) = checked_out(repo, revision) else { return Ok(()) };
+        let differences = repo.differences(repo.head()?.map(Oid), Some(target), Paths::All)?;
+        for (name, _) in differences.iter().filter(|(_, difference)| difference.old.is_none()) {
+            let added = checkout.path_of(name);
+            for path in added.ancestors().take_while(|path| *path != checkout.top()) {
+                let Some(found) = look(path)? else { continue };
+                let is_in_the_way = path == added || !found.is_dir();
+                if is_in_the_way && checkout.facts.is_ignored(path, found.is_dir()) && !checkout.tracks(path)? {
+                    self.removed_with_git(path, &found)?;
+                }
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn operation(&mut self, repo: &Repo) -> Result<()> {
@@ -150,6 +168,12 @@ impl Survey<'_> {
         draft.leaves(head_of(checkout.repo())?, None);
         Ok(())
     }
+}
+
+/// What `git checkout NAME` takes, which may be a remote's branch of that name.
+fn checked_out(repo: &Repo, name: &BStr) -> Result<Option<Oid>> {
+    let guessed = || repo.object_named([b"refs/remotes/origin/", name.as_bytes()].concat().as_bstr());
+    Ok(repo.object_named(name)?.map_or_else(guessed, |id| Ok(Some(id)))?)
 }
 
 /// The paths that differ between HEAD and another commit, and are not among the `changes`.

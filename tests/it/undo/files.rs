@@ -27,6 +27,28 @@ fn an_ignored_secret_comes_back_and_never_enters_the_repository() {
 }
 
 #[test]
+fn an_ignored_file_that_another_branch_tracks_comes_back() {
+    for command in ["checkout", "switch", "merge", "rebase", "cherry-pick", "reset --keep"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(".env", "theirs").sh("git switch -c other && git add -f .env && git commit -m env").ok();
+        sandbox.sh("git switch -c work HEAD~").ok();
+        sandbox.write(".env", "mine").agent(LOCAL_AUTO, &format!("git {command} other")).ok();
+        assert_eq!(sandbox.read(".env"), "theirs", "{command}");
+        undo(&sandbox).ok();
+        assert_eq!(sandbox.read(".env"), "mine", "{command}");
+    }
+}
+
+#[test]
+fn a_switch_with_nothing_in_its_way_saves_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".env", "mine").sh("git switch -c other && touch new && git add new && git commit -m new").ok();
+    sandbox.agent(&[], "git switch -").ok();
+    sandbox.agent(&[], "git switch other").ok();
+    assert!(snapshots(&sandbox).is_empty());
+}
+
+#[test]
 fn a_hard_reset_meant_as_recovery_names_the_edits_and_is_undone() {
     let sandbox = Sandbox::new();
     sandbox.sh("echo two > two && git add two && git commit -qm Second && echo newer >> src/lib.rs").ok();

@@ -57,6 +57,13 @@ impl Git<'_, '_, '_> {
         }
     }
 
+    /// The revision's files are about to be written into the checkout.
+    pub(super) fn brings_in(&mut self, rule: &'static Rule, revision: &BStr) {
+        if revision.is_known() && !listed("HEAD @", revision) {
+            self.discard(rule, GitDiscard::IgnoredInTheWay(if revision == "-" { "@{-1}".into() } else { revision.into() }));
+        }
+    }
+
     pub(super) fn reset(&mut self, args: &[BString]) {
         let options = Syntax::gnu("--pathspec-from-file=").parse(args);
         let (revision, paths) = self.revision_and_paths(&options);
@@ -72,6 +79,9 @@ impl Git<'_, '_, '_> {
             Some(revision) => {
                 self.discard(rule, GitDiscard::Ref { name: "HEAD".into(), to: Some(revision.into()) });
                 self.moves(rule, None, BranchChangeKind::Rewrite);
+                if options.has("--keep") {
+                    self.brings_in(rule, revision);
+                }
             }
             None => _ = self.hit(&GIT_CHANGE),
         }
@@ -90,6 +100,8 @@ impl Git<'_, '_, '_> {
         self.hit(&GIT_CHANGE);
         if options.has("-f --force --discard-changes") {
             self.discard(&GIT_DISCARD_EDITS, all_edits(revision));
+        } else if let Some(revision) = revision {
+            self.brings_in(&GIT_CHANGE, revision);
         }
         if let Some(branch) = options.value("-B -C --force-create") {
             self.overwrite_branch(branch, revision);

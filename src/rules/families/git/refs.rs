@@ -51,6 +51,9 @@ impl Git<'_, '_, '_> {
         let rewrites = name == "rebase" || (name == "pull" && options.has("-r --rebase"));
         let other_branch = options.operand(usize::from(!options.has("--root"))).filter(|_| name == "rebase");
         self.moves(rule, other_branch, if rewrites { Rewrite } else { Advance });
+        if listed("merge rebase cherry-pick", name) {
+            options.operands.iter().chain(&options.value("--onto")).for_each(|revision| self.brings_in(rule, revision));
+        }
         // Giving up throws away the conflicts that have been resolved so far.
         if options.has("--abort --skip") {
             self.discard(rule, all_edits(None));
