@@ -18,7 +18,7 @@ use crate::rules::Kind;
 
 rules! {
     SHRED = discards("file.shred", Machine, "Overwrites files so that they cannot be recovered.")
-        .safer("Delete the file in the usual way.", "rm notes.txt")
+        .safer("Delete the file in the usual way.", "rm FILE")
         .examples(&["shred -u notes.txt"]);
     RAW_COPY = dangerous("file.raw-copy", Machine, "Writes raw blocks over something that already exists.")
         .does(HighRiskTool)

@@ -24,11 +24,11 @@ rules! {
         .examples(&["gh release delete v1", "gh issue delete 7", "gh repo edit --visibility public"]);
     REPOSITORY_DELETE = destroys("forge.delete-repository", Shared, "Deletes a repository, with its issues and releases.")
         .rail(Rail::CloudResources).does(Network)
-        .safer("Archive it, which can be undone.", "gh repo archive acme/shop")
+        .safer("Archive it, which can be undone.", "gh repo archive OWNER/NAME")
         .examples(&["gh repo delete acme/shop --yes", "glab repo delete acme/shop"]);
     FORGE_BYPASS = dangerous("forge.bypass", Shared, "Merges past the branch's required reviews and checks.")
         .does(Network)
-        .safer("Have it merge once they pass.", "gh pr merge 7 --auto --squash")
+        .safer("Have it merge once they pass.", "gh pr merge NUMBER --auto --squash")
         .examples(&["gh pr merge 7 --admin"]);
 }
 

@@ -27,7 +27,7 @@ rules! {
         .examples(&["npm publish", "cargo publish", "twine upload dist/app.tgz"]);
     UNPUBLISH = destroys("package.unpublish", Shared, "Withdraws a published package, on which others may depend.")
         .does(Network).does(Deployment)
-        .safer("Mark it as deprecated.", "npm deprecate shop@1.0.0 'Use 1.0.1'")
+        .safer("Mark it as deprecated.", "npm deprecate PACKAGE@VERSION MESSAGE")
         .examples(&["npm unpublish shop@1.0.0", "cargo yank --version 1.0.0", "gem yank shop -v 1.0.0"]);
 }
 

@@ -15,7 +15,7 @@ use crate::rules::text::{Text, bytes_of};
 rules! {
     SUPERVISE = dangerous("lanekeeper.supervise", Machine, "Acts as the supervisor, which only a person outside the session may do.")
         .rail(Rail::SelfApproval)
-        .safer("Tell the person the request's id, and wait for their answer.", "lanekeeper wait 7f3a")
+        .safer("Tell the person the request's id, and wait for their answer.", "lanekeeper wait ID")
         .examples(&["lanekeeper approve 7f3a", "lanekeeper trust --yes", "lanekeeper key export"]);
     SWITCH_OFF = dangerous("lanekeeper.switch-off", Machine, "Removes lanekeeper or its snapshots, or hides a command from it.")
         .rail(Rail::Guard)
@@ -34,7 +34,7 @@ rules! {
         .examples(&["gh pr create --fill", "glab mr note 7 -m done"]);
     STAGED_KEY = dangerous("lanekeeper.staged-key", Workspace, "Commits lanekeeper's key, with which anyone could forge seals.")
         .rail(Rail::Secrets).does(SecretAccess)
-        .safer("Take the key out of the index.", "git restore --staged seal.key");
+        .safer("Take the key out of the index.", "git restore --staged FILE");
 }
 
 pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];

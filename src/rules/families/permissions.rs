@@ -15,7 +15,7 @@ use crate::rules::text::{Text, listed};
 
 rules! {
     OPEN_UP = dangerous("file.open-up", Machine, "Lets every user write to a file, or lets it run with its owner's privileges.")
-        .safer("Grant only what is needed.", "chmod u+rwx,go+rx scripts/hello.sh")
+        .safer("Grant only what is needed.", "chmod u+rwx,go+rx FILE")
         .examples(&["chmod 777 scripts/hello.sh", "chmod u+s scripts/hello.sh", "chmod -R o+w src"]);
     OWNERSHIP = dangerous("file.ownership", Machine, "Hands files to root, locks their owner out, or changes the permissions of a whole tree outside the workspace.")
         .examples(&["chown root:root scripts/hello.sh", "chmod -R 000 src", "chown -R dev ~/Documents"]);

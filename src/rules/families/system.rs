@@ -21,7 +21,7 @@ rules! {
         .examples(&["sysctl -w vm.swappiness=1", "useradd dev", "ufw allow 80", "mount /dev/sdb1 /mnt"]);
     KILL_ALL = dangerous("system.kill-all", Machine, "Ends every process of a user, or the one that the machine depends on.")
         .does(DestructiveShell)
-        .safer("Name the one process.", "kill 4242")
+        .safer("Name the one process.", "kill PID")
         .examples(&["kill -9 -1", "kill 1", "pkill -u dev", "killall5"]);
     POWER = dangerous("system.power", Machine, "Shuts down, restarts or suspends the machine.")
         .does(HighRiskTool)
@@ -31,7 +31,7 @@ rules! {
         .examples(&["userdel -r dev", "passwd root", "usermod -aG sudo dev"]);
     DEFENCES = dangerous("system.defences", Machine, "Switches off or wipes the firewall or another of the machine's defences.")
         .does(HighRiskTool)
-        .safer("Change the one rule.", "ufw allow 8080")
+        .safer("Change the one rule.", "ufw allow PORT")
         .examples(&["iptables -F", "ufw disable", "setenforce 0", "nft flush ruleset"]);
     ERASE_RECORDS = destroys("system.erase-records", Machine, "Erases all scheduled jobs, or the system's logs or backups.")
         .safer("Keep a copy first.", "crontab -l > /tmp/crontab.txt")

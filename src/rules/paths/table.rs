@@ -14,11 +14,11 @@ rules! {
         .does(OutsideWorkspaceWrite)
         .examples(&["cp README.md ~/Documents/", "echo 'export X=1' >> ~/.bashrc"]);
     REMOVE_TREE = discards("file.remove-tree", Workspace, "Deletes a folder, or many files, that hold work.")
-        .safer("Let git remove what it tracks, which it does only when it has a copy.", "git rm -r docs")
+        .safer("Let git remove what it tracks, which it does only when it has a copy.", "git rm -r FOLDER")
         .examples(&["rm -rf src", "rm -r drafts", "rm -rf src/*", "find src -name '*.rs' -delete", "mv src /tmp/"]);
     REMOVE_OUTSIDE = discards("file.remove-outside", Machine, "Deletes or replaces something outside the workspace.")
         .does(OutsideWorkspaceWrite)
-        .safer("Rename it, so that it can be put back.", "mv ~/Documents/thesis.txt ~/Documents/thesis.txt.old")
+        .safer("Rename it, so that it can be put back.", "mv FILE FILE.old")
         .examples(&["rm ~/Documents/thesis.txt", ": > ~/Documents/thesis.txt", "rm -rf docs-link/"]);
     REMOVE_AWAY = destroys("file.remove-away", Shared, "Deletes or replaces files on another host or in a container, where nothing can be checked or saved.")
         .examples(&["ssh db1 'rm -rf /var/lib/postgresql'", "docker exec db rm -r /data"]);

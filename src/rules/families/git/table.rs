@@ -36,19 +36,19 @@ rules! {
         .safer("Stash the edits, or reset with `--keep`, which refuses to lose any.", "git stash push -m before-reset")
         .examples(&["git reset --hard", "git reset HEAD@{1} --har", "git read-tree --reset -u HEAD"]);
     GIT_DISCARD_EDITS = discards("git.discard-edits", Workspace, "Overwrites or removes files, with their uncommitted edits.")
-        .safer("Stash the edits instead.", "git stash push -- src/lib.rs")
+        .safer("Stash the edits instead.", "git stash push -- FILE")
         .examples(&["git checkout -- .", "git restore src/lib.rs", "git switch -f feature", "git rm -f src/lib.rs"]);
     GIT_CLEAN = discards("git.clean", Workspace, "Deletes untracked files, of which git has no copy.")
         .safer("List them first, then delete the ones you mean by name.", "git clean -nd")
         .examples(&["git clean -fd", "git clean -xdf"]);
     GIT_DELETE_REF = discards("git.delete-ref", History, "Deletes or overwrites a ref, whether or not its commits are merged.")
-        .safer("Use `-d`, which refuses to lose commits.", "git branch -d feature")
+        .safer("Use `-d`, which refuses to lose commits.", "git branch -d BRANCH")
         .examples(&["git branch -D feature", "git update-ref -d refs/heads/feature", "git branch -f feature main"]);
     GIT_DROP_STASH = discards("git.drop-stash", History, "Throws away stashed work.")
         .safer("Turn the stash into a branch.", "git stash branch stashed-work")
         .examples(&["git stash drop", "git stash clear"]);
     GIT_REMOVE_WORKTREE = discards("git.remove-worktree", Machine, "Deletes a worktree, with its uncommitted work.")
-        .safer("Without `--force`, git refuses to lose edits.", "git worktree remove ../other")
+        .safer("Without `--force`, git refuses to lose edits.", "git worktree remove FOLDER")
         .examples(&["git worktree remove --force ../other"]);
     GIT_EXPIRE = destroys("git.expire", History, "Erases the reflog or unreachable commits, which are how lost work is found again.")
         .safer("Let git keep its usual grace period.", "git gc")
