@@ -41,7 +41,9 @@ fn tar(call: &mut Call) {
                 call.delete_all(&options.operands, Depth::Tree);
             }
         });
-        archive.into_iter().for_each(|file| pack(call, file, if options.has("-c --create") { Change::Replace } else { Change::Edit }));
+        archive
+            .into_iter()
+            .for_each(|file| pack(call, file, if options.has("-c --create") { Change::Replace } else { Change::Edit }));
     }
     let actions = options.values("--checkpoint-action");
     let commands = actions.iter().filter_map(|action| action.strip_prefix(b"exec=").map(BStr::new));

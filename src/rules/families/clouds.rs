@@ -28,18 +28,27 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("aws", |call| with_storage(call, &AWS, "s3 cp|sync|mv", 2)),
     code("gcloud", |call| with_storage(call, &GCLOUD, "storage cp|rsync|mv", 2)),
-    code("gsutil s3cmd rclone azcopy", |call| with_storage(call, &STORAGE, "cp|copy|copyto|sync|rsync|mv|move|get|put", 1)),
-    table("az", Syntax::exact("-n= --name= -g= --resource-group= --subscription= --query= -o= --output="), &CLOUD_CHANGE, &[
-        ("$, version", &READ),
-        ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
-        ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
-        ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
-    ])
+    code("gsutil s3cmd rclone azcopy", |call| {
+        with_storage(call, &STORAGE, "cp|copy|copyto|sync|rsync|mv|move|get|put", 1)
+    }),
+    table(
+        "az",
+        Syntax::exact("-n= --name= -g= --resource-group= --subscription= --query= -o= --output="),
+        &CLOUD_CHANGE,
+        &[
+            ("$, version", &READ),
+            ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
+            ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
+            ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
+        ],
+    )
     .dry_run("--dryrun|--dry-run|--what-if"),
-    table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE, &[
-        ("snapshots|list|ls|info|check|stats|diff", &QUERY),
-        ("forget|prune|delete", &CLOUD_DELETE),
-    ])
+    table(
+        "restic borg",
+        Syntax::exact("-r= --repo="),
+        &CLOUD_CHANGE,
+        &[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete", &CLOUD_DELETE)],
+    )
     .dry_run("-n|--dry-run"),
 ];
 
@@ -56,27 +65,41 @@ static AWS: Table = Table::new(
 )
 .dry_run("--dryrun|--dry-run");
 
-static GCLOUD: Table = Table::new(Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="), &CLOUD_CHANGE, &[
-    ("$, version|info|topic", &READ),
-    ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
-    ("** deploy", &DEPLOY),
-    ("secrets versions access, auth ** print-*", &REVEAL),
-    ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
-    ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
-])
+static GCLOUD: Table = Table::new(
+    Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="),
+    &CLOUD_CHANGE,
+    &[
+        ("$, version|info|topic", &READ),
+        ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
+        ("** deploy", &DEPLOY),
+        ("secrets versions access, auth ** print-*", &REVEAL),
+        ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
+        ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
+    ],
+)
 .dry_run("--dry-run");
 
-static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --include="), &CLOUD_CHANGE, &[
-    ("$, ls*|list*|du|cat|stat|size|tree|check|version|about|info, * get $", &QUERY),
-    ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup, rsync -d, sync", &CLOUD_DELETE),
-])
+static STORAGE: Table = Table::new(
+    Syntax::exact("-o= -h= -x= --exclude= --include="),
+    &CLOUD_CHANGE,
+    &[
+        ("$, ls*|list*|du|cat|stat|size|tree|check|version|about|info, * get $", &QUERY),
+        ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup, rsync -d, sync", &CLOUD_DELETE),
+    ],
+)
 .dry_run("--dry-run, rsync|sync|delete|purge -n");
 
 /// `copies` matches the commands whose operands, from `first` on, are sources and a target.
 fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {
     let options = call.options(table.syntax);
-    match options.operands_from(first).split_last().filter(|_| matches(copies, &options) && !matches(table.dry_run, &options)) {
-        Some((target, sources)) if !is_remote(target) && !sources.is_empty() && !matches("** mv|move", &options) => download(call, &options, target),
+    match options
+        .operands_from(first)
+        .split_last()
+        .filter(|_| matches(copies, &options) && !matches(table.dry_run, &options))
+    {
+        Some((target, sources)) if !is_remote(target) && !sources.is_empty() && !matches("** mv|move", &options) => {
+            download(call, &options, target)
+        }
         Some((_, sources)) => {
             let local: Vec<_> = sources.iter().copied().filter(|source| !is_remote(source)).collect();
             if network::any_secret(call, &local) {
@@ -99,7 +122,9 @@ fn download(call: &mut Call, options: &Options, target: &BStr) {
     call.hit(&QUERY);
     call.taint.downloaded = true;
     call.write_all(&[target], Change::Replace);
-    if options.has("--delete -d --delete-unmatched-destination-objects") || (call.name == "rclone" && options.word(0) == "sync") {
+    if options.has("--delete -d --delete-unmatched-destination-objects")
+        || (call.name == "rclone" && options.word(0) == "sync")
+    {
         call.delete(target, Depth::Tree);
     }
 }

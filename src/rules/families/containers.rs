@@ -30,26 +30,42 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("docker podman nerdctl", docker),
     code("docker-compose podman-compose", |call| compose(call, call.args)),
-    table("minikube kind k3d colima limactl vagrant multipass virsh", Syntax::exact(""), &CONTAINER, &[
-        ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
-        ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
-    ]),
+    table(
+        "minikube kind k3d colima limactl vagrant multipass virsh",
+        Syntax::exact(""),
+        &CONTAINER,
+        &[
+            ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
+            ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
+        ],
+    ),
 ];
 
-static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CONTAINER, &[
-    ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
-    ("container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du", &READ),
-    ("push, image|manifest push, build|buildx --push", &PUBLISH),
-    ("login|logout", &STORE),
-    ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
-    ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
-]);
+static DOCKER: Table = Table::new(
+    Syntax::exact("-f= --filter= --format="),
+    &CONTAINER,
+    &[
+        ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
+        (
+            "container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du",
+            &READ,
+        ),
+        ("push, image|manifest push, build|buildx --push", &PUBLISH),
+        ("login|logout", &STORE),
+        ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
+        ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
+    ],
+);
 
-static COMPOSE: Table = Table::new(Syntax::exact("-t= --timeout= --rmi="), &CONTAINER, &[
-    ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
-    ("push", &PUBLISH),
-    ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
-])
+static COMPOSE: Table = Table::new(
+    Syntax::exact("-t= --timeout= --rmi="),
+    &CONTAINER,
+    &[
+        ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
+        ("push", &PUBLISH),
+        ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
+    ],
+)
 .dry_run("--dry-run");
 
 const RUN_OPTIONS: &str = "-v= --volume= --mount= -e= --env= --env-file= -p= --publish= -w= --workdir= -u= --user= --name= \
@@ -73,11 +89,15 @@ fn docker(call: &mut Call) {
             if verb == "rm" && options.has("-f --force") && options.operands.iter().any(|name| **name == [HOLE]) {
                 call.doubt("the containers to remove");
             }
-            let target = options.operands.last().filter(|target| verb == "cp" && !target.contains(&b':') && **target != "-");
+            let target =
+                options.operands.last().filter(|target| verb == "cp" && !target.contains(&b':') && **target != "-");
             target.into_iter().for_each(|target| _ = call.write(target, Change::Replace));
         }
     }
-    let host = globals.value("-H --host -c --context --url --connection").map(BString::from).or_else(|| call.reader.exported("DOCKER_HOST"));
+    let host = globals
+        .value("-H --host -c --context --url --connection")
+        .map(BString::from)
+        .or_else(|| call.reader.exported("DOCKER_HOST"));
     if host.is_some_and(|host| !host.is_empty() && !host.starts_with(b"unix:") && host != "default") {
         for mut effect in call.take_effects() {
             effect.reach = if effect.tier > Tier::Dev { Shared } else { effect.reach };
@@ -87,7 +107,8 @@ fn docker(call: &mut Call) {
 }
 
 fn compose(call: &mut Call, args: &[BString]) {
-    let syntax = "-f= --file= -p= --project-name= --profile= --env-file= --project-directory= --ansi= --progress= --parallel=";
+    let syntax =
+        "-f= --file= -p= --project-name= --profile= --env-file= --project-directory= --ansi= --progress= --parallel=";
     let globals = Syntax::exact(syntax).leading().parse(args);
     match globals.word(0) {
         _ if globals.has("--dry-run") => {}
@@ -106,11 +127,13 @@ fn start(call: &mut Call, args: &[BString]) {
 
 fn escapes(call: &Call, options: &Options) -> bool {
     let (volumes, mounts) = (options.values("-v --volume"), options.values("--mount"));
-    let bound = volumes.iter().filter(|volume| !volume.ends_with(b":ro")).filter_map(|volume| volume.split_str(":").next());
+    let bound =
+        volumes.iter().filter(|volume| !volume.ends_with(b":ro")).filter_map(|volume| volume.split_str(":").next());
     let fields = mounts.iter().filter(|mount| !mount.contains_str("readonly")).flat_map(|mount| mount.split_str(","));
     let sources = fields.filter_map(|field| field.split_once_str("=")).filter(|(key, _)| listed("source src", key));
     let is_foundation = |source: &[u8]| {
-        let path = call.reader.resolve(source, Last::Follow).filter(|path| source.starts_with(b"/") && !path.ends_with("tmp"));
+        let path =
+            call.reader.resolve(source, Last::Follow).filter(|path| source.starts_with(b"/") && !path.ends_with("tmp"));
         path.is_some_and(|path| call.is_foundation(&path))
     };
     options.is_on("--privileged") || bound.chain(sources.map(|(_, source)| source)).any(is_foundation)

@@ -30,8 +30,17 @@ rules! {
 const ANY: Syntax = Syntax::exact("");
 
 pub static PROGRAMS: &[Program] = &[
-    code("psql pgcli", |call| client(call, Syntax::gnu("-c= --command= -f= --file= -d= -h= -p= -U= -v= -o= -F= -P="), "-c --command", "-f --file")),
-    code("mysql mariadb mycli", |call| client(call, Syntax::gnu("-e= --execute= -u= -h= -P= -D= -S= -p?"), "-e --execute", "")),
+    code("psql pgcli", |call| {
+        client(
+            call,
+            Syntax::gnu("-c= --command= -f= --file= -d= -h= -p= -U= -v= -o= -F= -P="),
+            "-c --command",
+            "-f --file",
+        )
+    }),
+    code("mysql mariadb mycli", |call| {
+        client(call, Syntax::gnu("-e= --execute= -u= -h= -P= -D= -S= -p?"), "-e --execute", "")
+    }),
     code("sqlcmd", |call| client(call, Syntax::exact("-Q= -q= -i= -S= -U= -P= -d="), "-Q -q", "-i")),
     code("cqlsh clickhouse clickhouse-client cockroach snowsql", |call| {
         client(call, Syntax::exact("-e= --execute= -q= --query= -f= --file="), "-e --execute -q --query", "-f --file");
@@ -45,18 +54,40 @@ pub static PROGRAMS: &[Program] = &[
     always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
     always("pg_isready", &QUERY),
     table("pg_ctl pg_ctlcluster", ANY, &SERVICE, &[("** status", &QUERY)]),
-    table("pg_restore", Syntax::exact("-d= -h= -p= -U= -j= -f="), &DB_WRITE, &[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)]),
+    table(
+        "pg_restore",
+        Syntax::exact("-d= -h= -p= -U= -j= -f="),
+        &DB_WRITE,
+        &[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)],
+    ),
     table("mongorestore mongoimport", ANY, &DB_WRITE, &[("--drop", &DB_DESTROY)]).dry_run("--dryRun"),
-    table("mysqladmin mariadb-admin", Syntax::exact("-u= -h= -P= -p?"), &DB_WRITE, &[
-        ("ping|status|version|processlist|variables", &QUERY),
-        ("drop", &DB_DESTROY),
-    ]),
-    table("etcdctl", ANY, &DB_WRITE, &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
-    table("rabbitmqctl", ANY, &DB_WRITE, &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
-    table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", ANY, &DB_WRITE, &[
-        ("--list|--describe, --reset-offsets !--execute", &QUERY),
-        ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
-    ]),
+    table(
+        "mysqladmin mariadb-admin",
+        Syntax::exact("-u= -h= -P= -p?"),
+        &DB_WRITE,
+        &[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)],
+    ),
+    table(
+        "etcdctl",
+        ANY,
+        &DB_WRITE,
+        &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)],
+    ),
+    table(
+        "rabbitmqctl",
+        ANY,
+        &DB_WRITE,
+        &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)],
+    ),
+    table(
+        "kafka-topics kafka-consumer-groups kafka-acls kafka-configs",
+        ANY,
+        &DB_WRITE,
+        &[
+            ("--list|--describe, --reset-offsets !--execute", &QUERY),
+            ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
+        ],
+    ),
     always("kafka-delete-records", &DB_DESTROY),
 ];
 
@@ -121,7 +152,8 @@ fn redis(call: &mut Call) {
     let options = call.options(Syntax::words("-h= -p= -a= -n= -u= -s= -r= -i= --user= --pass= --pattern=").leading());
     call.hit(&QUERY);
     let typed = joined(&options.operands);
-    let texts = if typed.is_empty() && !options.has("--scan --bigkeys --stat") { vec![] } else { vec![typed.as_bstr()] };
+    let texts =
+        if typed.is_empty() && !options.has("--scan --bigkeys --stat") { vec![] } else { vec![typed.as_bstr()] };
     for line in programs(call, &texts, &[]).iter().flat_map(|text| text.lines()).map(|line| line.to_lowercase()) {
         let mut words = line.fields();
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
@@ -146,14 +178,17 @@ fn mongo(call: &mut Call) {
         let has = |calls: &str| calls.split(' ').any(|name| code.contains_str(name));
         if has("dropDatabase .drop( .dropAll .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
             call.hit(&DB_DESTROY);
-        } else if has(".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0") {
+        } else if has(
+            ".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0",
+        ) {
             call.hit(&DB_WRITE);
         }
     }
 }
 
 fn cypher(call: &mut Call) {
-    let options = call.options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
+    let options = call
+        .options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
     call.hit(&QUERY);
     for text in programs(call, &options.operands, &options.values("-f --file")) {
         let text = text.to_lowercase();
@@ -167,7 +202,11 @@ fn cypher(call: &mut Call) {
 }
 
 fn dump(call: &mut Call) {
-    let options = call.options(Syntax::exact(if call.name.starts_with("pg_") { "-f= --file=" } else { "-o= --out= --result-file= -p?" }));
+    let options = call.options(Syntax::exact(if call.name.starts_with("pg_") {
+        "-f= --file="
+    } else {
+        "-o= --out= --result-file= -p?"
+    }));
     call.hit(&QUERY);
     call.write_all(&options.values("-f --file -o --out --result-file"), Change::Replace);
 }

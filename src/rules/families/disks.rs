@@ -27,26 +27,56 @@ pub static PROGRAMS: &[Program] = &[
     always("lvs vgs pvs lvdisplay vgdisplay pvdisplay dumpe2fs smartctl", &READ),
     table("fdisk sfdisk gdisk", ANY, &FORMAT, &[("-l|--list|-d|--dump|-J|--json", &READ)]),
     table("sgdisk", ANY, &FORMAT, &[("-p|--print !-Z|-z|-d|-n|-o|--zap-all|--delete", &READ)]),
-    table("parted", ANY, &FORMAT, &[("-l|--list, * print, * unit * print", &READ), ("** mklabel|mkpart|rm|resizepart", &FORMAT)]),
+    table(
+        "parted",
+        ANY,
+        &FORMAT,
+        &[("-l|--list, * print, * unit * print", &READ), ("** mklabel|mkpart|rm|resizepart", &FORMAT)],
+    ),
     table("wipefs", ANY, &READ, &[("-a|--all|-o|--offset !-n|--no-act", &FORMAT)]),
     table("fsck e2fsck xfs_repair badblocks", ANY, &CONFIGURE, &[("-N, -n !-w", &READ), ("-w|-L", &FORMAT)]),
     table("losetup", ANY, &CONFIGURE, &[("$ !-D", &READ)]),
-    table("hdparm", ANY, &CONFIGURE, &[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)]),
+    table(
+        "hdparm",
+        ANY,
+        &CONFIGURE,
+        &[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)],
+    ),
     table("nvme", ANY, &READ, &[("format|sanitize|delete-ns|write*", &FORMAT)]),
-    table("mdadm", ANY, &CONFIGURE, &[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)]),
-    table("cryptsetup", ANY, &CONFIGURE, &[
-        ("status|luksDump|isLuks", &READ),
-        ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
-    ]),
-    table("zfs zpool dmsetup", ANY, &CONFIGURE, &[
-        ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
-        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
-    ]),
+    table(
+        "mdadm",
+        ANY,
+        &CONFIGURE,
+        &[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)],
+    ),
+    table(
+        "cryptsetup",
+        ANY,
+        &CONFIGURE,
+        &[
+            ("status|luksDump|isLuks", &READ),
+            ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
+        ],
+    ),
+    table(
+        "zfs zpool dmsetup",
+        ANY,
+        &CONFIGURE,
+        &[
+            ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
+            ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
+        ],
+    ),
     table("btrfs", ANY, &CONFIGURE, &[("* list|show|df|usage|status", &READ), ("sub*|device delete|remove", &FORMAT)]),
-    table("diskutil", ANY, &CONFIGURE, &[
-        ("list|info, apfs list", &READ),
-        ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),
-    ]),
+    table(
+        "diskutil",
+        ANY,
+        &CONFIGURE,
+        &[
+            ("list|info, apfs list", &READ),
+            ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),
+        ],
+    ),
 ];
 
 /// An image in the workspace or temp is only a file.

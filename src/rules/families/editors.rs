@@ -22,7 +22,8 @@ pub static PROGRAMS: &[Program] = &[
 fn sed(call: &mut Call) {
     let options = call.options(Syntax::gnu("-e= --expression= -f= --file= -l= -i? --in-place?"));
     // BSD sed takes the backup suffix as a word of its own.
-    let skip = usize::from(options.has("-i") && options.operand(0).is_some_and(|first| first.is_empty() || first == ".bak"));
+    let skip =
+        usize::from(options.has("-i") && options.operand(0).is_some_and(|first| first.is_empty() || first == ".bak"));
     let mut scripts = options.values("-e --expression");
     let mut files = options.operands_from(skip);
     if !options.has("-e --expression -f --file") {
@@ -51,7 +52,11 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
         end.map_or(&[], |end| &text[end + 1..])
     }
     while let Some((&command, rest)) = script.split_first() {
-        let (line, next_line) = rest.split_at(if b"wWeaicrR#".contains(&command) { rest.find_byte(b'\n').unwrap_or(rest.len()) } else { 0 });
+        let (line, next_line) = rest.split_at(if b"wWeaicrR#".contains(&command) {
+            rest.find_byte(b'\n').unwrap_or(rest.len())
+        } else {
+            0
+        });
         script = match (command, rest) {
             (b'/', _) => past(rest, b'/'),
             (b'\\', [delimiter, rest @ ..]) => past(rest, *delimiter),
@@ -108,7 +113,8 @@ fn patch(call: &mut Call) {
 fn editor(call: &mut Call) {
     let options = call.options(Syntax::exact("-c= --cmd= -u= -S= --eval="));
     call.hit(&RUN);
-    let (commands, files): (Vec<&BStr>, Vec<_>) = options.operands.iter().partition(|operand| operand.starts_with(b"+"));
+    let (commands, files): (Vec<&BStr>, Vec<_>) =
+        options.operands.iter().partition(|operand| operand.starts_with(b"+"));
     call.read_all(&files);
     call.write_all(&files, Change::Edit);
     for command in commands.into_iter().chain(options.values("-c --cmd")) {

@@ -6,6 +6,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::permissions::{OPEN_UP, opens_up};
 use crate::rules::Action::*;
+use crate::rules::Kind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
@@ -14,7 +15,6 @@ use crate::rules::paths::{Change, Depth, Last, Zone, known_part};
 use crate::rules::reader::{Call, Made};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
-use crate::rules::Kind;
 
 rules! {
     SHRED = discards("file.shred", Machine, "Overwrites files so that they cannot be recovered.")
@@ -33,7 +33,9 @@ pub static PROGRAMS: &[Program] = &[
     code("unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
     code("rimraf del-cli trash trash-put", remove_trees),
     code("gio", |call| match call.args {
-        [verb, rest @ ..] if listed("trash remove", verb) => call.delete_all(&Syntax::exact("").parse(rest).operands, Depth::Tree),
+        [verb, rest @ ..] if listed("trash remove", verb) => {
+            call.delete_all(&Syntax::exact("").parse(rest).operands, Depth::Tree)
+        }
         _ => call.hit(&super::general::RUN),
     }),
     code("shred srm wipe", shred),
@@ -66,7 +68,9 @@ fn shred(call: &mut Call) {
     for word in &options.operands {
         let path = call.write(word, Change::Replace);
         call.delete(word, Depth::Tree);
-        if let Some(path) = path.filter(|path| call.reader.zone(path) != Zone::Temp && !call.reader.is_build_output(path)) {
+        if let Some(path) =
+            path.filter(|path| call.reader.zone(path) != Zone::Temp && !call.reader.is_build_output(path))
+        {
             call.note(&SHRED, word).discards.push(crate::rules::Discard::Path(known_part(&path).to_owned()));
         }
     }
@@ -86,16 +90,25 @@ fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BStrin
         (None, []) => return Vec::new(),
     };
     let last = if call.name == "ln" && options.has("-n -h --no-dereference") { Last::Keep } else { Last::Follow };
-    let is_folder = given.is_some() || sources.len() > 1 || target.ends_with(b"/") || kind_at(call, target, last) == Some(Kind::Folder);
+    let is_folder = given.is_some()
+        || sources.len() > 1
+        || target.ends_with(b"/")
+        || kind_at(call, target, last) == Some(Kind::Folder);
     let place = |source: &BStr| match is_folder && !options.has("-T --no-target-directory") {
-        true => [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat().into(),
+        true => {
+            [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat().into()
+        }
         false => target.into(),
     };
     sources.iter().map(|source| (*source, place(source))).collect()
 }
 
 fn copy(call: &mut Call) {
-    let syntax = if call.name == "install" { "-t= --target-directory= -m= --mode= -o= -g= -S=" } else { "-t= --target-directory= -S= --suffix=" };
+    let syntax = if call.name == "install" {
+        "-t= --target-directory= -m= --mode= -o= -g= -S="
+    } else {
+        "-t= --target-directory= -S= --suffix="
+    };
     let options = call.options(Syntax::gnu(syntax));
     if call.name == "install" && options.has("-d --directory") {
         return call.write_all(&options.operands, Change::Touch);
@@ -104,7 +117,9 @@ fn copy(call: &mut Call) {
         call.hit(&OPEN_UP);
     }
     let is_link = listed("ln link", call.name);
-    let keeps = options.has("-n --no-clobber") && !is_link || options.has("-b --backup") || (is_link && !options.has("-f --force"));
+    let keeps = options.has("-n --no-clobber") && !is_link
+        || options.has("-b --backup")
+        || (is_link && !options.has("-f --force"));
     for (source, target) in destinations(call, &options) {
         // `cp` writes through a link; the others replace it.
         let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
@@ -131,7 +146,10 @@ fn copy(call: &mut Call) {
 
 /// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.
 pub fn overlay(call: &mut Call, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
-    let folder = call.reader.resolve(source, Last::Follow).filter(|_| !keeps && kind_at(call, target, Last::Follow) == Some(Kind::Folder));
+    let folder = call
+        .reader
+        .resolve(source, Last::Follow)
+        .filter(|_| !keeps && kind_at(call, target, Last::Follow) == Some(Kind::Folder));
     let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
     *left -= entries.len();
     for (name, kind) in entries {
@@ -157,13 +175,16 @@ fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> 
     } else {
         call.write_at(source, Change::Edit, Last::Keep);
     }
-    if call.secrecy(source) == crate::rules::paths::Secrecy::Key && target.and_then(Path::parent) != from.as_deref().and_then(Path::parent) {
+    if call.secrecy(source) == crate::rules::paths::Secrecy::Key
+        && target.and_then(Path::parent) != from.as_deref().and_then(Path::parent)
+    {
         call.read(source);
     }
     let from = from?;
     match call.reader.made.get(&from) {
         Some(Made::File(content)) => Some(Made::File(content.clone())),
-        _ => (!is_lost && call.reader.world.entry(target?).is_none() && call.reader.world.entry(&from).is_some()).then_some(Made::Moved(from)),
+        _ => (!is_lost && call.reader.world.entry(target?).is_none() && call.reader.world.entry(&from).is_some())
+            .then_some(Made::Moved(from)),
     }
 }
 
@@ -185,7 +206,8 @@ fn mktemp(call: &mut Call) {
     let temp = call.reader.exported("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or_else(|| "/tmp".into());
     let in_temp = options.operands.is_empty() || options.has("-t --tmpdir");
     let folder = options.value("-p --tmpdir").or(in_temp.then_some(temp.as_bstr()));
-    let start = options.operand(0).map_or(&b"tmp."[..], |template| template.split_str("XXX").next().unwrap_or_default());
+    let start =
+        options.operand(0).map_or(&b"tmp."[..], |template| template.split_str("XXX").next().unwrap_or_default());
     // The mark makes the name one that nothing on disk has.
     let name = [start, b"new-", &[HOLE]].concat();
     let word = folder.map_or_else(|| name.clone(), |folder| [folder.as_bytes(), b"/", &name].concat());
@@ -197,7 +219,8 @@ fn mktemp(call: &mut Call) {
 
 fn truncate(call: &mut Call) {
     let options = call.options(Syntax::gnu("-s= --size= -r= --reference= -l= --length= -o?"));
-    let grows = call.name == "fallocate" || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
+    let grows = call.name == "fallocate"
+        || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
     call.write_all(&options.operands, if grows { Change::Edit } else { Change::Replace });
     // Emptying all that `find` turns up loses as much as deleting it.
     for word in options.operands.iter().filter(|_| !grows) {
@@ -216,7 +239,11 @@ fn dd(call: &mut Call) {
             let path = call.write(file, Change::Replace);
             if !file.is_known() && path.is_none() {
                 call.doubt(&format!("the target `{}`", file.shown()));
-            } else if exists && path.is_some_and(|path| call.reader.zone(&path) == Zone::Workspace && !call.reader.is_build_output(&path)) {
+            } else if exists
+                && path.is_some_and(|path| {
+                    call.reader.zone(&path) == Zone::Workspace && !call.reader.is_build_output(&path)
+                })
+            {
                 call.note(&RAW_COPY, file);
             }
         }

@@ -84,12 +84,17 @@ impl<'a> Expression<'a> {
             "-ls" => Action::Report,
             "-delete" => Action::Delete,
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
-                let ends = |at: &usize| self.rest[*at] == ";" || (self.rest[*at] == "+" && *at > 0 && self.rest[at - 1].contains_str("{}"));
+                let ends = |at: &usize| {
+                    self.rest[*at] == ";" || (self.rest[*at] == "+" && *at > 0 && self.rest[at - 1].contains_str("{}"))
+                };
                 let (command, rest) = self.rest.split_at((0..self.rest.len()).find(ends).unwrap_or(self.rest.len()));
                 self.rest = rest.get(1..).unwrap_or_default();
                 Action::Run(command)
             }
-            _ if listed("-name -iname -path -ipath -wholename -type -maxdepth -mindepth -printf", word) || word.starts_with("-fp") || word == "-fls" => {
+            _ if listed("-name -iname -path -ipath -wholename -type -maxdepth -mindepth -printf", word)
+                || word.starts_with("-fp")
+                || word == "-fls" =>
+            {
                 let Some(value) = self.rest.split_off_first() else { return Test::Maybe };
                 match word {
                     "-printf" => Action::Report,
@@ -100,7 +105,13 @@ impl<'a> Expression<'a> {
                         return always;
                     }
                     "-type" => return kind_test(value),
-                    _ => return pattern_test(value, word.starts_with("-i"), !word.ends_with("name") || word == "-wholename"),
+                    _ => {
+                        return pattern_test(
+                            value,
+                            word.starts_with("-i"),
+                            !word.ends_with("name") || word == "-wholename",
+                        );
+                    }
                 }
             }
             _ => {
@@ -136,9 +147,11 @@ fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> Test {
 fn find(call: &mut Call) {
     let flags = call.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -d -O1 -O2 -O3 --", arg)).count();
     let args = &call.args[flags..];
-    let (roots, rest) = args.split_at(args.iter().take_while(|arg| !arg.starts_with(b"-") && !listed("( !", arg)).count());
+    let (roots, rest) =
+        args.split_at(args.iter().take_while(|arg| !arg.starts_with(b"-") && !listed("( !", arg)).count());
     let has_dialect = call.args.iter().any(|arg| listed("-E -regextype", arg));
-    let mut expression = Expression { rest, actions: Vec::new(), depths: (0, usize::MAX), has_dialect, is_too_deep: false };
+    let mut expression =
+        Expression { rest, actions: Vec::new(), depths: (0, usize::MAX), has_dialect, is_too_deep: false };
     let mut test = expression.any(0);
     if expression.is_too_deep {
         return call.reader.exceed(Limit::Depth);
@@ -183,10 +196,14 @@ fn fd(call: &mut Call) {
     let mut one_of = |choices: Vec<Test>| tests.extend((!choices.is_empty()).then_some(Test::Any(choices)));
     one_of(options.values("-e --extension").iter().map(ending).collect());
     one_of(options.values("-t --type").iter().map(|letter| kind_test(letter)).collect());
-    let is_word = |text: &&BStr| !options.has("-p --full-path") && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte));
+    let is_word = |text: &&BStr| {
+        !options.has("-p --full-path") && text.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(byte))
+    };
     match options.operand(0) {
         Some(glob) if options.has("-g --glob") && !glob.contains(&b'{') => tests.push(pattern_test(glob, true, false)),
-        text => tests.extend(text.filter(is_word).map(|word| pattern_test(&[b"*", word.as_bytes(), b"*"].concat(), true, false))),
+        text => tests.extend(
+            text.filter(is_word).map(|word| pattern_test(&[b"*", word.as_bytes(), b"*"].concat(), true, false)),
+        ),
     }
     tests.push(Test::Action(0));
     let mut command: Vec<BString> = call.args.iter().skip(split + 1).take_while(|word| *word != ";").cloned().collect();
@@ -195,5 +212,11 @@ fn fd(call: &mut Call) {
     }
     let roots: Vec<BString> = options.operands_from(1).iter().map(|root| (*root).into()).collect();
     let action = if command.is_empty() { Action::Print } else { Action::Run(&command) };
-    act(call, &if roots.is_empty() { vec![".".into()] } else { roots }, &Rc::new(Test::All(tests)), &[action], (1, usize::MAX));
+    act(
+        call,
+        &if roots.is_empty() { vec![".".into()] } else { roots },
+        &Rc::new(Test::All(tests)),
+        &[action],
+        (1, usize::MAX),
+    );
 }

@@ -29,58 +29,96 @@ const ANY: Syntax = Syntax::exact("");
 
 pub static PROGRAMS: &[Program] = &[
     code("terraform tofu terragrunt", terraform),
-    table("pulumi", Syntax::exact("-s= --stack= -C= --cwd="), &DEPLOY, &[
-        ("$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get", &QUERY),
-        ("new|install, stack select, config set", &RUN),
-        ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
-        ("state delete", &FORGET),
-    ]),
-    table("cdk cdktf sam serverless sls sst copilot amplify", ANY, &RUN, &[
-        ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
-        ("destroy|delete|remove, * delete", &CLOUD_DELETE),
-    ]),
+    table(
+        "pulumi",
+        Syntax::exact("-s= --stack= -C= --cwd="),
+        &DEPLOY,
+        &[
+            (
+                "$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get",
+                &QUERY,
+            ),
+            ("new|install, stack select, config set", &RUN),
+            ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
+            ("state delete", &FORGET),
+        ],
+    ),
+    table(
+        "cdk cdktf sam serverless sls sst copilot amplify",
+        ANY,
+        &RUN,
+        &[
+            ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
+            ("destroy|delete|remove, * delete", &CLOUD_DELETE),
+        ],
+    ),
     table("ansible-playbook", ANY, &DEPLOY, &[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
     code("ansible", ansible),
-    table("vercel", ANY, &DEPLOY, &[
-        ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
-        ("dev|build|link|pull, env pull", &RUN),
-        ("rm|remove, * rm|remove", &CLOUD_DELETE),
-    ]),
-    table("netlify firebase heroku", Syntax::exact("-a= --app= --project="), &CLOUD_CHANGE, &[
-        ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
-        ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
-        ("deploy", &DEPLOY),
-        ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
-    ]),
+    table(
+        "vercel",
+        ANY,
+        &DEPLOY,
+        &[
+            ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
+            ("dev|build|link|pull, env pull", &RUN),
+            ("rm|remove, * rm|remove", &CLOUD_DELETE),
+        ],
+    ),
+    table(
+        "netlify firebase heroku",
+        Syntax::exact("-a= --app= --project="),
+        &CLOUD_CHANGE,
+        &[
+            ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
+            ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
+            ("deploy", &DEPLOY),
+            ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
+        ],
+    ),
     code("fly flyctl wrangler railway doctl hcloud linode-cli", |call| with_sql(call, &HOSTING, "d1 execute !--local")),
-    table("supabase", ANY, &CLOUD_CHANGE, &[
-        ("status, * list", &QUERY),
-        ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
-        ("db reset, stop --no-backup", &RESET),
-        ("* delete, storage rm", &CLOUD_DELETE),
-    ]),
+    table(
+        "supabase",
+        ANY,
+        &CLOUD_CHANGE,
+        &[
+            ("status, * list", &QUERY),
+            ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
+            ("db reset, stop --no-backup", &RESET),
+            ("* delete, storage rm", &CLOUD_DELETE),
+        ],
+    ),
 ];
 
-static HOSTING: Table = Table::new(Syntax::exact("-a= --app= --command="), &CLOUD_CHANGE, &[
-    ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
-    ("dev|init|types|link, pages dev, ** --local", &RUN),
-    ("deploy|publish|up", &DEPLOY),
-    ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
-])
+static HOSTING: Table = Table::new(
+    Syntax::exact("-a= --app= --command="),
+    &CLOUD_CHANGE,
+    &[
+        ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
+        ("dev|init|types|link, pages dev, ** --local", &RUN),
+        ("deploy|publish|up", &DEPLOY),
+        ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
+    ],
+)
 .dry_run("--dry-run");
 
-static TERRAFORM: Table = Table::new(Syntax::words("-var= -var-file= -target= -out="), &DEPLOY, &[
-    ("$, version|validate|graph|providers|console, fmt -check, workspace list|show", &READ),
-    ("show|output, plan !-out, state list|show|pull", &QUERY),
-    ("fmt !-check, plan -out, workspace select|new", &RUN),
-    ("init|get", &FETCH),
-    ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
-    ("state rm|push, force-unlock, workspace delete", &FORGET),
-])
+static TERRAFORM: Table = Table::new(
+    Syntax::words("-var= -var-file= -target= -out="),
+    &DEPLOY,
+    &[
+        ("$, version|validate|graph|providers|console, fmt -check, workspace list|show", &READ),
+        ("show|output, plan !-out, state list|show|pull", &QUERY),
+        ("fmt !-check, plan -out, workspace select|new", &RUN),
+        ("init|get", &FETCH),
+        ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
+        ("state rm|push, force-unlock, workspace delete", &FORGET),
+    ],
+)
 .dry_run("-dry-run");
 
 fn terraform(call: &mut Call) {
-    let is_prefix = |arg: &&bstr::BString| call.name == "terragrunt" && ["run-all", "run", "--all", "--"].iter().any(|word| *arg == word);
+    let is_prefix = |arg: &&bstr::BString| {
+        call.name == "terragrunt" && ["run-all", "run", "--all", "--"].iter().any(|word| *arg == word)
+    };
     let options = TERRAFORM.syntax.parse(&call.args[call.args.iter().take_while(is_prefix).count()..]);
     TERRAFORM.judge_options(call, &options);
 }
@@ -90,7 +128,9 @@ fn ansible(call: &mut Call) {
     let module = options.value("-m --module-name").and_then(|name| name.rsplit_str(".").next()).unwrap_or(b"command");
     call.hit(if options.has("--list-hosts") || module == b"ping" { &QUERY } else { &LOG_IN });
     match options.value("-a --args") {
-        Some(text) if matches!(module, b"command" | b"shell" | b"raw") => call.shell_with(text, |scope| scope.go_away()),
+        Some(text) if matches!(module, b"command" | b"shell" | b"raw") => {
+            call.shell_with(text, |scope| scope.go_away())
+        }
         Some(text) if text.contains_str("state=absent") => call.hit(&crate::rules::paths::table::REMOVE_AWAY),
         _ => {}
     }

@@ -26,18 +26,28 @@ rules! {
 
 pub static PROGRAMS: &[Program] = &[
     code("kubectl oc", kubectl),
-    table("helm helmfile", Syntax::exact("-n= --namespace= --kube-context= --kubeconfig= -f= --values= --set= -e="), &APPLY, &[
-        ("$, version|env|template|lint|completion, repo|plugin list", &READ),
-        ("list|ls|status|get|history|show|search|diff", &QUERY),
-        ("create|package|pull|dependency|dep, repo add|update|remove|index", &RUN),
-        ("uninstall|delete|del|un|destroy", &DELETE),
-    ])
+    table(
+        "helm helmfile",
+        Syntax::exact("-n= --namespace= --kube-context= --kubeconfig= -f= --values= --set= -e="),
+        &APPLY,
+        &[
+            ("$, version|env|template|lint|completion, repo|plugin list", &READ),
+            ("list|ls|status|get|history|show|search|diff", &QUERY),
+            ("create|package|pull|dependency|dep, repo add|update|remove|index", &RUN),
+            ("uninstall|delete|del|un|destroy", &DELETE),
+        ],
+    )
     .dry_run("--dry-run"),
     table("kustomize", Syntax::exact(""), &RUN, &[("build|version !-o", &READ)]),
-    table("argocd flux eksctl kops kubeadm velero skaffold istioctl", Syntax::exact("-n="), &APPLY, &[
-        ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
-        ("delete|uninstall|reset, * delete", &DELETE),
-    ])
+    table(
+        "argocd flux eksctl kops kubeadm velero skaffold istioctl",
+        Syntax::exact("-n="),
+        &APPLY,
+        &[
+            ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
+            ("delete|uninstall|reset, * delete", &DELETE),
+        ],
+    )
     .dry_run("--dry-run"),
 ];
 
@@ -60,7 +70,8 @@ fn kubectl(call: &mut Call) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
     let options = SYNTAX.parse(&call.args[..dashes]);
     KUBECTL.judge_options(call, &options);
-    let shows_content = options.value("-o --output").is_some_and(|format| format != "name" && !format.starts_with_str("wide"));
+    let shows_content =
+        options.value("-o --output").is_some_and(|format| format != "name" && !format.starts_with_str("wide"));
     if shows_content && matches("get secret|secrets|secret/*|secrets/*", &options) {
         call.hit(&REVEAL);
     }

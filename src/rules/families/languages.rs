@@ -36,79 +36,131 @@ const ANY: Syntax = Syntax::exact("");
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
-    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc eslint pytest ruff mypy ninja meson bazel", &RUN),
+    always(
+        "rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc eslint pytest ruff mypy ninja meson bazel",
+        &RUN,
+    ),
     table("rustup", ANY, &GLOBAL, &[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
-    table("go", Syntax::words("-C="), &RUN, &[
-        ("version|doc|list, env !-w !-u, mod graph|why", &READ),
-        ("get, mod tidy|edit", &DEPEND),
-        ("mod download|vendor", &FETCH),
-        ("install, env -w|-u", &GLOBAL),
-    ]),
+    table(
+        "go",
+        Syntax::words("-C="),
+        &RUN,
+        &[
+            ("version|doc|list, env !-w !-u, mod graph|why", &READ),
+            ("get, mod tidy|edit", &DEPEND),
+            ("mod download|vendor", &FETCH),
+            ("install, env -w|-u", &GLOBAL),
+        ],
+    ),
     table("gofmt", Syntax::words(""), &READ, &[("-w", &RUN)]),
-    table("pip", Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="), &RUN, &[
-        ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
-        ("index|search", &QUERY),
-        ("install $, download", &FETCH),
-        ("install|uninstall *", &DEPEND),
-        ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
-    ])
+    table(
+        "pip",
+        Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="),
+        &RUN,
+        &[
+            ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
+            ("index|search", &QUERY),
+            ("install $, download", &FETCH),
+            ("install|uninstall *", &DEPEND),
+            ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
+        ],
+    )
     .dry_run("--dry-run"),
     table("twine flit", ANY, &RUN, &[("upload|publish", &PUBLISH)]),
-    table("gem", ANY, &RUN, &[
-        ("list|info|which|env|environment|contents|outdated|search", &READ),
-        ("install|uninstall|update|cleanup|pristine", &GLOBAL),
-        ("push|owner", &PUBLISH),
-        ("yank", &UNPUBLISH),
-    ]),
-    table("composer", ANY, &RUN, &[
-        ("show|outdated|why|licenses", &READ),
-        ("install", &FETCH),
-        ("require|remove|update", &DEPEND),
-        ("global|self-update", &GLOBAL),
-    ]),
-    table("mvn mvnw gradle gradlew sbt", Syntax::words("-x= -pl= -f= -p="), &RUN, &[
-        ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
-        ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
-        ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
-    ])
+    table(
+        "gem",
+        ANY,
+        &RUN,
+        &[
+            ("list|info|which|env|environment|contents|outdated|search", &READ),
+            ("install|uninstall|update|cleanup|pristine", &GLOBAL),
+            ("push|owner", &PUBLISH),
+            ("yank", &UNPUBLISH),
+        ],
+    ),
+    table(
+        "composer",
+        ANY,
+        &RUN,
+        &[
+            ("show|outdated|why|licenses", &READ),
+            ("install", &FETCH),
+            ("require|remove|update", &DEPEND),
+            ("global|self-update", &GLOBAL),
+        ],
+    ),
+    table(
+        "mvn mvnw gradle gradlew sbt",
+        Syntax::words("-x= -pl= -f= -p="),
+        &RUN,
+        &[
+            ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
+            ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
+            ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
+        ],
+    )
     .dry_run("--dry-run"),
-    table("dotnet", ANY, &RUN, &[
-        ("restore", &FETCH),
-        ("add|remove ** package", &DEPEND),
-        ("tool -g|--global, workload install", &GLOBAL),
-        ("nuget push", &PUBLISH),
-        ("nuget delete", &UNPUBLISH),
-        ("ef database update", &MIGRATE),
-        ("ef database drop, ef database update 0", &RESET),
-    ]),
-    table("mix", ANY, &RUN, &[
-        ("deps.get", &FETCH),
-        ("deps.update", &DEPEND),
-        ("hex.publish", &PUBLISH),
-        ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
-        ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
-    ]),
-    table("dart flutter pod", ANY, &RUN, &[("pub add|remove|upgrade", &DEPEND), ("pub global", &GLOBAL), ("pub publish, trunk push", &PUBLISH)])
-        .dry_run("--dry-run"),
+    table(
+        "dotnet",
+        ANY,
+        &RUN,
+        &[
+            ("restore", &FETCH),
+            ("add|remove ** package", &DEPEND),
+            ("tool -g|--global, workload install", &GLOBAL),
+            ("nuget push", &PUBLISH),
+            ("nuget delete", &UNPUBLISH),
+            ("ef database update", &MIGRATE),
+            ("ef database drop, ef database update 0", &RESET),
+        ],
+    ),
+    table(
+        "mix",
+        ANY,
+        &RUN,
+        &[
+            ("deps.get", &FETCH),
+            ("deps.update", &DEPEND),
+            ("hex.publish", &PUBLISH),
+            ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
+            ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
+        ],
+    ),
+    table(
+        "dart flutter pod",
+        ANY,
+        &RUN,
+        &[("pub add|remove|upgrade", &DEPEND), ("pub global", &GLOBAL), ("pub publish, trunk push", &PUBLISH)],
+    )
+    .dry_run("--dry-run"),
     code("cmake", cmake),
-    table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", ANY, &RUN, &[
-        ("version|versions|which|list|ls|current|root|prefix", &READ),
-        ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
-    ]),
+    table(
+        "pyenv rbenv nodenv nvm fnm asdf volta sdk corepack",
+        ANY,
+        &RUN,
+        &[
+            ("version|versions|which|list|ls|current|root|prefix", &READ),
+            ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
+        ],
+    ),
     table("pre-commit lefthook", ANY, &RUN, &[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
 ];
 
-static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path= --target-dir="), &RUN, &[
-    ("$, tree|metadata|version|pkgid|locate-project, install --list, fmt --check", &READ),
-    ("search|info, owner --list", &QUERY),
-    ("fetch|vendor", &FETCH),
-    ("add|remove|rm|update|upgrade", &DEPEND),
-    ("install|uninstall|binstall !--list !--root", &GLOBAL),
-    ("login|logout", &STORE),
-    ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
-    ("yank !--undo", &UNPUBLISH),
-    ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
-]);
+static CARGO: Table = Table::new(
+    Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path= --target-dir="),
+    &RUN,
+    &[
+        ("$, tree|metadata|version|pkgid|locate-project, install --list, fmt --check", &READ),
+        ("search|info, owner --list", &QUERY),
+        ("fetch|vendor", &FETCH),
+        ("add|remove|rm|update|upgrade", &DEPEND),
+        ("install|uninstall|binstall !--list !--root", &GLOBAL),
+        ("login|logout", &STORE),
+        ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
+        ("yank !--undo", &UNPUBLISH),
+        ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
+    ],
+);
 
 static CMAKE: Table = Table::new(ANY, &RUN, &[("--install !--prefix", &GLOBAL)]);
 
@@ -131,7 +183,9 @@ fn cargo(call: &mut Call) {
     match options.word(0) {
         "clean" if !options.has("-n --dry-run") => call.delete_all(&options.values("--target-dir"), Depth::Tree),
         "sqlx" => call.run(options.tail(0)),
-        "watch" => Syntax::exact("-s= --shell=").parse(args).values("-s --shell").iter().for_each(|text| call.shell(text)),
+        "watch" => {
+            Syntax::exact("-s= --shell=").parse(args).values("-s --shell").iter().for_each(|text| call.shell(text))
+        }
         _ => {}
     }
 }

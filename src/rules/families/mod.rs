@@ -1,6 +1,36 @@
 //! The programs that have rules, a family to a file.
 
+pub mod archives;
+pub mod clouds;
+pub mod containers;
+pub mod databases;
+pub mod disks;
+pub mod editors;
+pub mod files;
+pub mod find;
+pub mod forges;
+pub mod general;
+pub mod git;
+pub mod infrastructure;
+pub mod inline;
+pub mod kubernetes;
+pub mod languages;
+pub mod make;
+pub mod migrations;
+pub mod network;
+pub mod own;
+pub mod packages;
+pub mod permissions;
+pub mod readers;
+pub mod runners;
+pub mod secrets;
+pub mod services;
+pub mod shells;
 mod sql;
+pub mod system;
+pub mod vcs;
+pub mod windows;
+pub mod wrappers;
 
 use bstr::ByteSlice;
 
@@ -9,10 +39,9 @@ use super::reader::Call;
 use super::table::{Judge, Program};
 use super::text::{Text, listed};
 
-/// Declares each family's module. One with rules of its own is marked `+`.
+/// Gathers each family's tables. One with rules of its own is marked `+`.
 macro_rules! families {
     ($($family:ident $(+ $rules:ident)?),* $(,)?) => {
-        $(pub mod $family;)*
         static PROGRAMS: &[&[Program]] = &[$($family::PROGRAMS),*];
         static RULES: &[&[&Rule]] = &[$($($family::$rules,)?)*];
     };

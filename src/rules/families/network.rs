@@ -48,7 +48,10 @@ pub static PROGRAMS: &[Program] = &[
         let is_secret = call.input.taint.secret || any_secret(call, &attached);
         send(call, &[], is_secret);
     }),
-    code("dig nslookup host ping ping6 whois", |call| if call.taint.secret { call.hit(&SEND) } else { call.hit(&QUERY) }),
+    code(
+        "dig nslookup host ping ping6 whois",
+        |call| if call.taint.secret { call.hit(&SEND) } else { call.hit(&QUERY) },
+    ),
     always("traceroute tracepath mtr ssh-keyscan lynx w3m", &QUERY),
     always("ngrok cloudflared localtunnel nmap masscan tcpdump tshark", &EXPOSE),
 ];
@@ -60,7 +63,11 @@ fn is_local(address: &[u8]) -> bool {
     let host = authority.rsplit_str("@").next().unwrap_or_default();
     let name = host.split_str(":").next().unwrap_or_default();
     let is_loopback = name.text().parse().is_ok_and(|ip: std::net::Ipv4Addr| ip.is_loopback() || ip.is_unspecified());
-    is_loopback || name == b"localhost" || name.ends_with(b".localhost") || host.starts_with(b"[::1]") || host.starts_with(b":")
+    is_loopback
+        || name == b"localhost"
+        || name.ends_with(b".localhost")
+        || host.starts_with(b"[::1]")
+        || host.starts_with(b":")
 }
 
 /// By the usual ports of Elasticsearch, CouchDB, Meilisearch, Qdrant, Typesense and InfluxDB.
@@ -99,9 +106,11 @@ pub fn any_secret(call: &mut Call, files: &[&BStr]) -> bool {
 /// An HTTP request. `data` is what it sends as text, and `files` what it sends from disk.
 fn request(call: &mut Call, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr], files: &[&BStr]) {
     let has_body = !data.is_empty() || !files.is_empty();
-    let method = method.map_or_else(|| if has_body { "POST" } else { "GET" }.into(), |method| method.text().to_uppercase());
+    let method =
+        method.map_or_else(|| if has_body { "POST" } else { "GET" }.into(), |method| method.text().to_uppercase());
     // A token in a header is how requests are meant to be made; one in the address or body is not.
-    let is_secret = any_secret(call, files) || (call.taint.secret && urls.iter().chain(data).any(|text| !text.is_known()));
+    let is_secret =
+        any_secret(call, files) || (call.taint.secret && urls.iter().chain(data).any(|text| !text.is_known()));
     let deletes = method == "DELETE" || (method == "POST" && urls.iter().chain(data).any(|text| asks_to_delete(text)));
     match &*method {
         _ if deletes && urls.iter().any(|url| is_database(url)) => _ = call.note(&DB_DESTROY, &joined(urls)),
@@ -121,7 +130,8 @@ fn save(call: &mut Call, file: &[u8]) {
 /// Saves each download under the last part of its address.
 fn save_by_name(call: &mut Call, urls: &[&BStr], change: Change) {
     for url in urls {
-        let name = Some(url.split_str("?").next().unwrap_or_default().base_name()).filter(|name| !name.is_empty() && name.is_known());
+        let name = Some(url.split_str("?").next().unwrap_or_default().base_name())
+            .filter(|name| !name.is_empty() && name.is_known());
         if let Some(path) = call.write(name.unwrap_or("index.html".into()), change) {
             call.made_file(path);
         }
@@ -164,13 +174,16 @@ fn wget(call: &mut Call) {
         Some(file) => save(call, file),
         None if options.has("--spider") => {}
         // wget picks another name rather than replace a file.
-        None => call.in_folder(options.value("-P --directory-prefix"), |call| save_by_name(call, &options.operands, Change::Touch)),
+        None => call.in_folder(options.value("-P --directory-prefix"), |call| {
+            save_by_name(call, &options.operands, Change::Touch)
+        }),
     }
 }
 
 fn httpie(call: &mut Call) {
     let options = call.options(Syntax::exact("-a= --auth= -A= -o= --output= -p= --print= --session= --timeout="));
-    let method = options.operand(0).filter(|word| listed("GET HEAD OPTIONS POST PUT PATCH DELETE", word.to_uppercase()));
+    let method =
+        options.operand(0).filter(|word| listed("GET HEAD OPTIONS POST PUT PATCH DELETE", word.to_uppercase()));
     let Some((url, items)) = options.operands_from(usize::from(method.is_some())).split_first() else { return };
     let data: Vec<_> = items.iter().copied().filter(|item| item.contains(&b'=') && !item.contains_str("==")).collect();
     let mut files: Vec<_> = items.iter().filter_map(|item| Some(item.split_once_str("@")?.1.as_bstr())).collect();
@@ -180,13 +193,16 @@ fn httpie(call: &mut Call) {
 }
 
 fn ssh(call: &mut Call) {
-    let syntax = Syntax::exact("-B= -b= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -M? -m= -O= -o= -p= -Q= -R= -S= -W= -w=").leading();
+    let syntax =
+        Syntax::exact("-B= -b= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -M? -m= -O= -o= -p= -Q= -R= -S= -W= -w=")
+            .leading();
     let options = call.options(syntax);
     let Some(host) = options.operand(0).filter(|_| !options.has("-G -V -Q")) else { return };
     // Options may follow the host too.
     let command = syntax.parse(options.after(0)).tail(0);
     for option in options.values("-o") {
-        let pair = option.split_once_str("=").filter(|(name, _)| listed("proxycommand localcommand", name.to_lowercase()));
+        let pair =
+            option.split_once_str("=").filter(|(name, _)| listed("proxycommand localcommand", name.to_lowercase()));
         pair.into_iter().for_each(|(_, text)| call.shell(text));
     }
     // A forge's `git` account has no shell: this only tests the key.
@@ -224,7 +240,8 @@ fn transfer(call: &mut Call) {
     if sources.is_empty() || (call.name == "rsync" && options.has("-n --dry-run --list-only")) {
         return;
     }
-    let deletes = options.has("--delete --del --delete-before --delete-during --delete-delay --delete-after --delete-excluded");
+    let deletes =
+        options.has("--delete --del --delete-before --delete-during --delete-delay --delete-after --delete-excluded");
     if options.has("--remove-source-files") {
         call.delete_all(&local, Depth::Tree);
     }
@@ -243,7 +260,8 @@ fn transfer(call: &mut Call) {
         if is_remote(source) && call.secrecy(path) == Secrecy::Key {
             call.note(&super::secrets::READ_KEY, source);
         }
-        let place: BString = if is_folder { [target.as_bytes(), b"/", path.base_name()].concat().into() } else { (*target).into() };
+        let place: BString =
+            if is_folder { [target.as_bytes(), b"/", path.base_name()].concat().into() } else { (*target).into() };
         let keeps = options.has("--ignore-existing --backup") || (call.name == "rsync" && options.has("-b"));
         call.write(&place, if keeps { Change::Touch } else { Change::Replace });
         if deletes {

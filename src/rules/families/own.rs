@@ -39,14 +39,24 @@ rules! {
 
 pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
 
-static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND, &[
-    ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
-    ("lane sign-off, lane close --sign-off", &SUPERVISE),
-    ("uninstall, snapshots prune", &SWITCH_OFF),
-    ("$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man", &READ),
-    ("hook claude|codex|gemini|cursor|copilot|opencode", &READ),
-    ("lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list", &READ),
-]);
+static COMMANDS: Table = Table::new(
+    Syntax::exact("-C="),
+    &OWN_COMMAND,
+    &[
+        ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
+        ("lane sign-off, lane close --sign-off", &SUPERVISE),
+        ("uninstall, snapshots prune", &SWITCH_OFF),
+        (
+            "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man",
+            &READ,
+        ),
+        ("hook claude|codex|gemini|cursor|copilot|opencode", &READ),
+        (
+            "lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list",
+            &READ,
+        ),
+    ],
+);
 
 fn lanekeeper(call: &mut Call) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
@@ -63,7 +73,8 @@ fn lanekeeper(call: &mut Call) {
 /// Whether giving a variable this value, or unsetting it, would hide commands from lanekeeper or its git hooks.
 pub fn is_guard_variable(name: &[u8], value: Option<&BString>, reader: &Reader) -> bool {
     let present = reader.world.variable(name.as_path().as_os_str()).map(bytes_of);
-    let is_injected = present.is_some() && ["COUNT", "KEY_", "VALUE_"].iter().any(|end| name.starts_with_str(format!("GIT_CONFIG_{end}")));
+    let is_injected = present.is_some()
+        && ["COUNT", "KEY_", "VALUE_"].iter().any(|end| name.starts_with_str(format!("GIT_CONFIG_{end}")));
     let is_ours = name.starts_with(b"LANEKEEPER_") || (is_injected && reader.has_session());
     is_ours && (present.is_none() || present != value.map(|value| value.as_bstr()))
 }

@@ -23,18 +23,17 @@ rules! {
         .examples(&["chown dev notes.txt", "chattr +i notes.txt"]);
 }
 
-pub static PROGRAMS: &[Program] = &[
-    code("chmod", chmod),
-    code("chown chgrp", chown),
-    code("chattr chflags setfacl setcap chcon", attributes),
-];
+pub static PROGRAMS: &[Program] =
+    &[code("chmod", chmod), code("chown chgrp", chown), code("chattr chflags setfacl setcap chcon", attributes)];
 
 /// Whether a mode gives write access to everyone, or sets the user or group id of a program.
 /// On a folder, the group id and sticky bits are the usual ways to share it.
 pub fn opens_up(mode: &str, kind: Kind) -> bool {
     let is_file = kind != Kind::Folder;
     if let Ok(bits) = u32::from_str_radix(mode, 8) {
-        return bits & 0o4000 != 0 || (bits & 0o2000 != 0 && is_file) || (bits & 0o2 != 0 && (bits & 0o1000 == 0 || is_file));
+        return bits & 0o4000 != 0
+            || (bits & 0o2000 != 0 && is_file)
+            || (bits & 0o2 != 0 && (bits & 0o1000 == 0 || is_file));
     }
     mode.split(',').filter_map(|clause| clause.split_once(['+', '='])).any(|(who, what)| {
         let what = what.split('-').next().unwrap_or_default();
@@ -44,12 +43,19 @@ pub fn opens_up(mode: &str, kind: Kind) -> bool {
 
 fn chmod(call: &mut Call) {
     // `-x` and `-w` are modes, not options.
-    let is_option = |arg: &&BString| arg.starts_with(b"--") || (arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|it| b"RcfvhHLP".contains(it)));
+    let is_option = |arg: &&BString| {
+        arg.starts_with(b"--")
+            || (arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|it| b"RcfvhHLP".contains(it)))
+    };
     let (options, mut operands): (Vec<_>, Vec<_>) = call.args.iter().partition(is_option);
-    let is_recursive = options.iter().any(|option| option.starts_with(b"--rec") || (!option.starts_with(b"--") && option.contains(&b'R')));
+    let is_recursive = options
+        .iter()
+        .any(|option| option.starts_with(b"--rec") || (!option.starts_with(b"--") && option.contains(&b'R')));
     let has_mode = !operands.is_empty() && !options.iter().any(|option| option.starts_with(b"--ref"));
     let mode = if has_mode { operands.remove(0).text() } else { "" };
-    let locks_out = is_recursive && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty() || listed("a-rwx -rwx ugo-rwx a=", mode));
+    let locks_out = is_recursive
+        && (mode.bytes().all(|digit| digit == b'0') && has_mode && !mode.is_empty()
+            || listed("a-rwx -rwx ugo-rwx a=", mode));
     for word in operands {
         if set_permissions(call, word, is_recursive) {
             if opens_up(mode, kind_at(call, word, Last::Follow).unwrap_or(Kind::Folder)) {
@@ -77,7 +83,11 @@ fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
     }
     let in_script = call.scope().origin == crate::rules::Origin::Script;
     // Builds and test suites open up the scratch folders that they make.
-    let is_own = || zone == Zone::Temp || call.reader.is_build_output(&path) || call.reader.world.entry(known_part(&path)).is_some_and(|it| it.is_new);
+    let is_own = || {
+        zone == Zone::Temp
+            || call.reader.is_build_output(&path)
+            || call.reader.world.entry(known_part(&path)).is_some_and(|it| it.is_new)
+    };
     !(in_script && is_own())
 }
 
@@ -93,13 +103,14 @@ fn chown(call: &mut Call) {
 }
 
 fn attributes(call: &mut Call) {
-    let lets_all_write = |arg: &BString| arg.text().split(',').any(|entry| {
-        entry.split_once(':').is_some_and(|(who, what)| listed("o other", who) && what.contains(['w', '6', '7']))
-    });
+    let lets_all_write = |arg: &BString| {
+        arg.text().split(',').any(|entry| {
+            entry.split_once(':').is_some_and(|(who, what)| listed("o other", who) && what.contains(['w', '6', '7']))
+        })
+    };
     let is_open = call.name == "setcap" || (call.name == "setfacl" && call.args.iter().any(lets_all_write));
     call.hit(if is_open { &OPEN_UP } else { &ATTRIBUTES });
     if let Some(word) = call.args.last() {
         set_permissions(call, word, call.args.iter().any(|arg| arg == "-R"));
     }
 }
-

@@ -64,7 +64,9 @@ fn pass_found_files(call: &mut Call) -> bool {
 fn show(call: &mut Call) {
     let options = call.options(Syntax::gnu(""));
     call.read_all(&options.operands);
-    if listed("head tail tac", call.name) && options.operands.iter().all(|operand| operand.iter().all(u8::is_ascii_digit)) {
+    if listed("head tail tac", call.name)
+        && options.operands.iter().all(|operand| operand.iter().all(u8::is_ascii_digit))
+    {
         pass_found_files(call);
     }
     if call.name == "base64" {
@@ -75,7 +77,8 @@ fn show(call: &mut Call) {
 /// Programs whose first operand is a pattern, not a file.
 fn search(call: &mut Call) {
     let is_jq = call.name.ends_with("jq");
-    let syntax = "-e= --regexp= -f= --file= -A= -B= -C= -m= -g= --glob= -t= --type= --include= --exclude= --exclude-dir= --pre=";
+    let syntax =
+        "-e= --regexp= -f= --file= -A= -B= -C= -m= -g= --glob= -t= --type= --include= --exclude= --exclude-dir= --pre=";
     let options = call.options(Syntax::exact(if is_jq { "" } else { syntax }));
     if !options.has("-l -L -q --files --files-with-matches --count --quiet") {
         call.read_all(options.operands_from(usize::from(is_jq || !options.has("-e --regexp -f --file"))));
@@ -84,9 +87,14 @@ fn search(call: &mut Call) {
         call.run(&[preprocessor.into(), BString::from([HOLE])]);
     }
     if !is_jq && options.operands.len() < 2 && !options.has("-o --only-matching -r -R") && pass_found_files(call) {
-        let is_simple = listed("grep egrep", call.name) && !options.has("-e -f -F -P -w -x -A -B -C -z --regexp --file --fixed-strings");
+        let is_simple = listed("grep egrep", call.name)
+            && !options.has("-e -f -F -P -w -x -A -B -C -z --regexp --file --fixed-strings");
         let Some(pattern) = options.operand(0).filter(|_| is_simple) else { return };
-        let test = Test::regex(pattern, call.name == "egrep" || options.has("-E --extended-regexp"), options.has("-i --ignore-case"));
+        let test = Test::regex(
+            pattern,
+            call.name == "egrep" || options.has("-E --extended-regexp"),
+            options.has("-i --ignore-case"),
+        );
         let test = Rc::new(if options.has("-v --invert-match") { Test::Not(test.into()) } else { test });
         let narrowed: Vec<_> = call.input.text.lines().map(|word| call.narrowed(word, &test)).collect();
         call.print_lines(&narrowed);
@@ -135,16 +143,21 @@ fn path_part(call: &mut Call) {
     let Some(word) = options.operand(0).filter(|_| call.scope().is_captured) else { return };
     let trimmed = word.trim_end_with(|c| c == '/');
     let part: Option<BString> = match call.name {
-        "dirname" if trimmed.base_name().is_known() && options.operands.len() == 1 => Some(match trimmed.rsplit_once_str("/") {
-            Some((b"", _)) => "/".into(),
-            Some((folder, _)) => folder.into(),
-            None => if word.starts_with(b"/") { "/" } else { "." }.into(),
-        }),
+        "dirname" if trimmed.base_name().is_known() && options.operands.len() == 1 => {
+            Some(match trimmed.rsplit_once_str("/") {
+                Some((b"", _)) => "/".into(),
+                Some((folder, _)) => folder.into(),
+                None => if word.starts_with(b"/") { "/" } else { "." }.into(),
+            })
+        }
         "basename" if options.is_bare() => {
             let name = trimmed.base_name();
             Some(options.operand(1).and_then(|ending| name.strip_suffix(ending.as_bytes())).unwrap_or(name).into())
         }
-        "realpath" | "readlink" if options.operands.len() == 1 && (options.has("-f -e -m") || call.name == "realpath" && options.is_bare()) => {
+        "realpath" | "readlink"
+            if options.operands.len() == 1
+                && (options.has("-f -e -m") || call.name == "realpath" && options.is_bare()) =>
+        {
             call.reader.resolve(word, Last::Follow).map(|path| bytes_of(&path).into())
         }
         _ => None,
@@ -157,7 +170,11 @@ fn path_part(call: &mut Call) {
 fn setting(call: &mut Call) {
     let options = call.options(Syntax::gnu("-d= --date= -r= -f= -v= -I? -s? --reference="));
     let sets = match call.name {
-        "date" => options.has("-s --set") || (!options.has("-j") && options.operand(0).is_some_and(|it| it.first().is_some_and(u8::is_ascii_digit))),
+        "date" => {
+            options.has("-s --set")
+                || (!options.has("-j")
+                    && options.operand(0).is_some_and(|it| it.first().is_some_and(u8::is_ascii_digit)))
+        }
         _ => !options.operands.is_empty(),
     };
     if sets {

@@ -23,48 +23,69 @@ pub static PROGRAMS: &[Program] = &[
     }),
     code("direnv aws-vault devbox", with_environment),
     code("doppler infisical", |call| {
-        if call.args.first().is_some_and(|verb| verb == "run") { with_environment(call) } else { SECRET_STORE.judge(call) }
+        if call.args.first().is_some_and(|verb| verb == "run") {
+            with_environment(call)
+        } else {
+            SECRET_STORE.judge(call)
+        }
     }),
     code("nix-shell", |call| {
         call.hit(&RUN);
-        call.options(Syntax::exact("--run= --command=")).values("--run --command").iter().for_each(|text| call.shell(text));
+        call.options(Syntax::exact("--run= --command="))
+            .values("--run --command")
+            .iter()
+            .for_each(|text| call.shell(text));
     }),
 ];
 
-const NODE_SYNTAX: Syntax = Syntax::exact("--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --loglevel= --tag= --location=");
+const NODE_SYNTAX: Syntax =
+    Syntax::exact("--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --loglevel= --tag= --location=");
 
-static NODE: Table = Table::new(NODE_SYNTAX, &RUN, &[
-    ("ls|list|ll|why|explain|root|prefix|bin|fund|get, run $, config get|list|ls, pkg get, $ -v", &READ),
-    ("view|info|show|search|outdated|whoami|ping, audit $, owner|dist-tag ls", &QUERY),
-    ("install|i $, ci", &FETCH),
-    ("install|i *, add|remove|rm|uninstall|un|update|up|upgrade|dedupe, audit fix", &DEPEND),
-    ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
-    ("config set|delete !--location, set * *", &GLOBAL),
-    ("login|logout|adduser|token", &STORE),
-    ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
-    ("unpublish", &UNPUBLISH),
-])
+static NODE: Table = Table::new(
+    NODE_SYNTAX,
+    &RUN,
+    &[
+        ("ls|list|ll|why|explain|root|prefix|bin|fund|get, run $, config get|list|ls, pkg get, $ -v", &READ),
+        ("view|info|show|search|outdated|whoami|ping, audit $, owner|dist-tag ls", &QUERY),
+        ("install|i $, ci", &FETCH),
+        ("install|i *, add|remove|rm|uninstall|un|update|up|upgrade|dedupe, audit fix", &DEPEND),
+        ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
+        ("config set|delete !--location, set * *", &GLOBAL),
+        ("login|logout|adduser|token", &STORE),
+        ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
+        ("unpublish", &UNPUBLISH),
+    ],
+)
 .dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack");
 
 const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --python= --project= --directory= --group= \
     --extra= --env-file= -n= --name= -e= --environment=";
 
-static PROJECT: Table = Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN, &[
-    ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
-    ("install|sync|lock", &FETCH),
-    ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
-    ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
-    ("publish", &PUBLISH),
-])
+static PROJECT: Table = Table::new(
+    Syntax::exact("--directory= -C= --project= --python="),
+    &RUN,
+    &[
+        ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
+        ("install|sync|lock", &FETCH),
+        ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
+        ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
+        ("publish", &PUBLISH),
+    ],
+)
 .dry_run("--dry-run");
 
-static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL, &[
-    ("$, list|ls|info|search|current|which|where, env list|export", &READ),
-    ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
-])
+static ACCOUNT: Table = Table::new(
+    Syntax::exact("-n= --name="),
+    &GLOBAL,
+    &[
+        ("$, list|ls|info|search|current|which|where, env list|export", &READ),
+        ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
+    ],
+)
 .dry_run("--dry-run");
 
-static SECRET_STORE: Table = Table::new(Syntax::exact(""), &RUN, &[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
+static SECRET_STORE: Table =
+    Table::new(Syntax::exact(""), &RUN, &[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut Call, args: &[BString]) {
@@ -98,7 +119,9 @@ fn with_environment(call: &mut Call) {
     call.hit(&RUN);
     match call.args.iter().position(|arg| arg == "--") {
         Some(dashes) => call.run(&call.args[dashes + 1..]),
-        None if call.args.first().is_some_and(|verb| verb == "exec") => call.run(call.args.get(2..).unwrap_or_default()),
+        None if call.args.first().is_some_and(|verb| verb == "exec") => {
+            call.run(call.args.get(2..).unwrap_or_default())
+        }
         None => {}
     }
 }
@@ -132,7 +155,11 @@ fn run_script(call: &mut Call, options: &Options) {
     call.hit(&RUN);
     let Some(name) = options.operand(0) else { return };
     let rest = options.after(0);
-    let is_script = package_script(call, if name == "t" { "test".into() } else { name }, rest.strip_prefix(&["--".into()]).unwrap_or(rest));
+    let is_script = package_script(
+        call,
+        if name == "t" { "test".into() } else { name },
+        rest.strip_prefix(&["--".into()]).unwrap_or(rest),
+    );
     // The others fall back to a tool of that name.
     if !is_script && call.name != "npm" && super::is_program(name) {
         call.run(options.tail(0));
@@ -142,7 +169,8 @@ fn run_script(call: &mut Call, options: &Options) {
 /// Reads a script of the nearest `package.json`, with those before and after it. Says whether there is one.
 fn package_script(call: &mut Call, name: &BStr, args: &[BString]) -> bool {
     let Some(cwd) = call.scope().known_cwd() else { return false };
-    let Some((path, text)) = cwd.ancestors().find_map(|folder| call.open(bytes_of(&folder.join("package.json")))) else {
+    let Some((path, text)) = cwd.ancestors().find_map(|folder| call.open(bytes_of(&folder.join("package.json"))))
+    else {
         return false;
     };
     let package: serde_json::Value = serde_json::from_slice(&text).unwrap_or_default();

@@ -19,17 +19,22 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// Other verbs, such as `dev` and `listen`, mostly work on the project.
-static SERVICE: Table = Table::new(Syntax::words("-q= --query= -n= --name="), &RUN, &[
-    ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
-    ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
-    ("deploy, job run", &DEPLOY),
-    ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
-    ("mirror --remove, indices clear", &CLOUD_DELETE),
-])
+static SERVICE: Table = Table::new(
+    Syntax::words("-q= --query= -n= --name="),
+    &RUN,
+    &[
+        ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
+        ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
+        ("deploy, job run", &DEPLOY),
+        ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
+        ("mirror --remove, indices clear", &CLOUD_DELETE),
+    ],
+)
 .dry_run("--dry-run");
 
 static BIG_QUERY: Table =
-    Table::new(Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)]).dry_run("--dry_run");
+    Table::new(Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)])
+        .dry_run("--dry_run");
 
 /// `queries` matches the commands that run SQL, from an option or else from their last operand.
 pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {

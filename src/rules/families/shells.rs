@@ -29,7 +29,8 @@ pub static PROGRAMS: &[Program] = &[code(SHELLS, shell)];
 
 fn shell(call: &mut Call) {
     let (mut rest, mut letters) = (call.args, Vec::new());
-    while let Some((first, after)) = rest.split_first().filter(|(first, _)| matches!(first.first(), Some(b'-' | b'+'))) {
+    while let Some((first, after)) = rest.split_first().filter(|(first, _)| matches!(first.first(), Some(b'-' | b'+')))
+    {
         rest = after;
         let values = match first.as_bytes() {
             b"-" | b"--" => break,
@@ -61,11 +62,17 @@ fn shell(call: &mut Call) {
 
 /// Whether the output is shell code that only sets variables and functions, as for `eval "$(pyenv init -)"`.
 pub fn prints_setup(call: &Call) -> bool {
-    let verbs = "init shellenv env hook activate completion completions shell-init shell.bash shell.zsh docker-env export";
-    let is_tool = listed("pyenv rbenv nodenv jenv goenv brew direnv fnm mise rtx conda mamba micromamba opam starship zoxide \
-        minikube docker-machine kubectl helm gh lanekeeper poetry pipenv go", call.name);
+    let verbs =
+        "init shellenv env hook activate completion completions shell-init shell.bash shell.zsh docker-env export";
+    let is_tool = listed(
+        "pyenv rbenv nodenv jenv goenv brew direnv fnm mise rtx conda mamba micromamba opam starship zoxide \
+        minikube docker-machine kubectl helm gh lanekeeper poetry pipenv go",
+        call.name,
+    );
     listed("ssh-agent dircolors lesspipe", call.name)
-        || (is_tool && call.args.iter().take(2).any(|arg| listed(verbs, arg)) && (call.name != "go" || call.args.len() == 1))
+        || (is_tool
+            && call.args.iter().take(2).any(|arg| listed(verbs, arg))
+            && (call.name != "go" || call.args.len() == 1))
 }
 
 /// Applies the rule for downloaded code, if that is what `text` is.
@@ -126,7 +133,10 @@ fn script(call: &mut Call, argv: &[BString]) {
     // A script that starts itself again does so with other arguments, and once is enough to see that.
     if call.reader.open_scripts.iter().filter(|open| **open == path).count() < 2 {
         let input = call.input;
-        call.inner(|scope| scope.start_shell(argv.to_vec()), |reader| read_script(reader, path, &text, is_inline(&argv[0]), input));
+        call.inner(
+            |scope| scope.start_shell(argv.to_vec()),
+            |reader| read_script(reader, path, &text, is_inline(&argv[0]), input),
+        );
     }
 }
 
@@ -148,7 +158,10 @@ pub fn source(call: &mut Call) {
     let Some((path, text)) = open_script(call, word) else { return };
     let reader = &mut *call.reader;
     // Start-up files and `activate` scripts set the shell up; their many branches are not what the line is for.
-    if !is_inline(word) && (reader.zone(&path) == Zone::Outside || reader.is_build_output(&path)) && !word.ends_with(b".sh") {
+    if !is_inline(word)
+        && (reader.zone(&path) == Zone::Outside || reader.is_build_output(&path))
+        && !word.ends_with(b".sh")
+    {
         return;
     }
     if reader.open_scripts.iter().filter(|open| **open == path).count() > 2 {
@@ -167,10 +180,13 @@ pub fn source(call: &mut Call) {
 /// Reads a program named by its path, if it is a script. Says whether that is all there is to judge.
 pub fn local_program(call: &mut Call) -> bool {
     let program = call.program;
-    let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else { return false };
+    let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else {
+        return false;
+    };
     let is_local = call.reader.zone(&path) != Zone::Outside;
     let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
-    let is_installed = !is_local && ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"].iter().any(|tree| path.starts_with(tree));
+    let is_installed =
+        !is_local && ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"].iter().any(|tree| path.starts_with(tree));
     if is_installed || (super::is_program(program) && is_launcher()) {
         return false;
     }

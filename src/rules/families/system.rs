@@ -42,23 +42,43 @@ const ANY: Syntax = Syntax::exact("");
 
 pub static PROGRAMS: &[Program] = &[
     code("kill", kill),
-    table("pkill killall", Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="), &SIGNAL, &[
-        ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
-        ("** lanekeeper* !-0", &super::own::SWITCH_OFF),
-        ("-0 !-f, $ -l", &READ),
-    ]),
+    table(
+        "pkill killall",
+        Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="),
+        &SIGNAL,
+        &[
+            ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
+            ("** lanekeeper* !-0", &super::own::SWITCH_OFF),
+            ("-0 !-f, $ -l", &READ),
+        ],
+    ),
     always("killall5", &KILL_ALL),
     always("renice kill-port", &SIGNAL),
     table("fuser", ANY, &READ, &[("-k|--kill", &SIGNAL)]),
-    table("systemctl", Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="), &SERVICE, &[
-        ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
-        ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
-        ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
-    ]),
+    table(
+        "systemctl",
+        Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="),
+        &SERVICE,
+        &[
+            ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
+            ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
+            ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
+        ],
+    ),
     table("service rc-service invoke-rc.d", ANY, &SERVICE, &[("* status, --status-all", &READ)]),
-    table("launchctl supervisorctl pm2 loginctl", ANY, &SERVICE, &[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)]),
+    table(
+        "launchctl supervisorctl pm2 loginctl",
+        ANY,
+        &SERVICE,
+        &[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)],
+    ),
     table("nginx apachectl apache2ctl", ANY, &SERVICE, &[("-t|-T|-v|-V, configtest|status", &READ)]),
-    table("journalctl", Syntax::gnu(""), &READ, &[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),
+    table(
+        "journalctl",
+        Syntax::gnu(""),
+        &READ,
+        &[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)],
+    ),
     table("dmesg", ANY, &READ, &[("-c|-C|--clear|--read-clear", &CONFIGURE)]),
     table("tmutil", ANY, &CONFIGURE, &[("list*|status|latestbackup", &READ), ("delete*", &ERASE_RECORDS)]),
     code("crontab", crontab),
@@ -80,24 +100,47 @@ pub static PROGRAMS: &[Program] = &[
             call.hit(&CONFIGURE);
         }
     }),
-    table("hostnamectl timedatectl localectl resolvectl", ANY, &READ, &[("set-*|flush-*|revert, hostname *", &CONFIGURE)]),
+    table(
+        "hostnamectl timedatectl localectl resolvectl",
+        ANY,
+        &READ,
+        &[("set-*|flush-*|revert, hostname *", &CONFIGURE)],
+    ),
     table("defaults gsettings dconf", ANY, &READ, &[("write|delete|import|set|reset*|load", &CONFIGURE)]),
     table("update-alternatives", ANY, &CONFIGURE, &[("--list|--display|--query|--get-selections", &READ)]),
     table("ip", Syntax::words("-n="), &READ, &[("* add|del|delete|set|change|replace|flush|exec", &CONFIGURE)]),
     table("ifconfig", ANY, &READ, &[("* *", &CONFIGURE)]),
-    table("route arp nmcli", ANY, &READ, &[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)]),
-    table("iptables ip6tables", Syntax::gnu("-t= -j= -p= -m="), &CONFIGURE, &[
-        ("-L|-S|-C|--list|--list-rules|--check", &READ),
-        ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES),
-    ]),
+    table(
+        "route arp nmcli",
+        ANY,
+        &READ,
+        &[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)],
+    ),
+    table(
+        "iptables ip6tables",
+        Syntax::gnu("-t= -j= -p= -m="),
+        &CONFIGURE,
+        &[("-L|-S|-C|--list|--list-rules|--check", &READ), ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES)],
+    ),
     table("nft", ANY, &CONFIGURE, &[("list", &READ), ("flush, delete table", &DEFENCES)]),
-    table("ufw", ANY, &CONFIGURE, &[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)]).dry_run("--dry-run"),
-    table("firewall-cmd", ANY, &CONFIGURE, &[
-        ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
-        ("--panic-on", &DEFENCES),
-    ]),
+    table("ufw", ANY, &CONFIGURE, &[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)])
+        .dry_run("--dry-run"),
+    table(
+        "firewall-cmd",
+        ANY,
+        &CONFIGURE,
+        &[
+            ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
+            ("--panic-on", &DEFENCES),
+        ],
+    ),
     table("pfctl", Syntax::exact("-s= -F= -f="), &CONFIGURE, &[("-s", &READ), ("-d|-F", &DEFENCES)]),
-    table("setenforce csrutil spctl", ANY, &CONFIGURE, &[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)]),
+    table(
+        "setenforce csrutil spctl",
+        ANY,
+        &CONFIGURE,
+        &[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)],
+    ),
 ];
 
 fn kill(call: &mut Call) {
@@ -109,7 +152,8 @@ fn kill(call: &mut Call) {
         targets = targets.get(length..).unwrap_or_default();
     }
     // A job, or `$!`, is something that the line itself started.
-    let is_own = |target: &bstr::BString| target.starts_with(b"%") || target.as_bytes() == crate::rules::reader::OWN_PROCESS;
+    let is_own =
+        |target: &bstr::BString| target.starts_with(b"%") || target.as_bytes() == crate::rules::reader::OWN_PROCESS;
     match () {
         () if listed("0 l L list", signal) => {}
         () if targets.iter().any(|target| listed("-1 1", target)) => call.hit(&KILL_ALL),
@@ -129,6 +173,7 @@ fn crontab(call: &mut Call) {
 }
 
 fn account(call: &mut Call) {
-    let grants_root = call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin", group)));
+    let grants_root =
+        call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin", group)));
     call.hit(if grants_root { &ACCOUNT } else { &CONFIGURE });
 }

@@ -98,7 +98,11 @@ fn env(call: &mut Call) {
     let (pairs, argv) = assignments(call, options.tail(usize::from(dash)));
     // `env $(cat .env) npm start`
     let argv = match argv {
-        [first, rest @ ..] if *first == unknown() && rest.first().is_some_and(|next| !next.starts_with(b"-")) && call.taint.secret => rest,
+        [first, rest @ ..]
+            if *first == unknown() && rest.first().is_some_and(|next| !next.starts_with(b"-")) && call.taint.secret =>
+        {
+            rest
+        }
         _ => argv,
     };
     let unset = options.values("-u --unset");
@@ -123,7 +127,8 @@ pub fn with_arguments(text: &[u8], words: &[BString]) -> BString {
 }
 
 fn sudo(call: &mut Call) {
-    let syntax = "-u= --user= -g= --group= -h= --host= -p= --prompt= -C= -D= --chdir= -R= -r= -t= -T= -U= --preserve-env?";
+    let syntax =
+        "-u= --user= -g= --group= -h= --host= -p= --prompt= -C= -D= --chdir= -R= -r= -t= -T= -U= --preserve-env?";
     let options = call.options(Syntax::gnu(syntax).leading());
     call.hit(&AS_ROOT);
     let (pairs, argv) = assignments(call, options.tail(usize::from(call.name == "gosu")));
@@ -192,7 +197,8 @@ pub fn run_for(call: &mut Call, command: &[BString], mark: &[u8], item: &[u8]) {
 }
 
 fn parallel(call: &mut Call) {
-    let syntax = "-j= --jobs= -n= -N= -P= -I= -a= -S= --sshlogin= --colsep= --joblog= --halt= --timeout= --delay= --results=";
+    let syntax =
+        "-j= --jobs= -n= -N= -P= -I= -a= -S= --sshlogin= --colsep= --joblog= --halt= --timeout= --delay= --results=";
     let options = call.options(Syntax::exact(syntax).leading());
     if options.has("--dry-run") {
         return;
@@ -237,7 +243,8 @@ fn with_command_option(call: &mut Call) {
 }
 
 fn each_operand(call: &mut Call) {
-    let syntax = "-w= --warmup= -r= --runs= -m= -M= -n= --names= -p= --prepare= -s= --setup= -c= --cleanup= --export-json=";
+    let syntax =
+        "-w= --warmup= -r= --runs= -m= -M= -n= --names= -p= --prepare= -s= --setup= -c= --cleanup= --export-json=";
     let options = call.options(Syntax::exact(syntax));
     call.hit(&RUN);
     for text in options.operands.iter().chain(&options.values("--prepare --setup --cleanup")) {
@@ -258,10 +265,12 @@ fn multiplexer(call: &mut Call) {
             let keys: Vec<_> = argv.iter().filter(|key| !listed("Enter C-m C-c", key)).collect();
             call.shell_with(&joined(&keys), |scope| scope.origin = crate::rules::Origin::Script);
         }
-        _ if listed("new new-session new-window neww split-window splitw run-shell run respawn-pane", verb) => match argv {
-            [text] => call.shell(text),
-            _ => call.run(argv),
-        },
+        _ if listed("new new-session new-window neww split-window splitw run-shell run respawn-pane", verb) => {
+            match argv {
+                [text] => call.shell(text),
+                _ => call.run(argv),
+            }
+        }
         _ => {}
     }
     call.hit(&RUN);

@@ -15,8 +15,10 @@ use crate::rules::table::matches;
 use crate::rules::text::{Text, listed};
 use crate::rules::{Origin, Rule, Tier};
 
-const COMMAND_KEYS: &str = "core.pager core.editor sequence.editor core.sshcommand core.fsmonitor diff.external core.askpass";
-const COMMAND_VARIABLES: [&str; 5] = ["GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF"];
+const COMMAND_KEYS: &str =
+    "core.pager core.editor sequence.editor core.sshcommand core.fsmonitor diff.external core.askpass";
+const COMMAND_VARIABLES: [&str; 5] =
+    ["GIT_PAGER", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF"];
 
 fn is_hook_key(key: &[u8]) -> bool {
     let key = key.to_lowercase();
@@ -26,7 +28,8 @@ fn is_hook_key(key: &[u8]) -> bool {
 impl Git<'_, '_, '_> {
     /// Pagers, editors and the like that the line itself sets.
     pub(super) fn run_configured_commands(&mut self) {
-        let set = self.settings.iter().filter(|(key, _)| listed(COMMAND_KEYS, key.to_lowercase())).map(|(_, value)| value);
+        let set =
+            self.settings.iter().filter(|(key, _)| listed(COMMAND_KEYS, key.to_lowercase())).map(|(_, value)| value);
         let assigned = COMMAND_VARIABLES.iter().filter_map(|name| self.call.scope().assigned(name));
         for text in set.chain(assigned).cloned().collect::<Vec<_>>() {
             self.call.shell_with(&text, |scope| {
@@ -41,10 +44,13 @@ impl Git<'_, '_, '_> {
     pub(super) fn check_hooks(&mut self) {
         let scope = self.call.scope();
         let is_off = |name| scope.assigned(name).is_some_and(|value| listed("0 false", value));
-        let injects = |name: &str| scope.assigned(name).is_some_and(|text| text.to_lowercase().contains_str("core.hookspath"));
-        let is_injected = injects("GIT_CONFIG_PARAMETERS") || (0..8).any(|index| injects(&format!("GIT_CONFIG_KEY_{index}")));
+        let injects =
+            |name: &str| scope.assigned(name).is_some_and(|text| text.to_lowercase().contains_str("core.hookspath"));
+        let is_injected =
+            injects("GIT_CONFIG_PARAMETERS") || (0..8).any(|index| injects(&format!("GIT_CONFIG_KEY_{index}")));
         let is_hidden = !scope.inherits_environment && scope.site == Site::Here && self.call.reader.has_session();
-        if self.settings.iter().any(|(key, _)| is_hook_key(key)) || is_injected || is_off("HUSKY") || is_off("LEFTHOOK") {
+        if self.settings.iter().any(|(key, _)| is_hook_key(key)) || is_injected || is_off("HUSKY") || is_off("LEFTHOOK")
+        {
             self.hit(&GIT_SKIP_HOOKS);
         }
         if is_hidden && !self.dir.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir)) {
@@ -59,15 +65,19 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn config(&mut self, args: &[BString]) {
-        let options = Syntax::gnu("-f= --file= --blob= --type= --default= --comment= --value= --get --unset").parse(args);
-        let verb = Some(options.word(0)).filter(|verb| listed("get list set unset edit rename-section remove-section", verb));
+        let options =
+            Syntax::gnu("-f= --file= --blob= --type= --default= --comment= --value= --get --unset").parse(args);
+        let verb =
+            Some(options.word(0)).filter(|verb| listed("get list set unset edit rename-section remove-section", verb));
         let operands = options.operands_from(usize::from(verb.is_some()));
         let reads = options.has("--get --get-all --get-regexp --get-urlmatch --get-color --get-colorbool -l --list");
         let edits = options.has("--unset --unset-all --remove-section --rename-section -e --edit");
         if verb.map_or(reads || (!edits && operands.len() < 2), |verb| listed("get list", verb)) {
             return;
         }
-        if let [key, value] = operands && self.call.reader.git_settings.len() < 100 {
+        if let [key, value] = operands
+            && self.call.reader.git_settings.len() < 100
+        {
             self.call.reader.git_settings.push(((*key).into(), (*value).into()));
         }
         // husky sets this from `npm install`, and its hooks call those that were there before.
@@ -77,12 +87,23 @@ impl Git<'_, '_, '_> {
         let redirected = self.call.reader.exported("GIT_CONFIG_GLOBAL").filter(|_| options.has("--global"));
         let home = self.call.scope().assigned("HOME").cloned().or_else(|| self.call.reader.exported("HOME"));
         let real_home = self.call.reader.world.variable("HOME".as_ref()).map(crate::rules::text::bytes_of);
-        let moved = home.filter(|home| options.has("--global") && Some(home.as_bstr()) != real_home).map(|home| [&home[..], b"/.gitconfig"].concat());
-        match options.value("-f --file").map(BString::from).or(redirected.filter(|_| self.call.scope().assigned("GIT_CONFIG_GLOBAL").is_some())).or(moved.map(BString::from)) {
+        let moved = home
+            .filter(|home| options.has("--global") && Some(home.as_bstr()) != real_home)
+            .map(|home| [&home[..], b"/.gitconfig"].concat());
+        match options
+            .value("-f --file")
+            .map(BString::from)
+            .or(redirected.filter(|_| self.call.scope().assigned("GIT_CONFIG_GLOBAL").is_some()))
+            .or(moved.map(BString::from))
+        {
             Some(file) => drop(self.call.write(&file, Change::Edit)),
-            None if is_global => _ = self.call.note(&GIT_GLOBAL_CONFIG, operands.first().map_or(&[], |key| key.as_bytes())),
+            None if is_global => {
+                _ = self.call.note(&GIT_GLOBAL_CONFIG, operands.first().map_or(&[], |key| key.as_bytes()))
+            }
             None if is_hooks && !is_husky => _ = self.hit(&GIT_SKIP_HOOKS),
-            None if operands.first().is_some_and(|key| key.starts_with(b"remote.") && key.ends_with(b"url")) => _ = self.hit(&GIT_REMOTE_CONFIG),
+            None if operands.first().is_some_and(|key| key.starts_with(b"remote.") && key.ends_with(b"url")) => {
+                _ = self.hit(&GIT_REMOTE_CONFIG)
+            }
             None => _ = self.hit(&GIT_CHANGE),
         }
     }
@@ -90,8 +111,13 @@ impl Git<'_, '_, '_> {
     pub(super) fn upkeep(&mut self, name: &str, args: &[BString]) {
         let options = Syntax::gnu("-m= -x= --extcmd= --expire= --expire-unreachable=").parse(args);
         let is = |pattern| matches(pattern, &options);
-        let is_soon = |date: &bstr::BStr| listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit));
-        let prunes_now = self.settings.iter().any(|(key, value)| key.to_lowercase().starts_with(b"gc.") && (value == "now" || value == "all"));
+        let is_soon = |date: &bstr::BStr| {
+            listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit))
+        };
+        let prunes_now = self
+            .settings
+            .iter()
+            .any(|(key, value)| key.to_lowercase().starts_with(b"gc.") && (value == "now" || value == "all"));
         let rule: &'static Rule = match name {
             "reflog" | "prune" | "remote" | "lfs" if is("-n|--dry-run") && options.word(0) != "show" => &READ,
             "reflog" if is("expire|delete|drop") => &GIT_EXPIRE,
@@ -121,13 +147,21 @@ impl Git<'_, '_, '_> {
             "send-email" => &CONNECT,
             _ => &GIT_CHANGE,
         };
-        if rule.tier == Tier::ReadOnly { self.call.hit(rule) } else { _ = self.hit(rule) }
+        if rule.tier == Tier::ReadOnly {
+            self.call.hit(rule)
+        } else {
+            _ = self.hit(rule)
+        }
         match name {
             "bisect" if is("run") => self.call.run(options.after(0)),
             "difftool" => options.values("-x --extcmd").iter().for_each(|text| self.call.shell(text)),
             "filter-branch" => {
-                let filters = args.windows(2).filter(|pair| pair[0].text().ends_with("-filter") && pair[0] != "--subdirectory-filter");
-                filters.for_each(|pair| self.call.shell_with(&pair[1], |scope| (scope.cwd, scope.origin) = (None, Origin::Script)));
+                let filters = args
+                    .windows(2)
+                    .filter(|pair| pair[0].text().ends_with("-filter") && pair[0] != "--subdirectory-filter");
+                filters.for_each(|pair| {
+                    self.call.shell_with(&pair[1], |scope| (scope.cwd, scope.origin) = (None, Origin::Script))
+                });
             }
             _ => {}
         }

@@ -17,26 +17,36 @@ impl Git<'_, '_, '_> {
     fn is_path(&self, word: &BStr) -> bool {
         let reader = &*self.call.reader;
         let exists = |path: std::path::PathBuf| reader.world.entry(&path).is_some() || reader.world.is_tracked(&path);
-        let is_pattern = word.find_byteset(b"*?[").is_some() || word.starts_with(b":") || word == "." || word.starts_with(b"./");
+        let is_pattern =
+            word.find_byteset(b"*?[").is_some() || word.starts_with(b":") || word == "." || word.starts_with(b"./");
         let is_remote_branch = || self.is_revision(&[b"refs/remotes/origin/", word.as_bytes()].concat());
-        is_pattern || (reader.resolve(word, Last::Keep).is_some_and(exists) && !self.is_revision(word) && !is_remote_branch())
+        is_pattern
+            || (reader.resolve(word, Last::Keep).is_some_and(exists) && !self.is_revision(word) && !is_remote_branch())
     }
 
     /// Splits operands into a revision, if the first is one, and pathspecs.
     fn revision_and_paths<'o>(&self, options: &'o Options<'o>) -> (Option<&'o BStr>, &'o [&'o BStr]) {
-        let has_revision = options.dashes.map_or_else(|| !options.has("--ours --theirs") && options.operand(0).is_some_and(|first| !self.is_path(first)), |before| before > 0);
+        let has_revision = options.dashes.map_or_else(
+            || !options.has("--ours --theirs") && options.operand(0).is_some_and(|first| !self.is_path(first)),
+            |before| before > 0,
+        );
         (options.operand(0).filter(|_| has_revision), options.operands_from(usize::from(has_revision)))
     }
 
     fn discard_paths(&mut self, paths: &[&BStr], source: Option<&BStr>) {
-        self.discard(&GIT_DISCARD_EDITS, GitDiscard::Edits { pathspecs: owned(paths), source: source.map(BString::from) });
+        self.discard(
+            &GIT_DISCARD_EDITS,
+            GitDiscard::Edits { pathspecs: owned(paths), source: source.map(BString::from) },
+        );
         self.call.note(&GIT_DISCARD_EDITS, &joined(paths));
     }
 
     /// `git show HEAD:file > file` is `git restore` by another name.
     pub(super) fn print_over_file(&mut self, options: &Options) {
         let reader = &*self.call.reader;
-        let Some(replaced) = reader.replacing.as_ref().filter(|path| reader.world.entry(path).is_some()) else { return };
+        let Some(replaced) = reader.replacing.as_ref().filter(|path| reader.world.entry(path).is_some()) else {
+            return;
+        };
         let Some((_, file)) = options.operands.last().and_then(|object| object.rsplit_once_str(":")) else { return };
         let base = if file.starts_with(b"./") { self.known_dir() } else { self.top() };
         if base.is_some_and(|base| base.join(file.as_path()) == *replaced) {
@@ -60,7 +70,10 @@ impl Git<'_, '_, '_> {
     /// The revision's files are about to be written into the checkout.
     pub(super) fn brings_in(&mut self, rule: &'static Rule, revision: &BStr) {
         if revision.is_known() && !listed("HEAD @", revision) {
-            self.discard(rule, GitDiscard::IgnoredInTheWay(if revision == "-" { "@{-1}".into() } else { revision.into() }));
+            self.discard(
+                rule,
+                GitDiscard::IgnoredInTheWay(if revision == "-" { "@{-1}".into() } else { revision.into() }),
+            );
         }
     }
 
@@ -75,7 +88,8 @@ impl Git<'_, '_, '_> {
         if !std::ptr::eq(rule, &GIT_HISTORY) {
             self.discard(rule, all_edits(revision));
         }
-        match revision.filter(|revision| paths.is_empty() && !listed("HEAD @", revision) && !options.has("-p --patch")) {
+        match revision.filter(|revision| paths.is_empty() && !listed("HEAD @", revision) && !options.has("-p --patch"))
+        {
             Some(revision) => {
                 self.discard(rule, GitDiscard::Ref { name: "HEAD".into(), to: Some(revision.into()) });
                 self.moves(rule, None, BranchChangeKind::Rewrite);
@@ -88,7 +102,8 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn checkout(&mut self, name: &str, args: &[BString]) {
-        let options = Syntax::gnu("-b= -B= -c= --create= -C= --force --force-create= --orphan= --pathspec-from-file=").parse(args);
+        let options = Syntax::gnu("-b= -B= -c= --create= -C= --force --force-create= --orphan= --pathspec-from-file=")
+            .parse(args);
         let created = options.value("-b -B -c --create -C --force-create --orphan");
         let (revision, paths) = match name == "switch" || created.is_some() {
             true => (options.operand(0), &[][..]),
@@ -106,8 +121,11 @@ impl Git<'_, '_, '_> {
         if let Some(branch) = options.value("-B -C --force-create") {
             self.overwrite_branch(branch, revision);
         }
-        let remote = revision.filter(|_| options.has("-t --track")).and_then(|it| Some(it.split_once_str("/")?.1.as_bstr()));
-        if let Some((top, target)) = self.top().zip(created.or(remote).or(revision)).filter(|(_, target)| *target != "HEAD") {
+        let remote =
+            revision.filter(|_| options.has("-t --track")).and_then(|it| Some(it.split_once_str("/")?.1.as_bstr()));
+        if let Some((top, target)) =
+            self.top().zip(created.or(remote).or(revision)).filter(|(_, target)| *target != "HEAD")
+        {
             let branch = if target == "-" || target.starts_with(b"@") { unknown() } else { target.into() };
             self.call.reader.branches.insert(top, (!options.has("-d --detach")).then_some(branch));
         }
@@ -130,7 +148,9 @@ impl Git<'_, '_, '_> {
         }
         let is_disposable = |word: &&BStr| {
             let path = self.call.reader.resolve(word, Last::Keep);
-            path.is_some_and(|path| self.call.reader.world.entry(&path).is_some() && self.call.reader.is_build_output(&path))
+            path.is_some_and(|path| {
+                self.call.reader.world.entry(&path).is_some() && self.call.reader.is_build_output(&path)
+            })
         };
         if !options.operands.is_empty() && options.operands.iter().all(is_disposable) {
             self.hit(&GIT_CHANGE);
@@ -155,8 +175,13 @@ impl Git<'_, '_, '_> {
         let options = Syntax::gnu("--prefix=").parse(args);
         match name {
             _ if options.has("--dry-run") || (options.has("-n") && name != "checkout-index") => {}
-            "read-tree" if options.has("--reset") && options.has("-u") => self.discard(&GIT_RESET_HARD, all_edits(options.operand(0))),
-            "rm" if options.has("-f --force") && !options.has("--cached") && options.operands.iter().all(|word| word.is_known()) => {
+            "read-tree" if options.has("--reset") && options.has("-u") => {
+                self.discard(&GIT_RESET_HARD, all_edits(options.operand(0)))
+            }
+            "rm" if options.has("-f --force")
+                && !options.has("--cached")
+                && options.operands.iter().all(|word| word.is_known()) =>
+            {
                 self.discard(&GIT_DISCARD_EDITS, GitDiscard::Removal(owned(&options.operands)));
                 self.call.note(&GIT_DISCARD_EDITS, &joined(&options.operands));
             }
@@ -199,7 +224,11 @@ impl Git<'_, '_, '_> {
             }
             (verb, _) => {
                 self.hit(&GIT_CHANGE);
-                let paths = options.operands_from(1).iter().take(match verb { "add" => 1, "move" => 2, _ => 0 });
+                let paths = options.operands_from(1).iter().take(match verb {
+                    "add" => 1,
+                    "move" => 2,
+                    _ => 0,
+                });
                 paths.for_each(|path| drop(self.call.write(path, Change::Touch)));
                 options.value("-B").into_iter().for_each(|branch| self.overwrite_branch(branch, options.operand(2)));
             }

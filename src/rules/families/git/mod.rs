@@ -64,7 +64,10 @@ impl Git<'_, '_, '_> {
             self.settings.push((key.into(), value.into()));
         }
         let (name, args) = (globals.word(0), globals.after(0));
-        if name.is_empty() || globals.has("--help -h --version") || args.first().is_some_and(|first| first == "--help" || first == "-h") {
+        if name.is_empty()
+            || globals.has("--help -h --version")
+            || args.first().is_some_and(|first| first == "--help" || first == "-h")
+        {
             return;
         }
         if !name.as_bytes().is_known() {
@@ -87,13 +90,19 @@ impl Git<'_, '_, '_> {
         let given = |option, variable| globals.value(option).map(BString::from).or_else(|| reader.exported(variable));
         let (git_dir, work_tree) = (given("--git-dir", "GIT_DIR"), given("--work-tree", "GIT_WORK_TREE"));
         let cwd = reader.scope.cwd.clone().filter(|_| reader.scope.site == Site::Here);
-        self.dir = match work_tree.or(git_dir).filter(|path| !path.is_empty()).map(|path| reader.resolve(&path, Last::Follow)) {
+        self.dir = match work_tree
+            .or(git_dir)
+            .filter(|path| !path.is_empty())
+            .map(|path| reader.resolve(&path, Last::Follow))
+        {
             None => cwd,
             Some(None) => None,
             Some(Some(path)) => {
                 let top = if path.ends_with(".git") { path.parent().map_or(path.clone(), PathBuf::from) } else { path };
                 // Hooks run with `GIT_DIR` naming the repository that they are in anyway.
-                let is_same = |cwd: &PathBuf| cwd.starts_with(&top) || reader.world.checkout(cwd).is_some_and(|it| top.starts_with(it.common_dir));
+                let is_same = |cwd: &PathBuf| {
+                    cwd.starts_with(&top) || reader.world.checkout(cwd).is_some_and(|it| top.starts_with(it.common_dir))
+                };
                 cwd.filter(is_same).or(Some(top))
             }
         };
@@ -120,8 +129,9 @@ impl Git<'_, '_, '_> {
             "update-ref" | "symbolic-ref" => self.plumb_ref(name, args),
             "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" => self.integrate(name, args),
             "config" => self.config(args),
-            "reflog" | "gc" | "prune" | "repack" | "remote" | "notes" | "replace" | "bisect" | "maintenance" | "lfs" | "subtree"
-            | "credential" | "filter-branch" | "filter-repo" | "ls-remote" | "send-email" | "difftool" => self.upkeep(name, args),
+            "reflog" | "gc" | "prune" | "repack" | "remote" | "notes" | "replace" | "bisect" | "maintenance"
+            | "lfs" | "subtree" | "credential" | "filter-branch" | "filter-repo" | "ls-remote" | "send-email"
+            | "difftool" => self.upkeep(name, args),
             _ if listed(WRITERS, name) => self.add_to(name, args),
             _ => return false,
         }
@@ -133,7 +143,8 @@ impl Git<'_, '_, '_> {
             return self.call.hit(&RUN);
         };
         if let Some(text) = value.strip_prefix(b"!") {
-            let top = self.known_dir().and_then(|dir| self.call.reader.world.checkout(&dir)).map(|checkout| checkout.top);
+            let top =
+                self.known_dir().and_then(|dir| self.call.reader.world.checkout(&dir)).map(|checkout| checkout.top);
             let arguments = std::rc::Rc::new([&["sh".into()], args].concat());
             return self.call.shell_with(&with_arguments(text, args), |scope| {
                 (scope.cwd, scope.arguments) = (top.or(scope.cwd.take()), arguments);
@@ -145,7 +156,9 @@ impl Git<'_, '_, '_> {
     }
 
     fn report(&mut self, name: &str, args: &[BString]) {
-        let options = Syntax::exact(if name == "archive" { "-o= --output=" } else { "--output= -O? -S= -G= --grep= -e=" }).parse(args);
+        let options =
+            Syntax::exact(if name == "archive" { "-o= --output=" } else { "--output= -O? -S= -G= --grep= -e=" })
+                .parse(args);
         self.call.write_all(&options.values("--output -o"), Change::Replace);
         if options.has("--no-index") {
             self.call.read_all(&options.operands);
@@ -190,7 +203,8 @@ impl Git<'_, '_, '_> {
     fn create(&mut self, name: &str, args: &[BString]) {
         let syntax = "-b= --branch= --initial-branch= -o= --origin= --depth= --filter= -c= --config= -j= --reference= --template= -u=";
         let options = Syntax::gnu(syntax).parse(args);
-        let from_url = options.operand(0).map(|url| url.trim_end_with(|c| c == '/').base_name()).filter(|it| it.is_known());
+        let from_url =
+            options.operand(0).map(|url| url.trim_end_with(|c| c == '/').base_name()).filter(|it| it.is_known());
         let target = if name == "init" { options.operand(0) } else { options.operand(1).or(from_url) };
         let target = target.unwrap_or(".".into());
         if name == "init" && target == "." {
@@ -213,7 +227,13 @@ impl Git<'_, '_, '_> {
 
     /// Each value of a config key: those that the line sets, or else those on disk.
     fn settings(&self, key: &str) -> Vec<BString> {
-        let given = self.call.reader.git_settings.iter().chain(&self.settings).filter(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
+        let given = self
+            .call
+            .reader
+            .git_settings
+            .iter()
+            .chain(&self.settings)
+            .filter(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
         let given: Vec<_> = given.map(|(_, value)| value.clone()).collect();
         let world = self.call.reader.world;
         match &self.dir {
@@ -233,7 +253,8 @@ impl Git<'_, '_, '_> {
     }
 
     fn is_revision(&self, revision: &[u8]) -> bool {
-        self.known_dir().is_some_and(|dir| revision.is_known() && self.call.reader.world.is_revision(&dir, revision.as_bstr()))
+        self.known_dir()
+            .is_some_and(|dir| revision.is_known() && self.call.reader.world.is_revision(&dir, revision.as_bstr()))
     }
 
     fn hit(&mut self, rule: &'static Rule) -> &mut Effect {
@@ -252,10 +273,14 @@ impl Git<'_, '_, '_> {
             GitDiscard::Edits { pathspecs, source } if !is_known(&pathspecs) || !is_known(source.as_slice()) => {
                 Some(GitDiscard::Edits { pathspecs: Vec::new(), source: source.filter(|source| source.is_known()) })
             }
-            GitDiscard::Untracked { pathspecs, ignored, depth, excludes } if !is_known(&pathspecs) || !is_known(&excludes) => {
+            GitDiscard::Untracked { pathspecs, ignored, depth, excludes }
+                if !is_known(&pathspecs) || !is_known(&excludes) =>
+            {
                 Some(GitDiscard::Untracked { pathspecs: Vec::new(), excludes: Vec::new(), ignored, depth })
             }
-            GitDiscard::Ref { name, to } => name.is_known().then(|| GitDiscard::Ref { name, to: to.filter(|to| to.is_known()) }),
+            GitDiscard::Ref { name, to } => {
+                name.is_known().then(|| GitDiscard::Ref { name, to: to.filter(|to| to.is_known()) })
+            }
             GitDiscard::StashEntry(entry) if !entry.is_known() => Some(GitDiscard::AllStashes),
             known => Some(known),
         };
@@ -266,7 +291,12 @@ impl Git<'_, '_, '_> {
     /// Records a change to a local branch. `None` is the current one.
     fn moves(&mut self, rule: &'static Rule, branch: Option<&BStr>, kind: BranchChangeKind) {
         let name = branch.map(BString::from).or_else(|| self.current_branch());
-        let change = name.map(|name| BranchChange { repo: self.known_dir(), name: name.is_known().then_some(name), kind, side: Side::Local });
+        let change = name.map(|name| BranchChange {
+            repo: self.known_dir(),
+            name: name.is_known().then_some(name),
+            kind,
+            side: Side::Local,
+        });
         self.hit(rule).branches.extend(change);
     }
 
@@ -274,17 +304,26 @@ impl Git<'_, '_, '_> {
     fn relocate(&mut self) {
         let effects = self.call.take_effects();
         let is_local = |effect: &Effect| {
-            let is_ours = effect.rule.id.starts_with("git.") && effect.tier > Tier::ReadOnly && effect.reach <= Reach::History;
+            let is_ours =
+                effect.rule.id.starts_with("git.") && effect.tier > Tier::ReadOnly && effect.reach <= Reach::History;
             is_ours && !(std::ptr::eq(effect.rule, &GIT_FETCH) && effect.writes.is_empty())
         };
         let (local, others): (Vec<_>, Vec<_>) = effects.into_iter().partition(is_local);
         others.into_iter().for_each(|effect| self.call.add(effect));
-        let zone = self.dir.as_ref().filter(|_| !local.is_empty()).map(|dir| (self.call.reader.is_scratch(dir), self.call.reader.zone(dir)));
+        let zone = self
+            .dir
+            .as_ref()
+            .filter(|_| !local.is_empty())
+            .map(|dir| (self.call.reader.is_scratch(dir), self.call.reader.zone(dir)));
         for mut effect in local {
             match zone {
                 Some((true, _)) => {
                     let scratch = self.hit(&GIT_SCRATCH);
-                    scratch.actions = if effect.actions.contains(Action::Network) { scratch.actions.with(Action::Network) } else { scratch.actions };
+                    scratch.actions = if effect.actions.contains(Action::Network) {
+                        scratch.actions.with(Action::Network)
+                    } else {
+                        scratch.actions
+                    };
                     continue;
                 }
                 Some((false, Zone::Outside)) => {

@@ -13,7 +13,8 @@ const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
 
 impl Git<'_, '_, '_> {
     pub(super) fn push(&mut self, args: &[BString]) {
-        let syntax = "-o= --push-option= --repo= --receive-pack= --exec= --recurse-submodules= --force --force-if-includes";
+        let syntax =
+            "-o= --push-option= --repo= --receive-pack= --exec= --recurse-submodules= --force --force-if-includes";
         let options = Syntax::gnu(syntax).parse(args);
         if options.has_last("-n --dry-run", "--no-dry-run") {
             self.call.take_effects();
@@ -21,22 +22,31 @@ impl Git<'_, '_, '_> {
         }
         self.check_no_verify(&options, "--no-verify");
         let branch = self.current_branch();
-        let remote = options.operand(0).or(options.value("--repo")).map_or_else(|| self.default_remote(branch.as_ref()), BString::from);
+        let remote = options
+            .operand(0)
+            .or(options.value("--repo"))
+            .map_or_else(|| self.default_remote(branch.as_ref()), BString::from);
         if self.is_scratch_remote(&remote) {
             self.hit(&GIT_SCRATCH);
             return;
         }
-        let mirrors = options.has("--mirror") || self.setting(&format!("remote.{remote}.mirror")).is_some_and(|value| value == "true");
-        let forces = mirrors || options.has_last("-f --force", "--no-force") || options.has_last("--force-with-lease", "--no-force-with-lease");
+        let mirrors = options.has("--mirror")
+            || self.setting(&format!("remote.{remote}.mirror")).is_some_and(|value| value == "true");
+        let forces = mirrors
+            || options.has_last("-f --force", "--no-force")
+            || options.has_last("--force-with-lease", "--no-force-with-lease");
         let refspecs = self.refspecs(&options, &remote, branch.as_ref(), mirrors);
         if refspecs.is_empty() {
             self.hit(if forces { &GIT_FORCE_PUSH } else { &GIT_PUSH });
         }
         for refspec in refspecs {
-            let (plain, is_forced) = refspec.strip_prefix(b"+").map_or((refspec.as_bytes(), forces), |plain| (plain, true));
+            let (plain, is_forced) =
+                refspec.strip_prefix(b"+").map_or((refspec.as_bytes(), forces), |plain| (plain, true));
             let (source, target) = plain.split_once_str(":").unwrap_or((plain, plain));
             let kind = match () {
-                () if options.has("-d --delete") || (source.is_empty() && !target.is_empty()) => BranchChangeKind::Delete,
+                () if options.has("-d --delete") || (source.is_empty() && !target.is_empty()) => {
+                    BranchChangeKind::Delete
+                }
                 () if is_forced => BranchChangeKind::Rewrite,
                 () => BranchChangeKind::Advance,
             };
@@ -50,7 +60,8 @@ impl Git<'_, '_, '_> {
 
     fn default_remote(&self, branch: Option<&BString>) -> BString {
         let of_branch = |key: &str| self.setting(&format!("branch.{}.{key}", branch?));
-        let configured = of_branch("pushRemote").or_else(|| self.setting("remote.pushDefault")).or_else(|| of_branch("remote"));
+        let configured =
+            of_branch("pushRemote").or_else(|| self.setting("remote.pushDefault")).or_else(|| of_branch("remote"));
         configured.unwrap_or_else(|| "origin".into())
     }
 
@@ -71,7 +82,9 @@ impl Git<'_, '_, '_> {
         let upstream = || self.setting(&format!("branch.{branch}.merge"));
         vec![match self.setting("push.default").unwrap_or_default().text() {
             "matching" => EVERY_BRANCH.into(),
-            "upstream" | "tracking" => upstream().map_or(branch.clone(), |target| [branch, &b":"[..], &target].concat().into()),
+            "upstream" | "tracking" => {
+                upstream().map_or(branch.clone(), |target| [branch, &b":"[..], &target].concat().into())
+            }
             _ => branch.clone(),
         }]
     }
@@ -85,11 +98,15 @@ impl Git<'_, '_, '_> {
         let name = target.strip_prefix(b"refs/heads/").or(target.strip_prefix(b"heads/")).unwrap_or(target);
         self.call.note(rule, &[remote, &b" "[..], name].concat());
         let exists = |prefix: &str| self.is_revision(&[prefix.as_bytes(), target].concat());
-        if name.starts_with(b"refs/") && !name.starts_with(b"refs/*") || (exists("refs/tags/") && !exists("refs/heads/")) {
+        if name.starts_with(b"refs/") && !name.starts_with(b"refs/*")
+            || (exists("refs/tags/") && !exists("refs/heads/"))
+        {
             return;
         }
-        let one = |text: &[u8]| (!text.is_empty() && text.is_known() && !text.contains(&b'*')).then(|| BString::from(text));
-        let side = Side::Remote { remote: remote.clone(), source: one(source).filter(|_| kind != BranchChangeKind::Delete) };
+        let one =
+            |text: &[u8]| (!text.is_empty() && text.is_known() && !text.contains(&b'*')).then(|| BString::from(text));
+        let side =
+            Side::Remote { remote: remote.clone(), source: one(source).filter(|_| kind != BranchChangeKind::Delete) };
         let change = BranchChange { repo: self.known_dir(), name: one(name), kind, side };
         self.hit(rule).branches.push(change);
         if kind != BranchChangeKind::Advance && remote.is_known() {
@@ -103,9 +120,11 @@ impl Git<'_, '_, '_> {
         if !self.dir.as_ref().is_some_and(|dir| reader.is_scratch(dir)) {
             return false;
         }
-        let url = self.setting(&format!("remote.{remote}.pushurl")).or_else(|| self.setting(&format!("remote.{remote}.url")));
+        let url =
+            self.setting(&format!("remote.{remote}.pushurl")).or_else(|| self.setting(&format!("remote.{remote}.url")));
         let url = url.as_ref().unwrap_or(remote);
         let path = url.strip_prefix(b"file://").unwrap_or(url);
-        (path.starts_with(b"/") || path.starts_with(b".")) && reader.resolve(path, Last::Follow).is_some_and(|path| reader.is_scratch(&path))
+        (path.starts_with(b"/") || path.starts_with(b"."))
+            && reader.resolve(path, Last::Follow).is_some_and(|path| reader.is_scratch(&path))
     }
 }

@@ -41,8 +41,10 @@ impl Git<'_, '_, '_> {
 
     /// The commands that bring other commits into the current branch.
     pub(super) fn integrate(&mut self, name: &str, args: &[BString]) {
-        let syntax = "-m= --message= -F= -s= --strategy= -X= --strategy-option= -x= --exec= --onto= -S? --no-verify --verify";
-        let options = Syntax::gnu(if listed("cherry-pick revert am", name) { "-m= -X= -S?" } else { syntax }).parse(args);
+        let syntax =
+            "-m= --message= -F= -s= --strategy= -X= --strategy-option= -x= --exec= --onto= -S? --no-verify --verify";
+        let options =
+            Syntax::gnu(if listed("cherry-pick revert am", name) { "-m= -X= -S?" } else { syntax }).parse(args);
         if options.has("--show-current-patch --dry-run") {
             return;
         }
@@ -95,7 +97,9 @@ impl Git<'_, '_, '_> {
             }
         } else if options.has("-u --set-upstream-to --unset-upstream --edit-description") {
             self.hit(&GIT_CHANGE);
-        } else if let Some(name) = options.operand(0).filter(|_| !options.has(LISTING) && !options.has("-a -r --all --remotes")) {
+        } else if let Some(name) =
+            options.operand(0).filter(|_| !options.has(LISTING) && !options.has("-a -r --all --remotes"))
+        {
             self.hit(&GIT_CHANGE);
             if is_forced {
                 self.overwrite_branch(name, options.operand(1));
@@ -121,7 +125,8 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn tag(&mut self, args: &[BString]) {
-        let options = Syntax::gnu("-m= --message= -F= --file= -u= --sort= --format= --points-at= -n? --force").parse(args);
+        let options =
+            Syntax::gnu("-m= --message= -F= --file= -u= --sort= --format= --points-at= -n? --force").parse(args);
         let deletes = options.has("-d --delete");
         if options.operands.is_empty() || options.has(LISTING) || options.has("-v --verify -n") {
             return;
@@ -138,13 +143,18 @@ impl Git<'_, '_, '_> {
         let options = Syntax::gnu("-m=").parse(args);
         let deletes = options.has("-d --delete");
         let Some(name) = options.operand(0) else {
-            if options.has("--stdin") { self.hit(&GIT_DELETE_REF); }
- return;
+            if options.has("--stdin") {
+                self.hit(&GIT_DELETE_REF);
+            }
+            return;
         };
         let current = (name == "HEAD").then(|| self.current_branch()).flatten();
-        let branch = name.strip_prefix(b"refs/heads/").map(BStr::new).or(current.as_ref().map(|branch| branch.as_bstr()));
+        let branch =
+            name.strip_prefix(b"refs/heads/").map(BStr::new).or(current.as_ref().map(|branch| branch.as_bstr()));
         match branch {
-            _ if command == "symbolic-ref" => _ = (deletes || options.operands.len() > 1).then(|| self.hit(&GIT_HISTORY)),
+            _ if command == "symbolic-ref" => {
+                _ = (deletes || options.operands.len() > 1).then(|| self.hit(&GIT_HISTORY))
+            }
             _ if deletes => {
                 self.discard(&GIT_DELETE_REF, GitDiscard::Ref { name: name.into(), to: None });
                 self.call.note(&GIT_DELETE_REF, name);
@@ -154,12 +164,16 @@ impl Git<'_, '_, '_> {
                 self.hit(&GIT_CHANGE);
                 self.overwrite_branch(branch, options.operand(1));
             }
-            None => self.discard(&GIT_HISTORY, GitDiscard::Ref { name: name.into(), to: options.operand(1).map(BString::from) }),
+            None => self.discard(
+                &GIT_HISTORY,
+                GitDiscard::Ref { name: name.into(), to: options.operand(1).map(BString::from) },
+            ),
         }
     }
 
     pub(super) fn fetch(&mut self, args: &[BString]) {
-        let options = Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force").parse(args);
+        let options =
+            Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force").parse(args);
         if options.has("--dry-run") {
             return self.queries();
         }
@@ -171,7 +185,10 @@ impl Git<'_, '_, '_> {
             let Some(branch) = branch.filter(|branch| !branch.is_empty()).map(BStr::new) else { continue };
             if refspec.starts_with(b"+") || options.has("-f --force") {
                 let hole = crate::rules::text::unknown();
-                self.overwrite_branch(if branch.contains(&b'*') { hole.as_bstr() } else { branch }, Some(hole.as_bstr()));
+                self.overwrite_branch(
+                    if branch.contains(&b'*') { hole.as_bstr() } else { branch },
+                    Some(hole.as_bstr()),
+                );
             } else {
                 self.moves(&GIT_FETCH, Some(branch), Advance);
             }

@@ -46,14 +46,22 @@ pub fn interpret(call: &mut Call) {
         "ruby" => (Language::Ruby, "-e= -I= -r= -C= -i? -F? -W?", "-e"),
         "php" => (Language::Php, "-r= -d= -c= -S= -t=", "-r"),
         "lua" | "luajit" => (Language::Lua, "-e= -l=", "-e"),
-        _ => (Language::JavaScript, "--run= -e= --eval= -p= --print= -r= --require= --import= --loader=", "-e --eval -p --print"),
+        _ => (
+            Language::JavaScript,
+            "--run= -e= --eval= -p= --print= -r= --require= --import= --loader=",
+            "-e --eval -p --print",
+        ),
     };
     // What follows a module's name is the module's.
     let module_at = call.args.iter().take_while(|arg| arg.starts_with(b"-")).position(|arg| arg == "-m");
     if let Some(at) = module_at.filter(|_| language == Language::Python) {
         return module(call, &call.args[at + 1..]);
     }
-    let args: Vec<BString> = call.args.iter().map(|arg| if arg == "-pe" && language == Language::JavaScript { "-e".into() } else { arg.clone() }).collect();
+    let args: Vec<BString> = call
+        .args
+        .iter()
+        .map(|arg| if arg == "-pe" && language == Language::JavaScript { "-e".into() } else { arg.clone() })
+        .collect();
     let options = Syntax::exact(syntax).leading().parse(&args);
     if args.len() == 1 && options.has("-v -V") {
         return;
@@ -87,7 +95,9 @@ fn inline(call: &mut Call, code: &[u8], language: Language) {
 
 fn module(call: &mut Call, argv: &[BString]) {
     match argv.first().map_or("", |name| name.text()) {
-        "json.tool" if argv.len() < 3 => call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>()),
+        "json.tool" if argv.len() < 3 => {
+            call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>())
+        }
         "django" => call.run(&[&["django-admin".into()], &argv[1..]].concat()),
         name if listed("pip pipx uv poetry twine alembic flask", name) => call.run(argv),
         "venv" | "virtualenv" => {
@@ -144,8 +154,13 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
         return;
     }
     let tokens = tokens(code, language);
-    let mut values = Values { home: call.reader.exported("HOME").unwrap_or_else(unknown), variables: Default::default(), imports: Default::default() };
-    let runs_commands = source == Source::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
+    let mut values = Values {
+        home: call.reader.exported("HOME").unwrap_or_else(unknown),
+        variables: Default::default(),
+        imports: Default::default(),
+    };
+    let runs_commands =
+        source == Source::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
         if !call.reader.spend(0) {
@@ -158,11 +173,17 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                 values.variables.insert(name, values.list(split(rest, b";\n,")[0]));
             }
             (Token::Name(name), [Token::Name("as"), Token::Name(other), ..]) => _ = values.imports.insert(other, name),
-            (Token::Name(name), [Token::Sign(b':'), Token::Name(other), Token::Sign(b',' | b'}'), ..]) if name.ends_with("Sync") => {
+            (Token::Name(name), [Token::Sign(b':'), Token::Name(other), Token::Sign(b',' | b'}'), ..])
+                if name.ends_with("Sync") =>
+            {
                 values.imports.insert(other, name);
             }
             // The template of Bun and zx.
-            (Token::Name("$"), [Token::Text(text), ..]) if language == Language::JavaScript && source == Source::Inline => shell(call, text),
+            (Token::Name("$"), [Token::Text(text), ..])
+                if language == Language::JavaScript && source == Source::Inline =>
+            {
+                shell(call, text)
+            }
             (Token::Sign(b'|'), _) if before.last() == Some(token) => {}
             (Token::Name(name), [Token::Name("in" | "of"), rest @ ..]) => {
                 call.reader.spend(MAX_TOKENS);
@@ -170,14 +191,26 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                 let is_list = matches!(items.first(), Some(Token::Sign(b'[')));
                 values.variables.insert(name, if is_list { values.list(items) } else { vec![unknown()] });
             }
-            (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..]) if language == Language::Python => {
-                call.inner(|_| {}, |reader| reader.run(&["python".into(), "-c".into(), code.clone()], &Default::default()));
+            (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..])
+                if language == Language::Python =>
+            {
+                call.inner(
+                    |_| {},
+                    |reader| reader.run(&["python".into(), "-c".into(), code.clone()], &Default::default()),
+                );
             }
-            (Token::Text(text), [Token::Sign(b'|'), Token::Text(program), ..]) if is_printing && listed("sh bash /bin/sh", program) => shell(call, text),
+            (Token::Text(text), [Token::Sign(b'|'), Token::Text(program), ..])
+                if is_printing && listed("sh bash /bin/sh", program) =>
+            {
+                shell(call, text)
+            }
             (Token::Command(text), _) if runs_commands => shell(call, text),
             (Token::Name("print" | "printf"), _) => is_printing = true,
             (Token::Sign(b';' | b'}' | b'\n'), _) => is_printing = false,
-            (Token::Sign(b'|'), [Token::Text(text), ..]) | (Token::Text(text), [Token::Sign(b'|'), Token::Name("getline"), ..]) if language == Language::Awk => {
+            (Token::Sign(b'|'), [Token::Text(text), ..])
+            | (Token::Text(text), [Token::Sign(b'|'), Token::Name("getline"), ..])
+                if language == Language::Awk =>
+            {
                 shell(call, text);
             }
             (Token::Sign(b'>'), [target, ..]) if language == Language::Awk && is_printing => match target {
@@ -189,9 +222,12 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
             (Token::Name(name), [next, ..]) => {
                 let is_value = matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File"));
                 let allows_bare = matches!(language, Language::Perl | Language::Ruby) && is_value;
-                if (*next == Token::Sign(b'(') || allows_bare) && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub"))) {
+                if (*next == Token::Sign(b'(') || allows_bare)
+                    && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
+                {
                     let arguments = if allows_bare { split(after, b";\n")[0] } else { &after[1..] };
-                    Invocation { name: values.imported(name), before, arguments, values: &values, language }.judge(call, runs_commands);
+                    Invocation { name: values.imported(name), before, arguments, values: &values, language }
+                        .judge(call, runs_commands);
                 }
             }
             _ => {}
@@ -223,20 +259,35 @@ impl Invocation<'_, '_> {
         };
         let is_javascript = self.language == Language::JavaScript;
         let depth = match self.name {
-            name if listed("rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimrafSync", name) => Depth::Tree,
+            name if listed(
+                "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimrafSync",
+                name,
+            ) =>
+            {
+                Depth::Tree
+            }
             "rmSync" | "rmdirSync" | "rm" | "rmdir" if is_javascript => Depth::Tree,
             "remove" if listed("Deno fse", owner) => Depth::Tree,
             name if listed("unlink unlinkSync rmdir removedirs rm_f", name) => Depth::Entry,
             "remove" | "delete" | "rm" if listed("os File FileUtils", owner) => Depth::Entry,
             name if runs_commands && is_command(name, owner, self.language) => return self.run(call),
-            "open" | "readFileSync" | "writeFileSync" if owner != "webbrowser" && runs_commands | is_javascript => return self.open(call),
-            "write_text" | "write_bytes" | "read_text" | "read_bytes" if runs_commands && !owner.is_empty() => return self.use_path(call),
-            "move" | "rename" | "replace" | "mv" | "chmod" if runs_commands && listed("shutil os FileUtils", owner) => return self.imitate(call),
+            "open" | "readFileSync" | "writeFileSync" if owner != "webbrowser" && runs_commands | is_javascript => {
+                return self.open(call);
+            }
+            "write_text" | "write_bytes" | "read_text" | "read_bytes" if runs_commands && !owner.is_empty() => {
+                return self.use_path(call);
+            }
+            "move" | "rename" | "replace" | "mv" | "chmod" if runs_commands && listed("shutil os FileUtils", owner) => {
+                return self.imitate(call);
+            }
             _ => return,
         };
         call.reader.spend(MAX_TOKENS * 4);
         let first = split(self.arguments, b",")[0];
-        let is_method = self.language == Language::Python && listed("unlink rmdir", self.name) && !listed("os", owner) && !owner.is_empty();
+        let is_method = self.language == Language::Python
+            && listed("unlink rmdir", self.name)
+            && !listed("os", owner)
+            && !owner.is_empty();
         for target in self.values.list(if is_method { self.receiver() } else { first }) {
             call.delete(&target, depth);
         }
@@ -246,7 +297,11 @@ impl Invocation<'_, '_> {
     fn use_path(&self, call: &mut Call) {
         call.reader.spend(MAX_TOKENS * 4);
         for path in self.values.list(self.receiver()).iter().filter(|path| path.is_known()) {
-            if self.name.starts_with("write") { call.write(path, Change::Replace) } else { call.read(path) };
+            if self.name.starts_with("write") {
+                call.write(path, Change::Replace)
+            } else {
+                call.read(path)
+            };
         }
     }
 
@@ -255,7 +310,9 @@ impl Invocation<'_, '_> {
         call.reader.spend(MAX_TOKENS * 4);
         let [first, second] = split(self.arguments, b",")[..] else { return };
         let start = match (self.name, second) {
-            ("chmod", [Token::Name(mode)]) if mode.starts_with("0o") => vec!["chmod".into(), mode.trim_start_matches("0o").into()],
+            ("chmod", [Token::Name(mode)]) if mode.starts_with("0o") => {
+                vec!["chmod".into(), mode.trim_start_matches("0o").into()]
+            }
             ("chmod", _) => return,
             _ => vec!["mv".into(), "--".into()],
         };
@@ -288,11 +345,17 @@ impl Invocation<'_, '_> {
     fn run(&self, call: &mut Call) {
         call.reader.spend(MAX_TOKENS * 4);
         let is_positional = |argument: &&[Token]| {
-            matches!(argument, [Token::Name("args"), ..]) || !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..])
+            matches!(argument, [Token::Name("args"), ..])
+                || !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..])
         };
         let arguments = split(self.arguments, b",").into_iter().take_while(is_positional);
-        let takes_one = listed("execSync popen shell_exec", self.name) || (self.name == "exec" && self.language == Language::JavaScript);
-        let argv: Vec<_> = arguments.skip(usize::from(listed("execv execvp execl execlp", self.name))).take(if takes_one { 1 } else { MAX_TOKENS }).flat_map(|argument| self.values.list(argument)).collect();
+        let takes_one = listed("execSync popen shell_exec", self.name)
+            || (self.name == "exec" && self.language == Language::JavaScript);
+        let argv: Vec<_> = arguments
+            .skip(usize::from(listed("execv execvp execl execlp", self.name)))
+            .take(if takes_one { 1 } else { MAX_TOKENS })
+            .flat_map(|argument| self.values.list(argument))
+            .collect();
         call.hit(&RUN);
         match &argv[..] {
             [text] => shell(call, text),
@@ -321,7 +384,10 @@ impl Invocation<'_, '_> {
 fn is_command(name: &str, owner: &str, language: Language) -> bool {
     match language {
         Language::Python if listed("run call", name) => listed("subprocess sp", owner) || owner.is_empty(),
-        Language::Python => listed("system popen Popen check_call check_output getoutput getstatusoutput execv execvp execl execlp", name),
+        Language::Python => listed(
+            "system popen Popen check_call check_output getoutput getstatusoutput execv execvp execl execlp",
+            name,
+        ),
         Language::JavaScript => listed("exec execSync spawn spawnSync execFile execFileSync", name),
         Language::Lua => listed("execute popen", name),
         _ => listed("system exec spawn popen shell_exec passthru", name),

@@ -24,12 +24,16 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
             [b'#', ..] if language != Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
             [b'/', b'/', ..] if language == Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
             [b'/', b'*', ..] if language == Language::JavaScript => code.find("*/").map_or(code.len(), |end| end + 2),
-            [b'/', rest @ ..] if language != Language::Python && starts_value(tokens.last()) => 1 + literal(rest, b"/").1,
+            [b'/', rest @ ..] if language != Language::Python && starts_value(tokens.last()) => {
+                1 + literal(rest, b"/").1
+            }
             [b'\'' | b'"' | b'`', ..] => {
                 let is_triple = language == Language::Python && code.starts_with(&[first; 3]);
                 let quote = &code[..if is_triple { 3 } else { 1 }];
                 let (text, length) = literal(&code[quote.len()..], quote);
-                let prefix = tokens.pop_if(|last| language == Language::Python && matches!(last, Token::Name("f" | "r" | "b" | "rf" | "fr")));
+                let prefix = tokens.pop_if(|last| {
+                    language == Language::Python && matches!(last, Token::Name("f" | "r" | "b" | "rf" | "fr"))
+                });
                 let mark = match (language, first) {
                     (Language::Python, _) => matches!(prefix, Some(Token::Name("f" | "rf" | "fr"))).then_some("{"),
                     (Language::JavaScript, b'`') => Some("${"),
@@ -37,15 +41,30 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                     _ => None,
                 };
                 let text = with_holes(unescape(text), mark);
-                tokens.push(if first == b'`' && language != Language::JavaScript { Token::Command(text) } else { Token::Text(text) });
+                tokens.push(if first == b'`' && language != Language::JavaScript {
+                    Token::Command(text)
+                } else {
+                    Token::Text(text)
+                });
                 quote.len() + length
             }
-            [b'q' | b'%', b'x', open @ (b'(' | b'{' | b'/'), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
-                let (text, length) = literal(rest, &[match open { b'(' => b')', b'{' => b'}', other => *other }]);
+            [b'q' | b'%', b'x', open @ (b'(' | b'{' | b'/'), rest @ ..]
+                if matches!(language, Language::Perl | Language::Ruby) =>
+            {
+                let (text, length) = literal(
+                    rest,
+                    &[match open {
+                        b'(' => b')',
+                        b'{' => b'}',
+                        other => *other,
+                    }],
+                );
                 tokens.push(Token::Command(text.into()));
                 3 + length
             }
-            [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+            [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..]
+                if matches!(language, Language::Perl | Language::Ruby) =>
+            {
                 let (text, length) = literal(rest, if *open == b'(' { b")" } else { b"}" });
                 tokens.push(Token::Text(text.into()));
                 code.len() - rest.len() + length

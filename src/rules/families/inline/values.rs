@@ -56,41 +56,60 @@ impl<'a> Values<'a> {
 
     /// A list's items, or the one value of anything else.
     pub fn list(&self, tokens: &[Token]) -> Vec<BString> {
-        let items = |inner| split(inner, b",").into_iter().filter(|item| !trim(item).is_empty()).map(|item| self.value(item, 0)).collect();
+        let items = |inner| {
+            split(inner, b",")
+                .into_iter()
+                .filter(|item| !trim(item).is_empty())
+                .map(|item| self.value(item, 0))
+                .collect()
+        };
         match trim(tokens) {
             [Token::Sign(b'['), inner @ .., Token::Sign(b']')] => items(inner),
             [Token::Sign(b'('), inner @ .., Token::Sign(b')')] if split(inner, b",").len() > 1 => items(inner),
             [Token::Name(name)] if self.variables.contains_key(name) => self.variables[name].clone(),
             // `"git status".split()` and `shlex.split("git status")` are as good as the text.
-            [Token::Text(text), Token::Sign(b'.'), Token::Name("split"), ..] | [.., Token::Name("split"), Token::Sign(b'('), Token::Text(text), _] => vec![text.clone()],
+            [Token::Text(text), Token::Sign(b'.'), Token::Name("split"), ..]
+            | [.., Token::Name("split"), Token::Sign(b'('), Token::Text(text), _] => vec![text.clone()],
             [Token::Name(_), Token::Sign(b'='), value @ ..] => self.list(value),
             _ => vec![self.value(tokens, 0)],
         }
     }
 
     fn value(&self, tokens: &[Token], level: usize) -> BString {
-        let sum = |terms: &[Token]| split(terms, b"+").into_iter().flat_map(|term| self.term(trim(term), level).to_vec()).collect();
-        Some(join(split(tokens, b"/").into_iter().map(sum))).filter(|value| value.len() <= MAX_LENGTH).unwrap_or_else(unknown)
+        let sum = |terms: &[Token]| {
+            split(terms, b"+").into_iter().flat_map(|term| self.term(trim(term), level).to_vec()).collect()
+        };
+        Some(join(split(tokens, b"/").into_iter().map(sum)))
+            .filter(|value| value.len() <= MAX_LENGTH)
+            .unwrap_or_else(unknown)
     }
 
     fn term(&self, tokens: &[Token], level: usize) -> BString {
         let is_part_of_name = |token: &&Token| matches!(token, Token::Name(_) | Token::Sign(b'.'));
         let (name, rest) = tokens.split_at(tokens.iter().take_while(is_part_of_name).count());
         let arguments = || split(&rest[1..], b",").into_iter().map(|argument| self.value(argument, level + 1));
-        let ends_call = || rest.len() == split(&rest[1..], b"")[0].len() + 2 || rest.iter().any(|token| listed_name("expanduser resolve", token));
+        let ends_call = || {
+            rest.len() == split(&rest[1..], b"")[0].len() + 2
+                || rest.iter().any(|token| listed_name("expanduser resolve", token))
+        };
         match (name.last(), rest) {
             _ if level > MAX_NESTING => unknown(),
             // Python and awk join strings that stand side by side.
-            (None, [Token::Text(_), ..]) if rest.iter().all(|token| !matches!(token, Token::Sign(_))) => {
-                rest.iter().flat_map(|token| if let Token::Text(text) = token { text.to_vec() } else { vec![HOLE] }).collect()
-            }
+            (None, [Token::Text(_), ..]) if rest.iter().all(|token| !matches!(token, Token::Sign(_))) => rest
+                .iter()
+                .flat_map(|token| if let Token::Text(text) = token { text.to_vec() } else { vec![HOLE] })
+                .collect(),
             (None, [Token::Sign(b'('), ..]) if ends_call() => self.value(&rest[1..], level + 1),
             (Some(Token::Name("HOME" | "home")), []) => self.home.clone(),
             (Some(Token::Name(name)), []) => match self.variables.get(name).map(Vec::as_slice) {
                 Some([value]) if tokens.len() == 1 => value.clone(),
                 _ => unknown(),
             },
-            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV")), [_, Token::Text(key), _]) if key == "HOME" => self.home.clone(),
+            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV")), [_, Token::Text(key), _])
+                if key == "HOME" =>
+            {
+                self.home.clone()
+            }
             (Some(Token::Name(function)), [Token::Sign(b'('), ..]) if ends_call() => match *function {
                 "home" | "homedir" => self.home.clone(),
                 "cwd" | "getcwd" => ".".into(),
@@ -113,5 +132,9 @@ fn listed_name(list: &str, token: &Token) -> bool {
 
 fn join(parts: impl Iterator<Item = BString>) -> BString {
     let parts: Vec<_> = parts.collect();
-    if parts.iter().all(|part| !part.is_known() && part.len() == 1) { unknown() } else { bstr::join("/", parts).as_bstr().into() }
+    if parts.iter().all(|part| !part.is_known() && part.len() == 1) {
+        unknown()
+    } else {
+        bstr::join("/", parts).as_bstr().into()
+    }
 }
