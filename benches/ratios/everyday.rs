@@ -25,6 +25,9 @@ pub fn agent_hook(world: &World) {
         "tool_input": { "command": "git status && cargo test 2>&1 | tail -5" },
     });
     let payload = &payload.to_string();
+    if world.find("termaxa").is_some() {
+        time(&mut world.plain("termaxa", &["init"]));
+    }
     let peer = |(name, word): (&'static str, &'static str)| {
         world.find(name).map(|_| runner(name, move |_| world.feeding(world.plain(name, &[word]), payload)))
     };
