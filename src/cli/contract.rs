@@ -110,10 +110,8 @@ pub fn describe(policy: &Policy) -> String {
 
 fn check(check: &Check) -> String {
     let what = match &check.kind {
-        CheckKind::Command(line) => line.clone(),
-        CheckKind::Diff(limits) => format!("diff within {}", json!(limits)),
-        CheckKind::Policy(policy) => policy.to_string(),
         CheckKind::Manual(what) => format!("sign-off: {what}"),
+        kind => kind.to_string(),
     };
     if check.required { what } else { what + " (optional)" }
 }

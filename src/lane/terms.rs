@@ -47,17 +47,7 @@ pub struct Demand {
 
 impl Demand {
     pub fn what(&self) -> String {
-        match &self.check.kind {
-            CheckKind::Command(line) => line.clone(),
-            CheckKind::Diff(limits) => {
-                let paths = (!limits.paths.is_empty()).then(|| limits.paths.join(", "));
-                let sizes = [(limits.max_files, "files"), (limits.max_lines, "lines")];
-                let sizes = sizes.into_iter().filter_map(|(limit, unit)| Some(format!("{} {unit}", limit?)));
-                format!("diff within {}", paths.into_iter().chain(sizes).collect::<Vec<_>>().join(", "))
-            }
-            CheckKind::Policy(policy) => policy.to_string(),
-            CheckKind::Manual(what) => what.clone(),
-        }
+        self.check.kind.to_string()
     }
 
     pub fn name(&self) -> String {

@@ -1,5 +1,6 @@
 //! A contract: what a session or lane is for, and what it owes.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -147,6 +148,20 @@ pub enum CheckKind {
     Policy(PolicyCheck),
     /// What a person must sign off.
     Manual(String),
+}
+
+impl fmt::Display for CheckKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Command(text) | Self::Manual(text) => f.write_str(text),
+            Self::Diff(limits) => {
+                let sizes = [(limits.max_files, "files"), (limits.max_lines, "lines")];
+                let sizes = sizes.into_iter().filter_map(|(limit, unit)| Some(format!("{} {unit}", limit?)));
+                write!(f, "diff within {}", limits.paths.iter().cloned().chain(sizes).collect::<Vec<_>>().join(", "))
+            }
+            Self::Policy(policy) => policy.fmt(f),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
