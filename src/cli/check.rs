@@ -11,7 +11,7 @@ use super::{Context, Exit, explain, ui};
 use crate::authority::caller::{self, Caller};
 use crate::gate::{Gate, Operation, sessions};
 use crate::policy::{Decision, Layer, Mode, Verdict};
-use crate::rules::Tier;
+use crate::rules::{self, Tier};
 use crate::snapshot::Plan;
 
 #[derive(clap::Args)]
@@ -74,7 +74,7 @@ fn joined(words: &[OsString]) -> Vec<u8> {
         let needs_quotes =
             word.is_empty() || word.iter().any(|byte| byte.is_ascii_whitespace() || b"'\"\\()".contains(byte));
         match words.len() > 1 && needs_quotes {
-            true => [b"'", &*bstr::ByteSlice::replace(word, "'", r"'\''"), b"'"].concat(),
+            true => rules::quoted(word).into(),
             false => word.to_vec(),
         }
     };

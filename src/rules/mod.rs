@@ -23,6 +23,7 @@ pub use paths::output::{is_output_file, is_output_folder};
 use paths::{Change, Depth};
 use reader::{Reader, Stream};
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
+pub use text::quoted;
 use text::{Text, bytes_of};
 pub use world::{Checkout, Entry, Kind, Landmarks, World};
 

@@ -7,8 +7,6 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use bstr::ByteSlice;
-
 use super::{Error, Result};
 use crate::store;
 
@@ -26,7 +24,7 @@ pub fn fill(template: &str, blanks: &[(&str, &[u8])]) -> Vec<u8> {
 
 /// One word for sh, bash or zsh. Unlike `shell_words::quote`, it takes any bytes.
 pub fn quoted(word: impl AsRef<OsStr>) -> Vec<u8> {
-    [b"'", &*word.as_ref().as_bytes().replace("'", r"'\''"), b"'"].concat()
+    crate::rules::quoted(word.as_ref().as_bytes()).into()
 }
 
 /// Writes a file in the state folder, unless it has this content already.
