@@ -9,11 +9,11 @@ use crate::gate::agent_hook::{Event, Payload};
 use crate::gate::world::{Bounds, Disk};
 use crate::policy::{Case, Decision, Facts, Layer, Policy, Trust};
 pub use crate::provenance::fuzz::trailers;
-use crate::rules::{self, Origin, Reading, Tier};
+use crate::rules::{self, Analysis, Origin, Tier};
 use crate::sys::Environment;
 
 /// Nothing runs: a line is only read, in a folder that does not exist.
-fn read(line: &[u8]) -> Reading {
+fn read(line: &[u8]) -> Analysis {
     let workspace = Path::new("/nonexistent/dev/shop");
     let env = Environment::new([("HOME".into(), "/nonexistent/dev".into())], workspace.into());
     let bounds = Bounds { workspace: workspace.into(), own: Vec::new(), session_start: None };
@@ -22,13 +22,13 @@ fn read(line: &[u8]) -> Reading {
 
 /// A line that does not parse is dangerous.
 pub fn shell(line: &[u8]) {
-    let reading = read(line);
-    assert!(reading.parsed || reading.tier() == Tier::Dangerous);
+    let analysis = read(line);
+    assert!(analysis.parsed || analysis.tier() == Tier::Dangerous);
 }
 
 /// A file is refused, or it survives being stored and loosens nothing while it is untrusted.
 pub fn config(text: &[u8]) {
-    static PUSH: LazyLock<Reading> = LazyLock::new(|| read(b"git push origin main"));
+    static PUSH: LazyLock<Analysis> = LazyLock::new(|| read(b"git push origin main"));
     let file = tempfile::NamedTempFile::new().expect("the temp folder is writable");
     std::fs::write(&file, text).expect("the temp folder is writable");
     for layer in [Layer::user(file.path()).ok().flatten(), Layer::contract(file.path()).ok()].into_iter().flatten() {
@@ -38,7 +38,7 @@ pub fn config(text: &[u8]) {
         assert_eq!(serde_json::json!(stored), serde_json::json!(policy));
         let facts: Vec<_> = PUSH.steps.iter().map(|step| vec![Facts::default(); step.effects.len()]).collect();
         assert_ne!(
-            stored.judge(&Case { reading: &PUSH, facts: &facts, tool: None, covered: true }).decision,
+            stored.judge(&Case { analysis: &PUSH, facts: &facts, tool: None, covered: true }).decision,
             Decision::Allow
         );
     }

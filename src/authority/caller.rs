@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::{Binding, Client, Error, Result, SESSION_VARIABLE, Session, SessionId};
+use crate::shell::is_shell;
 use crate::store::{self, Store};
-use crate::sys::{self, Environment, Process};
+use crate::sys::{self, Peer, Process};
 
 /// What is known about the caller before any session is made.
 pub enum Caller {
@@ -18,7 +19,8 @@ pub enum Caller {
 ///
 /// A session's store is found through its shims, so that changing `HOME` or `LANEKEEPER_HOME` does not leave it.
 /// `shims` is the folder that this program was started from, if it is a shim.
-pub fn store_for(env: &Environment, shims: Option<&Path>) -> Result<Store> {
+pub fn store_for(peer: &Peer, shims: Option<&Path>) -> Result<Store> {
+    let env = &peer.env;
     let own = shims.and_then(Store::of_shims);
     let named = Store::locate(env);
     if let (Some(own), Ok(named)) = (&own, &named)
@@ -28,24 +30,25 @@ pub fn store_for(env: &Environment, shims: Option<&Path>) -> Result<Store> {
         return Ok(own.clone());
     }
     let on_path = env.search_path().filter_map(|folder| Store::of_shims(&folder));
-    let governing = own.clone().into_iter().chain(on_path).find(|store| bound_session(store, None).is_some());
+    let governing = own.clone().into_iter().chain(on_path).find(|store| bound_session(store, peer, None).is_some());
     let chosen = env.get(store::HOME_VARIABLE).is_some();
     Ok(governing.or(own.filter(|_| !chosen)).map_or(named, Ok)?)
 }
 
-pub fn identify(store: &Store, env: &Environment) -> Result<Caller> {
-    Ok(match identify_process(store, env)? {
-        Caller::Session(session) => Caller::Session(Box::new(session.acting_in(store, env.cwd())?)),
+pub fn identify(store: &Store, peer: &Peer) -> Result<Caller> {
+    Ok(match identify_process(store, peer)? {
+        Caller::Session(session) => Caller::Session(Box::new(session.acting_in(store, peer.env.cwd())?)),
         other => other,
     })
 }
 
 /// Who is calling, wherever they stand. Ancestry comes first, so that a child cannot take a wider session by editing a
 /// variable.
-pub fn identify_process(store: &Store, env: &Environment) -> Result<Caller> {
+pub fn identify_process(store: &Store, peer: &Peer) -> Result<Caller> {
+    let env = &peer.env;
     let named = || env.get(SESSION_VARIABLE).map(|id| id.to_string_lossy().parse().map_err(|_| Error::LostSession));
     let marked = Client::marked_in(env);
-    let session = match bound_session(store, None).map(Ok).or_else(named) {
+    let session = match bound_session(store, peer, None).map(Ok).or_else(named) {
         Some(id) => Some(Session::find(store, &id?)?.ok_or(Error::LostSession)?),
         None => None,
     };
@@ -60,8 +63,8 @@ pub fn identify_process(store: &Store, env: &Environment) -> Result<Caller> {
         (None, None) => return Ok(Caller::Person),
         (None, Some((client, Some(id)))) => (client, implicit_id(client, id)),
         (None, Some((client, None))) => {
-            let by_process = || implicit_id(client, &client_process().to_string());
-            (client, bound_session(store, Some(client)).unwrap_or_else(by_process))
+            let by_process = || implicit_id(client, &client_process(peer).to_string());
+            (client, bound_session(store, peer, Some(client)).unwrap_or_else(by_process))
         }
     };
     Ok(Session::find(store, &id)?.map_or(Caller::Marked(client, id), |session| Caller::Session(Box::new(session))))
@@ -77,22 +80,20 @@ pub fn bind_marked(store: &Store, session: &SessionId, client: Client, process: 
     Ok(store::point_link(&Binding::path(store, process, Some(client)), session.as_str().as_ref())?)
 }
 
-fn bound_session(store: &Store, client: Option<Client>) -> Option<SessionId> {
-    sys::ancestry().find_map(|process| Binding::read(store, process, client))
+fn bound_session(store: &Store, peer: &Peer, client: Option<Client>) -> Option<SessionId> {
+    peer.ancestry().find_map(|process| Binding::read(store, process, client))
 }
 
 /// The nearest ancestor that is a known client, or else the nearest that is no shell and no git.
-fn client_process() -> Process {
+fn client_process(peer: &Peer) -> Process {
     let named: Vec<_> =
-        sys::ancestry().skip(1).map(|process| (process, sys::arguments_of(process).unwrap_or_default())).collect();
+        peer.ancestors().map(|process| (process, sys::arguments_of(process).unwrap_or_default())).collect();
     let is_client = |words: &[std::ffi::OsString]| words.iter().take(3).any(|word| Client::of_program(word).is_some());
     let is_go_between = |words: &[std::ffi::OsString]| {
-        words.first().is_some_and(|name| {
-            ["sh", "bash", "zsh", "dash", "git"].iter().any(|known| Path::new(name).ends_with(known))
-        })
+        words.first().and_then(|path| Path::new(path).file_name()).is_some_and(|name| is_shell(name) || name == "git")
     };
     let found = named.iter().find(|(_, words)| is_client(words));
     found
         .or_else(|| named.iter().find(|(_, words)| !is_go_between(words)))
-        .map_or_else(Process::current, |(process, _)| *process)
+        .map_or_else(|| peer.process(), |(process, _)| *process)
 }

@@ -6,9 +6,9 @@ pub mod events;
 pub mod grant;
 mod ids;
 pub mod keys;
-mod outpost;
 pub mod request;
 mod session;
+mod subsession;
 pub mod supervisor;
 pub mod trust;
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::{Door, Grant, Need, Subject};
+use super::grant::{Door, Grant, StoppedEffect, Subject};
 use super::supervisor::Supervisor;
 use super::{Error, RequestId, Result};
 use crate::policy::named_enum;
@@ -39,7 +39,7 @@ pub struct Request {
     pub command: String,
     pub cwd: RawPath,
     pub tier: Tier,
-    pub needs: Vec<Need>,
+    pub needs: Vec<StoppedEffect>,
     /// What would be lost, in words.
     pub loss: Option<String>,
     pub denial: Option<Denial>,
@@ -68,7 +68,8 @@ impl Request {
     ///
     /// Ids follow from the operation, so retries and racers arrive at the same file without a lock or an index.
     pub fn file(mut self, store: &Store) -> Result<(Self, Filed)> {
-        let operation = serde_json::json!([self.subject, self.needs.iter().map(Need::identity).collect::<Vec<_>>()]);
+        let operation =
+            serde_json::json!([self.subject, self.needs.iter().map(StoppedEffect::identity).collect::<Vec<_>>()]);
         let operation = operation.to_string();
         for attempt in 0_u64.. {
             self.id = RequestId::derived([operation.as_bytes(), &attempt.to_be_bytes()]);
@@ -78,7 +79,7 @@ impl Request {
             }
             let Some(earlier) = record::read::<Self>(&path)? else { continue };
             let same = earlier.subject == self.subject
-                && earlier.needs.iter().map(Need::identity).eq(self.needs.iter().map(Need::identity));
+                && earlier.needs.iter().map(StoppedEffect::identity).eq(self.needs.iter().map(StoppedEffect::identity));
             if same && matches!(earlier.state(store)?, State::Pending | State::Denied) {
                 return Ok((earlier, Filed::Again));
             }

@@ -34,8 +34,8 @@ pub struct Session {
     /// The number of the journal's last entry before it began.
     pub journal_start: u64,
     pub forked_from: Option<Fork>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub outposts: Vec<super::outpost::Outpost>,
+    #[serde(rename = "outposts", default, skip_serializing_if = "Vec::is_empty")]
+    pub subsessions: Vec<super::subsession::LaneSubsession>,
 }
 
 /// What an agent is called in trailers and requests. It grants nothing.
@@ -86,7 +86,7 @@ impl Session {
             policy,
             journal_start: 0,
             forked_from: None,
-            outposts: Vec::new(),
+            subsessions: Vec::new(),
         }
     }
 

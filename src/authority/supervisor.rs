@@ -3,7 +3,6 @@
 mod leak;
 
 use std::fmt;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 pub use leak::TOKEN_PREFIX;
@@ -13,7 +12,7 @@ use super::caller::{self, Caller};
 use super::keys::Key;
 use super::{Error, Result};
 use crate::store::{self, Record, Store, Timestamp, record};
-use crate::sys::Environment;
+use crate::sys::Peer;
 
 pub const TOKEN_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_TOKEN";
 pub const INCARNATION_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_ID";
@@ -41,16 +40,16 @@ pub enum Refusal {
 }
 
 impl Supervisor {
-    pub fn authenticate(store: &Store, env: &Environment) -> Result<Self> {
+    pub fn authenticate(store: &Store, peer: &Peer) -> Result<Self> {
+        let env = &peer.env;
         let refuse = |refusal| Err(Error::NotSupervisor(refusal));
-        match caller::identify(store, env) {
+        match caller::identify(store, peer) {
             Ok(Caller::Person) => {}
             Ok(_) | Err(Error::LostSession) => return refuse(Refusal::InSession),
             Err(error) => return Err(error),
         }
         let Some(token) = env.get(TOKEN_VARIABLE) else {
-            let at_terminal = std::io::stdin().is_terminal() || std::io::stderr().is_terminal();
-            return if at_terminal { Ok(Self { incarnation: None }) } else { refuse(Refusal::NoTerminal) };
+            return if peer.at_terminal { Ok(Self { incarnation: None }) } else { refuse(Refusal::NoTerminal) };
         };
         let incarnation = env.text(INCARNATION_VARIABLE).unwrap_or_default();
         match Credential::read(store)? {

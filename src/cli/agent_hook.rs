@@ -10,10 +10,10 @@ use crate::authority::{Binding, Client};
 use crate::gate::Outcome;
 use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
 use crate::setup::{clients, repository};
-use crate::sys::Environment;
+use crate::sys::Peer;
 
 /// `label` tells one of the client's hook entries from another.
-pub fn run(client: Client, label: &[OsString], env: &Environment) -> Result<Exit> {
+pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
     anyhow::ensure!(
         !io::stdin().is_terminal(),
         "`hook {client}` reads that client's payload from stdin; `lanekeeper check -- LINE` judges a line by hand"
@@ -27,7 +27,7 @@ pub fn run(client: Client, label: &[OsString], env: &Environment) -> Result<Exit
         }
     };
     let entry = format!("{client} {label:?}");
-    let hook = Hook::new(&payload, &entry, env);
+    let hook = Hook::new(&payload, &entry, peer);
     match &payload.event {
         Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
         Event::SessionStart => session_start(&hook)?,
@@ -59,8 +59,8 @@ fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit 
 }
 
 fn with_shims(hook: &Hook<'_>, line: &str) -> Result<Option<String>> {
-    let Context { store, env } = Context::new(hook.env.clone())?;
-    Ok(clients::with_shims(line, &store, &hook.session(&store)?, &env)?)
+    let Context { store, peer } = Context::new(hook.peer.clone())?;
+    Ok(clients::with_shims(line, &store, &hook.session(&store)?, &peer.env)?)
 }
 
 /// Denies in the client's dialect, and also in the one way that every client understands.
@@ -87,12 +87,12 @@ fn print(answer: &serde_json::Value) {
 
 /// Starts the session where the client started, and gives Claude Code's commands the shims.
 fn session_start(hook: &Hook<'_>) -> Result<()> {
-    let context = Context::new(hook.env.clone())?;
+    let context = Context::new(hook.peer.clone())?;
     let session = hook.session(&context.store)?;
     Binding::sweep(&context.store);
-    if let Some(file) = hook.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
-        let exported = clients::export_session(file, &context.store, &session, &hook.env);
+    if let Some(file) = hook.peer.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
+        let exported = clients::export_session(file, &context.store, &session, &hook.peer.env);
         exported.context("cannot put the shims on Claude Code's PATH")?;
     }
-    repository::mend(&context.store, &hook.env).context("cannot put the git hooks back")
+    repository::repair(&context.store, &hook.peer.env).context("cannot put the git hooks back")
 }

@@ -13,7 +13,7 @@ use crate::sys::Environment;
 /// Installs each client's hook, and says what is left for the person to do.
 pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result<Vec<Installed>> {
     let install = |client: &Client| {
-        let installed = clients::install(&context.store, &context.env, *client, scope)?;
+        let installed = clients::install(&context.store, context.env(), *client, scope)?;
         let file = ui::text(installed.file.display());
         ui::note(format_args!("Added the {client} hook to {file}."));
         if !Path::new(&installed.binary).is_absolute() {
@@ -40,7 +40,7 @@ pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result
 
 /// Takes every client's hook out of a scope, and says whether there was one.
 pub fn uninstall(context: &Context, scope: Scope<'_>) -> Result<bool> {
-    let files = clients::uninstall(&context.store, &context.env, scope)?;
+    let files = clients::uninstall(&context.store, context.env(), scope)?;
     for file in &files {
         ui::note(format_args!("Took the hook out of {}.", ui::text(file.display())));
     }

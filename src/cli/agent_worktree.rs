@@ -8,8 +8,8 @@ use super::{Context, Exit, lane, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{SESSION_VARIABLE, Session};
 use crate::gate::agent_hook::Hook;
-use crate::gate::sessions::{self, Terms};
-use crate::lane::{Force, Name, Order, Registry};
+use crate::gate::sessions::{self, SessionOptions};
+use crate::lane::{CreateOptions, Force, Name, Registry};
 use crate::repo::Location;
 use crate::store::Timestamp;
 
@@ -22,11 +22,18 @@ pub fn create(hook: &Hook<'_>, name: &str) -> Result<Exit> {
         return Ok(Exit::No);
     }
     // Like the worktree that it stands for, it leaves uncommitted changes behind.
-    let (lane, _) = context.lanes()?.open_or_create(&name, &Order { from: Some("HEAD".into()), ..Order::default() })?;
-    let terms = Terms { parent: Some(&session), lane: Some(lane.binding()), agent: session.agent.clone(), layers: &[] };
-    let mut child = sessions::prepare(&context.store, &context.env.in_dir(&*lane.path), &terms)?;
+    let (lane, _) = context
+        .lanes()?
+        .open_or_create(&name, &CreateOptions { from: Some("HEAD".into()), ..CreateOptions::default() })?;
+    let options = SessionOptions {
+        parent: Some(&session),
+        lane: Some(lane.binding()),
+        agent: session.agent.clone(),
+        layers: &[],
+    };
+    let mut child = sessions::prepare(&context.store, &context.env().in_dir(&*lane.path), &options)?;
     sessions::start(&context.store, &mut child)?;
-    session.post(&context.store, &child, &lane.path)?;
+    session.delegate_lane(&context.store, &child, &lane.path)?;
     ui::raw(&[lane.path.as_bytes(), b"\n"].concat());
     Ok(Exit::Yes)
 }
@@ -34,8 +41,8 @@ pub fn create(hook: &Hook<'_>, name: &str) -> Result<Exit> {
 /// Claude Code cannot be refused here, so a lane with unsaved work just stays.
 pub fn remove(hook: &Hook<'_>, path: &Path) -> Result<Exit> {
     let (mut context, session) = inside_session(hook)?;
-    let Ok(path) = context.env.cwd().join(path).canonicalize() else { return Ok(Exit::Yes) };
-    context.env = context.env.in_dir(&*session.workspace);
+    let Ok(path) = context.env().cwd().join(path).canonicalize() else { return Ok(Exit::Yes) };
+    context.peer.env = context.env().in_dir(&*session.workspace);
     let lanes = context.lanes()?;
     let lane = Location::at(&path).map(|at| Registry::of(&context.store, &at).at(&at)).transpose()?.flatten();
     let lane = lane.with_context(|| format!("{} is no lane, so it was left as it is", path.display()))?;
@@ -53,8 +60,8 @@ pub fn remove(hook: &Hook<'_>, path: &Path) -> Result<Exit> {
 
 /// The payload's session, and a context whose caller it is.
 fn inside_session(hook: &Hook<'_>) -> Result<(Context, Session)> {
-    let mut context = Context::new(hook.env.clone())?;
+    let mut context = Context::new(hook.peer.clone())?;
     let session = hook.session(&context.store)?;
-    context.env.set(SESSION_VARIABLE, session.id.as_str());
+    context.peer.env.set(SESSION_VARIABLE, session.id.as_str());
     Ok((context, session))
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::listing::Listing;
 use super::{Context, Exit, ui};
 use crate::provenance::attribution::{Attribution, Index, Query, Total};
-use crate::provenance::{Claims, Field, Notary};
+use crate::provenance::{Claims, Field, Sealer};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -70,18 +70,18 @@ impl From<Filter> for Query {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (repo, policy) = (context.repo()?, context.policy()?);
-    let notary = Notary { repo: &repo, store: &context.store, env: &context.env, settings: &policy.config.provenance };
+    let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
     let query = Query::from(args.filter);
     if let Some(name) = args.commit.or(args.commit_as_flag) {
-        let found = notary.attribution(repo.commit_of(name.as_bytes().into())?)?;
+        let found = sealer.attribution(repo.commit_of(name.as_bytes().into())?)?;
         args.format.show(&found, || show_one(&found))?;
     } else if args.summary {
-        let totals = notary.index()?.summary(&query)?;
+        let totals = sealer.index()?.summary(&query)?;
         args.format.show(&totals, || show_totals(&totals))?;
     } else if args.format.json {
-        list_as_json(&notary.index()?, &query)?;
+        list_as_json(&sealer.index()?, &query)?;
     } else {
-        list(&notary.index()?, &query)?;
+        list(&sealer.index()?, &query)?;
     }
     Ok(Exit::Yes)
 }

@@ -12,7 +12,7 @@ use crate::authority::caller::{self, Caller};
 use crate::gate::{Gate, Operation, sessions};
 use crate::policy::{Decision, Layer, Mode, Verdict};
 use crate::rules::{self, Tier};
-use crate::snapshot::Plan;
+use crate::snapshot::Coverage;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -47,22 +47,22 @@ pub struct Authority {
 struct Report<'a> {
     #[serde(flatten)]
     verdict: &'a Verdict,
-    at_risk: Option<&'a Plan>,
+    at_risk: &'a Coverage,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let Context { env, store } = context;
+    let (store, env) = (&context.store, context.env());
     let flags = Layer::flags(args.authority.mode, args.authority.tier, None, None);
-    let session = match caller::identify(store, env)? {
+    let session = match caller::identify(store, &context.peer)? {
         Caller::Session(session) => crate::authority::Session { policy: session.policy.with(&flags)?, ..*session },
-        _ => sessions::prepare(store, env, &sessions::Terms { layers: &[flags], ..Default::default() })?,
+        _ => sessions::prepare(store, env, &sessions::SessionOptions { layers: &[flags], ..Default::default() })?,
     };
-    let gate = Gate::for_session(store.clone(), env, session);
+    let gate = Gate::for_session(store.clone(), &context.peer, session);
     if args.batch {
         return batch(&gate);
     }
     let assessment = gate.assess(&Operation::Line(&joined(&args.line)), None, &gate.world())?;
-    let report = Report { verdict: &assessment.verdict, at_risk: assessment.plan.as_ref() };
+    let report = Report { verdict: &assessment.verdict, at_risk: &assessment.coverage };
     args.format.show(&report, || ui::line(explain::check(&assessment)))?;
     Ok(Exit::from(assessment.verdict.decision == Decision::Allow))
 }

@@ -110,7 +110,7 @@ pub fn definition() -> clap::Command {
     command.help_template(template).after_help(EXAMPLES)
 }
 
-pub fn run(argv: Vec<OsString>, env: Environment) -> Result<Exit> {
+pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
     let command = match definition().try_get_matches_from(argv).and_then(|matches| Command::from_arg_matches(&matches))
     {
         Ok(command) => command,
@@ -120,7 +120,7 @@ pub fn run(argv: Vec<OsString>, env: Environment) -> Result<Exit> {
             return Ok(if usage.use_stderr() { Exit::Code(ERROR) } else { Exit::Yes });
         }
     };
-    let context = || Context::new(env.clone());
+    let context = || Context::new(peer.clone());
     match command {
         Command::Init(args) => init::run(args, &context()?),
         Command::Uninstall(args) => uninstall::run(args, &context()?),
@@ -129,13 +129,13 @@ pub fn run(argv: Vec<OsString>, env: Environment) -> Result<Exit> {
         Command::ShellInit(args) => shell_init::run(args, &context()?),
         Command::Completions(args) => completions::run(args),
         Command::Man(args) => completions::man(args),
-        Command::Demo(args) => demo::run(args, &env),
+        Command::Demo(args) => demo::run(args, &peer.env),
         Command::Run(args) => run::run(args, &context()?),
         Command::Check(args) => check::run(args, &context()?),
         Command::Rules(args) => rules::run(args, &context()?),
         Command::Session(args) => session::run(args, &context()?),
         Command::Contract(args) => contract::run(args, &context()?),
-        Command::Hook(args) => hook::run(args, env),
+        Command::Hook(args) => hook::run(args, peer),
         Command::Requests(args) => requests::run(args, &context()?),
         Command::Approve(args) => approve::run(args, &context()?),
         Command::Deny(args) => approve::deny(args, &context()?),

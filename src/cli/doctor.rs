@@ -14,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let checks = doctor::examine(&context.store, &context.env);
+    let checks = doctor::examine(&context.store, context.env());
     let healthy = checks.iter().all(|check| check.status != Status::Fault);
     args.format.show(&json!({ "ok": healthy, "checks": checks }), || {
         let width = checks.iter().map(|check| check.name.len()).max().unwrap_or(0);

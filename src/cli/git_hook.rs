@@ -17,7 +17,7 @@ use crate::repo::{Location, Repo};
 use crate::setup::git_hooks::{Hook, chain, inject};
 use crate::setup::usage;
 use crate::store::Store;
-use crate::sys::Environment;
+use crate::sys::Peer;
 
 struct Event<'a> {
     hook: Hook,
@@ -27,13 +27,14 @@ struct Event<'a> {
     /// `None` while it is still on standard input.
     input: Option<Vec<u8>>,
     location: Option<Location>,
-    env: &'a Environment,
+    peer: &'a Peer,
 }
 
-pub fn run(hook: Hook, from: Option<&Path>, arguments: &[OsString], env: &Environment) -> Result<Exit> {
+pub fn run(hook: Hook, from: Option<&Path>, arguments: &[OsString], peer: &Peer) -> Result<Exit> {
+    let env = &peer.env;
     let location = Location::as_git_finds(env.cwd(), env.get("GIT_DIR"));
     let theirs = from.map(|from| chain::next(from, hook, location.as_ref(), env)).transpose()?.unwrap_or_default();
-    let event = Event { hook, from, arguments, input: read_input(hook)?, location, env };
+    let event = Event { hook, from, arguments, input: read_input(hook)?, location, peer };
 
     let Some(theirs) = theirs.split_first() else { return event.ours() };
     let passed = |exit: &Exit| matches!(exit, Exit::Yes);
@@ -61,10 +62,11 @@ fn read_input(hook: Hook) -> Result<Option<Vec<u8>>> {
 impl Event<'_> {
     fn ours(&self) -> Result<Exit> {
         let has_work = self.hook.is_ours() || self.hook == Hook::SERVER;
-        if !has_work || chain::is_answered(self.hook, self.env) {
+        if !has_work || chain::is_answered(self.hook, self.peer) {
             return Ok(Exit::Yes);
         }
-        let may_be_agent = || self.env.get(SESSION_VARIABLE).is_some() || Client::marked_in(self.env).is_some();
+        let may_be_agent =
+            || self.peer.env.get(SESSION_VARIABLE).is_some() || Client::marked_in(&self.peer.env).is_some();
         // A server's check is of the commits, whoever sends them.
         let must_hold = self.hook == Hook::SERVER;
         match self.caller() {
@@ -81,17 +83,17 @@ impl Event<'_> {
 
     fn caller(&self) -> Result<(Store, Option<Session>)> {
         let linked_from = self.from.and_then(Path::parent).and_then(inject::store_of);
-        let store = linked_from.map_or_else(|| caller::store_for(self.env, None), Ok)?;
-        let session = sessions::current(&store, self.env)?;
+        let store = linked_from.map_or_else(|| caller::store_for(self.peer, None), Ok)?;
+        let session = sessions::current(&store, self.peer)?;
         usage::note(&store, Door::GitHook);
         Ok((store, session))
     }
 
     fn for_agent(&self, store: Store, session: Session) -> Result<Exit> {
-        let gate = || Gate::for_session(store.clone(), self.env, session.clone());
+        let gate = || Gate::for_session(store.clone(), self.peer, session.clone());
         let repo = || match self.location.clone() {
-            Some(location) => Repo::open(location, self.env),
-            None => Repo::discover(self.env.cwd(), self.env),
+            Some(location) => Repo::open(location, &self.peer.env),
+            None => Repo::discover(self.peer.env.cwd(), &self.peer.env),
         };
         let outcome = match (self.hook.name(), self.arguments.first()) {
             ("pre-commit" | "pre-merge-commit", _) => gate().pre_commit(&repo()?)?,
@@ -107,7 +109,7 @@ impl Event<'_> {
     }
 
     fn seal(&self, store: &Store, session: Option<&Session>) -> Result<Exit> {
-        seal_hook::run(self.hook.name(), self.arguments, self.input(), session, store, self.env)
+        seal_hook::run(self.hook.name(), self.arguments, self.input(), session, store, self.peer)
     }
 
     fn input(&self) -> &[u8] {
@@ -115,7 +117,7 @@ impl Event<'_> {
     }
 
     fn theirs(&self, (program, words): (&OsString, &[OsString])) -> Result<Exit> {
-        let env = chain::environment(self.hook, self.env);
+        let env = chain::environment(self.hook, self.peer);
         let started = self.start(env.command(program).args(words)).or_else(|error| match error.raw_os_error() {
             // git hands a script with no `#!` line to the shell.
             Some(libc::ENOEXEC) => self.start(env.command("/bin/sh").arg0("sh").arg(program)),

@@ -11,7 +11,7 @@ use crate::authority::grant::Door;
 use crate::setup::git_hooks::Hook;
 use crate::setup::{doctor, usage};
 use crate::store::Store;
-use crate::sys::Environment;
+use crate::sys::Peer;
 
 #[derive(clap::Args)]
 #[command(after_help = "`lanekeeper init` and `lanekeeper run` install these. To call one from a hook manager:
@@ -48,14 +48,15 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, env: Environment) -> Result<Exit> {
-    if doctor::is_probe(&env) {
+pub fn run(args: Args, peer: Peer) -> Result<Exit> {
+    let env = &peer.env;
+    if doctor::is_probe(env) {
         ui::line(doctor::PROBE_ANSWER);
         // The one status that git and every client take for a refusal.
         return Ok(Exit::Code(super::ERROR));
     }
     if let Some(hook) = Hook::named(&args.name) {
-        return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &env);
+        return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &peer);
     }
     let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
         let clients = Client::ALL.map(Client::name).join(", ");
@@ -64,8 +65,8 @@ pub fn run(args: Args, env: Environment) -> Result<Exit> {
             args.name.display()
         );
     };
-    let answered = agent_hook::run(client, &args.arguments, &env);
-    if let Ok(store) = Store::locate(&env) {
+    let answered = agent_hook::run(client, &args.arguments, &peer);
+    if let Ok(store) = Store::locate(env) {
         usage::note(&store, Door::AgentHook);
     }
     answered

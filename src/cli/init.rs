@@ -29,7 +29,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let Context { store, env } = context;
+    let (store, env) = (&context.store, context.env());
     let needs_none = args.user && Location::find(env.cwd()).is_none();
     let repo = (!needs_none).then(|| context.repo()).transpose()?;
     let location = repo.as_ref().map(Repo::location);

@@ -39,6 +39,7 @@ mod uninstall;
 mod verify;
 
 use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -47,7 +48,7 @@ use context::Context;
 
 use crate::setup;
 use crate::store::Store;
-use crate::sys::{self, Environment};
+use crate::sys::{self, Environment, Peer};
 
 /// How a command ends, short of an error.
 #[must_use]
@@ -71,8 +72,8 @@ impl From<bool> for Exit {
 /// Runs the program with these arguments, its own name first, and returns the exit status.
 pub fn main(argv: Vec<OsString>) -> u8 {
     sys::reserve_standard_streams();
-    let env = Environment::current();
-    let called_as = called_as(&argv, &env);
+    let mut peer = Peer::current();
+    let called_as = called_as(&argv, &peer.env);
     let name = called_as.file_name().unwrap_or_default();
     // A login shell's name starts with a dash.
     let name = OsStr::from_bytes(name.as_bytes().strip_prefix(b"-").unwrap_or(name.as_bytes()));
@@ -81,14 +82,17 @@ pub fn main(argv: Vec<OsString>) -> u8 {
 
     if name != "lanekeeper" && is_shim() {
         exit_on_panic(shim::STOPPED);
-        return shim::run(name, folder, &argv, env);
+        return shim::run(name, folder, &argv, peer);
     }
     exit_on_panic(ERROR);
     sys::ignore_broken_pipes();
     let words = argv.get(1..).unwrap_or_default();
     match hook::Args::of_link(&called_as, words).or_else(|| hook::Args::quickly(words)) {
-        Some(args) => finish(hook::run(args, env)),
-        None => finish(commands::run(argv, env)),
+        Some(args) => finish(hook::run(args, peer)),
+        None => {
+            peer.at_terminal = io::stdin().is_terminal() || io::stderr().is_terminal();
+            finish(commands::run(argv, peer))
+        }
     }
 }
 

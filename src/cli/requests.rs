@@ -61,7 +61,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn report(request: &Request, state: State) -> Value {
-    let finding = |need: &crate::authority::grant::Need| json!({ "rule": need.rule, "tier": need.tier, "rail": need.rail, "command": need.command, "reason": need.reason });
+    let finding = |need: &crate::authority::grant::StoppedEffect| json!({ "rule": need.rule, "tier": need.tier, "rail": need.rail, "command": need.command, "reason": need.reason });
     json!({
         "id": request.id,
         "state": state,

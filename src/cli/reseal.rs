@@ -10,7 +10,7 @@ use serde_json::json;
 use super::verify::short;
 use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
-use crate::provenance::{Notary, Report};
+use crate::provenance::{Report, Sealer};
 
 #[derive(clap::Args)]
 #[command(
@@ -28,8 +28,8 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let supervisor = context.supervisor()?;
     let (repo, policy) = (context.repo()?, context.policy()?);
-    let notary = Notary { repo: &repo, store: &context.store, env: &context.env, settings: &policy.config.provenance };
-    let verifier = notary.verifier(None)?;
+    let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
+    let verifier = sealer.verifier(None)?;
     let mut wanted: Vec<Report> = Vec::new();
     for word in args.commits.iter().map(|word| word.as_bytes().as_bstr()) {
         if !word.contains_str("..") {
@@ -45,7 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
 
-    let adoption = notary.adopt(wanted, &supervisor)?;
+    let adoption = sealer.adopt(wanted, &supervisor)?;
     // The record comes first, so that no adoption is ever off it.
     for (old, new) in &adoption.adopted {
         let message = format!("{supervisor} adopted {} commit {} as {new}", old.status, old.commit);

@@ -10,13 +10,13 @@ use super::check::Authority;
 use super::{Context, Exit, agent_setup, lane, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::{Binding, Client, Identity, Session};
-use crate::gate::sessions::{self, Terms};
-use crate::lane::{Lane, Lanes, Name, Order};
+use crate::gate::sessions::{self, SessionOptions};
+use crate::lane::{CreateOptions, Lane, Lanes, Name};
 use crate::policy::{Layer, Policy};
 use crate::repo::Location;
 use crate::setup::session_env;
 use crate::store::Timestamp;
-use crate::sys::{self, Environment, Process};
+use crate::sys::{self, Environment};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -51,7 +51,7 @@ pub struct Args {
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
     #[command(flatten, next_help_heading = "A new lane")]
-    making: lane::new::Flags,
+    new_lane: lane::new::Flags,
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -59,11 +59,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let flags = Layer::flags(args.authority.mode, args.authority.tier, args.mission.as_deref(), args.task.as_deref());
     let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
     let layers: Vec<_> = contract.iter().cloned().chain([flags]).collect();
-    let terms = Terms { parent: parent.as_ref(), layers: &layers, lane: None, agent: args.identity(parent.as_ref()) };
+    let options =
+        SessionOptions { parent: parent.as_ref(), layers: &layers, lane: None, agent: args.identity(parent.as_ref()) };
     let Some(name) = &args.lane else {
-        anyhow::ensure!(args.making == Default::default(), "the flags for a new lane need one; add --lane NAME");
-        let mut session = sessions::prepare(&context.store, &context.env, &terms)?;
-        return Ok(Exit::Like(args.start(context, &mut session, &context.env, || Ok(()))?));
+        anyhow::ensure!(args.new_lane == Default::default(), "the flags for a new lane need one; add --lane NAME");
+        let mut session = sessions::prepare(&context.store, context.env(), &options)?;
+        return Ok(Exit::Like(args.start(context, &mut session, context.env(), || Ok(()))?));
     };
 
     if !lane::new::is_allowed("new", name, context)? {
@@ -71,10 +72,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     }
     let lanes = context.lanes()?;
     let lane = args.open_lane(name, contract.as_ref(), &lanes)?;
-    let env = inside(&lane, &context.env);
+    let env = inside(&lane, context.env());
     let mut session = match lanes.waiting_fork(&lane)? {
-        Some(fork) => take_up(fork, &terms, context)?,
-        None => sessions::prepare(&context.store, &env, &Terms { lane: Some(lane.binding()), ..terms })?,
+        Some(fork) => take_up(fork, &options, context)?,
+        None => sessions::prepare(&context.store, &env, &SessionOptions { lane: Some(lane.binding()), ..options })?,
     };
     let owner = session.clone();
     let status = args.start(context, &mut session, &env, || Ok(lanes.hand_to(name, &owner)?))?;
@@ -98,12 +99,12 @@ fn inside(lane: &Lane, env: &Environment) -> Environment {
 }
 
 /// The first run in a fork's lane is the forked session, which has the journal up to the checkpoint.
-fn take_up(mut fork: Session, terms: &Terms<'_>, context: &Context) -> Result<Session> {
-    fork.policy = terms.layers.iter().try_fold(fork.policy, Policy::with)?;
-    let Identity { name, role, model } = terms.agent.clone();
+fn take_up(mut fork: Session, options: &SessionOptions<'_>, context: &Context) -> Result<Session> {
+    fork.policy = options.layers.iter().try_fold(fork.policy, Policy::with)?;
+    let Identity { name, role, model } = options.agent.clone();
     fork.agent = Identity { name, role: role.or(fork.agent.role), model: model.or(fork.agent.model) };
-    fork.process = Some(Process::current());
-    if let Some(parent) = terms.parent {
+    fork.process = Some(context.peer.process());
+    if let Some(parent) = options.parent {
         fork.descend_from(parent);
     }
     Ok(Session::update(&context.store, &fork.id.clone(), |stored| *stored = fork)?)
@@ -112,7 +113,8 @@ fn take_up(mut fork: Session, terms: &Terms<'_>, context: &Context) -> Result<Se
 impl Args {
     fn open_lane(&self, name: &Name, contract: Option<&Layer>, lanes: &Lanes<'_>) -> Result<Lane> {
         let (mission, task) = (self.mission.as_deref(), self.task.as_deref());
-        let (lane, is_new) = lanes.open_or_create(name, &Order { contract, mission, task, ..self.making.order() })?;
+        let (lane, is_new) =
+            lanes.open_or_create(name, &CreateOptions { contract, mission, task, ..self.new_lane.options() })?;
         let verb = if is_new { "made" } else { "resumed" };
         ui::note(format_args!("lanekeeper: {verb} lane {name} at {}", ui::text(lane.path.display())));
         if !is_new && let Some(other) = lanes.live_session(&lane)? {
@@ -137,7 +139,7 @@ impl Args {
             // A script that is not committed is not in the lane.
             let program = Path::new(&self.command[0]);
             let is_elsewhere = program.components().count() > 1 && !env.cwd().join(program).exists();
-            let program = if is_elsewhere { context.env.cwd().join(program) } else { program.into() };
+            let program = if is_elsewhere { context.env().cwd().join(program) } else { program.into() };
             Ok(agent_setup::attached(context, &self.command, env, |arguments, env| {
                 let mut command = env.command(program);
                 command.args(arguments);
@@ -168,10 +170,10 @@ pub fn within<T>(
 ) -> Result<T> {
     let store = &context.store;
     let inside = session_env::prepare(store, session, env)?;
-    session.process = Some(Process::current());
+    session.process = Some(context.peer.process());
     sessions::start(store, session)?;
     Binding::sweep(store);
-    let binding = session.bind(store, Process::current())?;
+    let binding = session.bind(store, context.peer.process())?;
     let result = work(&inside);
     binding.release();
 

@@ -9,10 +9,10 @@ use super::verify::{describe, short, warn_of_bad_signers};
 use super::{Exit, ui};
 use crate::authority::{Session, trust};
 use crate::provenance::hooks::{CommitHooks, Notice, Source};
-use crate::provenance::{Notary, Status, transfer};
+use crate::provenance::{Sealer, Status, transfer};
 use crate::repo::{self, Location, Repo};
 use crate::store::Store;
-use crate::sys::Environment;
+use crate::sys::{Environment, Peer};
 
 /// Past this many, a push's failing commits are only counted.
 const MAX_LISTED: usize = 20;
@@ -23,8 +23,9 @@ pub fn run(
     input: &[u8],
     session: Option<&Session>,
     store: &Store,
-    env: &Environment,
+    peer: &Peer,
 ) -> Result<Exit> {
+    let env = &peer.env;
     let location = || {
         Location::as_git_finds(env.cwd(), env.get("GIT_DIR")).ok_or_else(|| repo::Error::NoRepository(env.cwd().into()))
     };
@@ -38,12 +39,12 @@ pub fn run(
                 [source, commit] if source == "commit" => Source::Commit(commit.as_bytes()),
                 _ => Source::Other,
             };
-            CommitHooks::new(&location()?, session, store, env).prepare(&env.cwd().join(first()?), &source)
+            CommitHooks::new(&location()?, session, store, peer).prepare(&env.cwd().join(first()?), &source)
         }
         ("commit-msg", Some(session)) => {
-            CommitHooks::new(&location()?, session, store, env).finish_message(&env.cwd().join(first()?))
+            CommitHooks::new(&location()?, session, store, peer).finish_message(&env.cwd().join(first()?))
         }
-        ("post-commit" | "post-merge", Some(session)) => CommitHooks::new(&location()?, session, store, env).confirm(),
+        ("post-commit" | "post-merge", Some(session)) => CommitHooks::new(&location()?, session, store, peer).confirm(),
         _ => Ok(None),
     };
     match notice.context("cannot seal the commit")? {
@@ -77,13 +78,13 @@ fn check_push(
         _ => trust::load_policy(Some(store), env, Some(location.main_checkout()))?.config.provenance,
     };
     let repo = Repo::open(location, env)?;
-    let notary = Notary { repo: &repo, store, env, settings: &settings };
+    let sealer = Sealer { repo: &repo, store, env, settings: &settings };
     let (range, base) = match side {
         Side::Sender(remote) => (transfer::outgoing(&repo, remote.as_bytes().into(), updates)?, None),
         // The server's HEAD is its default branch, which has not moved yet.
         Side::Server => (transfer::incoming(&repo, updates)?, repo.head()?),
     };
-    let verifier = notary.verifier(base)?;
+    let verifier = sealer.verifier(base)?;
     warn_of_bad_signers(&verifier);
 
     let (mut refused, mut doubted) = (0, 0);

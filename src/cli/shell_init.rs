@@ -26,7 +26,7 @@ enum Shell {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let Context { store, env } = context;
+    let (store, env) = (&context.store, context.env());
     let lines = match args.shell {
         Shell::Bash | Shell::Zsh => startup::for_posix_shell(store)?,
         Shell::Fish => startup::for_fish(store)?,

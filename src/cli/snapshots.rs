@@ -8,7 +8,7 @@ use serde_json::json;
 use super::undo::Choice;
 use super::{Context, Exit, ui};
 use crate::policy::settings::{Size, Span};
-use crate::snapshot::{self, GitState, LONG_RUN, Place, Role, Shelf, Snapshot, State, Undo, Weight};
+use crate::snapshot::{self, GitState, LONG_RUN, Place, Role, Snapshot, SnapshotStore, State, Undo, Weight};
 
 const LONGEST_COMMAND: usize = 60;
 
@@ -56,17 +56,17 @@ struct Listing {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (shelf, cwd) = (Shelf::of(&context.store), context.env.cwd());
+    let (storage, cwd) = (SnapshotStore::of(&context.store), context.env().cwd());
     match args.command.unwrap_or(Command::List(args.listing)) {
-        Command::List(listing) => list(&shelf, &listing, cwd, args.format)?,
+        Command::List(listing) => list(&storage, &listing, cwd, args.format)?,
         Command::Show(choice) => {
-            let (mut snapshot, only) = choice.find(&shelf, cwd)?;
+            let (mut snapshot, only) = choice.find(&storage, cwd)?;
             snapshot.files.retain(|entry| only.is_empty() || only.iter().any(|path| entry.path.starts_with(path)));
-            args.format.show(&snapshot, || show(&snapshot, &shelf, cwd))?;
+            args.format.show(&snapshot, || show(&snapshot, &storage, cwd))?;
         }
         Command::Diff(choice) => {
-            let (snapshot, only) = choice.find(&shelf, cwd)?;
-            diff(&Undo::new(&snapshot, &only, &shelf, &context.env)?, cwd, args.format)?;
+            let (snapshot, only) = choice.find(&storage, cwd)?;
+            diff(&Undo::new(&snapshot, &only, &storage, context.env())?, cwd, args.format)?;
         }
         Command::Prune { older_than, max_total } => {
             let mut settings = context.policy()?.config.snapshots;
@@ -76,7 +76,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             }
             settings.max_age = older_than.unwrap_or(settings.max_age);
             settings.max_total = max_total.map_or(settings.max_total, |size| Size(size.0));
-            let pruned = shelf.prune(&settings)?;
+            let pruned = storage.prune(&settings)?;
             let (freed, size) = (snapshot::size(pruned.freed), snapshot::size(pruned.size));
             let said = format!("Removed {} ({freed}), kept {} ({size}).", pruned.removed, pruned.kept);
             args.format.show(&pruned, || ui::line(said))?;
@@ -85,9 +85,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn list(shelf: &Shelf, listing: &Listing, cwd: &Path, format: ui::Format) -> Result<()> {
+fn list(storage: &SnapshotStore, listing: &Listing, cwd: &Path, format: ui::Format) -> Result<()> {
     let place = Place::at(cwd);
-    let snapshots = shelf.newest_first()?.filter(|snapshot| listing.all || place.has(snapshot));
+    let snapshots = storage.newest_first()?.filter(|snapshot| listing.all || place.has(snapshot));
     let without_files = |snapshot| Snapshot { files: Vec::new(), repositories: Vec::new(), ..snapshot };
     let snapshots: Vec<_> = snapshots.take(listing.limit.unwrap_or(usize::MAX)).map(without_files).collect();
     if format.json {
@@ -122,7 +122,7 @@ fn list(shelf: &Shelf, listing: &Listing, cwd: &Path, format: ui::Format) -> Res
     Ok(())
 }
 
-fn show(snapshot: &Snapshot, shelf: &Shelf, cwd: &Path) {
+fn show(snapshot: &Snapshot, storage: &SnapshotStore, cwd: &Path) {
     let uncovered = &snapshot.at_risk.uncovered;
     let about = [
         ("before", Some(snapshot.command.clone())),
@@ -132,7 +132,7 @@ fn show(snapshot: &Snapshot, shelf: &Shelf, cwd: &Path) {
         ("holds", snapshot.at_risk.named()),
         ("left out", (uncovered.count > 0).then(|| uncovered.to_string())),
     ];
-    let git = snapshot.repositories.iter().flat_map(|git| git_fields(git, shelf));
+    let git = snapshot.repositories.iter().flat_map(|git| git_fields(git, storage));
     ui::line(format_args!("Snapshot {}\n{}", snapshot.id, ui::fields(about.into_iter().chain(git))));
 
     let rows = snapshot.files.iter().filter_map(|entry| {
@@ -159,12 +159,12 @@ fn show(snapshot: &Snapshot, shelf: &Shelf, cwd: &Path) {
     }
 }
 
-fn git_fields(git: &GitState, shelf: &Shelf) -> Vec<(&'static str, Option<String>)> {
+fn git_fields(git: &GitState, storage: &SnapshotStore) -> Vec<(&'static str, Option<String>)> {
     let refs = git.refs.iter().map(|it| ("ref", it.target.map(|target| format!("{} at {}", it.name, target.short()))));
     let pushes = git.remote_tips.iter().map(|tip| ("put back", Some(tip.command())));
     let rest = [
         ("HEAD", git.head.as_ref().map(ToString::to_string)),
-        ("pack", git.pack.map(|pack| shelf.contents.path(&pack).display().to_string())),
+        ("pack", git.pack.map(|pack| storage.contents.path(&pack).display().to_string())),
     ];
     refs.chain(pushes).chain(rest).collect()
 }

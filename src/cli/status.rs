@@ -18,9 +18,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let Context { store, env } = context;
+    let (store, env) = (&context.store, context.env());
     let location = context.repo()?.location().clone();
-    let session = match caller::identify(store, env)? {
+    let session = match caller::identify(store, &context.peer)? {
         Caller::Session(session) => Some(session),
         _ => None,
     };

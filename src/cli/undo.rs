@@ -1,7 +1,7 @@
 //! `undo`: bringing a snapshot back.
 
 use std::ffi::OsString;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
 use serde_json::json;
@@ -11,8 +11,9 @@ use crate::authority::Session;
 use crate::authority::events::{Event, Kind};
 use crate::gate::Gate;
 use crate::repo::Location;
-use crate::rules::{self, BranchChange, BranchChangeKind, FileAccess, Reading, Side};
-use crate::snapshot::{self, Cause, Place, Shelf, Snapshot, Step, Undo};
+use crate::rules::{self, Analysis, BranchChange, BranchChangeKind, FileAccess, Side};
+use crate::snapshot::{self, Cause, Place, Snapshot, SnapshotStore, Step, Undo};
+use crate::sys::fs::resolve_folders;
 
 /// More steps than this are only counted.
 const MOST_STEPS: usize = 20;
@@ -46,26 +47,26 @@ pub struct Choice {
 
 impl Choice {
     /// The snapshot, and the absolute paths. A first word that is no snapshot's id is a path.
-    pub fn find(&self, shelf: &Shelf, cwd: &Path) -> Result<(Snapshot, Vec<PathBuf>)> {
-        let mut paths: Vec<_> = self.paths.iter().map(|path| absolute(path, cwd)).collect();
+    pub fn find(&self, storage: &SnapshotStore, cwd: &Path) -> Result<(Snapshot, Vec<PathBuf>)> {
+        let mut paths: Vec<_> = self.paths.iter().map(|path| resolve_folders(&cwd.join(path))).collect();
         let Some(first) = &self.id else {
             let none = "there is no snapshot of this checkout; `lanekeeper snapshots --all` lists every one";
-            let (latest, passed) = shelf.latest_in(&Place::at(cwd))?.context(none)?;
+            let (latest, passed) = storage.latest_in(&Place::at(cwd))?.context(none)?;
             if passed > 0 {
                 ui::note(format_args!("Passing over {passed} later snapshots of files that had only just been made."));
             }
             return Ok((latest, paths));
         };
         let word = first.to_string_lossy();
-        let path = absolute(Path::new(first), cwd);
+        let path = resolve_folders(&cwd.join(first));
         // A short name such as `a` or `db` is far likelier a file's than an id's.
         let by_id =
-            if word.trim().len() < 4 { Err(snapshot::Error::Unknown(word.to_string())) } else { shelf.get(&word) };
+            if word.trim().len() < 4 { Err(snapshot::Error::Unknown(word.to_string())) } else { storage.get(&word) };
         let snapshot = match by_id {
             Err(snapshot::Error::Unknown(_)) => {
                 ensure!(!word.is_empty(), "the id is empty; `lanekeeper snapshots` lists them");
                 paths.push(path);
-                shelf.latest_with(&paths)?.with_context(|| {
+                storage.latest_with(&paths)?.with_context(|| {
                     let word = ui::text(&word);
                     format!("no snapshot has the id or the path `{word}`; `lanekeeper snapshots --all` lists them")
                 })?
@@ -80,24 +81,11 @@ impl Choice {
     }
 }
 
-/// As a snapshot spells it: links are followed as far as the folders exist, but not in the last part.
-fn absolute(path: &Path, cwd: &Path) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in cwd.join(path).components() {
-        resolved = resolved.canonicalize().unwrap_or(resolved);
-        match part {
-            Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-    }
-    resolved
-}
-
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (shelf, cwd) = (Shelf::of(&context.store), context.env.cwd());
-    let (snapshot, only) = args.choice.find(&shelf, cwd)?;
+    let (storage, cwd) = (SnapshotStore::of(&context.store), context.env().cwd());
+    let (snapshot, only) = args.choice.find(&storage, cwd)?;
     let id = &snapshot.id;
-    let undo = Undo::new(&snapshot, &only, &shelf, &context.env)?;
+    let undo = Undo::new(&snapshot, &only, &storage, context.env())?;
     let steps = undo.steps();
     let pushes: Vec<_> = undo
         .remote_tips()
@@ -137,7 +125,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             ));
             return Ok(Exit::No);
         }
-        if !context.admits(&reading(&steps, &snapshot, session, context))? {
+        if !context.admits(&analysis(&steps, &snapshot, session, context))? {
             return Ok(Exit::No);
         }
     }
@@ -200,10 +188,10 @@ fn outside_workspace<'a>(undo: &'a Undo<'_>, steps: &'a [Step], session: &Sessio
 }
 
 /// The undo as the gate judges it: its mode, its lane and the files that it guards hold here too.
-fn reading(steps: &[Step], snapshot: &Snapshot, session: &Session, context: &Context) -> Reading {
-    let gate = Gate::for_session(context.store.clone(), &context.env, session.clone());
+fn analysis(steps: &[Step], snapshot: &Snapshot, session: &Session, context: &Context) -> Analysis {
+    let gate = Gate::for_session(context.store.clone(), &context.peer, session.clone());
     let world = gate.world();
-    let mut reading = rules::read_argv(&["lanekeeper", "undo", &snapshot.id.to_string()].map(OsString::from), &world);
+    let mut analysis = rules::read_argv(&["lanekeeper", "undo", &snapshot.id.to_string()].map(OsString::from), &world);
     let branches = steps.iter().filter_map(|step| {
         let Step::MoveRef { repository, name, to } = step else { return None };
         Some(BranchChange {
@@ -213,13 +201,13 @@ fn reading(steps: &[Step], snapshot: &Snapshot, session: &Session, context: &Con
             side: Side::Local,
         })
     });
-    if let Some(effect) = reading.steps.iter_mut().flat_map(|step| &mut step.effects).next() {
+    if let Some(effect) = analysis.steps.iter_mut().flat_map(|step| &mut step.effects).next() {
         effect.branches.extend(branches);
     }
     let paths = steps.iter().filter_map(Step::path).filter(|path| path.starts_with(&*session.workspace));
     let edits: Vec<_> = paths.map(|path| (FileAccess::Edit, path)).collect();
     for some in edits.chunks(100) {
-        reading.steps.extend(rules::read_files(some, &world).steps);
+        analysis.steps.extend(rules::read_files(some, &world).steps);
     }
-    reading
+    analysis
 }

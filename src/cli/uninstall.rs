@@ -24,9 +24,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let Context { store, env } = context;
+    let (store, env) = (&context.store, context.env());
     if let Some(session) = context.session()? {
-        let gate = Gate::for_session(store.clone(), env, session);
+        let gate = Gate::for_session(store.clone(), &context.peer, session);
         if !context.admits(&rules::read_argv(&["lanekeeper", "uninstall"].map(OsString::from), &gate.world()))? {
             return Ok(Exit::No);
         }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::listing::Listing;
 use super::{Context, Exit, ui};
-use crate::provenance::{Field, Notary, Report, Status, Verifier};
+use crate::provenance::{Field, Report, Sealer, Status, Verifier};
 use crate::repo::history::Range;
 use crate::repo::{ObjectId, Repo};
 
@@ -40,15 +40,15 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (repo, policy) = (context.repo()?, context.policy()?);
-    let notary = Notary { repo: &repo, store: &context.store, env: &context.env, settings: &policy.config.provenance };
+    let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
     let range = match args.range.is_empty() {
-        true => usual_range(&repo, notary.default_base()?)?,
+        true => usual_range(&repo, sealer.default_base()?)?,
         false => repo.range(args.range.iter().map(|word| word.as_bytes().into()))?,
     };
     let verifier = match (&args.signers, &args.base) {
-        (Some(file), _) => notary.verifier_with(file)?,
-        (_, Some(base)) => notary.verifier(Some(repo.commit_of(base.as_bytes().into())?))?,
-        _ => notary.verifier(range.hidden.first().copied())?,
+        (Some(file), _) => sealer.verifier_with(file)?,
+        (_, Some(base)) => sealer.verifier(Some(repo.commit_of(base.as_bytes().into())?))?,
+        _ => sealer.verifier(range.hidden.first().copied())?,
     };
     warn_of_bad_signers(&verifier);
     let passes = |status: Status| status.passes() && !(args.require_seal && status == Status::Unsealed);

@@ -5,27 +5,27 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use super::{Gate, Operation, Outcome, Result, Visit};
+use super::{Gate, GateRequest, Operation, Outcome, Result};
 use crate::authority::grant::Door;
-use crate::provenance::Notary;
+use crate::provenance::Sealer;
 use crate::repo::{ObjectId, Repo};
-use crate::rules::{self, Effect, Reading, Step};
+use crate::rules::{self, Analysis, Effect, Step};
 
 impl Gate {
     /// Refuses a commit that the mode does not allow, that is outside the lane, or that holds one of our keys.
     pub fn pre_commit(&self, repo: &Repo) -> Result<Outcome> {
-        let mut reading = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
+        let mut analysis = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
         if let Some(session) = self.session() {
-            let notary =
-                Notary { repo, store: &self.store, env: &self.env, settings: &session.policy.config.provenance };
-            reading.steps.extend(notary.staged_secrets()?.into_iter().map(|path| Step {
+            let sealer =
+                Sealer { repo, store: &self.store, env: &self.peer.env, settings: &session.policy.config.provenance };
+            analysis.steps.extend(sealer.staged_secrets()?.into_iter().map(|path| Step {
                 argv: Vec::new(),
                 text: format!("git commit {path}"),
-                cwd: Some(self.env.cwd().to_owned()),
+                cwd: Some(self.peer.env.cwd().to_owned()),
                 effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
             }));
         }
-        self.admit_from_hook(reading)
+        self.admit_from_hook(analysis)
     }
 
     /// Judges each ref update in pre-push's input by what it really does to the remote.
@@ -45,13 +45,13 @@ impl Gate {
             let words = ["git", "push"].into_iter().chain(flag).map(OsString::from).chain([remote.to_owned(), refspec]);
             Some(rules::read_argv(&words.collect::<Vec<_>>(), &world).steps)
         });
-        self.admit_from_hook(Reading { parsed: true, steps: steps.flatten().collect() })
+        self.admit_from_hook(Analysis { parsed: true, steps: steps.flatten().collect() })
     }
 
     /// Hooks leave people alone: their shims have asked them already.
-    fn admit_from_hook(&self, reading: Reading) -> Result<Outcome> {
+    fn admit_from_hook(&self, analysis: Analysis) -> Result<Outcome> {
         match self.session() {
-            Some(_) => self.admit(&Visit::new(Door::GitHook, Operation::Known(&reading))),
+            Some(_) => self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis))),
             None => Ok(Outcome::Run),
         }
     }

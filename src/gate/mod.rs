@@ -2,11 +2,11 @@
 
 pub mod agent_hook;
 pub mod git_hook;
-mod ground;
-mod needs;
 mod notify;
+mod placement;
 pub mod sessions;
 pub mod shim;
+mod stopped;
 pub mod world;
 
 use std::ffi::OsString;
@@ -20,10 +20,10 @@ use crate::authority::request::{Filed, Request};
 use crate::authority::{self, RequestId, Session};
 use crate::policy::{self, Case, Decision, Facts, Verdict};
 use crate::repo::{self, Location};
-use crate::rules::{self, Action, FileAccess, Origin, Reading, Tier};
-use crate::snapshot::{self, Plan};
+use crate::rules::{self, Action, Analysis, FileAccess, Origin, Tier};
+use crate::snapshot::{self, Coverage};
 use crate::store::{self, Store, Timestamp};
-use crate::sys::Environment;
+use crate::sys::{Environment, Peer};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -52,25 +52,25 @@ pub enum Operation<'a> {
     /// A client's file tool call.
     Files(&'a [(FileAccess, &'a Path)]),
     /// Effects that the caller has worked out itself.
-    Known(&'a Reading),
+    Known(&'a Analysis),
 }
 
 impl Operation<'_> {
-    fn read(&self, world: &Disk<'_>) -> Reading {
+    fn read(&self, world: &Disk<'_>) -> Analysis {
         match self {
             Self::Line(line) => rules::read_line(line, Origin::Typed, world),
             Self::Argv(argv) => rules::read_argv(argv, world),
             Self::Files(files) => rules::read_files(files, world),
-            Self::Known(reading) => (*reading).clone(),
+            Self::Known(analysis) => (*analysis).clone(),
         }
     }
 
-    fn text(&self, reading: &Reading) -> String {
+    fn text(&self, analysis: &Analysis) -> String {
         match self {
             Self::Line(line) => String::from_utf8_lossy(line).into_owned(),
             Self::Argv(argv) => shell_words::join(argv.iter().map(|word| word.to_string_lossy())),
             Self::Files(_) | Self::Known(_) => {
-                reading.steps.iter().map(|step| &*step.text).collect::<Vec<_>>().join("; ")
+                analysis.steps.iter().map(|step| &*step.text).collect::<Vec<_>>().join("; ")
             }
         }
     }
@@ -84,7 +84,7 @@ impl Operation<'_> {
 }
 
 /// An operation at a door.
-pub struct Visit<'a> {
+pub struct GateRequest<'a> {
     pub door: Door,
     pub operation: Operation<'a>,
     /// The client's tool, in lower case.
@@ -95,7 +95,7 @@ pub struct Visit<'a> {
     pub ask: Option<&'a dyn Fn(&Assessment) -> bool>,
 }
 
-impl<'a> Visit<'a> {
+impl<'a> GateRequest<'a> {
     pub fn new(door: Door, operation: Operation<'a>) -> Self {
         Self { door, operation, tool: None, call: None, ask: None }
     }
@@ -105,11 +105,10 @@ impl<'a> Visit<'a> {
 pub struct Assessment {
     pub command: String,
     pub verdict: Verdict,
-    /// What it would discard, if anything.
-    pub plan: Option<Plan>,
+    pub coverage: Coverage,
     /// Why the snapshot that the plan promised could not be made.
     pub save_failure: Option<String>,
-    reading: Reading,
+    analysis: Analysis,
     facts: Vec<Vec<Facts>>,
 }
 
@@ -134,7 +133,7 @@ enum Role {
 
 pub struct Gate {
     store: Store,
-    env: Environment,
+    peer: Peer,
     session: Session,
     role: Role,
     bounds: Bounds,
@@ -142,25 +141,25 @@ pub struct Gate {
 
 impl Gate {
     /// The gate for the calling agent. `None` for a person.
-    pub fn for_agent(store: &Store, env: &Environment) -> Result<Option<Self>> {
-        Ok(sessions::current(store, env)?.map(|session| Self::for_session(store.clone(), env, session)))
+    pub fn for_agent(store: &Store, peer: &Peer) -> Result<Option<Self>> {
+        Ok(sessions::current(store, peer)?.map(|session| Self::for_session(store.clone(), peer, session)))
     }
 
     /// The gate for a person. `None` outside a repository that has a config.
-    pub fn for_person(store: &Store, env: &Environment) -> Result<Option<Self>> {
+    pub fn for_person(store: &Store, peer: &Peer) -> Result<Option<Self>> {
         let governed = |found: Location| found.main_checkout().join(policy::REPOSITORY_FILE).exists();
-        if !Location::find(env.cwd()).is_some_and(governed) {
+        if !Location::find(peer.env.cwd()).is_some_and(governed) {
             return Ok(None);
         }
-        let session = sessions::prepare(store, env, &sessions::Terms::default())?;
-        Ok(Some(Self { role: Role::Person, ..Self::for_session(store.clone(), env, session) }))
+        let session = sessions::prepare(store, &peer.env, &sessions::SessionOptions::default())?;
+        Ok(Some(Self { role: Role::Person, ..Self::for_session(store.clone(), peer, session) }))
     }
 
-    pub fn for_session(store: Store, env: &Environment, session: Session) -> Self {
-        let own = own_paths(Some(&store), env);
+    pub fn for_session(store: Store, peer: &Peer, session: Session) -> Self {
+        let own = own_paths(Some(&store), &peer.env);
         let bounds =
             Bounds { workspace: session.workspace.0.clone(), own, session_start: Some(session.started.system_time()) };
-        Self { store, env: env.clone(), session, role: Role::Agent, bounds }
+        Self { store, peer: peer.clone(), session, role: Role::Agent, bounds }
     }
 
     /// The agent's session. `None` for a person.
@@ -170,44 +169,44 @@ impl Gate {
 
     /// The machine as the rules see it. It remembers what it has looked up, so one serves one moment.
     pub fn world(&self) -> Disk<'_> {
-        Disk::new(&self.env, &self.bounds)
+        Disk::new(&self.peer.env, &self.bounds)
     }
 
     /// Judges an operation, and stores nothing.
     pub fn assess(&self, operation: &Operation<'_>, tool: Option<&str>, world: &Disk<'_>) -> Result<Assessment> {
-        let reading = operation.read(world);
-        let facts = ground::facts(&reading, &self.session, &self.store, &self.env)?;
-        let plan = self.plan(&reading);
-        let covered = plan.as_ref().is_none_or(Plan::is_covered);
-        let verdict = self.judge(&Case { reading: &reading, facts: &facts, tool, covered });
-        Ok(Assessment { command: operation.text(&reading), verdict, plan, save_failure: None, reading, facts })
+        let analysis = operation.read(world);
+        let facts = placement::facts(&analysis, &self.session, &self.store, &self.peer.env)?;
+        let coverage = self.coverage(&analysis);
+        let covered = coverage.is_whole();
+        let verdict = self.judge(&Case { analysis: &analysis, facts: &facts, tool, covered });
+        Ok(Assessment { command: operation.text(&analysis), verdict, coverage, save_failure: None, analysis, facts })
     }
 
     /// As `assess`, but it works out what would be lost only where that could change the verdict.
     pub fn verdict(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<Verdict> {
-        let reading = operation.read(world);
-        let facts = ground::facts(&reading, &self.session, &self.store, &self.env)?;
-        let judge = |covered| self.judge(&Case { reading: &reading, facts: &facts, tool: None, covered });
+        let analysis = operation.read(world);
+        let facts = placement::facts(&analysis, &self.session, &self.store, &self.peer.env)?;
+        let judge = |covered| self.judge(&Case { analysis: &analysis, facts: &facts, tool: None, covered });
         let hoped = judge(true);
-        if reading.effects().all(|effect| effect.discards.is_empty()) {
+        if analysis.effects().all(|effect| effect.discards.is_empty()) {
             return Ok(hoped);
         }
         let feared = judge(false);
         let alike = (hoped.tier, hoped.decision, hoped.authorized) == (feared.tier, feared.decision, feared.authorized);
-        Ok(if alike || self.plan(&reading).is_some_and(|plan| plan.is_covered()) { hoped } else { feared })
+        Ok(if alike || self.coverage(&analysis).is_whole() { hoped } else { feared })
     }
 
-    fn plan(&self, reading: &Reading) -> Option<Plan> {
-        let discards: Vec<_> = reading.effects().flat_map(|effect| &effect.discards).collect();
-        (!discards.is_empty()).then(|| Plan::new(&discards, &self.env, &self.session.policy.config.snapshots))
+    fn coverage(&self, analysis: &Analysis) -> Coverage {
+        let discards: Vec<_> = analysis.effects().flat_map(|effect| &effect.discards).collect();
+        Coverage::of(&discards, &self.peer.env, &self.session.policy.config.snapshots)
     }
 
     /// The whole pipeline, up to the point of running.
-    pub fn admit(&self, visit: &Visit<'_>) -> Result<Outcome> {
-        let mut assessment = self.assess(&visit.operation, visit.tool, &self.world())?;
+    pub fn admit(&self, request: &GateRequest<'_>) -> Result<Outcome> {
+        let mut assessment = self.assess(&request.operation, request.tool, &self.world())?;
         let mut entry = Event {
-            door: Some(visit.door),
-            cwd: Some(self.env.cwd().into()),
+            door: Some(request.door),
+            cwd: Some(self.peer.env.cwd().into()),
             ..Event::new(Kind::Decision, self.session())
         };
 
@@ -216,14 +215,14 @@ impl Gate {
                 Ok(snapshot) => return self.record_allowed(Event { snapshot, ..entry }, &assessment),
                 Err(error) if error.is_read_only() && assessment.verdict.tier <= Tier::Dev => return Ok(Outcome::Run),
                 Err(error) => {
-                    let Assessment { reading, facts, .. } = &assessment;
-                    assessment.verdict = self.judge(&Case { reading, facts, tool: visit.tool, covered: false });
+                    let Assessment { analysis, facts, .. } = &assessment;
+                    assessment.verdict = self.judge(&Case { analysis, facts, tool: request.tool, covered: false });
                     assessment.save_failure = Some(error.to_string());
                 }
             }
         }
 
-        match (assessment.verdict.decision, visit.ask.filter(|_| self.role == Role::Person)) {
+        match (assessment.verdict.decision, request.ask.filter(|_| self.role == Role::Person)) {
             (Decision::Allow, _) => self.record_allowed(entry, &assessment),
             (Decision::Deny, _) => self.record_stopped(entry, assessment, None),
             (Decision::Escalate, Some(ask)) if !ask(&assessment) => self.record_stopped(entry, assessment, None),
@@ -233,15 +232,15 @@ impl Gate {
                 let recorded = self.record_allowed(entry.saying("confirmed at the terminal"), &assessment);
                 recorded.or_else(|error| if assessment.save_failure.is_some() { Ok(Outcome::Run) } else { Err(error) })
             }
-            (Decision::Escalate, None) => self.escalate(visit, entry, assessment),
+            (Decision::Escalate, None) => self.escalate(request, entry, assessment),
         }
     }
 
     /// Runs on a grant if there is one, and otherwise leaves a request.
-    fn escalate(&self, visit: &Visit<'_>, mut entry: Event, assessment: Assessment) -> Result<Outcome> {
+    fn escalate(&self, request: &GateRequest<'_>, mut entry: Event, assessment: Assessment) -> Result<Outcome> {
         let subject = Subject::new(self.session(), &self.session.policy, self.session.workspace.clone());
-        let needs = needs::of(&assessment, &self.env)?;
-        let claimant = Claimant::at(visit.door, visit.call.map(str::to_owned));
+        let needs = stopped::effects(&assessment, &self.peer.env)?;
+        let claimant = Claimant::at(request.door, request.call.map(str::to_owned), &self.peer);
         if let Some(grant) = grant::claim(&self.store, &subject, &needs, &claimant)? {
             entry.snapshot = match self.save(&assessment) {
                 Err(error) if error.is_read_only() => None,
@@ -254,9 +253,9 @@ impl Gate {
             created: Timestamp::now(),
             subject,
             lane: entry.lane.clone(),
-            door: visit.door,
+            door: request.door,
             command: events::abridged(&assessment.command),
-            cwd: self.env.cwd().into(),
+            cwd: self.peer.env.cwd().into(),
             tier: assessment.verdict.tier,
             needs,
             loss: assessment.loss(),
@@ -265,7 +264,7 @@ impl Gate {
         let (request, filed) = request.file(&self.store)?;
         if let (Filed::New, Some(command)) = (filed, &self.session.policy.config.notify) {
             entry.message =
-                notify::start(command, &request, &self.env).err().map(|error| format!("notify failed: {error}"));
+                notify::start(command, &request, &self.peer.env).err().map(|error| format!("notify failed: {error}"));
         }
         self.record_stopped(entry, assessment, Some(request))
     }
@@ -278,7 +277,7 @@ impl Gate {
     }
 
     fn save(&self, assessment: &Assessment) -> Result<Option<String>, snapshot::Error> {
-        let Some(plan) = assessment.plan.as_ref().filter(|_| assessment.save_failure.is_none()) else {
+        let Some(plan) = Some(&assessment.coverage).filter(|_| assessment.save_failure.is_none()) else {
             return Ok(None);
         };
         let command = events::abridged(&assessment.command);
@@ -344,7 +343,7 @@ impl Assessment {
     pub fn loss(&self) -> Option<String> {
         let permanent = self.verdict.findings.iter().any(|finding| finding.loss == rules::Loss::Permanent);
         let parts = [
-            self.plan.as_ref().and_then(Plan::describe),
+            self.coverage.describe(),
             self.save_failure.as_ref().map(|failure| format!("Saving it failed: {failure}.")),
             permanent.then(|| "No snapshot can bring back what this destroys.".to_owned()),
         ];

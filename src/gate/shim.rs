@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use crate::authority::grant::Door;
+use crate::shell::is_shell;
 use crate::sys::{self, Environment};
 
 /// Holds a `Trail`, so that a shim can tell when the program that it chose has called it straight back.
@@ -32,10 +33,6 @@ pub fn door(name: &OsStr, arguments: &[OsString]) -> Option<Door> {
         true => arguments.iter().any(has_c).then_some(Door::Shell),
         false => Some(Door::Shim),
     }
-}
-
-fn is_shell(name: &OsStr) -> bool {
-    matches!(name.as_bytes(), b"sh" | b"bash" | b"zsh" | b"dash" | b"ksh")
 }
 
 /// The program to become. Notes the choice in `env`.

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
+use super::contracts::{Author, RequiredCheck};
 use super::record::CheckResult;
-use super::terms::{Author, Demand};
 use super::{CheckRun, Error, Lane, Lanes, Outcome, Proposal, Result, Status, some_of};
 use crate::authority::events::Kind;
 use crate::policy::contract::{CheckKind, DiffLimits, PolicyCheck};
 use crate::policy::{Decision, wildcard_match};
-use crate::provenance::{self, Notary};
+use crate::provenance::{self, Sealer};
 use crate::repo::ObjectId;
 use crate::repo::changes::Oid;
 use crate::repo::history::Range;
@@ -25,15 +25,15 @@ pub(super) struct Candidate {
 }
 
 impl CheckResult {
-    fn skipped(demand: &Demand, why: &str) -> Self {
-        Self { outcome: Outcome::Skipped, ..Self::of(demand, Some(why.to_owned())) }
+    fn skipped(wanted: &RequiredCheck, why: &str) -> Self {
+        Self { outcome: Outcome::Skipped, ..Self::of(wanted, Some(why.to_owned())) }
     }
 
-    fn of(demand: &Demand, failure: Option<String>) -> Self {
+    fn of(wanted: &RequiredCheck, failure: Option<String>) -> Self {
         Self {
-            name: demand.name(),
-            what: demand.what(),
-            required: demand.check.required,
+            name: wanted.name(),
+            what: wanted.what(),
+            required: wanted.check.required,
             outcome: if failure.is_some() { Outcome::Failed } else { Outcome::Passed },
             detail: failure,
             output: String::new(),
@@ -45,31 +45,31 @@ impl CheckResult {
 impl Lanes<'_> {
     /// Runs the quick checks, then the commands until a required one fails. `None` if there are no checks.
     pub(super) fn run_checks(&self, lane: &Lane, proposal: &Proposal, on: Candidate) -> Result<Option<CheckRun>> {
-        if proposal.demands.is_empty() {
+        if proposal.required_checks.is_empty() {
             return Ok(None);
         }
         let (mut results, mut commands) = (Vec::new(), Vec::new());
-        for demand in &proposal.demands {
-            results.push(match &demand.check.kind {
-                CheckKind::Command(_) if demand.is_untrusted_command() => CheckResult::skipped(demand, "not trusted"),
+        for wanted in &proposal.required_checks {
+            results.push(match &wanted.check.kind {
+                CheckKind::Command(_) if wanted.is_untrusted_command() => CheckResult::skipped(wanted, "not trusted"),
                 CheckKind::Command(line) => {
-                    commands.push((demand, line.as_str()));
+                    commands.push((wanted, line.as_str()));
                     continue;
                 }
-                CheckKind::Diff(limits) => CheckResult::of(demand, self.beyond_limits(limits, on)?),
-                CheckKind::Policy(PolicyCheck::CleanJournal) => CheckResult::of(demand, self.unapproved_stops(lane)?),
+                CheckKind::Diff(limits) => CheckResult::of(wanted, self.beyond_limits(limits, on)?),
+                CheckKind::Policy(PolicyCheck::CleanJournal) => CheckResult::of(wanted, self.unapproved_stops(lane)?),
                 CheckKind::Policy(PolicyCheck::ValidSeals) => {
-                    CheckResult::of(demand, self.bad_seals(on, proposal.tip)?)
+                    CheckResult::of(wanted, self.bad_seals(on, proposal.tip)?)
                 }
-                CheckKind::Manual(_) => match lane.sign_off_for(&demand.name(), self.repo.tree_of(proposal.tip)?) {
-                    Some(_) => CheckResult::of(demand, None),
-                    None => CheckResult::skipped(demand, "not signed off"),
+                CheckKind::Manual(_) => match lane.sign_off_for(&wanted.name(), self.repo.tree_of(proposal.tip)?) {
+                    Some(_) => CheckResult::of(wanted, None),
+                    None => CheckResult::skipped(wanted, "not signed off"),
                 },
             });
         }
         if !commands.is_empty() {
             let ran = self.run_commands(lane, &commands, on, &mut results);
-            let _fence = self.registry.fence(&lane.name)?;
+            let _git_lock = self.registry.inherited_lock(&lane.name)?;
             self.remove_scratch(lane)?;
             ran?;
         }
@@ -94,45 +94,45 @@ impl Lanes<'_> {
     fn run_commands(
         &self,
         lane: &Lane,
-        commands: &[(&Demand, &str)],
+        commands: &[(&RequiredCheck, &str)],
         on: Candidate,
         results: &mut Vec<CheckResult>,
     ) -> Result<()> {
         let mut is_prepared = false;
-        for (demand, line) in commands {
+        for (wanted, line) in commands {
             if results.iter().any(|earlier| earlier.required && earlier.outcome == Outcome::Failed) {
-                results.push(CheckResult::skipped(demand, "an earlier check failed"));
+                results.push(CheckResult::skipped(wanted, "an earlier check failed"));
                 continue;
             }
             if !is_prepared {
                 match self.prepare_scratch(lane, on.commit) {
                     Err(Error::Setup { line, how, output }) => {
                         let failure = Some(format!("the set-up command `{line}` {how}"));
-                        results.push(CheckResult { output, ..CheckResult::of(demand, failure) });
+                        results.push(CheckResult { output, ..CheckResult::of(wanted, failure) });
                         continue;
                     }
                     prepared => prepared?,
                 }
                 is_prepared = true;
             }
-            self.host.note(&format!("Checking: {}", demand.name()));
+            self.host.note(&format!("Checking: {}", wanted.name()));
             let started = Instant::now();
-            let finished = self.run_in(&lane.scratch(), lane, line, demand.author == Author::Person)?;
+            let finished = self.run_in(&lane.scratch(), lane, line, wanted.author == Author::Person)?;
             let (failure, seconds) = (finished.failure(), started.elapsed().as_millis() as f64 / 1000.0);
-            results.push(CheckResult { output: finished.output, seconds, ..CheckResult::of(demand, failure) });
+            results.push(CheckResult { output: finished.output, seconds, ..CheckResult::of(wanted, failure) });
         }
         Ok(())
     }
 
     /// Nothing comes from the lane's own folder but its submodules' commits, so its ignored files sway no check.
     fn prepare_scratch(&self, lane: &Lane, commit: ObjectId) -> Result<()> {
-        let fence = self.registry.fence(&lane.name)?;
+        let inherited_lock = self.registry.inherited_lock(&lane.name)?;
         self.remove_scratch(lane)?;
         let home = self.home()?;
         let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), Head::Detached(commit))?;
         let modules = if lane.status() == Status::Active { self.inside(lane)? } else { home };
         self.copy_submodules(&modules, &scratch)?;
-        drop(fence);
+        drop(inherited_lock);
         self.set_up(lane, &lane.scratch())
     }
 
@@ -180,11 +180,11 @@ impl Lanes<'_> {
     }
 
     pub(super) fn seal_reports(&self, base: ObjectId, tip: ObjectId) -> Result<Vec<provenance::Report>> {
-        let verifier = self.notary().verifier(Some(base))?;
+        let verifier = self.sealer().verifier(Some(base))?;
         Ok(verifier.check_range(&Range::between(base, tip))?.collect::<Result<_, _>>()?)
     }
 
-    pub(super) fn notary(&self) -> Notary<'_> {
-        Notary { repo: &self.repo, store: self.store, env: self.env, settings: &self.policy.config.provenance }
+    pub(super) fn sealer(&self) -> Sealer<'_> {
+        Sealer { repo: &self.repo, store: self.store, env: self.env, settings: &self.policy.config.provenance }
     }
 }

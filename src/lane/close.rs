@@ -1,7 +1,7 @@
 //! Closing a lane: what its contract's closeout asks for has been given.
 
+use super::contracts::{LaneContracts, RequiredCheck};
 use super::record::Closure;
-use super::terms::{Demand, Terms};
 use super::{Error, Lane, Lanes, Name, Outcome, Refusal, Result};
 use crate::authority::events::{Kind, abridged};
 use crate::policy::contract::CheckKind;
@@ -14,24 +14,24 @@ impl Lanes<'_> {
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         self.expect_entry(&lane)?;
-        let (tip, terms) = (self.committed_tip(&lane)?, self.terms(&lane)?);
-        let criteria = criteria(&terms);
+        let (tip, contracts) = (self.committed_tip(&lane)?, self.contracts(&lane)?);
+        let criteria = criteria(&contracts);
         let ticked = ticks.iter().map(|tick| criterion(&criteria, tick)).collect::<Result<Vec<_>>>()?;
         let summary = summary.map(str::trim).filter(|summary| !summary.is_empty());
 
         let mut owed = Vec::new();
-        if summary.is_none() && terms.contracts().any(|contract| contract.closeout.summary) {
+        if summary.is_none() && contracts.all().any(|contract| contract.closeout.summary) {
             owed.push("it needs a summary (--summary TEXT)".to_owned());
         }
-        if terms.contracts().any(|contract| contract.closeout.checks) {
-            for demand in terms.demands().iter().filter(|demand| demand.check.required) {
-                owed.extend(self.unresolved(&lane, demand, tip)?);
+        if contracts.all().any(|contract| contract.closeout.checks) {
+            for wanted in contracts.required_checks().iter().filter(|wanted| wanted.check.required) {
+                owed.extend(self.unresolved(&lane, wanted, tip)?);
             }
         }
         let unticked = criteria.iter().zip(1..).filter(|(criterion, _)| !ticked.contains(criterion));
         owed.extend(unticked.map(|(criterion, number)| format!("`{criterion}` is not ticked (--tick {number})")));
         if !owed.is_empty() {
-            return Err(Refusal::Owing { lane: name.clone(), owed }.into());
+            return Err(Refusal::CloseoutIncomplete { lane: name.clone(), owed }.into());
         }
 
         let summary = summary.map(crate::store::redact);
@@ -43,14 +43,14 @@ impl Lanes<'_> {
     }
 
     /// Why a check does not count as passed for the lane at `tip`, if it does not.
-    fn unresolved(&self, lane: &Lane, demand: &Demand, tip: ObjectId) -> Result<Option<String>> {
-        let name = demand.name();
-        if let CheckKind::Manual(_) = demand.check.kind {
+    fn unresolved(&self, lane: &Lane, wanted: &RequiredCheck, tip: ObjectId) -> Result<Option<String>> {
+        let name = wanted.name();
+        if let CheckKind::Manual(_) = wanted.check.kind {
             let is_open = lane.sign_off_for(&name, self.repo.tree_of(tip)?).is_none();
             return Ok(is_open.then(|| format!("`{name}` is not signed off (--sign-off)")));
         }
         let result =
-            lane.checks.as_ref().and_then(|run| Some((run, run.results.iter().find(|it| it.what == demand.what())?)));
+            lane.checks.as_ref().and_then(|run| Some((run, run.results.iter().find(|it| it.what == wanted.what())?)));
         let why = match result {
             Some((run, _)) if run.tip.0 != tip => "ran before the lane drifted",
             Some((_, result)) if result.outcome == Outcome::Passed => return Ok(None),
@@ -61,9 +61,9 @@ impl Lanes<'_> {
     }
 }
 
-fn criteria(terms: &Terms) -> Vec<String> {
+fn criteria(contracts: &LaneContracts) -> Vec<String> {
     let mut all = Vec::new();
-    for criterion in terms.contracts().flat_map(|contract| &contract.closeout.criteria) {
+    for criterion in contracts.all().flat_map(|contract| &contract.closeout.criteria) {
         if !all.contains(criterion) {
             all.push(criterion.clone());
         }

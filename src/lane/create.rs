@@ -1,13 +1,13 @@
 //! Making a lane, and making it again from its branch. The record is written first, so a crash can be undone.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use bstr::{BStr, ByteSlice};
 
 use super::drift::{self, own_work};
-use super::furnish::copy_entry;
-use super::record::{Badge, Phase, Source};
+use super::populate::copy_entry;
+use super::record::{LaneMarker, Phase, Source};
 use super::{Error, Lane, Lanes, Name, Reason, Refusal, Result, Status, some_of};
 use crate::authority::events::Kind;
 use crate::policy::Layer;
@@ -16,10 +16,11 @@ use crate::repo::changes::Oid;
 use crate::repo::worktree::{Files, Head};
 use crate::repo::{ObjectId, Repo};
 use crate::store::{self, Timestamp};
+use crate::sys::fs::resolve;
 
 /// What a new lane is asked to be. What is not said comes from the config.
 #[derive(Default)]
-pub struct Order<'a> {
+pub struct CreateOptions<'a> {
     pub from: Option<&'a BStr>,
     /// Carries the source's uncommitted changes along.
     pub allow_dirty: bool,
@@ -35,23 +36,23 @@ pub struct Order<'a> {
 }
 
 impl Lanes<'_> {
-    pub fn create(&self, name: &Name, order: &Order<'_>) -> Result<Lane> {
+    pub fn create(&self, name: &Name, options: &CreateOptions<'_>) -> Result<Lane> {
         let _lock = self.claim(name)?;
-        self.create_claimed(name, order)
+        self.create_claimed(name, options)
     }
 
     /// The lane, ready to work in: as it is, checked out again, or new. Says whether it is new.
-    pub fn open_or_create(&self, name: &Name, order: &Order<'_>) -> Result<(Lane, bool)> {
+    pub fn open_or_create(&self, name: &Name, options: &CreateOptions<'_>) -> Result<(Lane, bool)> {
         let _lock = self.claim(name)?;
         match self.existing(name)? {
             Some(mut lane) => {
                 // Whether a lane outlives its session is not for another agent to change.
                 if self.caller().is_none_or(|caller| lane.belongs_to(caller)) {
-                    lane.retention = order.retention.unwrap_or(lane.retention);
+                    lane.retention = options.retention.unwrap_or(lane.retention);
                 }
-                Ok((self.reopen(lane, order.contract)?, false))
+                Ok((self.reopen(lane, options.contract)?, false))
             }
-            None => Ok((self.create_claimed(name, order)?, true)),
+            None => Ok((self.create_claimed(name, options)?, true)),
         }
     }
 
@@ -73,22 +74,22 @@ impl Lanes<'_> {
         remains.then(|| self.following_rename(lane)).transpose()
     }
 
-    fn create_claimed(&self, name: &Name, order: &Order<'_>) -> Result<Lane> {
+    fn create_claimed(&self, name: &Name, options: &CreateOptions<'_>) -> Result<Lane> {
         if self.existing(name)?.is_some() {
             return Err(Error::Exists(name.clone()));
         }
         let head = self.repo.head()?;
-        let commit = order.from.map(|from| self.repo.commit_of(from)).transpose()?.or(head).ok_or(Error::NoCommit)?;
-        if order.allow_dirty && Some(commit) != head {
+        let commit = options.from.map(|from| self.repo.commit_of(from)).transpose()?.or(head).ok_or(Error::NoCommit)?;
+        if options.allow_dirty && Some(commit) != head {
             return Err(Error::CarryElsewhere);
         }
-        let has_say = self.repo.location().work_dir.is_some() && (order.from.is_none() || order.allow_dirty);
+        let has_say = self.repo.location().work_dir.is_some() && (options.from.is_none() || options.allow_dirty);
         let dirty = if has_say { own_work(&self.repo)? } else { Vec::new() };
-        if !dirty.is_empty() && !order.allow_dirty {
+        if !dirty.is_empty() && !options.allow_dirty {
             return Err(Refusal::DirtySource(dirty).into());
         }
         let carried = (!dirty.is_empty()).then(|| self.repo.files()).transpose()?;
-        let lane = self.build(self.draft(name, order, commit)?, &self.repo, carried.as_ref())?;
+        let lane = self.build(self.draft(name, options, commit)?, &self.repo, carried.as_ref())?;
         if !dirty.is_empty() {
             self.host.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
         }
@@ -96,17 +97,17 @@ impl Lanes<'_> {
     }
 
     /// The record of a lane that is not made yet.
-    pub(super) fn draft(&self, name: &Name, order: &Order<'_>, commit: ObjectId) -> Result<Lane> {
+    pub(super) fn draft(&self, name: &Name, options: &CreateOptions<'_>, commit: ObjectId) -> Result<Lane> {
         let settings = self.settings();
-        let branch = order.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix), str::to_owned);
+        let branch = options.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix), str::to_owned);
         if !Repo::is_branch_name(&branch) {
             return Err(Error::BadBranch(branch));
         }
         if self.repo.branch_tip(&branch)?.is_some() {
             return Err(Error::BranchExists(branch));
         }
-        let source_branch = self.source_branch(order.from)?;
-        let target = match order.target {
+        let source_branch = self.source_branch(options.from)?;
+        let target = match options.target {
             Some(target) if self.repo.branch_tip(target)?.is_none() => return Err(Error::NoBranch(target.to_owned())),
             Some(target) => Some(target.to_owned()),
             None if source_branch.is_some() => source_branch.clone(),
@@ -116,31 +117,31 @@ impl Lanes<'_> {
         let usual_reason = if caller.is_some() { Reason::SubagentLane } else { Reason::TaskLane };
         Ok(Lane {
             name: name.clone(),
-            kept: self.keep_terms(&id, order.contract)?,
+            pinned: self.pin_contracts(&id, options.contract)?,
             id,
             phase: Phase::Creating,
-            path: resolved(&self.root()?).join(name.as_str()).into(),
+            path: resolve(&self.root()?).join(name.as_str()).into(),
             git_dir: None,
             branch,
             target,
-            provider: order.provider.unwrap_or(settings.provider),
-            lfs: order.lfs.unwrap_or(settings.lfs),
-            reason: order.reason.unwrap_or(usual_reason),
-            retention: order.retention.unwrap_or(settings.retention),
+            provider: options.provider.unwrap_or(settings.provider),
+            lfs: options.lfs.unwrap_or(settings.lfs),
+            reason: options.reason.unwrap_or(usual_reason),
+            retention: options.retention.unwrap_or(settings.retention),
             creator: self.actor(),
             owner: self.actor(),
             source: Source { checkout: self.repo.location().top().into(), branch: source_branch, commit: Oid(commit) },
             created: Timestamp::now(),
-            mission: order.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
-            task: order.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
+            mission: options.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
+            task: options.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
             search_path: self.trusted_search_path()?,
-            mark: drift::clean_mark(&self.repo, commit)?,
+            baseline: drift::clean_baseline(&self.repo, commit)?,
             checks: None,
             sign_offs: Vec::new(),
             integration: None,
             landed: None,
             closure: None,
-            unborn: None,
+            pending_session: None,
         })
     }
 
@@ -159,7 +160,7 @@ impl Lanes<'_> {
 
     fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
         self.expect_entry(&lane)?;
-        self.add_terms(&mut lane, contract)?;
+        self.add_contracts(&mut lane, contract)?;
         if self.caller.is_none() {
             lane.search_path = self.trusted_search_path()?;
         }
@@ -171,8 +172,8 @@ impl Lanes<'_> {
         self.expect_unlocked(&lane)?;
         self.take_down(&lane)?;
         let tip = self.repo.branch_tip(&lane.branch)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
-        let mark = drift::clean_mark(&self.repo, tip)?;
-        self.build(Lane { phase: Phase::Restoring, git_dir: None, mark, ..lane }, &self.home()?, None)
+        let baseline = drift::clean_baseline(&self.repo, tip)?;
+        self.build(Lane { phase: Phase::Restoring, git_dir: None, baseline, ..lane }, &self.home()?, None)
     }
 
     /// Makes the lane that a record describes, or leaves nothing. `carried` is uncommitted work to start with.
@@ -187,7 +188,7 @@ impl Lanes<'_> {
         }
         self.ask_provider(&lane, source)?;
         self.registry.save(&lane)?;
-        if let Err(error) = self.furnish(&mut lane, source, carried) {
+        if let Err(error) = self.populate(&mut lane, source, carried) {
             if let Err(also) = self.unmake(&lane.name) {
                 self.host.warn(&format!("`lanekeeper lane prune` must clear up after this: {also}"));
             }
@@ -196,12 +197,12 @@ impl Lanes<'_> {
         let event = if lane.phase == Phase::Creating { Kind::LaneCreated } else { Kind::LaneResumed };
         lane.phase = Phase::Ready;
         self.registry.save(&lane)?;
-        self.journal(event, &lane, format!("{} at {}", lane.branch, lane.mark.head.short()))?;
+        self.journal(event, &lane, format!("{} at {}", lane.branch, lane.baseline.head.short()))?;
         Ok(lane)
     }
 
-    fn furnish(&self, lane: &mut Lane, source: &Repo, carried: Option<&Files>) -> Result<()> {
-        let fence = self.registry.fence(&lane.name)?;
+    fn populate(&self, lane: &mut Lane, source: &Repo, carried: Option<&Files>) -> Result<()> {
+        let inherited_lock = self.registry.inherited_lock(&lane.name)?;
         let start = Some(lane.source.commit.0);
         if lane.phase == Phase::Creating && !self.repo.swap_branch(&lane.branch, None, start, "lanekeeper: lane new")? {
             self.registry.forget(lane)?;
@@ -210,7 +211,7 @@ impl Lanes<'_> {
         let (worktree, notes) = self.check_out(lane, source, &lane.path, Head::Branch(&lane.branch))?;
         notes.iter().for_each(|note| self.host.note(note));
         let git_dir = &worktree.location().git_dir;
-        Badge { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
+        LaneMarker { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
         lane.git_dir = Some(git_dir.into());
         if let Some(files) = carried {
             worktree.take_on(files)?;
@@ -223,22 +224,13 @@ impl Lanes<'_> {
             }
         }
         self.copy_submodules(source, &worktree)?;
-        drop(fence);
+        drop(inherited_lock);
 
         let ran_hook = self.announce_checkout(lane, &worktree)?;
         self.set_up(lane, &lane.path)?;
         if carried.is_some() || ran_hook || !self.settings().setup.is_empty() {
-            lane.mark = self.pinned_mark(lane, &worktree)?;
+            lane.baseline = self.pinned_baseline(lane, &worktree)?;
         }
         Ok(())
-    }
-}
-
-/// The canonical form of a path whose last parts may not exist yet.
-pub(super) fn resolved(path: &Path) -> PathBuf {
-    match (path.canonicalize(), path.parent(), path.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => resolved(parent).join(name),
-        _ => path.to_owned(),
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::record::{Mark, Phase};
+use super::record::{Baseline, Phase};
 use super::{Error, Lane, Lanes, Name, Result, Status};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::changes::Oid;
@@ -16,8 +16,8 @@ use crate::repo::{Location, ObjectId, Repo};
 use crate::store::Timestamp;
 
 pub struct Drift {
-    pub recorded: Mark,
-    pub present: Mark,
+    pub recorded: Baseline,
+    pub present: Baseline,
     pub changes: Vec<Change>,
 }
 
@@ -47,7 +47,7 @@ impl Work<'_> {
 
 impl Lanes<'_> {
     pub fn drift(&self, lane: &Lane) -> Result<Drift> {
-        let (recorded, present) = (lane.mark.clone(), mark_of(&self.inside(lane)?)?);
+        let (recorded, present) = (lane.baseline.clone(), baseline_of(&self.inside(lane)?)?);
         let mut changes = self.repo.tree_changes(recorded.tree.0, present.tree.0)?;
         let mut before = BTreeMap::from_iter(recorded.left_out.iter().cloned());
         for (path, stamp) in &present.left_out {
@@ -63,11 +63,11 @@ impl Lanes<'_> {
     }
 
     /// Makes the lane's present files the ones that drift is measured from.
-    pub fn record_mark(&self, name: &Name) -> Result<Lane> {
+    pub fn record_baseline(&self, name: &Name) -> Result<Lane> {
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         self.expect_entry(&lane)?;
-        lane.mark = self.pinned_mark(&lane, &self.inside(&lane)?)?;
+        lane.baseline = self.pinned_baseline(&lane, &self.inside(&lane)?)?;
         self.registry.save(&lane)?;
         Ok(lane)
     }
@@ -83,28 +83,28 @@ impl Lanes<'_> {
         Ok(lane.target.as_ref().map(|target| self.repo.branch_tip(target)).transpose()?.flatten())
     }
 
-    pub(super) fn pinned_mark(&self, lane: &Lane, worktree: &Repo) -> Result<Mark> {
-        let mark = mark_of(worktree)?;
-        self.pin_mark(lane, &mark)?;
-        Ok(mark)
+    pub(super) fn pinned_baseline(&self, lane: &Lane, worktree: &Repo) -> Result<Baseline> {
+        let baseline = baseline_of(worktree)?;
+        self.pin_baseline(lane, &baseline)?;
+        Ok(baseline)
     }
 
-    pub(super) fn pin_mark(&self, lane: &Lane, mark: &Mark) -> Result<()> {
+    pub(super) fn pin_baseline(&self, lane: &Lane, baseline: &Baseline) -> Result<()> {
         let is_wanted = lane.phase != Phase::Removed;
-        Ok(self.repo.pin(is_wanted.then(|| (mark_ref(lane), Some(mark.tree.0))))?)
+        Ok(self.repo.pin(is_wanted.then(|| (baseline_ref(lane), Some(baseline.tree.0))))?)
     }
 
-    pub(super) fn unpin_mark(&self, repo: &Repo, lane: &Lane) -> Result<()> {
-        let name = mark_ref(lane);
+    pub(super) fn unpin_baseline(&self, repo: &Repo, lane: &Lane) -> Result<()> {
+        let name = baseline_ref(lane);
         Ok(repo.pin(repo.resolve(name.as_str().into())?.map(|_| (name, None)))?)
     }
 }
 
-fn mark_ref(lane: &Lane) -> String {
+fn baseline_ref(lane: &Lane) -> String {
     format!("refs/lanekeeper/marks/{}", lane.id)
 }
 
-pub(super) fn mark_of(checkout: &Repo) -> Result<Mark> {
+pub(super) fn baseline_of(checkout: &Repo) -> Result<Baseline> {
     let files = checkout.files()?;
     let stamped = |path: PathBuf| {
         let found = fs::symlink_metadata(checkout.location().top().join(&path));
@@ -112,7 +112,7 @@ pub(super) fn mark_of(checkout: &Repo) -> Result<Mark> {
         (path.into(), stamp.unwrap_or_default())
     };
     let left_out = files.left_out.into_iter().map(stamped).collect();
-    Ok(Mark {
+    Ok(Baseline {
         time: Timestamp::now(),
         head: Oid(files.head),
         staged: Oid(files.staged),
@@ -122,9 +122,9 @@ pub(super) fn mark_of(checkout: &Repo) -> Result<Mark> {
 }
 
 /// The mark of a checkout that holds exactly this commit.
-pub(super) fn clean_mark(repo: &Repo, commit: ObjectId) -> Result<Mark> {
+pub(super) fn clean_baseline(repo: &Repo, commit: ObjectId) -> Result<Baseline> {
     let tree = Oid(repo.tree_of(commit)?);
-    Ok(Mark { time: Timestamp::now(), head: Oid(commit), staged: tree, tree, left_out: Vec::new() })
+    Ok(Baseline { time: Timestamp::now(), head: Oid(commit), staged: tree, tree, left_out: Vec::new() })
 }
 
 /// A checkout's uncommitted paths, without lanekeeper's own files and without other checkouts inside it.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Name, Status, some_of};
 use crate::authority::{self, SessionId};
 use crate::policy::settings::lanes::Provider;
+use crate::sys::fs::FileError;
 use crate::{policy, provenance, repo, snapshot, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,8 +26,8 @@ pub enum Error {
     Provenance(#[from] provenance::Error),
     #[error("cannot save the lane's files, so it stays")]
     Snapshot(#[from] snapshot::Error),
-    #[error("cannot {doing} {}", path.display())]
-    Io { doing: &'static str, path: PathBuf, source: std::io::Error },
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error("cannot run `{line}`")]
     Job { line: String, source: Box<dyn std::error::Error + Send + Sync> },
 
@@ -95,7 +96,7 @@ pub enum Refusal {
     #[error("lane {lane} has {what}; commit or stash that first")]
     Uncommitted { lane: Name, what: String },
     #[error("lane {lane} has commits checked out that {branch} lacks; switch back to that branch, and merge them")]
-    Astray { lane: Name, branch: String },
+    HeadOffBranch { lane: Name, branch: String },
     #[error("another git holds {}; wait for it, or delete the file if that git has crashed", .0.display())]
     IndexLocked(PathBuf),
     #[error("lane {0} has gained commits since this was decided; run the command again")]
@@ -117,14 +118,7 @@ pub enum Refusal {
     )]
     Diverged { lane: Name, target: String },
     #[error("{0} moved each time that the checks ran; try again when it is quieter")]
-    Restless(String),
+    TargetKeptMoving(String),
     #[error("lane {lane} cannot be closed yet: {}", owed.join("; "))]
-    Owing { lane: Name, owed: Vec<String> },
-}
-
-impl Error {
-    /// For `map_err`: names the file and what was being done to it.
-    pub(super) fn io(doing: &'static str, path: &std::path::Path) -> impl FnOnce(std::io::Error) -> Self {
-        move |source| Self::Io { doing, path: path.to_owned(), source }
-    }
+    CloseoutIncomplete { lane: Name, owed: Vec<String> },
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::list::Standing;
 use super::record::{Actor, Closure, SignOff};
-use super::survey::Standing;
 use super::{CheckRun, Integration, Lane, Lanes, Name, Outcome, Result};
 use crate::authority::events::Event;
 use crate::authority::{RequestId, SessionId};
@@ -63,7 +63,7 @@ impl Lanes<'_> {
             target: lane.target.clone(),
             tip,
             creator: lane.creator.clone(),
-            contract: self.terms(lane)?.main().clone(),
+            contract: self.contracts(lane)?.main().clone(),
             closure: lane.closure.clone(),
             sessions: self.sessions_of(lane)?.into_iter().map(|session| session.id).collect(),
             commits: tip.map(|tip| self.seal_reports(base, tip.0)).transpose()?.unwrap_or_default(),

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::drift::mark_of;
+use super::drift::baseline_of;
 use super::ownership::lineage;
-use super::record::{Mark, Source};
-use super::{Error, Lane, Lanes, Name, Order, Reason, Result};
+use super::record::{Baseline, Source};
+use super::{CreateOptions, Error, Lane, Lanes, Name, Reason, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::{Fork, Session, SessionId};
 use crate::policy::Mode;
@@ -17,7 +17,7 @@ pub struct Checkpoint {
     /// The number of its entry in the journal.
     pub seq: u64,
     pub label: Option<String>,
-    pub files: Mark,
+    pub files: Baseline,
     pub checkout: RawPath,
     branch: Option<String>,
 }
@@ -47,7 +47,7 @@ impl Lanes<'_> {
     /// Marks a session's journal and its files, which are those of the checkout that `self` was opened in.
     pub fn checkpoint(&self, session: &Session, label: Option<&str>) -> Result<Checkpoint> {
         self.expect_own_session(session)?;
-        let (checkout, files) = (self.repo.work_dir()?.into(), mark_of(&self.repo)?);
+        let (checkout, files) = (self.repo.work_dir()?.into(), baseline_of(&self.repo)?);
         let pins = [("head", files.head), ("staged", files.staged), ("working", files.tree)];
         self.repo
             .pin(pins.map(|(part, id)| (format!("refs/lanekeeper/checkpoints/{}/{part}", session.id), Some(id.0))))?;
@@ -59,8 +59,8 @@ impl Lanes<'_> {
         if let Some(lane) = self.lane_of(session)?
             && let Some(_lock) = self.registry.lock_if_free(&lane.name)?
         {
-            self.pin_mark(&lane, &checkpoint.files)?;
-            self.registry.save(&Lane { mark: checkpoint.files.clone(), ..self.get(&lane.name)? })?;
+            self.pin_baseline(&lane, &checkpoint.files)?;
+            self.registry.save(&Lane { baseline: checkpoint.files.clone(), ..self.get(&lane.name)? })?;
         }
         Ok(checkpoint)
     }
@@ -82,22 +82,22 @@ impl Lanes<'_> {
         }
 
         let theirs = self.lane_of(source)?;
-        let order = Order {
+        let options = CreateOptions {
             reason: Some(Reason::ConversationFork),
             provider: theirs.as_ref().map(|lane| lane.provider),
             lfs: theirs.as_ref().map(|lane| lane.lfs),
             mission: source.mission(),
             task: source.task(),
-            ..Order::default()
+            ..CreateOptions::default()
         };
-        let mut lane = self.draft(&name, &order, checkpoint.files.head.0)?;
+        let mut lane = self.draft(&name, &options, checkpoint.files.head.0)?;
         lane.source =
             Source { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
         lane.target = theirs.as_ref().map_or(checkpoint.branch.clone(), |lane| lane.target.clone()).or(lane.target);
         if let Some(theirs) = &theirs {
-            self.pass_terms(theirs, &mut lane)?;
+            self.pass_contracts(theirs, &mut lane)?;
         }
-        self.bind_to(&mut lane.kept, source)?;
+        self.bind_to(&mut lane.pinned, source)?;
 
         let within = source.workspace.strip_prefix(&*checkpoint.checkout).unwrap_or("".as_ref());
         session.workspace = lane.path.join(within).components().as_path().into();
@@ -109,7 +109,7 @@ impl Lanes<'_> {
         session.forked_from = Some(Fork { session: source.id.clone(), through: checkpoint.seq });
         session.policy.default_to(Mode::WorktreeAuto);
         lane.owner = (&session).into();
-        lane.unborn = Some(Box::new(session.clone()));
+        lane.pending_session = Some(Box::new(session.clone()));
 
         let mut files = checkpoint.files.files();
         for path in std::mem::take(&mut files.left_out) {

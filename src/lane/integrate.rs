@@ -1,12 +1,12 @@
 //! Integration: merge away from every checkout, check the result, and only then move the target.
 
 use super::checks::Candidate;
-use super::drift::clean_mark;
-use super::terms::Demand;
-use super::{CheckRun, Error, Integration, Lane, Lanes, Matter, Name, Refusal, Result, State, Status};
+use super::contracts::RequiredCheck;
+use super::drift::clean_baseline;
+use super::{CheckRun, Error, Integration, Lane, Lanes, Name, Refusal, Result, ReviewItem, State, Status};
 use crate::authority::events::Kind;
 use crate::policy::settings::lanes::Strategy;
-use crate::provenance::{Claims, Field, Making};
+use crate::provenance::{Claims, CommitOrigin, Field};
 use crate::repo::ObjectId;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Merged, Sign};
@@ -17,7 +17,7 @@ const ATTEMPTS: usize = 8;
 
 /// How a lane is asked to land. What is not said comes from the lane and the config.
 #[derive(Default)]
-pub struct Wish<'a> {
+pub struct IntegrateOptions<'a> {
     pub into: Option<&'a str>,
     pub strategy: Option<Strategy>,
     pub message: Option<&'a str>,
@@ -32,20 +32,20 @@ pub struct Proposal {
     /// Whether the target has all of it already.
     pub has_landed: bool,
     /// What still needs a person's word.
-    pub open: Vec<Matter>,
-    pub(super) demands: Vec<Demand>,
+    pub open: Vec<ReviewItem>,
+    pub(super) required_checks: Vec<RequiredCheck>,
     title: Option<String>,
     message: Option<String>,
 }
 
 impl Proposal {
     pub fn check_names(&self) -> Vec<String> {
-        self.demands.iter().map(Demand::name).collect()
+        self.required_checks.iter().map(RequiredCheck::name).collect()
     }
 
     /// Why it needs a person's word, if it does.
     pub fn why_open(&self) -> Option<String> {
-        self.open.iter().map(Matter::why).reduce(|all, why| all + " " + &why)
+        self.open.iter().map(ReviewItem::why).reduce(|all, why| all + " " + &why)
     }
 
     fn at(&self, state: State) -> Integration {
@@ -69,28 +69,30 @@ enum Merge {
 }
 
 impl Lanes<'_> {
-    pub fn propose(&self, name: &Name, wish: &Wish<'_>) -> Result<Proposal> {
+    pub fn propose(&self, name: &Name, options: &IntegrateOptions<'_>) -> Result<Proposal> {
         let lane = self.get(name)?;
-        let target = wish.into.map(|into| into.trim_start_matches("refs/heads/").to_owned());
+        let target = options.into.map(|into| into.trim_start_matches("refs/heads/").to_owned());
         let target = target.or_else(|| lane.target.clone()).ok_or_else(|| Error::NoTarget(name.clone()))?;
         if target == lane.branch {
             return Err(Error::OwnBranch(target));
         }
         let onto = self.repo.branch_tip(&target)?.ok_or_else(|| Error::NoBranch(target.clone()))?;
-        let (tip, terms) = (self.committed_tip(&lane)?, self.terms(&lane)?);
+        let (tip, contracts) = (self.committed_tip(&lane)?, self.contracts(&lane)?);
         let has_landed = self.landed_as(&lane, tip, onto).is_some();
-        let demands = terms.demands();
-        let mut open = if has_landed { Vec::new() } else { self.matters(&lane, &terms, tip, Some(&target))? };
-        if let Some(demand) = demands.iter().find(|demand| demand.check.required && demand.is_untrusted_command()) {
-            return Err(Refusal::Untrusted(demand.what()).into());
+        let required_checks = contracts.required_checks();
+        let mut open = if has_landed { Vec::new() } else { self.review_items(&lane, &contracts, tip, Some(&target))? };
+        if let Some(wanted) =
+            required_checks.iter().find(|wanted| wanted.check.required && wanted.is_untrusted_command())
+        {
+            return Err(Refusal::Untrusted(wanted.what()).into());
         }
         let tree = self.repo.tree_of(tip)?;
-        let is_for_agents = |matter: &Matter| matches!(matter, Matter::Config | Matter::OtherTarget(_));
-        open.retain(|matter| matter.is_required() && lane.sign_off_for(&matter.name(), tree).is_none());
-        open.retain(|matter| self.caller.is_some() || !is_for_agents(matter));
-        let (title, message) = (terms.main().title(), wish.message.map(str::to_owned));
-        let strategy = wish.strategy.unwrap_or(self.settings().strategy);
-        Ok(Proposal { lane, tip, target, strategy, has_landed, open, demands, title, message })
+        let is_for_agents = |item: &ReviewItem| matches!(item, ReviewItem::Config | ReviewItem::OtherTarget(_));
+        open.retain(|item| item.is_required() && lane.sign_off_for(&item.name(), tree).is_none());
+        open.retain(|item| self.caller.is_some() || !is_for_agents(item));
+        let (title, message) = (contracts.main().title(), options.message.map(str::to_owned));
+        let strategy = options.strategy.unwrap_or(self.settings().strategy);
+        Ok(Proposal { lane, tip, target, strategy, has_landed, open, required_checks, title, message })
     }
 
     /// The lane's tip, provided that it holds all of the lane's work.
@@ -102,7 +104,7 @@ impl Lanes<'_> {
                 return Err(Refusal::Uncommitted { lane: lane.name.clone(), what }.into());
             }
             if self.inside(lane)?.head()?.is_some_and(|head| !self.repo.is_ancestor(head, tip)) {
-                return Err(Refusal::Astray { lane: lane.name.clone(), branch: lane.branch.clone() }.into());
+                return Err(Refusal::HeadOffBranch { lane: lane.name.clone(), branch: lane.branch.clone() }.into());
             }
         }
         Ok(tip)
@@ -189,15 +191,15 @@ impl Lanes<'_> {
             }
             self.host.note(&format!("{target} has moved, so the lane is merged and checked again."));
         }
-        Err(Refusal::Restless(target.clone()).into())
+        Err(Refusal::TargetKeptMoving(target.clone()).into())
     }
 
     fn check_and_note(&self, lane: &mut Lane, proposal: &Proposal, on: Candidate) -> Result<Option<CheckRun>> {
         let run = self.run_checks(lane, proposal, on)?;
         if run.is_some() {
             lane.checks.clone_from(&run);
-            lane.mark = clean_mark(&self.repo, proposal.tip)?;
-            self.pin_mark(lane, &lane.mark)?;
+            lane.baseline = clean_baseline(&self.repo, proposal.tip)?;
+            self.pin_baseline(lane, &lane.baseline)?;
             self.registry.save(lane)?;
         }
         Ok(run)
@@ -312,11 +314,11 @@ impl Lanes<'_> {
         }
         let draft = self.repo.objects().open()?.commit(candidate.commit)?;
         let agent = self.caller().map(Claims::of_session);
-        let (making, maker) = match proposal.strategy {
-            Strategy::Squash => (Making::Squash(self.incoming(proposal, candidate.onto)?), agent),
-            _ => (Making::Fresh, agent.or_else(|| Some(own_claims(&proposal.lane)))),
+        let (origin, maker) = match proposal.strategy {
+            Strategy::Squash => (CommitOrigin::Squash(self.incoming(proposal, candidate.onto)?), agent),
+            _ => (CommitOrigin::Fresh, agent.or_else(|| Some(own_claims(&proposal.lane)))),
         };
-        let sealed = self.notary().seal(&draft, &making, maker.as_ref())?;
+        let sealed = self.sealer().seal(&draft, &origin, maker.as_ref())?;
         if let Some(input) = sealed.withheld_for {
             let (commit, status) = (Oid(input.commit).short(), input.status);
             self.host.note(&format!("The squash is not sealed, because commit {commit} in it is {status}."));

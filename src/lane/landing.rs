@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::fence::Fence;
-use super::{Error, Lanes, Refusal, Result, some_of};
+use super::inherited_lock::InheritedLock;
+use super::{Lanes, Refusal, Result, some_of};
 use crate::repo::changes::Oid;
 use crate::repo::{ObjectId, Repo};
 use crate::store::{self, Lock, Record, record};
+use crate::sys::fs::failed;
 
 /// Stored from just before a branch moves until its checkout has followed.
 #[derive(Serialize, Deserialize)]
@@ -45,7 +46,7 @@ impl Lanes<'_> {
         }
         for lane in self.registry.all()?.into_iter().filter(|lane| lane.scratch().exists()) {
             if let Some(_lock) = self.registry.lock_if_free(&lane.name)? {
-                let _fence = self.registry.fence(&lane.name)?;
+                let _git_lock = self.registry.inherited_lock(&lane.name)?;
                 self.remove_scratch(&lane)?;
             }
         }
@@ -78,7 +79,7 @@ impl Lanes<'_> {
 
     /// Moves the target if it is still at `old`, and says whether it was.
     pub(super) fn land(&self, target: &str, old: ObjectId, new: ObjectId, why: &str) -> Result<bool> {
-        let _fence = Fence::wait(&self.landing_file(target, "fence"))?;
+        let _git_lock = InheritedLock::wait(&self.landing_file(target, "fence"))?;
         let landing = Landing { target: target.to_owned(), old: Oid(old), new: Oid(new) };
         record::write(&self.landing_file(target, "json"), &landing)?;
         let moved = self.move_both(&landing, why);
@@ -109,7 +110,7 @@ impl Lanes<'_> {
     }
 
     fn finish_landing(&self, target: &str) -> Result<()> {
-        let _fence = Fence::wait(&self.landing_file(target, "fence"))?;
+        let _git_lock = InheritedLock::wait(&self.landing_file(target, "fence"))?;
         let Some(Landing { old, new, .. }) = record::read(&self.landing_file(target, "json"))? else { return Ok(()) };
         if let Some(checkout) = self.checkout_to_move(target)? {
             let lock = checkout.lock_index()?.ok_or_else(|| locked(&checkout))?;
@@ -130,7 +131,7 @@ impl Lanes<'_> {
 
     fn forget_landing(&self, target: &str) -> Result<()> {
         let path = self.landing_file(target, "json");
-        std::fs::remove_file(&path).map_err(Error::io("remove", &path))
+        Ok(std::fs::remove_file(&path).map_err(failed("remove", &path))?)
     }
 
     fn landing_file(&self, target: &str, extension: &str) -> std::path::PathBuf {

@@ -2,17 +2,19 @@
 
 mod checks;
 mod close;
+mod contracts;
 mod create;
 mod drift;
 mod error;
 mod evidence;
-mod fence;
 mod fork;
-mod furnish;
 mod host;
+mod inherited_lock;
 mod integrate;
 mod landing;
+mod list;
 mod ownership;
+mod populate;
 pub mod provider;
 mod record;
 mod recover;
@@ -20,21 +22,19 @@ mod registry;
 mod remove;
 mod review;
 pub mod stash;
-mod survey;
-mod terms;
 
 use std::path::PathBuf;
 
-pub use create::Order;
+pub use create::CreateOptions;
 pub use error::{Error, Refusal, Result};
 pub use fork::Checkpoint;
 pub use host::{Finished, Host, Job};
-pub use integrate::{Proposal, Wish};
+pub use integrate::{IntegrateOptions, Proposal};
+pub use list::{Overview, Unmanaged};
 pub use record::{CheckRun, Integration, Lane, Name, Outcome, Reason, State, Status};
 pub use registry::Registry;
 pub use remove::{Force, Removal};
-pub use review::Matter;
-pub use survey::{Overview, Unmanaged};
+pub use review::ReviewItem;
 
 use crate::authority::Session;
 use crate::authority::events::{Event, Kind};
@@ -136,10 +136,7 @@ impl<'a> Lanes<'a> {
         let name = main.file_name().unwrap_or_default().as_bytes();
         let written = self.settings().root.as_os_str().as_bytes().replace("{repo}", name);
         let written = std::path::Path::new(std::ffi::OsStr::from_bytes(&written));
-        Ok(match (written.strip_prefix("~"), self.env.home()) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => main.join(written),
-        })
+        Ok(main.join(self.env.expand_home(written)))
     }
 
     fn event(&self, kind: Kind, lane: &Lane) -> Event {

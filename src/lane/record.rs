@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use super::terms::Kept;
+use super::contracts::PinnedContracts;
 use crate::authority::{LaneBinding, Session, SessionId};
 use crate::policy::named_enum;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention, Strategy};
@@ -74,11 +74,13 @@ pub struct Lane {
     pub created: Timestamp,
     pub mission: Option<String>,
     pub task: Option<String>,
-    pub(super) kept: Kept,
+    #[serde(rename = "kept")]
+    pub(super) pinned: PinnedContracts,
     /// The `PATH` of the person who last started work in it.
     pub(super) search_path: Option<RawPath>,
     /// What drift is measured from.
-    pub mark: Mark,
+    #[serde(rename = "mark")]
+    pub baseline: Baseline,
     pub checks: Option<CheckRun>,
     pub sign_offs: Vec<SignOff>,
     pub integration: Option<Integration>,
@@ -86,7 +88,8 @@ pub struct Lane {
     pub landed: Option<Integration>,
     pub closure: Option<Closure>,
     /// A fork's session, until it has a record of its own. The two are made by the one write of this record.
-    pub(super) unborn: Option<Box<Session>>,
+    #[serde(rename = "unborn")]
+    pub(super) pending_session: Option<Box<Session>>,
 }
 
 impl Record for Lane {
@@ -154,7 +157,7 @@ pub struct Source {
 
 /// A checkout's files at one moment.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Mark {
+pub struct Baseline {
     pub time: Timestamp,
     pub head: Oid,
     pub staged: Oid,
@@ -163,7 +166,7 @@ pub struct Mark {
     pub left_out: Vec<(RawPath, String)>,
 }
 
-impl Mark {
+impl Baseline {
     pub(super) fn files(&self) -> Files {
         let left_out = self.left_out.iter().map(|(path, _)| path.0.clone()).collect();
         Files { head: self.head.0, staged: self.staged.0, working: self.tree.0, left_out }
@@ -253,16 +256,16 @@ pub struct Closure {
 
 /// In a lane's own git folder, so that the lane is known by neither its path nor its branch.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Badge {
+pub(super) struct LaneMarker {
     pub name: Name,
     pub id: String,
 }
 
-impl Record for Badge {
+impl Record for LaneMarker {
     const VERSION: u32 = 1;
 }
 
-impl Badge {
+impl LaneMarker {
     const FILE: &str = "lanekeeper/lane.json";
 
     pub fn read(git_dir: &Path) -> store::Result<Option<Self>> {
@@ -290,7 +293,8 @@ impl Lane {
 
     /// git's record of its checkout, while there is one.
     pub fn checkout(&self) -> Option<Checkout> {
-        let is_ours = |git_dir: &&RawPath| Badge::read(git_dir).ok().flatten().is_some_and(|badge| badge.id == self.id);
+        let is_ours =
+            |git_dir: &&RawPath| LaneMarker::read(git_dir).ok().flatten().is_some_and(|marker| marker.id == self.id);
         Checkout::linked(self.git_dir.as_ref().filter(is_ours)?.0.clone())
     }
 

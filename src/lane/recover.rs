@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use super::record::{Badge, Phase};
+use super::record::{LaneMarker, Phase};
 use super::{Error, Lane, Lanes, Name, Result};
-use crate::repo::worktree::{Checkout, remove_tree};
+use crate::repo::worktree::Checkout;
 use crate::repo::{Location, Repo};
 use crate::store::Lock;
+use crate::sys::fs::{failed, remove_tree};
 
 impl Lanes<'_> {
     /// Locks a lane's name, with nothing half done under it.
@@ -20,7 +21,7 @@ impl Lanes<'_> {
 
     pub(super) fn recover_abandoned(&self) -> Result<()> {
         for lane in self.registry.all()? {
-            let is_half_done = lane.is_being_made() || lane.unborn.is_some();
+            let is_half_done = lane.is_being_made() || lane.pending_session.is_some();
             if is_half_done && let Some(_lock) = self.registry.lock_if_free(&lane.name)? {
                 self.recover(&lane.name)?;
             }
@@ -33,7 +34,7 @@ impl Lanes<'_> {
         let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
         if lane.is_being_made() {
             // Someone who interrupted a slow set-up may have worked in the folder since.
-            let is_whole = |found: &Location| Badge::read(&found.git_dir).is_ok_and(|badge| badge.is_some());
+            let is_whole = |found: &Location| LaneMarker::read(&found.git_dir).is_ok_and(|marker| marker.is_some());
             let Some(location) = self.half_made(&lane)?.filter(is_whole) else { return self.unmake(name) };
             lane.git_dir = Some((&location.git_dir).into());
             self.registry.save(&lane)?;
@@ -50,7 +51,7 @@ impl Lanes<'_> {
             lane.phase = Phase::Ready;
             self.registry.save(&lane)?;
         }
-        let Some(mut session) = lane.unborn.take() else { return Ok(()) };
+        let Some(mut session) = lane.pending_session.take() else { return Ok(()) };
         session.start(self.store)?;
         self.registry.save(&lane)
     }
@@ -58,25 +59,25 @@ impl Lanes<'_> {
     /// Takes away all that a making has done so far.
     pub(super) fn unmake(&self, name: &Name) -> Result<()> {
         let Some(lane) = self.registry.find(name)?.filter(Lane::is_being_made) else { return Ok(()) };
-        let _fence = self.registry.fence(name)?;
+        let _git_lock = self.registry.inherited_lock(name)?;
         // Registration writes the `.git` file before there is a repository to find.
         let is_unregistered = Location::at(&lane.path).is_none() && lane.path.join(".git").is_file();
         if is_unregistered || self.half_made(&lane)?.is_some() {
-            fs::rename(&*lane.path, lane.trash()).map_err(Error::io("remove", &lane.path))?;
+            fs::rename(&*lane.path, lane.trash()).map_err(failed("remove", &lane.path))?;
         }
         remove_tree(&lane.trash())?;
         // Whatever else has come to be there is someone's own.
         if fs::remove_dir(&*lane.path).is_ok() || !lane.path.exists() {
             self.forget_worktree(&lane.path)?;
         }
-        self.unpin_mark(&self.repo, &lane)?;
+        self.unpin_baseline(&self.repo, &lane)?;
 
         let start = Some(lane.source.commit.0);
         if lane.phase == Phase::Creating && self.repo.branch_tip(&lane.branch)? == start {
             self.repo.swap_branch(&lane.branch, start, None, "lanekeeper: lane new failed")?;
         }
         match self.repo.branch_tip(&lane.branch)? {
-            Some(_) => self.registry.save(&Lane { phase: Phase::Removed, unborn: None, ..lane }),
+            Some(_) => self.registry.save(&Lane { phase: Phase::Removed, pending_session: None, ..lane }),
             None => self.registry.forget(&lane),
         }
     }
@@ -86,8 +87,8 @@ impl Lanes<'_> {
         let is_linked =
             |found: &Location| found.common_dir == self.repo.location().common_dir && found.git_dir != found.common_dir;
         let Some(location) = Location::at(&lane.path).filter(is_linked) else { return Ok(None) };
-        let is_ours = match Badge::read(&location.git_dir)? {
-            Some(badge) => badge.id == lane.id,
+        let is_ours = match LaneMarker::read(&location.git_dir)? {
+            Some(marker) => marker.id == lane.id,
             None => {
                 let checkout = Checkout { path: lane.path.0.clone(), git_dir: location.git_dir.clone() };
                 !location.git_dir.join("index").exists()
@@ -99,7 +100,7 @@ impl Lanes<'_> {
 
     /// Drops git's record of a worktree whose folder is gone, and the lanes' folder with its last lane.
     pub(super) fn forget_worktree(&self, path: &Path) -> Result<()> {
-        let _fence = self.registry.fence_worktrees()?;
+        let _git_lock = self.registry.lock_worktrees()?;
         self.repo.forget_worktree(path)?;
         // It fails while anything is in there.
         let _ = path.parent().map(fs::remove_dir);

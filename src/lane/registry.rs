@@ -3,8 +3,8 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use super::fence::Fence;
-use super::record::{Badge, Phase};
+use super::inherited_lock::InheritedLock;
+use super::record::{LaneMarker, Phase};
 use super::{Lane, Name, Result};
 use crate::repo::Location;
 use crate::store::{self, Lock, Store, record};
@@ -33,8 +33,8 @@ impl Registry {
         if location.git_dir == location.common_dir {
             return Ok(None);
         }
-        let Some(badge) = Badge::read(&location.git_dir)? else { return Ok(None) };
-        Ok(self.find(&badge.name)?.filter(|lane| lane.id == badge.id && lane.phase == Phase::Ready))
+        let Some(marker) = LaneMarker::read(&location.git_dir)? else { return Ok(None) };
+        Ok(self.find(&marker.name)?.filter(|lane| lane.id == marker.id && lane.phase == Phase::Ready))
     }
 
     pub(super) fn save(&self, lane: &Lane) -> Result<()> {
@@ -56,13 +56,13 @@ impl Registry {
     }
 
     /// Held while git writes a lane's checkout.
-    pub(super) fn fence(&self, name: &Name) -> Result<Fence> {
-        Fence::wait(&self.path(format!("locks/{name}.fence")))
+    pub(super) fn inherited_lock(&self, name: &Name) -> Result<InheritedLock> {
+        InheritedLock::wait(&self.path(format!("locks/{name}.fence")))
     }
 
     /// Held while git's list of worktrees changes, since git cannot read a half-written entry.
-    pub(super) fn fence_worktrees(&self) -> Result<Fence> {
-        Fence::wait(&self.path("locks/worktrees"))
+    pub(super) fn lock_worktrees(&self) -> Result<InheritedLock> {
+        InheritedLock::wait(&self.path("locks/worktrees"))
     }
 
     pub(super) fn path(&self, relative: impl AsRef<std::path::Path>) -> PathBuf {

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use super::create::resolved;
 use super::drift::own_work;
 use super::record::Phase;
 use super::stash::Stash;
@@ -11,10 +10,10 @@ use super::{Error, Lane, Lanes, Name, Refusal, Result, Status, some_of};
 use crate::authority::events::{Event, Kind};
 use crate::policy::settings::lanes::Retention;
 use crate::repo::changes::Oid;
-use crate::repo::worktree::remove_tree;
 use crate::repo::{ObjectId, Repo};
-use crate::rules::{Discard, GitDiscard};
-use crate::snapshot::{Cause, Plan};
+use crate::rules::{Discard, GitDiscard, GitPlace};
+use crate::snapshot::{Cause, Coverage};
+use crate::sys::fs::{failed, remove_tree, resolve_folders};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Force {
@@ -35,9 +34,7 @@ impl Lanes<'_> {
     /// Everything that would refuse a removal, short of measuring the snapshot.
     pub fn expect_removable(&self, lane: &Lane, confirmed: &Path, force: Force) -> Result<()> {
         // The last part is not followed: a link to the lane is not the lane.
-        let given = self.env.cwd().join(confirmed);
-        let exact = given.parent().zip(given.file_name()).map(|(parent, name)| resolved(parent).join(name));
-        if exact.as_deref() != Some(&*lane.path) {
+        if resolve_folders(&self.env.cwd().join(confirmed)) != *lane.path {
             return Err(Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() });
         }
         self.expect_unused(lane)?;
@@ -147,12 +144,12 @@ impl Lanes<'_> {
             submodule.bundle_own_commits(&bundles[index])?;
         }
         let dir = self.home()?.location().top().to_owned();
-        let discard = Discard::Git { dir, what: GitDiscard::Worktree(lane.path.0.clone()) };
-        let plan = Plan::new(&[&discard], self.env, &self.policy.config.snapshots);
-        if !plan.is_covered() {
+        let discard = Discard::Git { place: GitPlace::at(dir), what: GitDiscard::Worktree(lane.path.0.clone()) };
+        let coverage = Coverage::of(&[&discard], self.env, &self.policy.config.snapshots);
+        if !coverage.is_whole() {
             bundles.iter().for_each(|bundle| _ = fs::remove_file(bundle));
             return Err(
-                Refusal::Unsavable { lane: lane.name.clone(), what: plan.describe().unwrap_or_default() }.into()
+                Refusal::Unsavable { lane: lane.name.clone(), what: coverage.describe().unwrap_or_default() }.into()
             );
         }
         if !bundles.is_empty() {
@@ -160,12 +157,12 @@ impl Lanes<'_> {
         }
         let command = format!("lanekeeper lane remove {}", lane.name);
         let cause = Cause { command: &command, session: self.caller().map(|caller| &caller.id), checkout: &lane.path };
-        Ok(plan.save(self.store, &cause)?.map(|id| id.to_string()))
+        Ok(coverage.save(self.store, &cause)?.map(|id| id.to_string()))
     }
 
     /// Deletes the lane's checkout, or what a crash has left of it. Whatever else is at its path stays.
     pub(super) fn take_down(&self, lane: &Lane) -> Result<()> {
-        let (_fence, home) = (self.registry.fence(&lane.name)?, self.home()?);
+        let (_git_lock, home) = (self.registry.inherited_lock(&lane.name)?, self.home()?);
         let (checkout, trash) = (lane.checkout(), lane.trash());
         if let Some(head) = checkout.as_ref().map(|checkout| home.at(checkout)?.head()).transpose()?.flatten()
             && !home.is_on_a_branch(head)?
@@ -176,7 +173,7 @@ impl Lanes<'_> {
         }
         // One rename ends the lane, so a crash never leaves half of its files to be taken for edits.
         if lane.status() == Status::Active {
-            fs::rename(&*lane.path, &trash).map_err(Error::io("remove", &lane.path))?;
+            fs::rename(&*lane.path, &trash).map_err(failed("remove", &lane.path))?;
         }
         remove_tree(&trash)?;
         self.remove_scratch(lane)?;
@@ -184,7 +181,7 @@ impl Lanes<'_> {
         if checkout.is_some() || lane.git_dir.as_deref().is_some_and(is_half_forgotten) {
             self.forget_worktree(checkout.as_ref().map_or(&lane.path, |checkout| &checkout.path))?;
         }
-        self.unpin_mark(&home, lane)
+        self.unpin_baseline(&home, lane)
     }
 
     /// Deletes the checkout that the lane's checks ran in.

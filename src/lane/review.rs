@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::contracts::LaneContracts;
 use super::record::SignOff;
-use super::terms::Terms;
 use super::{Error, Lane, Lanes, Name, Proposal, Refusal, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::supervisor::Supervisor;
@@ -16,7 +16,7 @@ use crate::store::Timestamp;
 use crate::store::journal::Numbered;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Matter {
+pub enum ReviewItem {
     Risk(Risk),
     /// A session in the lane read the network, and the contract asks for a review of such work.
     LowTrust,
@@ -31,7 +31,7 @@ pub enum Matter {
     },
 }
 
-impl Matter {
+impl ReviewItem {
     /// What a sign-off calls it.
     pub fn name(&self) -> String {
         match self {
@@ -66,66 +66,67 @@ impl Lane {
 
 impl Lanes<'_> {
     /// Everything about the lane at `tip` that a person may sign off.
-    pub(super) fn matters(
+    pub(super) fn review_items(
         &self,
         lane: &Lane,
-        terms: &Terms,
+        contracts: &LaneContracts,
         tip: ObjectId,
         target: Option<&str>,
-    ) -> Result<Vec<Matter>> {
-        let has_risk = |risk: &Risk| terms.contracts().any(|contract| contract.risk == *risk);
-        let mut matters = Vec::from_iter([Risk::Critical, Risk::High].into_iter().find(has_risk).map(Matter::Risk));
+    ) -> Result<Vec<ReviewItem>> {
+        let has_risk = |risk: &Risk| contracts.all().any(|contract| contract.risk == *risk);
+        let mut review_items =
+            Vec::from_iter([Risk::Critical, Risk::High].into_iter().find(has_risk).map(ReviewItem::Risk));
         let used_network =
             |event: &Event| event.decision == Some(Decision::Allow) && event.actions.contains(&Action::Network);
-        if terms.contracts().any(|contract| contract.trust.low_trust_requires_review)
+        if contracts.all().any(|contract| contract.trust.low_trust_requires_review)
             && self.events_of(lane)?.iter().any(|numbered| used_network(&numbered.entry))
         {
-            matters.push(Matter::LowTrust);
+            review_items.push(ReviewItem::LowTrust);
         }
         if let Some(target) = target {
             let onto = self.repo.branch_tip(target)?.and_then(|onto| self.repo.fork_point(onto, tip));
             let changes = onto.map(|base| self.repo.tree_changes(base, tip)).transpose()?.unwrap_or_default();
             if changes.iter().any(|change| change.path == Path::new(REPOSITORY_FILE)) {
-                matters.push(Matter::Config);
+                review_items.push(ReviewItem::Config);
             }
             if lane.target.as_deref() != Some(target) {
-                matters.push(Matter::OtherTarget(target.to_owned()));
+                review_items.push(ReviewItem::OtherTarget(target.to_owned()));
             }
         }
-        for demand in terms.demands() {
-            if let CheckKind::Manual(what) = &demand.check.kind {
-                matters.push(Matter::Manual {
-                    name: demand.name(),
+        for wanted in contracts.required_checks() {
+            if let CheckKind::Manual(what) = &wanted.check.kind {
+                review_items.push(ReviewItem::Manual {
+                    name: wanted.name(),
                     what: what.clone(),
-                    required: demand.check.required,
+                    required: wanted.check.required,
                 });
             }
         }
-        Ok(matters)
+        Ok(review_items)
     }
 
     /// Signs off the named matters, or with none named all of them, for the lane's files as they are now.
-    pub fn sign_off(&self, name: &Name, named: &[String], supervisor: &Supervisor) -> Result<Vec<Matter>> {
+    pub fn sign_off(&self, name: &Name, named: &[String], supervisor: &Supervisor) -> Result<Vec<ReviewItem>> {
         let lane = self.get(name)?;
         let tip = self.committed_tip(&lane)?;
-        let mut matters = self.matters(&lane, &self.terms(&lane)?, tip, lane.target.as_deref())?;
-        let names: Vec<_> = matters.iter().map(Matter::name).collect();
+        let mut review_items = self.review_items(&lane, &self.contracts(&lane)?, tip, lane.target.as_deref())?;
+        let names: Vec<_> = review_items.iter().map(ReviewItem::name).collect();
         if let Some(unknown) = named.iter().find(|name| !names.contains(name)) {
             return Err(Error::NoSuchItem { what: unknown.clone(), known: format!("to sign off: {names:?}") });
         }
-        matters.retain(|matter| named.is_empty() || named.contains(&matter.name()));
-        self.record_word(name, tip, &matters, &supervisor.to_string())?;
-        Ok(matters)
+        review_items.retain(|item| named.is_empty() || named.contains(&item.name()));
+        self.record_sign_off(name, tip, &review_items, &supervisor.to_string())?;
+        Ok(review_items)
     }
 
     /// Notes that a person has given their word on these of a proposal's open matters.
-    pub fn accept(&self, proposal: &mut Proposal, covered: impl Fn(&Matter) -> bool, by: &str) -> Result<()> {
-        let accepted: Vec<_> = proposal.open.extract_if(.., |matter| covered(matter)).collect();
-        self.record_word(&proposal.lane.name, proposal.tip, &accepted, by)
+    pub fn accept(&self, proposal: &mut Proposal, covered: impl Fn(&ReviewItem) -> bool, by: &str) -> Result<()> {
+        let accepted: Vec<_> = proposal.open.extract_if(.., |item| covered(item)).collect();
+        self.record_sign_off(&proposal.lane.name, proposal.tip, &accepted, by)
     }
 
-    fn record_word(&self, name: &Name, tip: ObjectId, matters: &[Matter], by: &str) -> Result<()> {
-        if matters.is_empty() {
+    fn record_sign_off(&self, name: &Name, tip: ObjectId, review_items: &[ReviewItem], by: &str) -> Result<()> {
+        if review_items.is_empty() {
             return Ok(());
         }
         let _lock = self.claim(name)?;
@@ -134,7 +135,7 @@ impl Lanes<'_> {
             return Err(Refusal::Moved(name.clone()).into());
         }
         let (tree, time) = (Oid(self.repo.tree_of(tip)?), Timestamp::now());
-        let names: Vec<_> = matters.iter().map(Matter::name).collect();
+        let names: Vec<_> = review_items.iter().map(ReviewItem::name).collect();
         lane.sign_offs.extend(names.iter().map(|what| SignOff { what: what.clone(), tree, by: by.to_owned(), time }));
         self.registry.save(&lane)?;
         self.journal(Kind::LaneChecked, &lane, format!("signed off by {by}: {}", names.join(", "))).map(drop)

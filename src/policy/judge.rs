@@ -11,12 +11,12 @@ use super::user_rule::base_name;
 use super::verdict::Limit;
 use super::{Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
 use crate::rules::{
-    Action, Actions, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Reading, Side, Step, Tier,
+    Action, Actions, Analysis, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Side, Step, Tier,
 };
 
 /// What is to be judged, with all that the judge needs to know about the world.
 pub struct Case<'a> {
-    pub reading: &'a Reading,
+    pub analysis: &'a Analysis,
     /// For each step, the facts about each of its effects.
     pub facts: &'a [Vec<Facts>],
     /// The client's tool that asked, in lower case.
@@ -27,14 +27,14 @@ pub struct Case<'a> {
 
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
-    pub ground: Ground,
+    pub placement: Placement,
     /// Looked up only for an effect that could harm a branch.
     pub default_branch: Option<BString>,
 }
 
 /// Where an effect lands, among the checkouts and branches of the session's repository.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Ground {
+pub enum Placement {
     /// In the session's own lane, or outside the repository.
     #[default]
     Own,
@@ -125,7 +125,7 @@ impl Policy {
             decision: findings.iter().map(|finding| finding.decision).max().unwrap_or(Decision::Allow),
             authorized,
             missing: u8::from(tier).saturating_sub(authorized.into()),
-            parsed: case.reading.parsed,
+            parsed: case.analysis.parsed,
             mode: self.mode(),
             findings,
         }
@@ -155,7 +155,7 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (index, (step, facts)) in self.case.reading.steps.iter().zip(self.case.facts).enumerate() {
+        for (index, (step, facts)) in self.case.analysis.steps.iter().zip(self.case.facts).enumerate() {
             let rules: Vec<_> = self.config.rules.iter().filter(|rule| rule.matches(&step.argv)).collect();
             let lowered_to = rules.iter().filter(|rule| rule.matches_exactly(&step.argv)).map(|rule| rule.tier).max();
             for (at, (effect, facts)) in step.effects.iter().zip(facts).enumerate() {
@@ -198,7 +198,7 @@ impl Judge<'_> {
             authorized: self.authorized(step, tier, effect.reach, recoverable),
             ..blank(source, step, tier)
         };
-        let objection = self.place_objection(&mut finding, effect, &facts.ground);
+        let objection = self.place_objection(&mut finding, effect, &facts.placement);
         self.decide(finding, objection)
     }
 
@@ -235,15 +235,15 @@ impl Judge<'_> {
     }
 
     /// What is wrong with where the effect lands.
-    fn place_objection(&self, finding: &mut Finding, effect: &Effect, ground: &Ground) -> Option<Objection> {
+    fn place_objection(&self, finding: &mut Finding, effect: &Effect, placement: &Placement) -> Option<Objection> {
         let needs_lane = self.config.mode() == Mode::WorktreeAuto && self.config.tier.is_none();
-        let outside = match ground {
-            Ground::Reviewed(why) => return Some(Objection::Review(why.clone())),
-            Ground::Foreign(place) => Some(place.as_str()),
-            Ground::Common if needs_lane && finding.tier > Tier::ReadOnly => {
+        let outside = match placement {
+            Placement::Reviewed(why) => return Some(Objection::Review(why.clone())),
+            Placement::Foreign(place) => Some(place.as_str()),
+            Placement::Common if needs_lane && finding.tier > Tier::ReadOnly => {
                 Some("Mode worktree-auto only reads outside a lane. Start in one with `lanekeeper run --lane NAME`.")
             }
-            Ground::Common | Ground::Own => None,
+            Placement::Common | Placement::Own => None,
         };
         if let Some(place) = outside {
             finding.authorized = Tier::ReadOnly;

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use config::Config;
 pub use contract::Contract;
 pub use file::{Error, Layer, REPOSITORY_FILE, user_config_path};
-pub use judge::{Case, Facts, Ground};
+pub use judge::{Case, Facts, Placement};
 pub use mode::Mode;
 pub(crate) use names::named_enum;
 pub use names::{UnknownName, normal as normal_name, wildcard_match};

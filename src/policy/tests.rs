@@ -1,7 +1,7 @@
 //! Each mode against each tier, reach, action and rail.
 
 use super::*;
-use crate::rules::{Action, Actions, Discard, Effect, Loss, Rail, Reach, Reading, Rule, Step, Tier};
+use crate::rules::{Action, Actions, Analysis, Discard, Effect, Loss, Rail, Reach, Rule, Step, Tier};
 
 static RULE: Rule = Rule {
     id: "test",
@@ -29,10 +29,11 @@ fn layer(toml: &[u8]) -> Result<Option<Layer>, Error> {
 }
 
 /// The first letter of each mode's decision, in the order of `MODES`.
-fn decisions(config: &str, effect: &Effect, ground: Ground, covered: bool) -> String {
+fn decisions(config: &str, effect: &Effect, placement: Placement, covered: bool) -> String {
     let step = Step { argv: Vec::new(), text: String::new(), cwd: None, effects: vec![effect.clone()] };
-    let reading = Reading { parsed: true, steps: vec![step] };
-    let case = Case { reading: &reading, facts: &[vec![Facts { ground, default_branch: None }]], tool: None, covered };
+    let analysis = Analysis { parsed: true, steps: vec![step] };
+    let case =
+        Case { analysis: &analysis, facts: &[vec![Facts { placement, default_branch: None }]], tool: None, covered };
     let policy = Policy::new(layer(config.as_bytes()).unwrap().as_ref(), None).unwrap();
     let decide = |mode| policy.clone().with(&Layer::flags(Some(mode), None, None, None)).unwrap().judge(&case).decision;
     MODES.map(|mode| decide(mode).to_string().remove(0)).iter().collect()
@@ -53,7 +54,7 @@ fn each_mode_against_each_tier_and_reach() {
         (Tier::Dangerous, Reach::Machine, "deeeaad"),
         (Tier::Dangerous, Reach::Shared, "deeeead"),
     ] {
-        assert_eq!(decisions("", &effect(tier, reach), Ground::Own, true), expected, "{tier} {reach:?}");
+        assert_eq!(decisions("", &effect(tier, reach), Placement::Own, true), expected, "{tier} {reach:?}");
     }
 }
 
@@ -67,7 +68,7 @@ fn a_loss_runs_unasked_only_while_a_snapshot_covers_it() {
         (Tier::Dev, Reach::Workspace, false, "deeeaad"),
     ] {
         let effect = Effect { discards: vec![Discard::Path("/x".into())], ..effect(tier, reach) };
-        assert_eq!(decisions("", &effect, Ground::Own, covered), expected, "{tier} {reach:?} {covered}");
+        assert_eq!(decisions("", &effect, Placement::Own, covered), expected, "{tier} {reach:?} {covered}");
     }
 }
 
@@ -77,7 +78,7 @@ fn no_mode_crosses_a_rail() {
     for rail in [Foundation, ProtectedBranch, Secrets, GlobalGitConfig, CloudResources, Guard, SelfApproval] {
         let effect = Effect { rail: Some(rail), ..effect(Tier::Dev, Reach::Workspace) };
         let expected = if rail == SelfApproval { "ddddddd" } else { "deeeeed" };
-        assert_eq!(decisions("", &effect, Ground::Own, true), expected, "{rail:?}");
+        assert_eq!(decisions("", &effect, Placement::Own, true), expected, "{rail:?}");
     }
 }
 
@@ -88,7 +89,7 @@ fn an_action_escalates_only_where_the_contract_asks() {
         for done in Action::ALL {
             let effect = Effect { actions: Actions::NONE.with(done), ..effect(Tier::ReadOnly, Reach::Workspace) };
             assert_eq!(
-                decisions(&config, &effect, Ground::Own, true),
+                decisions(&config, &effect, Placement::Own, true),
                 if asked == done { "deeeeed" } else { "aaaaaaa" }
             );
         }
@@ -98,14 +99,14 @@ fn an_action_escalates_only_where_the_contract_asks() {
 #[test]
 fn a_lane_holds_in_every_mode_and_worktree_auto_needs_one() {
     let write = effect(Tier::Dev, Reach::Workspace);
-    assert_eq!(decisions("", &write, Ground::Foreign(String::new()), true), "deeeeed");
-    assert_eq!(decisions("", &write, Ground::Common, true), "daaeaaa");
+    assert_eq!(decisions("", &write, Placement::Foreign(String::new()), true), "deeeeed");
+    assert_eq!(decisions("", &write, Placement::Common, true), "daaeaaa");
 }
 
 #[test]
 fn the_cap_holds_in_every_mode() {
-    assert_eq!(decisions("max_tier = 1", &effect(Tier::System, Reach::History), Ground::Own, true), "deeeeed");
-    assert_eq!(decisions("max_tier = 0", &effect(Tier::Dev, Reach::Workspace), Ground::Own, true), "deeeeed");
+    assert_eq!(decisions("max_tier = 1", &effect(Tier::System, Reach::History), Placement::Own, true), "deeeeed");
+    assert_eq!(decisions("max_tier = 0", &effect(Tier::Dev, Reach::Workspace), Placement::Own, true), "deeeeed");
 }
 
 #[test]

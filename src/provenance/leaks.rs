@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::{Notary, Result, keys};
+use super::{Result, Sealer, keys};
 use crate::authority::keys::{Keyring, Purpose, SECRET_PREFIX};
 use crate::authority::supervisor::{Credential, TOKEN_PREFIX};
 
@@ -11,7 +11,7 @@ const MAX_SIZE: u64 = 16 << 20;
 const SECRET_DIGITS: usize = 64;
 const SSH_HEADER: &str = "BEGIN OPENSSH PRIVATE KEY";
 
-impl Notary<'_> {
+impl Sealer<'_> {
     /// The added or changed paths in the index that hold a key, or the supervisor's token.
     pub fn staged_secrets(&self) -> Result<Vec<BString>> {
         let history = self.repo.objects().reader();

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 
 pub use check_run::record_check_run;
 pub use claims::{Claims, Field};
-pub use sealing::Making;
+pub use sealing::CommitOrigin;
 pub use verify::{Report, Verifier};
 
 use crate::authority;
@@ -56,7 +56,7 @@ pub enum Error {
 
 /// Makes and checks the seals of one repository.
 #[derive(Clone, Copy)]
-pub struct Notary<'a> {
+pub struct Sealer<'a> {
     pub repo: &'a Repo,
     pub store: &'a Store,
     pub env: &'a Environment,

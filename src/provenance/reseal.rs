@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::message::Message;
-use super::{Error, Field, Notary, Report, Result, Status, change};
+use super::{Error, Field, Report, Result, Sealer, Status, change};
 use crate::authority::supervisor::Supervisor;
 use crate::repo::ObjectId;
 use crate::repo::history::{Commit, Range};
@@ -25,7 +25,7 @@ impl Status {
     }
 }
 
-impl Notary<'_> {
+impl Sealer<'_> {
     /// Makes HEAD's history again, with each of `wanted` sealed as it now is. No tree changes.
     pub fn adopt(&self, wanted: Vec<Report>, supervisor: &Supervisor) -> Result<Adoption> {
         let old_head = self.repo.commit_of("HEAD".into())?;

@@ -7,7 +7,7 @@ use super::change::{self, Identity};
 use super::check_run::check_run_of;
 use super::message::{Comments, Message};
 use super::seal::Seal;
-use super::{Claims, Field, Notary, Report, Result, Status};
+use super::{Claims, Field, Report, Result, Sealer, Status};
 use crate::repo::ObjectId;
 use crate::repo::history::{Commit, History};
 use crate::store::Timestamp;
@@ -15,7 +15,7 @@ use crate::store::Timestamp;
 /// Which commits a new one is made from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Making<Id = ObjectId> {
+pub enum CommitOrigin<Id = ObjectId> {
     /// New work. A merge counts, since its parents stay in the history and answer for themselves.
     Fresh,
     /// It takes this commit's place.
@@ -28,14 +28,14 @@ pub enum Making<Id = ObjectId> {
     Squash(Vec<Id>),
 }
 
-impl<Id> Making<Id> {
-    pub(super) fn map<Other>(&self, convert: impl Fn(&Id) -> Other) -> Making<Other> {
+impl<Id> CommitOrigin<Id> {
+    pub(super) fn map<Other>(&self, convert: impl Fn(&Id) -> Other) -> CommitOrigin<Other> {
         match self {
-            Self::Fresh => Making::Fresh,
-            Self::Amend(id) => Making::Amend(convert(id)),
-            Self::Replay(id) => Making::Replay(convert(id)),
-            Self::Reuse(id) => Making::Reuse(convert(id)),
-            Self::Squash(ids) => Making::Squash(ids.iter().map(convert).collect()),
+            Self::Fresh => CommitOrigin::Fresh,
+            Self::Amend(id) => CommitOrigin::Amend(convert(id)),
+            Self::Replay(id) => CommitOrigin::Replay(convert(id)),
+            Self::Reuse(id) => CommitOrigin::Reuse(convert(id)),
+            Self::Squash(ids) => CommitOrigin::Squash(ids.iter().map(convert).collect()),
         }
     }
 
@@ -61,25 +61,25 @@ struct Input {
     report: Report,
 }
 
-impl Notary<'_> {
+impl Sealer<'_> {
     /// The message for `draft`, sealed if every commit that it is made from is verified.
     ///
     /// `maker` is the agent at work. With none, only a squash or replay of agents' commits is sealed.
-    pub fn seal(&self, draft: &Commit, making: &Making, maker: Option<&Claims>) -> Result<Sealed> {
-        self.seal_text(draft, Comments::Kept, making, maker)
+    pub fn seal(&self, draft: &Commit, origin: &CommitOrigin, maker: Option<&Claims>) -> Result<Sealed> {
+        self.seal_text(draft, Comments::Kept, origin, maker)
     }
 
     pub(super) fn seal_text(
         &self,
         draft: &Commit,
         comments: Comments<'_>,
-        making: &Making,
+        origin: &CommitOrigin,
         maker: Option<&Claims>,
     ) -> Result<Sealed> {
         let history = self.repo.objects().reader();
         let message = Message::new(&draft.message, comments);
-        let mut inputs = self.inputs(&history, making.inputs())?;
-        if let (Making::Reuse(_), [input]) = (making, &inputs[..])
+        let mut inputs = self.inputs(&history, origin.inputs())?;
+        if let (CommitOrigin::Reuse(_), [input]) = (origin, &inputs[..])
             && change::identity(&history, &input.commit).ok() != Some(change::identity(&history, draft)?)
         {
             inputs.clear();
@@ -95,14 +95,15 @@ impl Notary<'_> {
         let block = match &inputs[..] {
             [input] if input.still_holds(draft, change) => Message::stored(&input.commit.message).claims(),
             [input]
-                if matches!(making, Making::Replay(_)) && self.is_clean_replay(&history, &input.commit, draft)? =>
+                if matches!(origin, CommitOrigin::Replay(_))
+                    && self.is_clean_replay(&history, &input.commit, draft)? =>
             {
                 self.sign(draft, change, input.report.claims.clone())?
             }
             _ => {
                 let mut parts: Vec<_> = inputs.iter().map(|input| input.report.claims.clone()).collect();
                 // Joining commits writes no line, so their makers come first.
-                let at = if matches!(making, Making::Squash(_)) { parts.len() } else { 0 };
+                let at = if matches!(origin, CommitOrigin::Squash(_)) { parts.len() } else { 0 };
                 parts.splice(at..at, maker.cloned());
                 let claims = Claims::combined(parts);
                 if claims.is_empty() {
@@ -112,9 +113,9 @@ impl Notary<'_> {
                 self.sign(draft, change, claims.with(Field::Verification, run.as_deref()))?
             }
         };
-        let message = match making {
+        let message = match origin {
             _ if message.claims() == block => draft.message.clone(),
-            Making::Squash(_) => message.without_sealed_blocks().without_claims().with_trailers(&block.lines()),
+            CommitOrigin::Squash(_) => message.without_sealed_blocks().without_claims().with_trailers(&block.lines()),
             _ => message.without_claims().with_trailers(&block.lines()),
         };
         Ok(Sealed { message, withheld_for: None })

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::keys::{self, Authenticity, Keys, Signers};
 use super::message::Message;
 use super::seal::Seal;
-use super::{Claims, Error, Field, Notary, Result, Status, change};
+use super::{Claims, Error, Field, Result, Sealer, Status, change};
 use crate::repo::ObjectId;
 use crate::repo::history::{Commit, History, Objects, Range, Walk};
 
@@ -110,7 +110,7 @@ pub struct Verifier<'a> {
     pub(super) keys: Keys,
 }
 
-impl<'a> Notary<'a> {
+impl<'a> Sealer<'a> {
     /// A verifier that takes its allowed signers from `base`, or with none from the default branch.
     pub fn verifier(&self, base: Option<ObjectId>) -> Result<Verifier<'a>> {
         let path = keys::expand(&self.settings.allowed_signers, self.env);

@@ -1,15 +1,12 @@
 //! Running real git, for what gix cannot do.
 
 use std::ffi::OsStr;
-use std::io::{Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{Command, Output};
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use rustix::process::{Pid, Signal, kill_process};
 
 use super::{Doing, Error, Result};
 use crate::sys::{self, Environment};
@@ -107,30 +104,8 @@ impl Git {
 
     /// Whatever git printed, with whatever status.
     pub fn output(&mut self) -> Result<Output> {
-        let command = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().doing("start git")?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let pid = Pid::from_child(&child);
-        let (finished, watch) = mpsc::channel::<()>();
-        let input = &self.input;
-        let (stdout, stderr, timed_out) = std::thread::scope(|scope| {
-            // A git that exits without reading its input says so by its status.
-            scope.spawn(move || stdin.map(|mut stdin| stdin.write_all(input)));
-            let stderr = scope.spawn(|| drain(stderr));
-            let watchdog = scope.spawn(move || {
-                let timed_out = watch.recv_timeout(TIMEOUT) == Err(RecvTimeoutError::Timeout);
-                timed_out && kill_process(pid, Signal::TERM).is_ok()
-            });
-            let stdout = drain(stdout);
-            let stderr = stderr.join().unwrap_or(Ok(Vec::new()));
-            drop(finished);
-            (stdout, stderr, watchdog.join().unwrap_or(false))
-        });
-        let status = child.wait().doing("wait for git")?;
-        if timed_out {
-            return Err(Error::Timeout { command: self.describe(), seconds: TIMEOUT.as_secs() });
-        }
-        Ok(Output { status, stdout: stdout.doing("read from git")?, stderr: stderr.doing("read from git")? })
+        let output = sys::output_of(&mut self.command, &self.input, TIMEOUT);
+        output.doing(format!("run `git {}`", self.describe()))
     }
 
     pub fn failure(&self, output: &Output) -> Error {
@@ -141,12 +116,4 @@ impl Git {
         let arguments = self.command.get_args().skip(Self::OWN_ARGUMENTS.len()).take(8);
         shell_words::join(arguments.map(OsStr::to_string_lossy))
     }
-}
-
-fn drain(pipe: Option<impl Read>) -> std::io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if let Some(mut pipe) = pipe {
-        pipe.read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
 }

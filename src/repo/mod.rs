@@ -32,10 +32,10 @@ pub enum Error {
     NoGit,
     #[error("`git {command}` failed: {stderr}")]
     Git { command: String, stderr: String },
-    #[error("`git {command}` did not finish in {seconds} s, and was stopped")]
-    Timeout { command: String, seconds: u64 },
     #[error("`{0}` names no commit here; `git log --all --oneline` lists them")]
     UnknownRevision(BString),
+    #[error(transparent)]
+    File(#[from] crate::sys::fs::FileError),
     #[error("cannot {doing}")]
     Other { doing: String, source: Box<dyn std::error::Error + Send + Sync> },
 }

@@ -8,8 +8,28 @@ use bstr::BString;
 pub enum Discard {
     /// A file, link or whole folder is deleted or overwritten. The path is absolute, and its last part is not followed.
     Path(PathBuf),
-    /// git discards something in the repository that holds `dir`. Pathspecs are relative to `dir`.
-    Git { dir: PathBuf, what: GitDiscard },
+    Git {
+        place: GitPlace,
+        what: GitDiscard,
+    },
+}
+
+/// Where a git command runs, and which repository it is pointed at. All paths are absolute.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct GitPlace {
+    /// The folder after each `-C`. Pathspecs are relative to it.
+    pub dir: PathBuf,
+    /// From `--git-dir` or `GIT_DIR`.
+    pub git_dir: Option<PathBuf>,
+    /// From `--work-tree` or `GIT_WORK_TREE`.
+    pub work_tree: Option<PathBuf>,
+}
+
+impl GitPlace {
+    /// Plain git, run in `dir`.
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), git_dir: None, work_tree: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

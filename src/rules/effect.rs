@@ -9,13 +9,13 @@ use super::{Actions, Discard, Rail, Reach, Rule, Tier};
 
 /// Everything that a line would do.
 #[derive(Debug, Clone)]
-pub struct Reading {
+pub struct Analysis {
     /// False when the line is not valid shell, or is past a limit.
     pub parsed: bool,
     pub steps: Vec<Step>,
 }
 
-impl Reading {
+impl Analysis {
     pub fn effects(&self) -> impl Iterator<Item = &Effect> {
         self.steps.iter().flat_map(|step| &step.effects)
     }

@@ -16,8 +16,8 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use bstr::BString;
-pub use discard::{CleanDepth, Discard, GitDiscard, Ignored};
-pub use effect::{BranchChange, BranchChangeKind, Effect, Reading, Side, Step};
+pub use discard::{CleanDepth, Discard, GitDiscard, GitPlace, Ignored};
+pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, OWN_COMMAND, PR_WRITE, STAGED_KEY};
 pub use paths::output::{is_output_file, is_output_folder};
 use paths::{Change, Depth};
@@ -46,14 +46,14 @@ pub enum FileAccess {
 }
 
 /// Reads a shell line.
-pub fn read_line(line: &[u8], origin: Origin, world: &dyn World) -> Reading {
+pub fn read_line(line: &[u8], origin: Origin, world: &dyn World) -> Analysis {
     let mut reader = Reader::new(world, origin);
     reader.text(line, &Stream::default());
     reader.finish()
 }
 
 /// Reads one program's real arguments, program first, as a shim has them. Doubt does not count.
-pub fn read_argv(argv: &[OsString], world: &dyn World) -> Reading {
+pub fn read_argv(argv: &[OsString], world: &dyn World) -> Analysis {
     let argv: Vec<BString> = argv.iter().map(|word| bytes_of(word).into()).collect();
     let mut reader = Reader::new(world, Origin::Script);
     reader.run(&argv, &Stream::unknown());
@@ -61,7 +61,7 @@ pub fn read_argv(argv: &[OsString], world: &dyn World) -> Reading {
 }
 
 /// Reads a client's file tool call. Relative paths start at the world's working directory.
-pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Reading {
+pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Analysis {
     let mut reader = Reader::new(world, Origin::Typed);
     for (access, path) in files {
         let word = bytes_of(path);

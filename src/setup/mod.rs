@@ -11,9 +11,10 @@ mod template;
 pub mod usage;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use crate::sys::Environment;
+use crate::sys::fs::FileError;
 use crate::{repo, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -30,15 +31,8 @@ pub enum Error {
     NotForPath(PathBuf),
     #[error("another tool wrote {}; move it to {}, where it will still run, and try again", hook.display(), home.display())]
     StrayHook { hook: PathBuf, home: PathBuf },
-    #[error("cannot {doing} {}: {cause}; check that it is yours and writable", path.display())]
-    File { doing: &'static str, path: PathBuf, cause: io::Error },
-}
-
-impl Error {
-    /// For `map_err`, about a file outside the state folder.
-    fn file(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::File { doing, path: path.to_owned(), cause }
-    }
+    #[error("{0}; check that it is yours and writable")]
+    File(#[from] FileError),
 }
 
 fn this_binary() -> Result<PathBuf> {

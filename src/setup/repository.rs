@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git_hooks::scripts::{Installed, Scripts, State};
-use super::{Error, Result, binary};
+use super::{Result, binary};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::facts::Facts;
 use crate::repo::{Location, Repo};
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Environment;
+use crate::sys::fs::failed;
 
 const CONFIG: &str = include_str!("repository_config.toml");
 
@@ -61,7 +62,7 @@ pub fn install(store: &Store, location: &Location, env: &Environment) -> Result<
 }
 
 /// Puts the hooks back in force if `init` installed them here and another tool has since pushed them aside.
-pub fn mend(store: &Store, env: &Environment) -> Result<()> {
+pub fn repair(store: &Store, env: &Environment) -> Result<()> {
     let Some(location) = Location::find(env.cwd()) else { return Ok(()) };
     let scripts = Scripts::of(&location, env);
     if matches!(scripts.state()?, State::Bypassed(_) | State::Displaced(_)) {
@@ -84,12 +85,12 @@ pub fn uninstall(store: &Store, location: &Location, env: &Environment) -> Resul
         let is_as_written = fs::read(&path).is_ok_and(|text| Some(store::digest([text])) == receipt.config);
         let is_ours = is_as_written && !Facts::new(Repo::discover(location.main_checkout(), env)?).is_tracked(&path);
         if is_ours {
-            fs::remove_file(&path).map_err(Error::file("remove", &path))?;
+            fs::remove_file(&path).map_err(failed("remove", &path))?;
         }
         config = Some(ConfigFile { path: path.into(), change: if is_ours { Change::Removed } else { Change::Kept } });
     }
     if receipt_path.exists() {
-        fs::remove_file(&receipt_path).map_err(Error::file("remove", &receipt_path))?;
+        fs::remove_file(&receipt_path).map_err(failed("remove", &receipt_path))?;
     }
     // Each goes only if it is empty.
     for folder in ["lanekeeper"].into_iter().chain(receipt.hooks_folder.then_some("hooks")) {
@@ -102,7 +103,7 @@ fn write_config(path: &Path) -> Result<Change> {
     match File::create_new(path).and_then(|mut file| file.write_all(CONFIG.as_bytes())) {
         Ok(()) => Ok(Change::Written),
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(Change::Kept),
-        Err(error) => Err(Error::file("write", path)(error)),
+        Err(error) => Err(failed("write", path)(error).into()),
     }
 }
 

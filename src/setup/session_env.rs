@@ -41,7 +41,7 @@ pub fn at_shim(store: &Store, session: Option<&Session>, words: &[OsString], env
     if program != "git" {
         return Ok(());
     }
-    match inject::fit(store, session, arguments, env) {
+    match inject::configure_for(store, session, arguments, env) {
         // In a client's sandbox, the hooks that the session began with will do.
         Err(Error::Store(error)) if error.is_read_only() => Ok(()),
         fitted => fitted,

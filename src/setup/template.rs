@@ -1,14 +1,14 @@
 //! Filling in the scripts of `hooks/` and `shims/`, whose blanks look like `@NAME@`.
 
 use std::ffi::OsStr;
-use std::fs::{self, Permissions};
-use std::io::Write;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::{Error, Result};
+use super::Result;
 use crate::store;
+use crate::sys::fs::{Access, Draft, failed};
 
 /// The template with each blank filled. What is filled in is never searched for more blanks.
 pub fn fill(template: &str, blanks: &[(&str, &[u8])]) -> Vec<u8> {
@@ -41,12 +41,6 @@ pub fn write_script(path: &Path, content: &[u8]) -> Result<bool> {
     if is_runnable && fs::read(path).is_ok_and(|present| present == content) {
         return Ok(false);
     }
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        fs::create_dir_all(folder)?;
-        let mut staged = tempfile::Builder::new().permissions(Permissions::from_mode(0o755)).tempfile_in(folder)?;
-        staged.write_all(content)?;
-        staged.into_temp_path().persist(path).map_err(|failed| failed.error)
-    };
-    write().map(|()| true).map_err(Error::file("write", path))
+    Draft::beside(path, Access::Mode(0o755), content).and_then(|it| it.replace(path)).map_err(failed("write", path))?;
+    Ok(true)
 }

@@ -12,6 +12,8 @@ mod syntax;
 mod tokens;
 mod words;
 
+use std::ffi::OsStr;
+
 pub use escapes::unescape;
 pub use pattern::Pattern;
 pub use syntax::*;
@@ -58,4 +60,9 @@ pub fn is_name(text: &[u8]) -> bool {
 
 fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Whether a program's file name is that of a shell which reads this language.
+pub fn is_shell(name: &OsStr) -> bool {
+    matches!(name.as_encoded_bytes(), b"sh" | b"bash" | b"zsh" | b"dash" | b"ksh")
 }

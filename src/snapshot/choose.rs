@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::Result;
 use super::model::{Snapshot, Weight};
-use super::shelf::Shelf;
+use super::storage::SnapshotStore;
 use crate::repo::Location;
 
 /// This many scratch snapshots in a row are a script's doing, such as a `configure`.
@@ -38,7 +38,7 @@ impl Place {
     }
 }
 
-impl Shelf {
+impl SnapshotStore {
     /// The latest snapshot of this place, passing over a long run of scratch. Also how many that passed over.
     pub fn latest_in(&self, place: &Place) -> Result<Option<(Snapshot, usize)>> {
         let mut snapshots = self.newest_first()?.filter(|snapshot| place.has(snapshot));

@@ -97,7 +97,7 @@ impl Contents {
         Ok(content)
     }
 
-    /// Adds a file that had `size` bytes when it was surveyed, and may have up to `most`. `None` if it has gone since.
+    /// Adds a file that had `size` bytes when it was scanned, and may have up to `most`. `None` if it has gone since.
     pub(super) fn add_file(&self, path: &Path, size: u64, most: u64) -> Result<Option<Content>> {
         let mut file = match open_plain(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

@@ -1,27 +1,29 @@
 //! Undo: working out what a command would lose, saving it, and bringing it back.
 //!
-//! A `Plan` surveys the disk and writes nothing. Saving it puts a `Snapshot` on the `Shelf`. An `Undo` compares a
+//! A `Plan` scans the disk and writes nothing. Saving it puts a `Snapshot` on the `SnapshotStore`. An `Undo` compares a
 //! snapshot with the present, and saves the present through a plan of its own before it changes anything.
 
 mod choose;
 mod contents;
+mod coverage;
 mod losses;
 mod model;
 mod plan;
 mod prune;
 mod save;
-mod shelf;
-mod survey;
+mod scan;
+mod storage;
 mod undo;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
 pub use choose::{LONG_RUN, Place};
+pub use coverage::Coverage;
 pub use losses::{shown, size};
 pub use model::{GitState, Role, Snapshot, SnapshotId, State, Weight};
-pub use plan::Plan;
-pub use shelf::Shelf;
+use plan::Plan;
+pub use storage::SnapshotStore;
 pub use undo::{Step, Undo};
 
 use crate::authority::SessionId;

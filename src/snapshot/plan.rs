@@ -7,15 +7,11 @@ use serde::Serialize;
 
 use super::losses::{self, Kind, Losses};
 use super::model::{Role, Weight};
-use super::survey::{Draft, Found, Item, Survey};
+use super::scan::{Draft, Found, Item, LossScanner};
 use crate::policy::settings::Snapshots;
-use crate::rules::Discard;
-use crate::sys::Environment;
 
-/// Making one writes nothing, and reads no file that it would save.
 #[derive(Serialize)]
 pub struct Plan {
-    covered: bool,
     /// How much would be copied, if the store has none of it yet.
     bytes: u64,
     #[serde(flatten)]
@@ -31,17 +27,10 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Whatever cannot be examined counts as uncovered.
-    pub fn new(discards: &[&Discard], env: &Environment, settings: &Snapshots) -> Self {
-        let mut survey = Survey::new(env, settings);
-        survey.discards(discards);
-        Self::of(survey)
-    }
-
-    pub(super) fn of(survey: Survey<'_>) -> Self {
-        let (cwd, settings) = (survey.env.cwd(), survey.settings.clone());
-        let (files, drafts, losses, weight) = survey.finish();
-        let mut plan = Self { covered: true, bytes: 0, losses, files, drafts, weight, settings };
+    pub(super) fn of(scanner: LossScanner<'_>) -> Self {
+        let (cwd, settings) = (scanner.env.cwd(), scanner.settings.clone());
+        let (files, drafts, losses, weight) = scanner.finish();
+        let mut plan = Self { bytes: 0, losses, files, drafts, weight, settings };
         for (path, item) in &plan.files {
             let kind = match item.role {
                 Role::Edited => Kind::Edited,
@@ -53,7 +42,6 @@ impl Plan {
             plan.losses.add(kind, losses::shown(path, cwd));
         }
         plan.fit(cwd);
-        plan.covered = plan.losses.uncovered.count == 0;
         plan
     }
 
@@ -88,22 +76,5 @@ impl Plan {
         for path in unread.into_iter().map(|(.., path)| path.clone()).collect::<Vec<_>>() {
             self.files.remove(&path);
         }
-    }
-
-    pub fn is_covered(&self) -> bool {
-        self.covered
-    }
-
-    /// Whole sentences on what would be lost, and whether it is saved first.
-    ///
-    /// `None` if nothing would be but build output and what git has a copy of.
-    pub fn describe(&self) -> Option<String> {
-        let uncovered = &self.losses.uncovered;
-        Some(match (self.losses.named(), self.covered) {
-            (None, true) => return None,
-            (Some(lost), true) => format!("{lost}. A snapshot is saved first, for `lanekeeper undo`."),
-            (Some(lost), false) => format!("{lost}. Not recoverable: no snapshot covers {uncovered}."),
-            (None, false) => format!("Not recoverable: no snapshot covers {uncovered}."),
-        })
     }
 }

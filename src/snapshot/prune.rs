@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::Result;
 use super::contents::Content;
 use super::model::{Snapshot, Weight};
-use super::shelf::{Recent, Saving, Shelf};
+use super::storage::{Recent, Saving, SnapshotStore};
 use crate::policy::settings::Snapshots;
 use crate::store::{self, Timestamp, record};
 
@@ -46,16 +46,21 @@ pub(super) fn is_due(savings: &[Saving], settings: &Snapshots) -> bool {
 }
 
 /// Prunes, unless a save or an undo is under way. `last` is kept, and stays on the list of recent saves.
-pub(super) fn if_idle(shelf: &Shelf, recent: &Recent, last: Option<&Saving>, settings: &Snapshots) -> Result<()> {
+pub(super) fn if_idle(
+    storage: &SnapshotStore,
+    recent: &Recent,
+    last: Option<&Saving>,
+    settings: &Snapshots,
+) -> Result<()> {
     if recent.file.unlock().is_err() || recent.file.try_lock().is_err() {
         return Ok(());
     }
-    let spared = last.map(|last| shelf.records().join(last.file_name()));
-    shelf.sweep(recent, settings, spared.as_deref())?;
+    let spared = last.map(|last| storage.records().join(last.file_name()));
+    storage.sweep(recent, settings, spared.as_deref())?;
     last.map_or(Ok(()), |last| recent.note(&last.counted()))
 }
 
-impl Shelf {
+impl SnapshotStore {
     /// Removes the snapshots that are past the limits, and whatever no snapshot needs.
     pub fn prune(&self, settings: &Snapshots) -> Result<Pruned> {
         let recent = self.recent()?;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::model::{Entry, Snapshot, SnapshotId, State};
-use super::shelf::{Saving, Shelf};
-use super::survey::Found;
-use super::{Cause, Plan, Result, prune};
+use super::scan::Found;
+use super::storage::{Saving, SnapshotStore};
+use super::{Cause, Coverage, Plan, Result, prune};
 use crate::authority::SessionId;
 use crate::store::{self, Store, Timestamp, record};
 
@@ -14,19 +14,22 @@ const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);
 /// How far back a door that cannot write looks for what an earlier door has saved.
 const MOST_SEARCHED: usize = 100;
 
-impl Plan {
+impl Coverage {
     /// Saves what is covered. `None` if there was nothing to save.
     ///
     /// If the caller's last snapshot has it all, that one is returned and nothing is written.
     pub fn save(&self, store: &Store, cause: &Cause<'_>) -> Result<Option<SnapshotId>> {
+        let Some(plan) = self.plan() else { return Ok(None) };
         let session = cause.session.map_or("", SessionId::as_str);
         let by = store::digest([session.as_bytes(), cause.checkout.as_os_str().as_encoded_bytes()]);
-        self.save_by(&Shelf::of(store), cause, &by[..8], Reuse::Allowed)
+        plan.save_by(&SnapshotStore::of(store), cause, &by[..8], Reuse::Allowed)
     }
+}
 
+impl Plan {
     pub(super) fn save_by(
         &self,
-        shelf: &Shelf,
+        storage: &SnapshotStore,
         cause: &Cause<'_>,
         by: &str,
         reuse: Reuse,
@@ -34,25 +37,25 @@ impl Plan {
         if self.files.is_empty() && self.drafts.is_empty() {
             return Ok(None);
         }
-        let recent = shelf.recent()?;
+        let recent = storage.recent()?;
         let mut savings = recent.share()?;
         let last = savings.iter().rev().find(|saving| saving.by == by || saving.by == UNDO);
         let last = last.filter(|last| reuse == Reuse::Allowed && last.by == by && last.age() < SAME_COMMAND);
-        match self.write(shelf, cause, by, last, savings.last()) {
+        match self.write(storage, cause, by, last, savings.last()) {
             Ok((id, None)) => Ok(Some(id)),
             Ok((id, Some(saving))) => {
                 // The snapshot stands whether or not the housekeeping works.
                 let _ = recent.note(&saving);
                 savings.push(saving);
                 if reuse == Reuse::Allowed && prune::is_due(&savings, &self.settings) {
-                    let _ = prune::if_idle(shelf, &recent, savings.last(), &self.settings);
+                    let _ = prune::if_idle(storage, &recent, savings.last(), &self.settings);
                 }
                 Ok(Some(id))
             }
             Err(error) => {
                 // Half a snapshot must not be what keeps a disk full.
                 if !error.is_read_only() {
-                    let _ = prune::if_idle(shelf, &recent, savings.last(), &self.settings);
+                    let _ = prune::if_idle(storage, &recent, savings.last(), &self.settings);
                 }
                 Err(error)
             }
@@ -61,22 +64,22 @@ impl Plan {
 
     fn write(
         &self,
-        shelf: &Shelf,
+        storage: &SnapshotStore,
         cause: &Cause<'_>,
         by: &str,
         last: Option<&Saving>,
         newest: Option<&Saving>,
     ) -> Result<(SnapshotId, Option<Saving>)> {
-        let mut snapshot = self.capture(shelf, cause)?;
-        let last = last.and_then(|last| record::read::<Snapshot>(&shelf.records().join(last.file_name())).ok()?);
+        let mut snapshot = self.capture(storage, cause)?;
+        let last = last.and_then(|last| record::read::<Snapshot>(&storage.records().join(last.file_name())).ok()?);
         if let Some(last) = last.filter(|last| last.contains(&snapshot)) {
             return Ok((last.id, None));
         }
         let added =
-            self.capture_objects(shelf, &mut snapshot).and_then(|()| shelf.add(&snapshot, by.to_owned(), newest));
+            self.capture_objects(storage, &mut snapshot).and_then(|()| storage.add(&snapshot, by.to_owned(), newest));
         match added {
             Err(error) if error.is_read_only() => {
-                let earlier = shelf.newest_first()?.take(MOST_SEARCHED).find(|earlier| earlier.contains(&snapshot));
+                let earlier = storage.newest_first()?.take(MOST_SEARCHED).find(|earlier| earlier.contains(&snapshot));
                 earlier.map(|earlier| (earlier.id, None)).ok_or(error)
             }
             added => Ok((snapshot.id, Some(added?))),
@@ -84,13 +87,13 @@ impl Plan {
     }
 
     /// Stores the files' bytes, and returns a snapshot that lacks only git's objects.
-    fn capture(&self, shelf: &Shelf, cause: &Cause<'_>) -> Result<Snapshot> {
+    fn capture(&self, storage: &SnapshotStore, cause: &Cause<'_>) -> Result<Snapshot> {
         let mut files = Vec::with_capacity(self.files.len());
         for (path, item) in &self.files {
             let state = match item.found {
                 Found::Known(ref state) => Some(state.clone()),
                 Found::Unread { mode, size } => {
-                    let content = shelf.contents.add_file(path, size, self.settings.max_file.0)?;
+                    let content = storage.contents.add_file(path, size, self.settings.max_file.0)?;
                     content.map(|content| State::File { mode, content })
                 }
             };
@@ -109,14 +112,14 @@ impl Plan {
         })
     }
 
-    fn capture_objects(&self, shelf: &Shelf, snapshot: &mut Snapshot) -> Result<()> {
+    fn capture_objects(&self, storage: &SnapshotStore, snapshot: &mut Snapshot) -> Result<()> {
         for (draft, state) in self.drafts.iter().zip(&mut snapshot.repositories) {
             let repo = draft.checkout.repo();
             for id in draft.blobs.keys() {
-                state.blobs.push(shelf.contents.add(&repo.blob_bytes(*id)?)?);
+                state.blobs.push(storage.contents.add(&repo.blob_bytes(*id)?)?);
             }
             if let Some((reach, _)) = &draft.history {
-                state.pack = Some(shelf.contents.add(&repo.pack_of(reach)?)?);
+                state.pack = Some(storage.contents.add(&repo.pack_of(reach)?)?);
             }
         }
         Ok(())

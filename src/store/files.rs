@@ -1,67 +1,36 @@
-//! Private folders, files that appear whole or not at all, and locks.
+//! Private files, links and locks in the state folder.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use tempfile::NamedTempFile;
-
 use super::{Error, Result};
+use crate::sys::fs::{Access, Draft, folder_of, replace_link};
 
 pub fn make_private_dir(path: &Path) -> Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::io("make", path))
+    Access::Private.make_folder(path).map_err(Error::io("make", path))
 }
 
-/// Tries `act`, and once more after making the folder that `path` is in.
-fn with_parent<T>(doing: &'static str, path: &Path, act: impl Fn() -> io::Result<T>) -> Result<T> {
-    match act() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => {
-            make_private_dir(parent(path))?;
-            act()
-        }
-        result => result,
-    }
-    .map_err(Error::io(doing, path))
+fn synced_draft(path: &Path, bytes: &[u8]) -> std::io::Result<Draft> {
+    Draft::beside(path, Access::Private, bytes)?.synced()
 }
 
-fn parent(path: &Path) -> &Path {
-    path.parent().unwrap_or(path)
-}
-
-/// A private file beside `path` that holds `bytes`, safely on disk.
-fn staged(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
-    with_parent("write", path, || {
-        let mut file = NamedTempFile::new_in(parent(path))?;
-        file.write_all(bytes)?;
-        file.as_file().sync_data()?;
-        Ok(file)
-    })
-}
-
-/// Replaces a private file. A reader, or a crash, finds either the old content or the new.
+/// Replaces a private file.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    staged(path, bytes)?.persist(path).map(drop).map_err(|failed| Error::io("write", path)(failed.error))
+    synced_draft(path, bytes).and_then(|draft| draft.replace(path)).map_err(Error::io("write", path))
 }
 
-/// Writes a private file unless one is there, and says whether it did. Of several racers, one wins.
+/// Writes a private file unless one is there, and says whether it did.
 pub(super) fn write_new(path: &Path, bytes: &[u8]) -> Result<bool> {
-    match staged(path, bytes)?.persist_noclobber(path) {
-        Ok(_) => Ok(true),
-        Err(failed) if failed.error.kind() == io::ErrorKind::AlreadyExists => Ok(false),
-        Err(failed) => Err(Error::io("write", path)(failed.error)),
-    }
+    synced_draft(path, bytes).and_then(|draft| draft.create(path)).map_err(Error::io("write", path))
 }
 
-/// Makes `link` a symbolic link to `target`, with no moment at which it is missing.
+/// Makes `link` a symbolic link to `target`, unless it is one.
 pub fn point_link(link: &Path, target: &Path) -> Result<()> {
     if fs::read_link(link).is_ok_and(|present| present == target) {
         return Ok(());
     }
-    with_parent("make the link", link, || {
-        let staged = tempfile::Builder::new().make_in(parent(link), |path| std::os::unix::fs::symlink(target, path))?;
-        staged.persist(link).map_err(|failed| failed.error)
-    })
+    Access::Private.in_folder(folder_of(link), || replace_link(link, target)).map_err(Error::io("make the link", link))
 }
 
 /// An exclusive lock, which the system releases when its holder ends in any way.
@@ -88,7 +57,7 @@ impl Lock {
 
     fn open(path: &Path) -> Result<File> {
         let open = || File::options().read(true).write(true).create(true).truncate(false).mode(0o600).open(path);
-        with_parent("open", path, open)
+        Access::Private.in_folder(folder_of(path), open).map_err(Error::io("open", path))
     }
 
     pub(super) fn file(&self) -> &File {

@@ -17,6 +17,7 @@ pub use redact::redact;
 pub use values::{RawPath, Timestamp, digest, length_prefixed, random_hex};
 
 use crate::sys::Environment;
+use crate::sys::fs::{self, FileError};
 
 pub const HOME_VARIABLE: &str = "LANEKEEPER_HOME";
 
@@ -26,8 +27,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("there is no place for lanekeeper's state; set HOME or {HOME_VARIABLE}")]
     NoHome,
-    #[error("cannot {doing} {}: {cause}; {}", path.display(), io_fix(cause))]
-    Io { doing: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{0}; {fix}", fix = io_fix(&.0.cause))]
+    Io(FileError),
     #[error("{} is damaged ({why}); move it aside, or restore it from a backup", path.display())]
     Damaged { path: PathBuf, why: String },
     #[error("{} has format version {found}, and this lanekeeper reads up to {known}; upgrade lanekeeper", path.display())]
@@ -35,9 +36,9 @@ pub enum Error {
 }
 
 impl Error {
-    /// For `map_err`: names the file and what was being done to it.
+    /// For `map_err`: names a file in the state folder, and what was being done to it.
     pub fn io(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { doing, path: path.to_owned(), cause }
+        move |cause| Self::Io(fs::failed(doing, path)(cause))
     }
 
     pub fn damaged(path: &Path, why: impl ToString) -> Self {
@@ -47,7 +48,7 @@ impl Error {
     /// Whether the folder refused a write, as it does inside a client's sandbox.
     pub fn is_read_only(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        matches!(self, Self::Io { cause, .. } if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
+        matches!(self, Self::Io(FileError { cause, .. }) if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
     }
 }
 

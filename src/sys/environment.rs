@@ -59,6 +59,12 @@ impl Environment {
         self.path("HOME")
     }
 
+    /// The path with a leading `~` spelled out, where there is a home to put for it.
+    pub fn expand_home(&self, path: &Path) -> PathBuf {
+        let in_home = self.home().zip(path.strip_prefix("~").ok());
+        in_home.map_or_else(|| path.to_owned(), |(home, rest)| home.join(rest))
+    }
+
     /// The folders of `PATH`, in order. An empty entry means the working directory, as it does to a shell.
     pub fn search_path(&self) -> impl Iterator<Item = PathBuf> {
         let path = self.raw("PATH").unwrap_or(OsStr::new("/usr/bin:/bin"));

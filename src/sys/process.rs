@@ -16,11 +16,7 @@ impl Process {
     /// This process. Where the system hides start times, the pid stands alone.
     pub fn current() -> Self {
         let pid = std::process::id();
-        Self::with_pid(pid).unwrap_or(Self { pid, started: 0 })
-    }
-
-    pub fn with_pid(pid: u32) -> Option<Self> {
-        status(pid).map(|status| status.process)
+        ancestry(pid).next().unwrap_or(Self { pid, started: 0 })
     }
 
     pub fn is_alive(self) -> bool {
@@ -40,9 +36,8 @@ pub(super) struct Status {
     pub exited: bool,
 }
 
-/// This process, then its parent, and so on.
-pub fn ancestry() -> impl Iterator<Item = Process> {
-    let mut pid = std::process::id();
+/// A process, then its parent, and so on.
+pub(super) fn ancestry(mut pid: u32) -> impl Iterator<Item = Process> {
     std::iter::from_fn(move || {
         let status = status(pid)?;
         pid = status.parent;

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::need::contains;
-use super::{Extent, Folder, Grant, Need, Precision, Subject};
+use super::stopped::contains;
+use super::{Extent, Folder, Grant, Precision, StoppedEffect, Subject};
 use crate::authority::{RequestId, Result, SessionId};
 use crate::policy::named_enum;
 use crate::rules::Tier;
 use crate::store::Store;
-use crate::sys::{self, Process};
+use crate::sys::{Peer, Process};
 
 named_enum! {
     /// Where a command meets the gate, in the order in which one run passes them.
@@ -36,11 +36,11 @@ pub struct Claimant {
 }
 
 impl Claimant {
-    pub fn at(door: Door, call: Option<String>) -> Self {
+    pub fn at(door: Door, call: Option<String>, peer: &Peer) -> Self {
         let lineage = match door {
             Door::AgentHook => Vec::new(),
-            Door::GitHook => sys::ancestry().skip(1).collect(),
-            Door::Shell | Door::Shim | Door::Command => sys::ancestry().collect(),
+            Door::GitHook => peer.ancestors().collect(),
+            Door::Shell | Door::Shim | Door::Command => peer.ancestry().collect(),
         };
         Self { door, call, lineage }
     }
@@ -63,7 +63,12 @@ pub(super) struct Claim {
 }
 
 /// Claims a grant for each need, or for none, and returns one of the grants used.
-pub fn claim(store: &Store, subject: &Subject, needs: &[Need], claimant: &Claimant) -> Result<Option<RequestId>> {
+pub fn claim(
+    store: &Store,
+    subject: &Subject,
+    needs: &[StoppedEffect],
+    claimant: &Claimant,
+) -> Result<Option<RequestId>> {
     let folder = Folder::of(store, subject.session.as_ref());
     if !folder.0.exists() {
         return Ok(None);
@@ -96,17 +101,17 @@ pub fn claim(store: &Store, subject: &Subject, needs: &[Need], claimant: &Claima
     Ok(used.first().map(|index| grants[*index].id.clone()))
 }
 
-/// The grant under which this process, or one above it, is running.
-pub fn held_by_ancestor(store: &Store, session: &SessionId) -> Result<Option<RequestId>> {
+/// The grant under which the peer, or one above it, is running.
+pub fn held_by_ancestor(store: &Store, session: &SessionId, peer: &Peer) -> Result<Option<RequestId>> {
     let Some((grants, _)) = Folder::of(store, Some(session)).live(store)? else { return Ok(None) };
-    let claimant = Claimant::at(Door::Shim, None);
+    let claimant = Claimant::at(Door::Shim, None, peer);
     let held = |grant: &Grant| grant.claims.iter().any(|claim| claim.door != Door::Shell && claimant.holds(claim));
     Ok(grants.into_iter().find(held).map(|grant| grant.id))
 }
 
 impl Grant {
     /// Records a claim for `need`, if this grant has one to give.
-    pub(super) fn admit(&mut self, need: &Need, claimant: &Claimant) -> bool {
+    pub(super) fn admit(&mut self, need: &StoppedEffect, claimant: &Claimant) -> bool {
         let standing = self.stands_for(need);
         let restated = self.as_approved(need, claimant);
         let need = restated.as_ref().unwrap_or(need);
@@ -130,7 +135,7 @@ impl Grant {
     /// `need` as an earlier door of this run saw it, where that door knew the same step by another rule.
     ///
     /// A line shows what a program is fed, as in `psql < drop.sql`. The program's shim cannot see that.
-    fn as_approved(&self, need: &Need, claimant: &Claimant) -> Option<Need> {
+    fn as_approved(&self, need: &StoppedEffect, claimant: &Claimant) -> Option<StoppedEffect> {
         if claimant.door != Door::Shim || self.needs.iter().any(|granted| granted.operation == need.operation) {
             return None;
         }
@@ -138,10 +143,10 @@ impl Grant {
         let approved = earlier
             .filter_map(|claim| self.needs.get(claim.need))
             .find(|granted| granted.outweighs(need) && granted.operation == need.invocation.operation(&granted.rule))?;
-        Some(Need { operation: approved.operation.clone(), ..need.clone() })
+        Some(StoppedEffect { operation: approved.operation.clone(), ..need.clone() })
     }
 
-    fn stands_for(&self, need: &Need) -> bool {
+    fn stands_for(&self, need: &StoppedEffect) -> bool {
         match self.extent {
             Extent::Once => false,
             Extent::Tier(tier) => need.for_tier_only && need.tier <= tier,
@@ -152,7 +157,7 @@ impl Grant {
     }
 
     /// Whether the grant's need number `index` is `need`, seen at this door, in a run that has not passed it yet.
-    fn is_open_to(&self, index: usize, need: &Need, claimant: &Claimant) -> bool {
+    fn is_open_to(&self, index: usize, need: &StoppedEffect, claimant: &Claimant) -> bool {
         let granted = &self.needs[index];
         let claims = || self.claims.iter().filter(|claim| claim.need == index);
         let came_through = claims().any(|claim| claim.door < claimant.door || claimant.holds(claim));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Claimant, Door, Extent, Grant, Invocation, Need, Precision, Resource, Subject};
+use super::{Claimant, Door, Extent, Grant, Invocation, Precision, Resource, StoppedEffect, Subject};
 use crate::authority::RequestId;
 use crate::policy::Policy;
 use crate::rules::{Rail, Tier};
@@ -12,11 +12,11 @@ use crate::sys::Process;
 const DOORS: [Door; 4] = [Door::AgentHook, Door::Shell, Door::Shim, Door::GitHook];
 
 /// A force push. Each bit of `changes` alters one thing about it.
-fn push(changes: u8) -> Need {
+fn push(changes: u8) -> StoppedEffect {
     let pick = |bit: u8, usual: &str, changed: &str| if changes >> bit & 1 == 0 { usual } else { changed }.to_owned();
     let branch = pick(0, "topic", "other");
     let resource = Resource::Push { remote: &pick(1, "origin", "fork"), name: &branch }.name();
-    Need {
+    StoppedEffect {
         rule: "git.force-push".to_owned(),
         tier: Tier::Dangerous,
         rail: (changes & 4 != 0).then_some(Rail::ProtectedBranch),

@@ -1,10 +1,10 @@
 //! Grants: an approval, authenticated, that each door can claim once.
 
 mod claim;
+mod duplicate;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-mod need;
-mod sighting;
+mod stopped;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,8 +12,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use claim::{Claimant, Door, claim, held_by_ancestor};
-pub use need::{Invocation, Need, Precision, Resource, Subject};
-pub use sighting::Sighting;
+pub use duplicate::DuplicateCall;
+pub use stopped::{Invocation, Precision, Resource, StoppedEffect, Subject};
 
 use super::keys::{Key, Keyring, Purpose};
 use super::request::{Request, State};
@@ -41,7 +41,7 @@ pub struct Grant {
     subject: Subject,
     /// Where the command was stopped.
     door: Door,
-    needs: Vec<Need>,
+    needs: Vec<StoppedEffect>,
     pub extent: Extent,
     pub expires: Timestamp,
     pub approver: String,

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Which, new, report};
 use crate::cli::{Context, Exit, ui};
-use crate::lane::{Lane, Lanes, Matter, Name};
+use crate::lane::{Lane, Lanes, Name, ReviewItem};
 use crate::store::RawPath;
 
 #[derive(clap::Args)]
@@ -28,12 +28,12 @@ pub struct SignOffArgs {
     name: Name,
     /// A manual check's name, `risk`, `low-trust` or `config` [default: all]
     #[arg(value_name = "MATTER")]
-    matters: Vec<String>,
+    review_items: Vec<String>,
 }
 
 pub fn sign_off(args: &SignOffArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let signed = lanes.sign_off(&args.name, &args.matters, &context.supervisor()?)?;
-    let names: Vec<_> = signed.iter().map(Matter::name).collect();
+    let signed = lanes.sign_off(&args.name, &args.review_items, &context.supervisor()?)?;
+    let names: Vec<_> = signed.iter().map(ReviewItem::name).collect();
     format.show(&json!({ "name": args.name, "signed_off": names }), || match names.is_empty() {
         true => ui::note(format_args!("Lane {} has nothing to sign off.", args.name)),
         false => ui::line(ui::text(format_args!("Signed off until the lane's files change: {}", names.join(", ")))),
@@ -46,8 +46,8 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context
     if !new::is_allowed("close", &name, context)? {
         return Ok(Exit::No);
     }
-    if let Some(matters) = &args.sign_off {
-        lanes.sign_off(&name, matters, &context.supervisor()?)?;
+    if let Some(review_items) = &args.sign_off {
+        lanes.sign_off(&name, review_items, &context.supervisor()?)?;
     }
     let lane = lanes.close(&name, args.summary.as_deref(), &args.tick)?;
     let [json, markdown] = lanes.file_evidence(&lane)?.map(RawPath::from);

@@ -29,7 +29,7 @@ pub struct DiffArgs {
 
 pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let lane = args.which.lane(lanes)?;
-    let lane = if args.record { lanes.record_mark(&lane.name)? } else { lane };
+    let lane = if args.record { lanes.record_baseline(&lane.name)? } else { lane };
     let drift = lanes.drift(&lane)?;
     let (recorded, present) = (&drift.recorded, &drift.present);
     let change = |change: &Change| json!({ "path": RawPath::from(&change.path), "change": change.kind });

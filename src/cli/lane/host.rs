@@ -1,24 +1,22 @@
 //! Running a lane's checks and set-up commands, each in a `ci` session of its own.
 
-use std::fs::File;
-use std::io::{IsTerminal, Read, Seek, SeekFrom, Write};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{ExitStatus, Stdio};
+use std::io::{IsTerminal, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
 
 use anyhow::Result;
 
 use crate::authority::Session;
 use crate::authority::grant::Door;
 use crate::cli::{Context, explain, run, shim, ui};
-use crate::gate::{Gate, Operation, Outcome, Visit};
+use crate::gate::{Gate, GateRequest, Operation, Outcome};
 use crate::lane::{Finished, Host, Job};
 use crate::policy::contract::{Check, CheckKind};
 use crate::policy::{Contract, Mode};
 use crate::repo::Location;
 use crate::store;
-use crate::sys::Environment;
+use crate::sys::{self, Environment};
 
 /// How much of the end of a command's output is kept.
 const KEPT_OUTPUT: u64 = 64 << 10;
@@ -26,11 +24,11 @@ const KEPT_OUTPUT: u64 = 64 << 10;
 impl Host for Context {
     fn run(&self, job: &Job<'_>) -> Result<Finished, Box<dyn std::error::Error + Send + Sync>> {
         let mut session = self.session_for(job)?;
-        let gate = Gate::for_session(self.store.clone(), &job.env, session.clone());
+        let gate = Gate::for_session(self.store.clone(), &self.peer.with_env(job.env.clone()), session.clone());
         Ok(run::within(self, &mut session, &job.env, |env| {
-            let visit = Visit::new(Door::Command, Operation::Line(job.line.as_bytes()));
+            let request = GateRequest::new(Door::Command, Operation::Line(job.line.as_bytes()));
             if !job.vouched
-                && let Outcome::Stop(stop) = gate.admit(&visit)?
+                && let Outcome::Stop(stop) = gate.admit(&request)?
             {
                 let status = Some(ExitStatus::from_raw(i32::from(shim::STOPPED) << 8));
                 return Ok(Finished { status, output: explain::stopped(&stop.assessment) });
@@ -75,39 +73,8 @@ impl Context {
 }
 
 fn execute(job: &Job<'_>, env: &Environment) -> std::io::Result<Finished> {
-    // This shell leads the job's process group, and ends all of it when its input closes: when the job is over or out
-    // of time, and when lanekeeper dies in any way.
-    let mut warden = env.command("/bin/sh");
-    warden.args(["-c", "read line; kill -s KILL 0"]).process_group(0);
-    let mut warden = warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-    let (leash, mut log) = (warden.stdin.take(), tempfile::tempfile()?);
-    let mut shell = env.command("/bin/sh");
-    shell.args(["-c", job.line]).process_group(warden.id().cast_signed()).stdin(Stdio::null());
-    shell.stdout(log.try_clone()?).stderr(log.try_clone()?);
-
-    let timeout = job.timeout;
-    let (status, timed_out) = std::thread::scope(|scope| {
-        let (running, watch) = mpsc::channel::<()>();
-        let timer = scope.spawn(move || {
-            let _leash = leash;
-            watch.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout)
-        });
-        let status = shell.status();
-        drop(running);
-        (status, timer.join().unwrap_or(false))
-    });
-    warden.wait()?;
-    Ok(Finished { status: Some(status?).filter(|_| !timed_out), output: end_of(&mut log)? })
-}
-
-fn end_of(log: &mut File) -> std::io::Result<String> {
-    let start = log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(KEPT_OUTPUT)))?;
-    let mut bytes = Vec::new();
-    log.take(KEPT_OUTPUT).read_to_end(&mut bytes)?;
-    let text = String::from_utf8_lossy(&bytes);
-    // A line that was cut could hold the end of a secret without the start that gives it away.
-    let whole_lines = text.split_once('\n').filter(|_| start > 0).map_or(&*text, |(_, rest)| rest);
-    Ok(store::redact(whole_lines))
+    let logged = sys::run_job(env.command("/bin/sh").args(["-c", job.line]), job.timeout)?;
+    Ok(Finished { status: logged.status, output: store::redact(&logged.tail(KEPT_OUTPUT)?) })
 }
 
 /// With no files in all, it wipes the bar.

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Which, new, reading};
+use super::{Which, analysis, new};
 use crate::cli::{Context, Exit, ui};
-use crate::lane::{self, CheckRun, Integration, Lanes, Matter, Name, Outcome, Proposal, State, Wish};
+use crate::lane::{self, CheckRun, IntegrateOptions, Integration, Lanes, Name, Outcome, Proposal, ReviewItem, State};
 use crate::policy::settings::lanes::Strategy;
 use crate::rules::{BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Side};
 
@@ -51,8 +51,12 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context
 }
 
 fn attempt(args: &Args, name: &Name, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let wish = Wish { into: args.check.into.as_deref(), strategy: args.strategy, message: args.message.as_deref() };
-    let mut proposal = lanes.propose(name, &wish)?;
+    let options = IntegrateOptions {
+        into: args.check.into.as_deref(),
+        strategy: args.strategy,
+        message: args.message.as_deref(),
+    };
+    let mut proposal = lanes.propose(name, &options)?;
     if args.dry_run {
         return dry_run(&proposal, format, lanes);
     }
@@ -67,7 +71,7 @@ fn attempt(args: &Args, name: &Name, format: ui::Format, lanes: &Lanes<'_>, cont
         // With matters open, only an approval gets through the gate.
         lanes.accept(&mut proposal, |_| true, &format!("an approval for session {}", caller.id))?;
     } else if let Ok(supervisor) = context.supervisor() {
-        lanes.accept(&mut proposal, |matter| matches!(matter, Matter::Risk(_)), &supervisor.to_string())?;
+        lanes.accept(&mut proposal, |item| matches!(item, ReviewItem::Risk(_)), &supervisor.to_string())?;
     }
 
     let (integration, run) = lanes.integrate(&proposal)?;
@@ -99,9 +103,9 @@ fn is_admitted(proposal: &Proposal, context: &Context) -> Result<bool> {
         detail: proposal.why_open(),
         ..Effect::new(&LANE_INTEGRATE)
     };
-    let mut reading = reading(&["integrate", lane.name.as_str(), "--into", target, "--strategy", &strategy], effect);
-    reading.steps[0].argv.push(Some(tip.into()));
-    context.admits(&reading)
+    let mut analysis = analysis(&["integrate", lane.name.as_str(), "--into", target, "--strategy", &strategy], effect);
+    analysis.steps[0].argv.push(Some(tip.into()));
+    context.admits(&analysis)
 }
 
 fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
@@ -109,7 +113,7 @@ fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result
     let mut report = report(name, &integration, None);
     report["dry_run"] = true.into();
     report["verify"] = proposal.check_names().into();
-    report["needs_sign_off"] = proposal.open.iter().map(Matter::name).collect();
+    report["needs_sign_off"] = proposal.open.iter().map(ReviewItem::name).collect();
     format.show(&report, || match integration.state {
         State::Conflict => print_conflicts(name, &integration),
         State::Integrated => ui::line(format_args!("{} has all of lane {name} already.", proposal.target)),
@@ -128,8 +132,8 @@ pub fn check(args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>, context: &
     if !new::is_allowed("check", &lane.name, context)? {
         return Ok(Exit::No);
     }
-    let wish = Wish { into: args.into.as_deref(), strategy: Some(Strategy::PreferFf), message: None };
-    let (integration, run) = lanes.check(&lanes.propose(&lane.name, &wish)?)?;
+    let options = IntegrateOptions { into: args.into.as_deref(), strategy: Some(Strategy::PreferFf), message: None };
+    let (integration, run) = lanes.check(&lanes.propose(&lane.name, &options)?)?;
     format.show(&report(&lane.name, &integration, run.as_ref()), || match (&run, integration.state) {
         (Some(run), _) => print_results(run),
         (None, State::Conflict) => print_conflicts(&lane.name, &integration),

@@ -68,10 +68,10 @@ fn row(overview: &Overview) -> [String; 10] {
 }
 
 pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let (terms, user) = (lanes.terms(&lane)?, lanes.live_session(&lane)?.map(|session| session.id));
+    let (contracts, user) = (lanes.contracts(&lane)?, lanes.live_session(&lane)?.map(|session| session.id));
     let overview = lanes.overview(lane)?;
-    let (lane, contract) = (&overview.lane, terms.main());
-    let owed: Vec<_> = terms.demands().iter().map(|demand| demand.name()).collect();
+    let (lane, contract) = (&overview.lane, contracts.main());
+    let owed: Vec<_> = contracts.required_checks().iter().map(|wanted| wanted.name()).collect();
     let mut whole = summary(&overview);
     whole["in_use_by"] = json!(user);
     whole["contract"] = json!(contract);

@@ -19,7 +19,7 @@ use super::{Context, Exit, ui};
 use crate::authority::trust;
 use crate::lane::{self, Lane, Lanes, Name};
 use crate::repo::Location;
-use crate::rules::{Effect, Reading, Rule, Step};
+use crate::rules::{Analysis, Effect, Rule, Step};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -120,7 +120,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 impl Context {
     /// The lanes of the repository that the caller is in.
     pub fn lanes(&self) -> Result<Lanes<'_>> {
-        self.lanes_at(self.env.cwd())
+        self.lanes_at(self.env().cwd())
     }
 
     /// The lanes of the repository that holds `dir`, with that checkout as the source of new ones.
@@ -128,9 +128,9 @@ impl Context {
         let (caller, location) = (self.session()?, Location::find(dir));
         let policy = match &caller {
             Some(caller) => caller.policy.clone(),
-            None => trust::load_policy(Some(&self.store), &self.env, location.as_ref().map(Location::main_checkout))?,
+            None => trust::load_policy(Some(&self.store), self.env(), location.as_ref().map(Location::main_checkout))?,
         };
-        Ok(Lanes::new(&self.store, &self.env, dir, caller, policy, self)?)
+        Ok(Lanes::new(&self.store, self.env(), dir, caller, policy, self)?)
     }
 }
 
@@ -145,10 +145,10 @@ pub fn report(lane: &Lane) -> Value {
 }
 
 /// A lane command as the gate reads it. An approval binds to these words.
-fn reading(words: &[&str], effect: Effect) -> Reading {
+fn analysis(words: &[&str], effect: Effect) -> Analysis {
     let words = || ["lanekeeper", "lane"].iter().chain(words);
     let argv = words().map(|word| Some(OsString::from(word))).collect();
-    Reading {
+    Analysis {
         parsed: true,
         steps: vec![Step { argv, text: shell_words::join(words()), cwd: None, effects: vec![effect] }],
     }

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::{list, reading, report};
+use super::{analysis, list, report};
 use crate::cli::{Context, Exit, ui};
-use crate::lane::{Lanes, Name, Order, Reason};
+use crate::lane::{CreateOptions, Lanes, Name, Reason};
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::rules::{Effect, OWN_COMMAND};
@@ -60,8 +60,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn order(&self) -> Order<'_> {
-        Order {
+    pub fn options(&self) -> CreateOptions<'_> {
+        CreateOptions {
             from: self.from.as_ref().map(|from| from.as_bytes().as_bstr()),
             allow_dirty: self.allow_dirty,
             branch: self.branch.as_deref(),
@@ -70,7 +70,7 @@ impl Flags {
             lfs: self.lfs,
             reason: self.reason,
             retention: self.retention,
-            ..Order::default()
+            ..CreateOptions::default()
         }
     }
 }
@@ -90,7 +90,7 @@ pub struct AssignArgs {
 
 /// Whether the caller may do something as ordinary as making a lane. Mode `suggest` may not.
 pub fn is_allowed(command: &str, name: &Name, context: &Context) -> Result<bool> {
-    context.admits(&reading(&[command, name.as_str()], Effect::new(&OWN_COMMAND)))
+    context.admits(&analysis(&[command, name.as_str()], Effect::new(&OWN_COMMAND)))
 }
 
 pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
@@ -99,7 +99,8 @@ pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &
         return Ok(Exit::No);
     }
     let (mission, task) = (args.mission.as_deref(), args.task.as_deref());
-    let lane = lanes.create(&args.name, &Order { contract: contract.as_ref(), mission, task, ..args.flags.order() })?;
+    let lane = lanes
+        .create(&args.name, &CreateOptions { contract: contract.as_ref(), mission, task, ..args.flags.options() })?;
     ui::note(format_args!(
         "Made lane {0} on {1}. Work in it with `lanekeeper run --lane {0} -- CMD`.",
         lane.name, lane.branch

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{effect_on, reading};
+use super::{analysis, effect_on};
 use crate::cli::{Context, Exit, ui};
 use crate::lane::{self, Force, Lane, Lanes, Name, Removal};
 use crate::rules::{LANE_FORCE_REMOVE, LANE_REMOVE};
@@ -46,9 +46,9 @@ pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &
 pub fn remove(lane: &Lane, force: Force, lanes: &Lanes<'_>, context: &Context) -> Result<Option<Removal>> {
     let (rule, flag) = if force == Force::No { (&LANE_REMOVE, None) } else { (&LANE_FORCE_REMOVE, Some("--force")) };
     let words: Vec<_> = ["remove", lane.name.as_str()].into_iter().chain(flag).collect();
-    let mut reading = reading(&words, effect_on(lane, rule, lanes));
-    reading.steps[0].argv.push(Some(lane.id.clone().into()));
-    Ok(context.admits(&reading)?.then(|| lanes.remove(&lane.name, &lane.path, force)).transpose()?)
+    let mut analysis = analysis(&words, effect_on(lane, rule, lanes));
+    analysis.steps[0].argv.push(Some(lane.id.clone().into()));
+    Ok(context.admits(&analysis)?.then(|| lanes.remove(&lane.name, &lane.path, force)).transpose()?)
 }
 
 pub(super) fn prune(args: &PruneArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {

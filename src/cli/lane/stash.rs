@@ -7,15 +7,15 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{effect_on, reading};
+use super::{analysis, effect_on};
 use crate::cli::{Context, Exit, shim, ui};
 use crate::lane::stash::{self, Call, Ending, Entry, Redirect, Stash};
 use crate::lane::{Lanes, Name};
 use crate::repo::Repo;
-use crate::rules::{Discard, GitDiscard, OWN_COMMAND};
-use crate::snapshot::{Cause, Plan};
+use crate::rules::{Discard, GitDiscard, GitPlace, OWN_COMMAND};
+use crate::snapshot::{Cause, Coverage};
 use crate::store::Timestamp;
-use crate::sys::{self, Environment};
+use crate::sys::{self, Peer};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,12 +66,12 @@ pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &
         Command::Drop(at) => ("drop", vec![at.entry.clone()]),
     };
     let words = ["stash", command, "--lane", lane.name.as_str()];
-    if !context.admits(&reading(&words, effect_on(&lane, &OWN_COMMAND, lanes)))? {
+    if !context.admits(&analysis(&words, effect_on(&lane, &OWN_COMMAND, lanes)))? {
         return Ok(Exit::No);
     }
     let quiet = format.json.then(|| "--quiet".into());
     let arguments: Vec<OsString> = [command.into()].into_iter().chain(quiet).chain(rest).collect();
-    let code = call(&repo, &lane.name, &[], &arguments, &context.env.in_dir(&*lane.path))?;
+    let code = call(&repo, &lane.name, &[], &arguments, &context.peer.with_env(context.env().in_dir(&*lane.path)))?;
     if code == 0 && format.json { list(&stash, format) } else { Ok(Exit::from(code == 0)) }
 }
 
@@ -95,15 +95,15 @@ fn list(stash: &Stash<'_>, format: ui::Format) -> Result<Exit> {
 
 /// Runs a git command that is about a lane's stash, and breaks with its status. Any other goes on, with new arguments
 /// if it names entries.
-pub fn at_shim(arguments: &[OsString], env: &Environment) -> ControlFlow<u8, Option<Vec<OsString>>> {
+pub fn at_shim(arguments: &[OsString], peer: &Peer) -> ControlFlow<u8, Option<Vec<OsString>>> {
     let handled = || -> Result<_> {
-        Ok(match stash::redirect(arguments, env)? {
+        Ok(match stash::redirect(arguments, &peer.env)? {
             None => ControlFlow::Continue(None),
             Some(Redirect::Arguments(resolved)) => ControlFlow::Continue(Some(resolved)),
             Some(Redirect::NoSuchEntry(word)) => ControlFlow::Break(tell(Ending::NoSuchEntry(word), false)),
             Some(Redirect::Stash { repo, lane, options, arguments }) => {
                 sys::ignore_broken_pipes();
-                ControlFlow::Break(call(&repo, &lane, &options, &arguments, env)?)
+                ControlFlow::Break(call(&repo, &lane, &options, &arguments, peer)?)
             }
         })
     };
@@ -113,25 +113,25 @@ pub fn at_shim(arguments: &[OsString], env: &Environment) -> ControlFlow<u8, Opt
     })
 }
 
-fn call(repo: &Repo, lane: &Name, options: &[OsString], arguments: &[OsString], env: &Environment) -> Result<u8> {
+fn call(repo: &Repo, lane: &Name, options: &[OsString], arguments: &[OsString], peer: &Peer) -> Result<u8> {
     let before_loss = |entries: &[Entry]| {
-        if let Err(error) = save(repo, entries, env) {
+        if let Err(error) = save(repo, entries, peer) {
             ui::warn(format_args!("`lanekeeper undo` will not bring this back: {error:#}"));
         }
     };
-    let ending = Stash::of(repo, lane).run(&Call { options, arguments, env, before_loss: &before_loss })?;
+    let ending = Stash::of(repo, lane).run(&Call { options, arguments, env: &peer.env, before_loss: &before_loss })?;
     Ok(tell(ending, arguments.iter().any(|word| word == "-q" || word == "--quiet")))
 }
 
 /// The gate knows only of `refs/stash`, so the lane's entries are saved here.
-fn save(repo: &Repo, entries: &[Entry], env: &Environment) -> Result<()> {
-    let (context, checkout) = (Context::new(env.clone())?, repo.location().top());
+fn save(repo: &Repo, entries: &[Entry], peer: &Peer) -> Result<()> {
+    let (context, checkout) = (Context::new(peer.clone())?, repo.location().top());
     let discard = |entry: &Entry| Discard::Git {
-        dir: checkout.to_owned(),
+        place: GitPlace::at(checkout),
         what: GitDiscard::Ref { name: entry.reference.as_str().into(), to: None },
     };
     let discards: Vec<_> = entries.iter().map(discard).collect();
-    let plan = Plan::new(&discards.iter().collect::<Vec<_>>(), env, &context.policy()?.config.snapshots);
+    let plan = Coverage::of(&discards.iter().collect::<Vec<_>>(), &peer.env, &context.policy()?.config.snapshots);
     let session = context.session()?.map(|session| session.id);
     plan.save(&context.store, &Cause { command: "git stash drop", session: session.as_ref(), checkout })?;
     Ok(())

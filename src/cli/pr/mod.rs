@@ -12,7 +12,7 @@ use crate::forge::{self, Forge, Kind, Project, PullRequest};
 use crate::gate::Gate;
 use crate::lane::{Lane, Name, Registry};
 use crate::repo::Repo;
-use crate::rules::{self, Reading};
+use crate::rules::{self, Analysis};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -94,7 +94,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 impl<'a> Site<'a> {
     fn find(place: Place, context: &'a Context) -> Result<Self> {
-        let (repo, env) = (context.repo()?, &context.env);
+        let (repo, env) = (context.repo()?, context.env());
         let (branch, lane) = branch_and_lane(place.lane.as_ref(), &repo, context)?;
         let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_deref()));
         let source = Project::of_remote(&repo, &remote, place.forge, env);
@@ -124,13 +124,13 @@ impl<'a> Site<'a> {
     /// Reading a forge is reading the network, which a contract may forbid.
     fn may_read(&self) -> Result<bool> {
         let words = if self.project.kind == Kind::GitHub { ["gh", "pr", "view"] } else { ["glab", "mr", "view"] };
-        self.context.admits(&self.reading_of(&words)?)
+        self.context.admits(&self.analysis_of(&words)?)
     }
 
     /// What the rules make of a command here. Empty for a person, who is not judged.
-    fn reading_of(&self, words: &[&str]) -> Result<Reading> {
-        let Some(session) = self.context.session()? else { return Ok(Reading { parsed: true, steps: Vec::new() }) };
-        let gate = Gate::for_session(self.context.store.clone(), &self.context.env, session);
+    fn analysis_of(&self, words: &[&str]) -> Result<Analysis> {
+        let Some(session) = self.context.session()? else { return Ok(Analysis { parsed: true, steps: Vec::new() }) };
+        let gate = Gate::for_session(self.context.store.clone(), &self.context.peer, session);
         Ok(rules::read_argv(&words.iter().map(OsString::from).collect::<Vec<_>>(), &gate.world()))
     }
 }

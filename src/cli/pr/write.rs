@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Site, Which};
 use crate::cli::{Exit, ui};
 use crate::forge::{Link, Outgoing, Place, Proposal, Side, State};
-use crate::rules::{self, Effect, Reading, Step};
+use crate::rules::{self, Analysis, Effect, Step};
 use crate::store;
 
 /// GitHub refuses a longer body. GitLab's limit is higher.
@@ -91,11 +91,11 @@ impl Create {
 
         // Pushing the id, and not the name, sends what was approved even if the branch has moved since.
         let refspec = format!("{tip}:refs/heads/{head}");
-        let mut reading = site.reading_of(&["git", "push", "--", remote, &refspec])?;
+        let mut analysis = site.analysis_of(&["git", "push", "--", remote, &refspec])?;
         let draft = if self.draft { "draft " } else { "" };
         let what = format!("open a {draft}pull request on {project}, {head} into {base}: {}", title.as_str());
-        reading.steps.push(writing(site, what, &own_words));
-        if !site.context.admits(&reading)? {
+        analysis.steps.push(writing(site, what, &own_words));
+        if !site.context.admits(&analysis)? {
             return Ok(Exit::No);
         }
 
@@ -135,7 +135,7 @@ impl Comment {
         let at =
             place.as_ref().map(|Place { path, line, side }| format!(" at {path}:{line} ({side})")).unwrap_or_default();
         let what = format!("comment on {} {which}{at}: {}", site.project, body.as_str());
-        if !site.context.admits(&Reading { parsed: true, steps: vec![writing(site, what, body.as_str())] })? {
+        if !site.context.admits(&Analysis { parsed: true, steps: vec![writing(site, what, body.as_str())] })? {
             return Ok(Exit::No);
         }
         let pull = site.pull(&self.which)?;
@@ -150,7 +150,7 @@ impl Body {
         let read = |file: PathBuf| {
             let text = match file.as_os_str() == "-" {
                 true => std::io::read_to_string(std::io::stdin()),
-                false => std::fs::read_to_string(site.context.env.cwd().join(&file)),
+                false => std::fs::read_to_string(site.context.env().cwd().join(&file)),
             };
             text.with_context(|| format!("cannot read {}", file.display()))
         };
@@ -183,7 +183,7 @@ fn writing(site: &Site<'_>, what: String, body: &str) -> Step {
     Step {
         argv,
         text: what,
-        cwd: Some(site.context.env.cwd().to_owned()),
+        cwd: Some(site.context.env().cwd().to_owned()),
         effects: vec![Effect::new(&rules::PR_WRITE)],
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use crate::authority::Client;
-use crate::sys::{self, Process};
+use crate::sys::{self, Peer, Process};
 
 pub enum Host {
     /// A command-line client. All that runs below it is the agent's.
@@ -14,9 +14,8 @@ pub enum Host {
 }
 
 impl Host {
-    pub fn find(client: Client) -> Option<Self> {
-        let mut above =
-            sys::ancestry().skip(1).map(|process| (process, sys::arguments_of(process).unwrap_or_default()));
+    pub fn find(client: Client, hook: &Peer) -> Option<Self> {
+        let mut above = hook.ancestors().map(|process| (process, sys::arguments_of(process).unwrap_or_default()));
         let (parent, words) = above.find(|(_, words)| !starts_the_hook(words))?;
         if is_command_line_client(client, &words) {
             return Some(Self::Agent(parent));
@@ -35,7 +34,7 @@ impl Host {
 
 /// Whether these are the arguments of `sh -c '… hook CLIENT'`.
 fn starts_the_hook(words: &[OsString]) -> bool {
-    let is_shell = program(words).is_some_and(|name| ["sh", "bash", "dash", "zsh"].iter().any(|shell| name == *shell));
+    let is_shell = program(words).is_some_and(crate::shell::is_shell);
     let has_script = words.iter().any(|word| word == "-c" || word == "-lc");
     let calls_hook = |word: &OsString| word.to_string_lossy().split_whitespace().any(|word| word == "hook");
     is_shell && has_script && words.iter().any(calls_hook)

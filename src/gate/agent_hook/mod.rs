@@ -5,19 +5,19 @@ mod host;
 mod payload;
 mod tool;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use host::Host;
 pub use payload::{Event, Payload};
 pub use tool::ToolCall;
 
-use super::{Gate, Operation, Outcome, Result, Visit, sessions};
+use super::{Gate, GateRequest, Operation, Outcome, Result, sessions};
 use crate::authority::caller::{self, Caller};
-use crate::authority::grant::{Door, Sighting};
+use crate::authority::grant::{Door, DuplicateCall};
 use crate::authority::{self, Client, Session};
-use crate::rules::{FileAccess, Reading, Step};
+use crate::rules::{Analysis, FileAccess, Step};
 use crate::store::{self, Store};
-use crate::sys::{self, Environment, Process};
+use crate::sys::{self, Environment, Peer, Process};
 
 /// One call of a client's hook.
 pub struct Hook<'a> {
@@ -25,23 +25,24 @@ pub struct Hook<'a> {
     /// Tells this entry in the client's settings from another that the same tool call may reach.
     entry: &'a str,
     /// In the payload's directory. The hook's own may be anywhere.
-    pub env: Environment,
+    pub peer: Peer,
 }
 
 impl<'a> Hook<'a> {
-    pub fn new(payload: &'a Payload, entry: &'a str, env: &Environment) -> Self {
+    pub fn new(payload: &'a Payload, entry: &'a str, peer: &Peer) -> Self {
+        let env = &peer.env;
         let dir = payload.cwd.as_ref().or(payload.roots.first());
-        Self { payload, entry, env: moved(env, dir.map_or(env.cwd(), |dir| dir)) }
+        Self { payload, entry, peer: peer.with_env(moved(env, dir.map_or(env.cwd(), |dir| dir))) }
     }
 
     /// Takes the tool call through the gate. While the gate is broken, only what reads may pass.
     pub fn admit(&self, call: &ToolCall) -> Result<Outcome> {
-        let env = call.directory.as_ref().map_or_else(|| self.env.clone(), |dir| moved(&self.env, dir));
-        let paths: Vec<_> = call.files.iter().map(|(access, path)| (*access, with_home(path, &env))).collect();
+        let env = call.directory.as_ref().map_or_else(|| self.peer.env.clone(), |dir| moved(&self.peer.env, dir));
+        let paths: Vec<_> = call.files.iter().map(|(access, path)| (*access, env.expand_home(path))).collect();
         let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
         // A step with no effects, so that the contract's tool lists have something to judge.
         let step = Step { argv: Vec::new(), text: call.tool.clone(), cwd: None, effects: Vec::new() };
-        let only_a_name = Reading { parsed: true, steps: vec![step] };
+        let only_a_name = Analysis { parsed: true, steps: vec![step] };
         let operations = || {
             let files = (!files.is_empty()).then_some(Operation::Files(&files));
             let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
@@ -60,20 +61,25 @@ impl<'a> Hook<'a> {
         operations: impl Iterator<Item = Operation<'o>>,
         env: &Environment,
     ) -> Result<Outcome> {
-        let store = caller::store_for(env, None)?;
+        let peer = self.peer.with_env(env.clone());
+        let store = caller::store_for(&peer, None)?;
         let session = self.session(&store)?.acting_in(&store, env.cwd())?;
-        let sighting = self.sighting(call, &store, &session, env);
-        let id = match &sighting {
-            Some(sighting) => {
-                Some(sighting.call(&format!("{} {}", self.entry, self.payload.event_name), call.id.as_deref())?)
+        let duplicate = self.duplicate(call, &store, &session, env);
+        let id = match &duplicate {
+            Some(duplicate) => {
+                Some(duplicate.call(&format!("{} {}", self.entry, self.payload.event_name), call.id.as_deref())?)
             }
             None => call.id.clone(),
         };
-        let gate = Gate::for_session(store, env, session);
+        let gate = Gate::for_session(store, &peer, session);
         for operation in operations {
-            let visit = Visit { tool: Some(&call.tool), call: id.as_deref(), ..Visit::new(Door::AgentHook, operation) };
-            if let stop @ Outcome::Stop(_) = gate.admit(&visit)? {
-                sighting.inspect(Sighting::forget);
+            let request = GateRequest {
+                tool: Some(&call.tool),
+                call: id.as_deref(),
+                ..GateRequest::new(Door::AgentHook, operation)
+            };
+            if let stop @ Outcome::Stop(_) = gate.admit(&request)? {
+                duplicate.inspect(DuplicateCall::forget);
                 return Ok(stop);
             }
         }
@@ -81,11 +87,15 @@ impl<'a> Hook<'a> {
     }
 
     /// Some clients may show one call to several hooks, with no id that all of them see.
-    fn sighting(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<Sighting> {
+    fn duplicate(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<DuplicateCall> {
         matches!(self.payload.client, Client::Gemini | Client::Cursor | Client::Copilot).then(|| {
             let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
             let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
-            Sighting::of(store, &session.id, &store::digest(content.chain(call.line.as_deref().map(str::as_bytes))))
+            DuplicateCall::of(
+                store,
+                &session.id,
+                &store::digest(content.chain(call.line.as_deref().map(str::as_bytes))),
+            )
         })?
     }
 
@@ -96,7 +106,7 @@ impl<'a> Hook<'a> {
         let line = call.line.as_deref().filter(|_| self.payload.client == Client::Gemini)?;
         let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
         let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
-        (needs_hooks && matches!(Host::find(Client::Gemini), Some(Host::Agent(_)))).then_some(line)
+        (needs_hooks && matches!(Host::find(Client::Gemini, &self.peer), Some(Host::Agent(_)))).then_some(line)
     }
 
     /// The session that the payload belongs to, started if need be.
@@ -104,7 +114,7 @@ impl<'a> Hook<'a> {
         let Payload { client, conversation, model, .. } = self.payload;
         let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
         // One client process can hold several conversations, and the payload knows best which this is.
-        let (owner, id, known) = match caller::identify_process(store, &self.env)? {
+        let (owner, id, known) = match caller::identify_process(store, &self.peer)? {
             Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id)
             {
                 Some(id) => (*client, id, None),
@@ -112,17 +122,18 @@ impl<'a> Hook<'a> {
             },
             Caller::Marked(marked, id) => (marked, named.filter(|_| marked == *client).unwrap_or(id), None),
             Caller::Person => {
-                let host = || Host::find(*client).map(|host| host.process().to_string()).unwrap_or_default();
+                let host =
+                    || Host::find(*client, &self.peer).map(|host| host.process().to_string()).unwrap_or_default();
                 (*client, named.unwrap_or_else(|| caller::implicit_id(*client, &host())), None)
             }
         };
         let session = match known.map_or_else(|| Session::find(store, &id), |known| Ok(Some(known)))? {
             Some(session) => session,
             None => {
-                let root = self.payload.roots.iter().map(|root| moved(&self.env, root));
-                let root = root.into_iter().find(|root| self.env.cwd().starts_with(root.cwd()));
+                let root = self.payload.roots.iter().map(|root| moved(&self.peer.env, root));
+                let root = root.into_iter().find(|root| self.peer.env.cwd().starts_with(root.cwd()));
                 let model = model.clone().filter(|_| owner == *client);
-                sessions::start_implicit(store, root.as_ref().unwrap_or(&self.env), owner, id, model)?
+                sessions::start_implicit(store, root.as_ref().unwrap_or(&self.peer.env), owner, id, model)?
             }
         };
         match self.keep_current(store, &session) {
@@ -150,10 +161,10 @@ impl<'a> Hook<'a> {
     /// Links the client's process to its implicit session, and returns the process that the session lasts as long as.
     fn bind(&self, store: &Store, session: &Session) -> authority::Result<Option<Process>> {
         let client = self.payload.client;
-        let is_above = |known: &Process| sys::ancestry().any(|process| process == *known);
+        let is_above = |known: &Process| self.peer.ancestry().any(|process| process == *known);
         let is_start = matches!(self.payload.event, Event::SessionStart);
         let known = session.process.filter(|known| !is_start && is_above(known)).map(Host::Shared);
-        let Some(host) = known.or_else(|| Host::find(client)) else { return Ok(session.process) };
+        let Some(host) = known.or_else(|| Host::find(client, &self.peer)) else { return Ok(session.process) };
         caller::bind_marked(store, &session.id, client, host.process())?;
         Ok(match host {
             Host::Agent(process) => session.bind(store, process).map(|_| Some(process))?,
@@ -165,16 +176,8 @@ impl<'a> Hook<'a> {
 
 /// `env` in another directory, as a shell that started there would have it.
 fn moved(env: &Environment, dir: &Path) -> Environment {
-    let dir = env.cwd().join(with_home(dir, env));
-    let mut moved = env.in_dir(dir.canonicalize().unwrap_or_else(|_| dir.clone()));
+    let dir = env.cwd().join(env.expand_home(dir));
+    let mut moved = env.in_dir(sys::fs::resolve(&dir));
     moved.set("PWD", dir);
     moved
-}
-
-/// Clients expand a leading `~` in a tool's paths.
-fn with_home(path: &Path, env: &Environment) -> PathBuf {
-    match (path.strip_prefix("~"), env.home()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.to_owned(),
-    }
 }

@@ -16,6 +16,7 @@ use crate::repo::facts::{self, Facts};
 use crate::repo::{Location, Repo};
 use crate::rules::{Checkout, Entry, Kind, Landmarks, World};
 use crate::sys::Environment;
+use crate::sys::fs::resolve;
 
 #[cfg(not(target_os = "macos"))]
 const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
@@ -101,15 +102,6 @@ impl<'a> Disk<'a> {
     }
 }
 
-/// Resolves links in as much of `path` as exists.
-fn canonical(path: &Path) -> PathBuf {
-    let resolve = |start: &Path| {
-        let rest = path.strip_prefix(start).ok()?;
-        Some(start.canonicalize().ok()?.components().chain(rest.components()).collect())
-    };
-    path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned())
-}
-
 fn kind_of(found: fs::FileType) -> Kind {
     match () {
         () if found.is_file() => Kind::File,
@@ -123,7 +115,7 @@ impl World for Disk<'_> {
     fn cwd(&self) -> &Path {
         self.cwd.get_or_init(|| match self.env.cwd() {
             cwd if cwd == self.bounds.workspace => cwd.to_owned(),
-            cwd => canonical(cwd),
+            cwd => resolve(cwd),
         })
     }
 
@@ -136,9 +128,9 @@ impl World for Disk<'_> {
             let temp = TEMP_FOLDERS.map(Path::new).into_iter().chain(self.env.path("TMPDIR"));
             Landmarks {
                 workspace: self.bounds.workspace.clone(),
-                home: self.env.home().map(canonical),
-                temp: temp.map(canonical).filter(|folder| folder.parent().is_some()).collect(),
-                own: self.bounds.own.iter().map(|path| canonical(path)).collect(),
+                home: self.env.home().map(resolve),
+                temp: temp.map(resolve).filter(|folder| folder.parent().is_some()).collect(),
+                own: self.bounds.own.iter().map(|path| resolve(path)).collect(),
             }
         })
     }

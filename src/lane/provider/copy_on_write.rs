@@ -7,7 +7,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Capabilities, LINKED_WORKTREE, Provider};
-use crate::lane::furnish::{copy_entry, copy_tree};
+use crate::lane::populate::{copy_entry, copy_tree};
 use crate::lane::{Result, some_of};
 use crate::repo::Repo;
 use crate::repo::worktree::{Filling, Untracked};

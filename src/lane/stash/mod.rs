@@ -8,11 +8,12 @@ use std::process::{Command, ExitStatus};
 
 pub use redirect::{Redirect, redirect};
 
-use super::fence::Fence;
-use super::{Error, Name, Result};
+use super::inherited_lock::InheritedLock;
+use super::{Name, Result};
 use crate::repo::worktree::{Shadow, StashEntry};
 use crate::repo::{ObjectId, Repo};
 use crate::sys::Environment;
+use crate::sys::fs::failed;
 
 pub struct Stash<'a> {
     repo: &'a Repo,
@@ -62,7 +63,7 @@ impl<'a> Stash<'a> {
     /// Newest first.
     pub fn entries(&self) -> Result<Vec<Entry>> {
         if self.folder("push").exists() {
-            let _fence = self.fence()?;
+            let _git_lock = self.inherited_lock()?;
             self.collect()?;
         }
         self.stored()
@@ -90,7 +91,7 @@ impl<'a> Stash<'a> {
 
     fn list(&self, call: &Call<'_>) -> Result<Ending> {
         let stack: Vec<_> = self.entries()?.into_iter().map(|entry| entry.stashed).collect();
-        let folder = tempfile::tempdir().map_err(Error::io("make a folder in", &std::env::temp_dir()))?;
+        let folder = tempfile::tempdir().map_err(failed("make a folder in", &std::env::temp_dir()))?;
         let shadow = Shadow::at(self.repo, folder.path().to_owned());
         shadow.build(&stack)?;
         call.in_shadow(&shadow).map(Ending::Git)
@@ -98,7 +99,7 @@ impl<'a> Stash<'a> {
 
     /// `push`, `save`, `store`, and whatever git will refuse in its own words.
     fn push(&self, call: &Call<'_>) -> Result<Ending> {
-        let _fence = self.fence()?;
+        let _git_lock = self.inherited_lock()?;
         self.collect()?;
         let shadow = Shadow::at(self.repo, self.folder("push"));
         shadow.build(&[])?;
@@ -176,8 +177,8 @@ impl<'a> Stash<'a> {
         found.into_iter().rev().enumerate().map(entry).collect()
     }
 
-    fn fence(&self) -> Result<Fence> {
-        Fence::wait(&self.folder("fence"))
+    fn inherited_lock(&self) -> Result<InheritedLock> {
+        InheritedLock::wait(&self.folder("fence"))
     }
 
     fn folder(&self, name: &str) -> PathBuf {
@@ -200,7 +201,7 @@ impl Call<'_> {
 }
 
 fn status_of(git: &mut Command) -> Result<ExitStatus> {
-    git.status().map_err(Error::io("run", "git".as_ref()))
+    Ok(git.status().map_err(failed("run", "git".as_ref()))?)
 }
 
 /// The place in the stack that a word such as `stash@{1}` or `1` names.

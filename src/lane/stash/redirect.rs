@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use bstr::ByteSlice;
 
 use super::{Stash, position_in};
-use crate::lane::record::Badge;
+use crate::lane::record::LaneMarker;
 use crate::lane::{Name, Result};
 use crate::repo::{Location, Repo};
 use crate::sys::Environment;
@@ -51,7 +51,7 @@ pub fn redirect(arguments: &[OsString], env: &Environment) -> Result<Option<Redi
     }
     let location = Location::as_git_finds(&dir, git_dir).filter(|found| found.git_dir != found.common_dir);
     let Some(location) = location else { return Ok(None) };
-    let Some(Badge { name: lane, .. }) = Badge::read(&location.git_dir)? else { return Ok(None) };
+    let Some(LaneMarker { name: lane, .. }) = LaneMarker::read(&location.git_dir)? else { return Ok(None) };
     let repo = Repo::open(location, env)?;
 
     if names_entry {

@@ -8,7 +8,7 @@ use std::path::Path;
 use rusqlite::{Connection, ErrorCode, Row, ToSql};
 use serde::Serialize;
 
-use super::{Field, Notary, Result, Status};
+use super::{Field, Result, Sealer, Status};
 use crate::store::{self, Lock};
 
 /// The fields that commits can be found by.
@@ -58,7 +58,7 @@ pub struct Index {
     _lock: Option<Lock>,
 }
 
-impl Notary<'_> {
+impl Sealer<'_> {
     /// The index, brought up to date with every branch, tag and remote-tracking branch.
     pub fn index(&self) -> Result<Index> {
         let name = &store::digest([self.repo.location().common_dir.as_os_str().as_bytes()])[..32];

@@ -7,7 +7,7 @@ use imara_diff::{Algorithm, Diff, InternedInput};
 use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
 use super::{Attribution, Lines, SEARCHABLE};
-use crate::provenance::{Notary, Report, Result, Status, Verifier, change};
+use crate::provenance::{Report, Result, Sealer, Status, Verifier, change};
 use crate::repo::ObjectId;
 use crate::repo::history::{Commit, Entry, History, Range};
 use crate::store;
@@ -23,7 +23,7 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS contributors (id TEXT, agent TEXT, model TEXT, session TEXT, mission TEXT, task TEXT);
     CREATE INDEX IF NOT EXISTS contributors_by_commit ON contributors (id);";
 
-impl Notary<'_> {
+impl Sealer<'_> {
     /// What one commit says of itself, whether or not a ref reaches it.
     pub fn attribution(&self, id: ObjectId) -> Result<Attribution> {
         let history = self.repo.objects().reader();

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use crate::sys::{self, Process};
+use crate::sys::{self, Peer, Process};
 
 /// git's own options that take the next word.
 const GLOBAL_WITH_VALUE: [&str; 7] =
@@ -29,9 +29,9 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn current() -> Self {
+    pub fn above(hook: &Peer) -> Self {
         let is_git = |words: &Vec<OsString>| words.first().is_some_and(|name| Path::new(name).ends_with("git"));
-        let mut ancestors = sys::ancestry().skip(1);
+        let mut ancestors = hook.ancestors();
         let found = ancestors.find_map(|process| Some((process, sys::arguments_of(process).filter(is_git)?)));
         found.map_or_else(Self::default, |(process, words)| Self { process: Some(process), ..Self::read(&words[1..]) })
     }

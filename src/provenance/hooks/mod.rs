@@ -4,23 +4,23 @@
 //! them. That takes a guess at the commit. The hook after the commit checks it, and remakes the commit if it was wrong.
 
 mod invocation;
-mod origin;
 mod pending;
+mod state;
 
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use invocation::Invocation;
-use origin::Origin;
 use pending::{Expected, Id, Pending, fingerprint};
+use state::CommitState;
 
 use super::message::{Comments, Message};
-use super::{Claims, Field, Making, Notary, Report, Result};
+use super::{Claims, CommitOrigin, Field, Report, Result, Sealer};
 use crate::authority::{Session, grant};
 use crate::repo::history::Commit;
 use crate::repo::{Location, ObjectId, Repo};
 use crate::store::{self, Store};
-use crate::sys::Environment;
+use crate::sys::Peer;
 
 /// What the agent should be told.
 pub enum Notice {
@@ -42,13 +42,13 @@ pub struct CommitHooks<'a> {
     location: &'a Location,
     session: &'a Session,
     store: &'a Store,
-    env: &'a Environment,
+    peer: &'a Peer,
     invocation: Invocation,
 }
 
 impl<'a> CommitHooks<'a> {
-    pub fn new(location: &'a Location, session: &'a Session, store: &'a Store, env: &'a Environment) -> Self {
-        Self { location, session, store, env, invocation: Invocation::current() }
+    pub fn new(location: &'a Location, session: &'a Session, store: &'a Store, peer: &'a Peer) -> Self {
+        Self { location, session, store, peer, invocation: Invocation::above(peer) }
     }
 
     /// prepare-commit-msg.
@@ -59,16 +59,16 @@ impl<'a> CommitHooks<'a> {
             return Ok(None);
         }
         let repo = self.repo()?;
-        let mut origin = Origin::read(&repo, &self.invocation)?;
-        if let (Source::Commit(name), Making::Fresh) = (source, &origin.making) {
-            origin.making = Making::Reuse(repo.commit_of(name.as_bstr())?);
+        let mut state = CommitState::read(&repo, &self.invocation)?;
+        if let (Source::Commit(name), CommitOrigin::Fresh) = (source, &state.origin) {
+            state.origin = CommitOrigin::Reuse(repo.commit_of(name.as_bstr())?);
         }
-        let pending = self.pending(&origin, matches!(source, Source::Template));
+        let pending = self.pending(&state, matches!(source, Source::Template));
         if !self.invocation.checks_message {
-            return self.stamp(&repo, file, &text, &origin, pending);
+            return self.stamp(&repo, file, &text, &state, pending);
         }
         // Old trailers would keep an emptied message from aborting. commit-msg puts back any that still hold.
-        if has_claims && !matches!(origin.making, Making::Squash(_)) {
+        if has_claims && !matches!(state.origin, CommitOrigin::Squash(_)) {
             write(file, &Message::stored(&text).without_claims().text())?;
         }
         pending.write(self.location).map(|()| None)
@@ -77,14 +77,14 @@ impl<'a> CommitHooks<'a> {
     /// commit-msg.
     pub fn finish_message(&self, file: &Path) -> Result<Option<Notice>> {
         let repo = self.repo()?;
-        let mut origin = Origin::read(&repo, &self.invocation)?;
+        let mut state = CommitState::read(&repo, &self.invocation)?;
         let earlier = Pending::read(self.location, self.invocation.process);
-        let earlier = earlier.filter(|earlier| earlier.head.map(|id| id.0) == origin.head);
+        let earlier = earlier.filter(|earlier| earlier.head.map(|id| id.0) == state.head);
         if let Some(earlier) = &earlier {
-            origin.making = earlier.making.map(|id| id.0);
+            state.origin = earlier.origin.map(|id| id.0);
         }
-        let pending = self.pending(&origin, earlier.is_some_and(|earlier| earlier.from_template));
-        self.stamp(&repo, file, &read(file)?, &origin, pending)
+        let pending = self.pending(&state, earlier.is_some_and(|earlier| earlier.from_template));
+        self.stamp(&repo, file, &read(file)?, &state, pending)
     }
 
     /// post-commit and post-merge.
@@ -110,8 +110,8 @@ impl<'a> CommitHooks<'a> {
         if pending.expected.is_some_and(|expected| expected.amends != replaced.is_some()) {
             commit.message = Message::stored(&stored).without_claims().text();
         }
-        let making = pending.making.map(|id| id.0).replacing(replaced);
-        let sealed = self.notary(&repo).seal(&commit, &making, Some(&self.claims()?))?;
+        let origin = pending.origin.map(|id| id.0).replacing(replaced);
+        let sealed = self.sealer(&repo).seal(&commit, &origin, Some(&self.claims()?))?;
         if sealed.message == stored {
             return Ok(None);
         }
@@ -126,43 +126,43 @@ impl<'a> CommitHooks<'a> {
         repo: &Repo,
         file: &Path,
         text: &[u8],
-        origin: &Origin,
+        state: &CommitState,
         mut pending: Pending,
     ) -> Result<Option<Notice>> {
-        let prefix = self.stripped_prefix(repo, text, origin);
+        let prefix = self.stripped_prefix(repo, text, state);
         let comments = prefix.as_ref().map_or(Comments::Kept, |prefix| Comments::Stripped(prefix));
         // git must be left to abort. If it commits after all, `confirm` seals the commit.
         if pending.from_template || Message::new(text, comments).is_empty() {
             return pending.write(self.location).map(|()| None);
         }
-        let replaced = origin.head.filter(|_| origin.amends);
-        let making = origin.making.clone().replacing(replaced);
-        let author = match making.inputs().first().filter(|_| self.invocation.is_sequencer) {
+        let replaced = state.head.filter(|_| state.amends);
+        let origin = state.origin.clone().replacing(replaced);
+        let author = match origin.inputs().first().filter(|_| self.invocation.is_sequencer) {
             Some(input) => repo.objects().reader().commit(*input)?.author,
             None => repo.author()?,
         };
-        let draft = Commit::draft(repo.staged_tree()?, origin.parents(repo)?, author, text);
-        let sealed = self.notary(repo).seal_text(&draft, comments, &making, Some(&self.claims()?))?;
+        let draft = Commit::draft(repo.staged_tree()?, state.parents(repo)?, author, text);
+        let sealed = self.sealer(repo).seal_text(&draft, comments, &origin, Some(&self.claims()?))?;
         if sealed.message != text {
             write(file, &sealed.message)?;
         }
         let fingerprint = fingerprint(&draft, &Message::new(&sealed.message, comments));
         pending.expected = Some(Expected { amends: replaced.is_some(), fingerprint });
         pending.write(self.location)?;
-        let is_news = !matches!(making, Making::Replay(_));
+        let is_news = !matches!(origin, CommitOrigin::Replay(_));
         Ok(sealed.withheld_for.filter(|_| is_news).map(|input| Notice::Withheld(Box::new(input))))
     }
 
     /// The prefix of the lines that git will strip as comments, if it will.
-    fn stripped_prefix(&self, repo: &Repo, text: &[u8], origin: &Origin) -> Option<BString> {
+    fn stripped_prefix(&self, repo: &Repo, text: &[u8], state: &CommitState) -> Option<BString> {
         let cleanup =
             self.invocation.cleanup.clone().map(BString::from).or_else(|| repo.callers_config("commit.cleanup"));
         // git sets the editor to `:` when it will run none. So may a user, but then the text is git's blank form.
-        let edits = self.env.text("GIT_EDITOR") != Some(":") || text.starts_with(b"\n");
+        let edits = self.peer.env.text("GIT_EDITOR") != Some(":") || text.starts_with(b"\n");
         let strips = match cleanup.as_ref().map(|mode| mode.as_bytes()) {
             Some(b"strip") => true,
             Some(b"verbatim" | b"whitespace") => false,
-            _ => edits || origin.folds,
+            _ => edits || state.folds,
         };
         let configured =
             || repo.callers_config("core.commentString").or_else(|| repo.callers_config("core.commentChar"));
@@ -176,22 +176,22 @@ impl<'a> CommitHooks<'a> {
         })
     }
 
-    fn pending(&self, origin: &Origin, from_template: bool) -> Pending {
-        let (head, making) = (origin.head.map(Id), origin.making.map(|id| Id(*id)));
-        Pending { git: self.invocation.process, head, making, from_template, expected: None }
+    fn pending(&self, state: &CommitState, from_template: bool) -> Pending {
+        let (head, origin) = (state.head.map(Id), state.origin.map(|id| Id(*id)));
+        Pending { git: self.invocation.process, head, origin, from_template, expected: None }
     }
 
     fn claims(&self) -> Result<Claims> {
-        let grant = grant::held_by_ancestor(self.store, &self.session.id)?;
+        let grant = grant::held_by_ancestor(self.store, &self.session.id, self.peer)?;
         Ok(Claims::of_session(self.session).with(Field::Authorization, grant.as_ref().map(|id| id.as_str())))
     }
 
     fn repo(&self) -> Result<Repo> {
-        Ok(Repo::open(self.location.clone(), self.env)?)
+        Ok(Repo::open(self.location.clone(), &self.peer.env)?)
     }
 
-    fn notary(&'a self, repo: &'a Repo) -> Notary<'a> {
-        Notary { repo, store: self.store, env: self.env, settings: &self.session.policy.config.provenance }
+    fn sealer(&'a self, repo: &'a Repo) -> Sealer<'a> {
+        Sealer { repo, store: self.store, env: &self.peer.env, settings: &self.session.policy.config.provenance }
     }
 }
 

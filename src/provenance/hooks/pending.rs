@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::message::Message;
-use crate::provenance::{Making, Result};
+use crate::provenance::{CommitOrigin, Result};
 use crate::repo::history::Commit;
 use crate::repo::{Location, ObjectId};
 use crate::store::{self, Record, record};
@@ -17,7 +17,8 @@ pub struct Pending {
     pub git: Option<Process>,
     pub head: Option<Id>,
     /// What goes into the commit besides `head`.
-    pub making: Making<Id>,
+    #[serde(rename = "making")]
+    pub origin: CommitOrigin<Id>,
     /// The message began as a template, and git aborts only if nobody adds to that.
     pub from_template: bool,
     /// Set once the trailers are written.

@@ -9,7 +9,7 @@ pub use signers::Signers;
 use ssh::SigningKey;
 
 use super::seal::Seal;
-use super::{Error, Notary, Result};
+use super::{Error, Result, Sealer};
 use crate::authority::keys::{Key, Keyring, Purpose};
 use crate::store::Store;
 use crate::sys::Environment;
@@ -38,7 +38,7 @@ pub enum Signer {
     Ssh(Box<SigningKey>),
 }
 
-impl Notary<'_> {
+impl Sealer<'_> {
     pub(super) fn signer(&self) -> Result<Signer> {
         if let Some(key) = self.signing_key()? {
             return Ok(Signer::Ssh(Box::new(key)));

@@ -11,7 +11,6 @@ mod submodules;
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -22,6 +21,7 @@ pub use merge::{Merged, Sign};
 pub use stash::{Shadow, StashEntry};
 
 use super::{Doing, Git, Location, ObjectId, Repo, Result};
+use crate::sys::fs::{is_absent, remove_tree};
 
 /// One of a repository's checkouts, as its git folder describes it. The folder itself may be gone.
 #[derive(Debug, Clone)]
@@ -149,29 +149,6 @@ impl Repo {
     fn git_to_the_end(&self) -> Result<Git> {
         Ok(self.git()?.apart().args(["-c", "core.fsmonitor=false"]))
     }
-}
-
-/// Deletes a folder and all in it, following no link. A missing one is no error.
-pub fn remove_tree(path: &Path) -> Result<()> {
-    let remove = || fs::remove_dir_all(path).or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) });
-    remove()
-        .or_else(|_| {
-            make_writable(path);
-            remove()
-        })
-        .doing(format!("remove {}", path.display()))
-}
-
-/// Some build tools leave read-only folders. Whatever fails here fails again, with its cause, in the removal.
-fn make_writable(folder: &Path) {
-    if fs::symlink_metadata(folder).is_ok_and(|found| found.is_dir()) {
-        let _ = fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        fs::read_dir(folder).into_iter().flatten().flatten().for_each(|entry| make_writable(&entry.path()));
-    }
-}
-
-fn is_absent(error: &std::io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
 fn path_of(bytes: &[u8]) -> &Path {

@@ -131,7 +131,7 @@ impl<'a> Shadow<'a> {
     }
 
     pub fn remove(&self) -> Result<()> {
-        remove_tree(&self.folder)
+        Ok(remove_tree(&self.folder)?)
     }
 }
 

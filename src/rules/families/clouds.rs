@@ -110,7 +110,7 @@ fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {
         None => table.judge_options(call, &options),
     }
     if let Some(text) = options.value("--command") {
-        call.shell_with(text, |scope| scope.go_away());
+        call.shell_with(text, |scope| scope.enter_remote());
     }
 }
 

@@ -122,7 +122,7 @@ fn start(call: &mut Call, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
     call.hit(if escapes(call, &options) { &ESCAPE } else { &CONTAINER });
     let entrypoint = options.value("--entrypoint").map(BString::from);
-    call.run_with(&[entrypoint.as_slice(), options.after(0)].concat(), |scope| scope.go_away());
+    call.run_with(&[entrypoint.as_slice(), options.after(0)].concat(), |scope| scope.enter_remote());
 }
 
 fn escapes(call: &Call, options: &Options) -> bool {

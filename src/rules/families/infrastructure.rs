@@ -129,7 +129,7 @@ fn ansible(call: &mut Call) {
     call.hit(if options.has("--list-hosts") || module == b"ping" { &QUERY } else { &LOG_IN });
     match options.value("-a --args") {
         Some(text) if matches!(module, b"command" | b"shell" | b"raw") => {
-            call.shell_with(text, |scope| scope.go_away())
+            call.shell_with(text, |scope| scope.enter_remote())
         }
         Some(text) if text.contains_str("state=absent") => call.hit(&crate::rules::paths::table::REMOVE_AWAY),
         _ => {}

@@ -75,5 +75,5 @@ fn kubectl(call: &mut Call) {
     if shows_content && matches("get secret|secrets|secret/*|secrets/*", &options) {
         call.hit(&REVEAL);
     }
-    call.run_with(call.args.get(dashes + 1..).unwrap_or_default(), |scope| scope.go_away());
+    call.run_with(call.args.get(dashes + 1..).unwrap_or_default(), |scope| scope.enter_remote());
 }

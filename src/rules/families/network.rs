@@ -212,9 +212,9 @@ fn ssh(call: &mut Call) {
     call.note(if call.input.taint.secret { &SEND } else { &LOG_IN }, host);
     match command {
         [] if call.input.is_empty() => {}
-        [] => call.run_with(&["sh".into()], |scope| scope.go_away()),
+        [] => call.run_with(&["sh".into()], |scope| scope.enter_remote()),
         _ if shells::runs_download(call, &joined(command)) => {}
-        _ => call.shell_with(&joined(command), |scope| scope.go_away()),
+        _ => call.shell_with(&joined(command), |scope| scope.enter_remote()),
     }
 }
 

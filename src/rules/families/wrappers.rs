@@ -156,7 +156,7 @@ fn su(call: &mut Call) {
 fn enter(call: &mut Call) {
     let options = call.options(Syntax::gnu("-t= --target= --userspec=").leading());
     call.hit(&AS_ROOT);
-    call.run_with(options.tail(usize::from(call.name == "chroot")), |scope| scope.go_away());
+    call.run_with(options.tail(usize::from(call.name == "chroot")), |scope| scope.enter_remote());
 }
 
 /// The items in a stream. Quotes in it are taken at face value.

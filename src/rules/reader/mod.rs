@@ -23,7 +23,7 @@ pub use stream::{Stream, Taint};
 use super::families::general::{LIMIT, UNPARSED};
 use super::paths::Search;
 use super::text::Text;
-use super::{Effect, Origin, Reading, Rule, Step, World};
+use super::{Analysis, Effect, Origin, Rule, Step, World};
 use crate::shell::{self, Limit};
 
 /// How much work one line may cause. A byte of expanded text costs 1.
@@ -99,13 +99,13 @@ impl<'w> Reader<'w> {
         }
     }
 
-    pub fn finish(mut self) -> Reading {
+    pub fn finish(mut self) -> Analysis {
         self.run_traps();
         if let Some(limit) = self.limit {
             self.parsed = false;
             self.remark(&LIMIT, b"", limit.to_string());
         }
-        Reading { parsed: self.parsed, steps: self.steps }
+        Analysis { parsed: self.parsed, steps: self.steps }
     }
 
     /// Reads shell text in the present scope.

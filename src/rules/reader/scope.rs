@@ -124,7 +124,7 @@ impl Scope {
         self.inherits_environment = false;
     }
 
-    pub fn go_away(&mut self) {
+    pub fn enter_remote(&mut self) {
         self.clear_environment();
         (self.site, self.cwd, self.functions) = (Site::Away, None, Rc::default());
     }

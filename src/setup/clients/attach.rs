@@ -56,7 +56,7 @@ pub fn attach(
             env.set(OPENCODE_FOLDER, stage(store, &[("plugins/lanekeeper.js", &fresh()?)])?);
         }
         // Gemini's variables for a settings file take only one that root owns.
-        Client::Gemini | Client::Cursor | Client::OpenCode => return borrow(store, client, has_hook, env),
+        Client::Gemini | Client::Cursor | Client::OpenCode => return install_temporarily(store, client, has_hook, env),
     }
     Ok(Attachment::default())
 }
@@ -74,7 +74,7 @@ impl Attachment {
 }
 
 /// Puts the hook in the project's untracked settings while this process lives.
-fn borrow(store: &Store, client: Client, has_hook: bool, env: &Environment) -> Result<Attachment> {
+fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Environment) -> Result<Attachment> {
     let repo = Repo::discover(env.cwd(), env);
     let receipts = Receipts::open(store)?;
     let file = repo.as_ref().ok().and_then(|repo| Scope::Project(repo).file(client, env).ok());

@@ -7,12 +7,13 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::{Error, Result};
+use super::Result;
 use crate::authority::Session;
 use crate::setup::template::quoted;
 use crate::setup::{session_env, shims};
 use crate::store::Store;
 use crate::sys::Environment;
+use crate::sys::fs::failed;
 
 /// Appends what `run` would have set to Claude Code's environment file, which other hooks write to as well.
 pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Environment) -> Result<()> {
@@ -29,7 +30,7 @@ pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Envir
         return Ok(());
     }
     let appended = File::options().append(true).create(true).open(file).and_then(|mut file| file.write_all(&script));
-    appended.map_err(|cause| Error::File { doing: "write", path: file.to_owned(), cause })
+    Ok(appended.map_err(failed("write", file))?)
 }
 
 /// `line`, with the shims put first on its `PATH`. `None` if they are on it already.

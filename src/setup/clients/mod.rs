@@ -6,7 +6,6 @@ mod layout;
 mod receipt;
 mod settings;
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 pub use attach::{Attachment, attach};
@@ -21,6 +20,7 @@ use crate::repo::facts::Facts;
 use crate::repo::{self, Location, Repo};
 use crate::store::{self, RawPath, Store};
 use crate::sys::Environment;
+use crate::sys::fs::FileError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -34,8 +34,8 @@ pub enum Error {
     Setup(#[from] super::Error),
     #[error("{} was left as it is, because {why}; correct it or move it aside", path.display())]
     Unfit { path: PathBuf, why: settings::Unfit },
-    #[error("cannot {doing} {}: {cause}; check that it is yours and writable", path.display())]
-    File { doing: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{0}; check that it is yours and writable")]
+    File(#[from] FileError),
     #[error("a client's settings cannot name {}, which is not UTF-8; install lanekeeper elsewhere", .0.display())]
     OddBinary(PathBuf),
     #[error("there is no place for the user's settings; set HOME")]

@@ -1,7 +1,7 @@
 //! Changing a client's file, with a record by which the change can be taken back exactly.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use super::{Error, Result, settings};
 use crate::authority::Client;
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Process;
+use crate::sys::fs::{Access, Draft, failed, resolve};
 
 const EXCLUDE_COMMENT: &str = "# lanekeeper: it holds a path on this machine\n";
 
@@ -86,7 +87,7 @@ impl Receipts {
         match &rest {
             _ if rest == present => {}
             Some(rest) => write(&receipt.file, rest.as_bytes())?,
-            None => fs::remove_file(&*receipt.file).map_err(store::Error::io("remove", &receipt.file))?,
+            None => fs::remove_file(&*receipt.file).map_err(failed("remove", &receipt.file))?,
         }
         for folder in &receipt.folders {
             // One that holds anything else stays.
@@ -150,22 +151,14 @@ pub fn read(path: &Path) -> Result<Option<String>> {
 fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(|cause| Error::File { doing: "read", path: path.to_owned(), cause }),
+        read => Ok(Some(read.map_err(failed("read", path))?)),
     }
 }
 
 /// Replaces somebody else's file in one step, through any link, and with its own permissions.
 fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().unwrap_or(&target);
-    let replace = || {
-        fs::create_dir_all(folder)?;
-        let mut staged = tempfile::NamedTempFile::new_in(folder)?;
-        staged.write_all(bytes)?;
-        let permissions = fs::metadata(&target).map_or(fs::Permissions::from_mode(0o644), |found| found.permissions());
-        staged.as_file().set_permissions(permissions)?;
-        staged.as_file().sync_data()?;
-        staged.persist(&target).map(drop).map_err(|failed| failed.error)
-    };
-    replace().map_err(|cause| Error::File { doing: "write", path: path.to_owned(), cause })
+    let target = resolve(path);
+    let mode = fs::metadata(&target).map_or(0o644, |found| found.permissions().mode());
+    let replace = || Draft::beside(&target, Access::Mode(mode), bytes)?.synced()?.replace(&target);
+    Ok(replace().map_err(failed("write", path))?)
 }

@@ -1,11 +1,8 @@
 //! A harmless probe through each door.
 
-use std::io::{Read, Seek};
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-
-use bstr::ByteSlice;
+use std::process::Command;
+use std::time::Duration;
 
 use super::{Check, PROBE_ANSWER, PROBE_VARIABLE};
 use crate::authority::Session;
@@ -167,21 +164,6 @@ fn hook_answers(hook: &Path, location: &Location, env: &Environment) -> bool {
 }
 
 fn answers(command: &mut Command) -> bool {
-    let mut attempt = || -> std::io::Result<bool> {
-        // Not a pipe, which a daemon that a profile starts would hold open.
-        let mut output = tempfile::tempfile()?;
-        let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(Stdio::null()).spawn()?;
-        let started = Instant::now();
-        while child.try_wait()?.is_none() {
-            if started.elapsed() > PATIENCE {
-                child.kill()?;
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        let mut said = Vec::new();
-        output.rewind()?;
-        output.read_to_end(&mut said)?;
-        Ok(said.contains_str(PROBE_ANSWER))
-    };
-    attempt().unwrap_or(false)
+    let said = sys::run_job(command, PATIENCE).and_then(|job| job.tail(1 << 20));
+    said.is_ok_and(|said| said.contains(PROBE_ANSWER))
 }

@@ -10,7 +10,7 @@ use rustix::fs::Access;
 
 use super::{Hook, config_variables, inject};
 use crate::repo::{self, Location};
-use crate::sys::{self, Environment};
+use crate::sys::{self, Environment, Peer};
 
 /// Tells lanekeeper's hook scripts from everyone else's.
 pub(super) const SCRIPT_MARK: &str = "# lanekeeper git hook";
@@ -110,22 +110,22 @@ fn starts_with_any(path: &Path, marks: &[&str]) -> bool {
 }
 
 /// The environment for the repository's hook: git's config as it would be without us, and a note of this event.
-pub fn environment(hook: Hook, env: &Environment) -> Environment {
-    let mut theirs = env.clone();
+pub fn environment(hook: Hook, peer: &Peer) -> Environment {
+    let mut theirs = peer.env.clone();
     inject::hide(&mut theirs);
-    if !is_answered(hook, env) {
-        theirs.set(EVENT_VARIABLE, format!("{hook} {}", std::os::unix::process::parent_id()));
+    if let Some(git) = peer.ancestors().next().filter(|_| !is_answered(hook, peer)) {
+        theirs.set(EVENT_VARIABLE, format!("{hook} {}", git.pid));
     }
     theirs
 }
 
 /// Whether an outer lanekeeper is answering this very event, and has led here through the repository's hook.
-pub fn is_answered(hook: Hook, env: &Environment) -> bool {
-    let event = env.text(EVENT_VARIABLE).and_then(|event| event.strip_prefix(hook.name())?.strip_prefix(' '));
+pub fn is_answered(hook: Hook, peer: &Peer) -> bool {
+    let event = peer.env.text(EVENT_VARIABLE).and_then(|event| event.strip_prefix(hook.name())?.strip_prefix(' '));
     let Some(git) = event.and_then(|pid| pid.parse::<u32>().ok()) else { return false };
     // A hook may run git again, and then that git's event is a new one.
     let is_git = |process| {
         sys::arguments_of(process).is_some_and(|words| words.first().is_some_and(|it| Path::new(it).ends_with("git")))
     };
-    sys::ancestry().skip(1).find(|process| process.pid == git || is_git(*process)).is_some_and(|it| it.pid == git)
+    peer.ancestors().find(|process| process.pid == git || is_git(*process)).is_some_and(|it| it.pid == git)
 }

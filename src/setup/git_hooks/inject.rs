@@ -47,7 +47,7 @@ pub fn restore(env: &mut Environment) {
 }
 
 /// Fits the hooks to one call of git, at its shim.
-pub fn fit(store: &Store, session: &Session, arguments: &[OsString], env: &mut Environment) -> Result<()> {
+pub fn configure_for(store: &Store, session: &Session, arguments: &[OsString], env: &mut Environment) -> Result<()> {
     let call = Call::read(arguments, env);
     match call.command.as_bytes() {
         // Hook installers ask these where to write.

@@ -15,6 +15,7 @@ use crate::setup::template::{fill, quoted, write_script};
 use crate::setup::{Error, Result};
 use crate::store::RawPath;
 use crate::sys::Environment;
+use crate::sys::fs::failed;
 
 /// Relative to the git folder, and to the config file there that includes it.
 const REDIRECT: &str = "lanekeeper/hooks.gitconfig";
@@ -154,7 +155,7 @@ impl<'a> Scripts<'a> {
         let content = hooks_path_config(&self.own_folder);
         let is_current = fs::read(&config).is_ok_and(|present| present == content);
         if !is_current || self.location.hooks_paths(&self.env)?.last() != Some(&self.own_folder) {
-            fs::write(&config, content).map_err(Error::file("write", &config))?;
+            fs::write(&config, content).map_err(failed("write", &config))?;
             self.location.remove_includes(REDIRECT, &self.env)?;
             for condition in conditions(&self.location.common_dir) {
                 self.location.add_include(&condition, REDIRECT, &self.env)?;
@@ -178,7 +179,7 @@ impl<'a> Scripts<'a> {
         self.location.remove_includes(REDIRECT, &self.env)?;
         let scripts = fs::read_dir(&self.own_folder).into_iter().flatten().flatten().map(|entry| entry.path());
         for file in scripts.filter(|path| is_our_script(path)).chain(config.exists().then_some(config)) {
-            fs::remove_file(&file).map_err(Error::file("remove", &file))?;
+            fs::remove_file(&file).map_err(failed("remove", &file))?;
         }
         // It stays if another tool has put something there.
         let _ = fs::remove_dir(&self.own_folder);

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::Hook;
 use super::chain::{KEPT_FOLDER, calls_legacy_hook, is_our_script};
+use crate::setup::Result;
 use crate::setup::template::write_script;
-use crate::setup::{Error, Result};
+use crate::sys::fs::failed;
 
 pub struct Slots {
     pub folder: PathBuf,
@@ -41,7 +42,7 @@ impl Slots {
         if !is_our_script(&slot) {
             self.give_back(hook)?;
             if exists(&slot) {
-                fs::create_dir_all(&self.kept).map_err(Error::file("make", &self.kept))?;
+                fs::create_dir_all(&self.kept).map_err(failed("make", &self.kept))?;
                 rename(&slot, &self.kept.join(hook.name()))?;
             }
         }
@@ -85,7 +86,7 @@ impl Slots {
                 && !is_our_script(&neighbour)
                 && !exists(&link)
             {
-                std::os::unix::fs::symlink(neighbour_target(&neighbour), &link).map_err(Error::file("make", &link))?;
+                std::os::unix::fs::symlink(neighbour_target(&neighbour), &link).map_err(failed("make", &link))?;
             }
         }
         Ok(())
@@ -112,9 +113,9 @@ fn exists(path: &Path) -> bool {
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
-    fs::rename(from, to).map_err(Error::file("move", from))
+    Ok(fs::rename(from, to).map_err(failed("move", from))?)
 }
 
 fn remove(path: &Path) -> Result<()> {
-    fs::remove_file(path).map_err(Error::file("remove", path))
+    Ok(fs::remove_file(path).map_err(failed("remove", path))?)
 }

@@ -26,7 +26,7 @@ pub struct FileDiff<'a> {
 impl Undo<'_> {
     /// One for each file or link that differs.
     pub fn diffs(&self) -> impl Iterator<Item = Result<FileDiff<'_>>> {
-        let (sources, mut present) = (Sources::new(self.shelf, self.env), Present::default());
+        let (sources, mut present) = (Sources::new(self.storage, self.env), Present::default());
         self.files.entries.iter().filter_map(move |entry| diff(entry, &sources, &mut present).transpose())
     }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::writer::{Sources, Writer};
 use super::{Problems, Step, is_chosen};
 use crate::snapshot::model::{Entry, Role, Snapshot, State};
-use crate::snapshot::survey::{Found, Standing, Survey, look, mode_of};
+use crate::snapshot::scan::{Found, LossScanner, Standing, look, mode_of};
 use crate::snapshot::{Error, Result};
 
 pub(super) struct FileWork {
@@ -41,17 +41,17 @@ impl Present {
     }
 
     /// Notes what is at a path that is about to be written, and which of the folders above it are missing.
-    pub fn survey(&mut self, path: &Path, role: Role, survey: &mut Survey<'_>) -> Result<()> {
+    pub fn scan(&mut self, path: &Path, role: Role, scanner: &mut LossScanner<'_>) -> Result<()> {
         match (self.obstacle(path)?, self.at(path)?) {
-            (Some(obstacle), _) => survey.removed(&obstacle),
+            (Some(obstacle), _) => scanner.removed(&obstacle),
             (_, Some(found)) if role == Role::Git && !found.is_dir() => {
-                survey.file(path, &found, Standing::GitData, None)
+                scanner.file(path, &found, Standing::GitData, None)
             }
-            (_, Some(_)) => survey.removed(path),
+            (_, Some(_)) => scanner.removed(path),
             (_, None) => {
-                survey.absent(path, if role == Role::Git { role } else { Role::Layout });
+                scanner.absent(path, if role == Role::Git { role } else { Role::Layout });
                 let missing = path.ancestors().skip(1).take_while(|folder| matches!(look(folder), Ok(None)));
-                missing.for_each(|folder| survey.absent(folder, Role::Layout));
+                missing.for_each(|folder| scanner.absent(folder, Role::Layout));
                 Ok(())
             }
         }
@@ -117,15 +117,15 @@ impl FileWork {
         })
     }
 
-    pub fn survey(&self, survey: &mut Survey<'_>) -> Result<()> {
+    pub fn scan(&self, scanner: &mut LossScanner<'_>) -> Result<()> {
         let mut present = Present::default();
         for Entry { path, role, state } in &self.entries {
             match (present.at(path)?, state) {
                 // What it holds either stays or has an entry of its own.
                 (Some(found), State::Folder { .. } | State::Absent) if found.is_dir() => {
-                    survey.note(path, *role, Found::Known(State::Folder { mode: mode_of(&found) }));
+                    scanner.note(path, *role, Found::Known(State::Folder { mode: mode_of(&found) }));
                 }
-                _ => present.survey(path, *role, survey)?,
+                _ => present.scan(path, *role, scanner)?,
             }
         }
         Ok(())

@@ -10,8 +10,8 @@ use super::{Problems, Step, is_chosen};
 use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry};
 use crate::repo::{Location, Repo};
 use crate::snapshot::model::{GitState, Head, Name, Ref, Role, Snapshot, Stashed};
-use crate::snapshot::shelf::Shelf;
-use crate::snapshot::survey::{Checkout, Survey, branch_config, head_of};
+use crate::snapshot::scan::{Checkout, LossScanner, branch_config, head_of};
+use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
 use crate::sys::Environment;
 
@@ -200,13 +200,13 @@ impl<'a> GitWork<'a> {
     }
 
     /// Notes the present state of all that `apply` changes.
-    pub fn survey(&self, survey: &mut Survey<'_>) -> Result<()> {
+    pub fn scan(&self, scanner: &mut LossScanner<'_>) -> Result<()> {
         let mut present = Present::default();
         for name in &self.checked_out {
-            present.survey(&self.checkout.path_of(name), Role::File, survey)?;
+            present.scan(&self.checkout.path_of(name), Role::File, scanner)?;
         }
-        let Some(checkout) = survey.checkout(self.checkout.top())? else { return Ok(()) };
-        let draft = survey.draft(&checkout);
+        let Some(checkout) = scanner.checkout(self.checkout.top())? else { return Ok(()) };
+        let draft = scanner.draft(&checkout);
         if !self.index.is_empty() {
             let changes = self.repo().changes(Paths::All)?;
             for (name, ..) in &self.index {
@@ -230,11 +230,11 @@ impl<'a> GitWork<'a> {
         Ok(())
     }
 
-    pub fn add_objects(&self, shelf: &Shelf) -> Result<()> {
+    pub fn add_objects(&self, storage: &SnapshotStore) -> Result<()> {
         if let Some(pack) = &self.saved.pack {
-            self.repo().add_pack(shelf.contents.read(pack)?)?;
+            self.repo().add_pack(storage.contents.read(pack)?)?;
         }
-        self.saved.blobs.iter().try_for_each(|blob| Ok(self.repo().add_blob(&shelf.contents.read(blob)?)?))
+        self.saved.blobs.iter().try_for_each(|blob| Ok(self.repo().add_blob(&storage.contents.read(blob)?)?))
     }
 
     pub fn apply(&self, problems: &mut Problems) {
@@ -300,8 +300,9 @@ impl<'a> GitWork<'a> {
     }
 }
 
-pub(super) fn homeless(saved: &GitState, shelf: &Shelf) -> String {
-    let pack = saved.pack.map(|pack| format!(" Its commits are in the pack {}.", shelf.contents.path(&pack).display()));
+pub(super) fn repo_missing_message(saved: &GitState, storage: &SnapshotStore) -> String {
+    let pack =
+        saved.pack.map(|pack| format!(" Its commits are in the pack {}.", storage.contents.path(&pack).display()));
     let (repository, pack) = (saved.repository.display(), pack.unwrap_or_default());
     format!("{repository} is gone, so its refs and index were not restored; clone it there and undo again.{pack}")
 }

@@ -15,9 +15,9 @@ use writer::{Sources, Writer};
 
 use super::model::{GitState, RemoteTip, Role, Snapshot, SnapshotId, Weight};
 use super::save::{Reuse, UNDO};
-use super::shelf::Shelf;
-use super::survey::Survey;
-use super::{Cause, Error, Plan, Result};
+use super::scan::LossScanner;
+use super::storage::SnapshotStore;
+use super::{Cause, Coverage, Error, Result};
 use crate::policy::settings::Snapshots;
 use crate::repo::Location;
 use crate::repo::changes::Oid;
@@ -27,7 +27,7 @@ use crate::sys::Environment;
 /// The difference between a snapshot and the present. Making one writes nothing.
 pub struct Undo<'a> {
     snapshot: &'a Snapshot,
-    shelf: &'a Shelf,
+    storage: &'a SnapshotStore,
     env: &'a Environment,
     /// Empty means all of the snapshot.
     only: &'a [PathBuf],
@@ -89,8 +89,13 @@ pub struct Undone {
 }
 
 impl<'a> Undo<'a> {
-    pub fn new(snapshot: &'a Snapshot, only: &'a [PathBuf], shelf: &'a Shelf, env: &'a Environment) -> Result<Self> {
-        let mut files = FileWork::new(snapshot, only, &Sources::new(shelf, env))?;
+    pub fn new(
+        snapshot: &'a Snapshot,
+        only: &'a [PathBuf],
+        storage: &'a SnapshotStore,
+        env: &'a Environment,
+    ) -> Result<Self> {
+        let mut files = FileWork::new(snapshot, only, &Sources::new(storage, env))?;
         let (mut git, mut waiting) = (Vec::new(), Vec::new());
         for state in &snapshot.repositories {
             let comes_back = snapshot.entry(&state.checkout.join(".git")).is_some();
@@ -103,7 +108,7 @@ impl<'a> Undo<'a> {
             }
         }
         files.remove_too(git.iter().flat_map(GitWork::files_to_remove))?;
-        Ok(Self { snapshot, shelf, env, only, files, git, waiting })
+        Ok(Self { snapshot, storage, env, only, files, git, waiting })
     }
 
     /// Whether everything already is as it was.
@@ -133,23 +138,25 @@ impl<'a> Undo<'a> {
     }
 
     pub fn apply(mut self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Undone> {
-        let recent = self.shelf.recent()?;
+        let recent = self.storage.recent()?;
         recent.share()?;
         let mut problems = Problems::default();
         // Objects replace nothing, and only with them can a commit that git has pruned be compared with HEAD.
-        self.git.iter().for_each(|work| _ = problems.note(work.add_objects(self.shelf)));
+        self.git.iter().for_each(|work| _ = problems.note(work.add_objects(self.storage)));
         // Time has passed, too, if a person was asked.
-        self = Self::new(self.snapshot, self.only, self.shelf, self.env)?;
+        self = Self::new(self.snapshot, self.only, self.storage, self.env)?;
         let present = self.save_present(cause, settings)?;
 
-        let sources = Sources::new(self.shelf, self.env);
+        let sources = Sources::new(self.storage, self.env);
         let mut writer = Writer::new(&sources);
         // Git folders come first and their objects next, since files may be kept as those objects.
         self.files.apply(|role| role == Role::Git, &mut writer, &mut problems);
         for state in std::mem::take(&mut self.waiting) {
             match problems.note(GitWork::new(state, self.snapshot, self.only, self.env)) {
-                Some(None) if self.only.is_empty() => problems.add(git::homeless(state, self.shelf)),
-                work => self.git.extend(work.flatten().inspect(|work| _ = problems.note(work.add_objects(self.shelf)))),
+                Some(None) if self.only.is_empty() => problems.add(git::repo_missing_message(state, self.storage)),
+                work => {
+                    self.git.extend(work.flatten().inspect(|work| _ = problems.note(work.add_objects(self.storage))))
+                }
             }
         }
         self.files.apply(|role| role != Role::Git, &mut writer, &mut problems);
@@ -159,15 +166,15 @@ impl<'a> Undo<'a> {
     }
 
     fn save_present(&self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Option<SnapshotId>> {
-        let mut survey = Survey::new(self.env, settings);
-        survey.weigh(Weight::Work);
-        self.files.survey(&mut survey)?;
-        self.git.iter().try_for_each(|work| work.survey(&mut survey))?;
-        let plan = Plan::of(survey);
-        if !plan.is_covered() {
-            return Err(Error::PresentUncovered(plan.losses.uncovered.to_string()));
+        let mut scanner = LossScanner::new(self.env, settings);
+        scanner.weigh(Weight::Work);
+        self.files.scan(&mut scanner)?;
+        self.git.iter().try_for_each(|work| work.scan(&mut scanner))?;
+        match Coverage::found_by(scanner) {
+            Coverage::NothingAtRisk => Ok(None),
+            Coverage::Covered(plan) => plan.save_by(self.storage, cause, UNDO, Reuse::Never),
+            Coverage::Uncovered(plan) => Err(Error::PresentUncovered(plan.losses.uncovered.to_string())),
         }
-        plan.save_by(self.shelf, cause, UNDO, Reuse::Never)
     }
 }
 

@@ -11,23 +11,23 @@ use std::rc::Rc;
 use super::Problems;
 use crate::repo::{Location, Repo};
 use crate::snapshot::model::State;
-use crate::snapshot::shelf::Shelf;
-use crate::snapshot::survey::{look, mode_of};
+use crate::snapshot::scan::{look, mode_of};
+use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
 use crate::sys::Environment;
 
 const OWNER_ALL: u32 = 0o700;
 
-/// Where saved bytes come from: the shelf, or a repository.
+/// Where saved bytes come from: the snapshot store, or a repository.
 pub(super) struct Sources<'a> {
-    shelf: &'a Shelf,
+    storage: &'a SnapshotStore,
     env: &'a Environment,
     repos: RefCell<BTreeMap<PathBuf, Rc<Repo>>>,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(shelf: &'a Shelf, env: &'a Environment) -> Self {
-        Self { shelf, env, repos: RefCell::default() }
+    pub fn new(storage: &'a SnapshotStore, env: &'a Environment) -> Self {
+        Self { storage, env, repos: RefCell::default() }
     }
 
     pub fn repo(&self, git_dir: &Path) -> Result<Rc<Repo>> {
@@ -45,7 +45,7 @@ impl<'a> Sources<'a> {
         match state {
             State::Absent | State::Folder { .. } => Ok(()),
             State::Link { target } => sink(target.as_bytes()),
-            State::File { content, .. } => self.shelf.contents.copy(content, sink),
+            State::File { content, .. } => self.storage.contents.copy(content, sink),
             State::Blob { size, id, repository, .. } => {
                 let holder = self.repo(repository).ok().and_then(|repo| Some((repo.object_size(*id)?, repo)));
                 match holder.ok_or_else(|| Error::GoneFromGit { path: path.to_owned(), id: *id })? {

@@ -3,10 +3,10 @@
 mod contracts;
 mod crashes;
 mod forks;
-mod furnishing;
 mod integration;
 mod isolation;
 mod lifecycle;
+mod populating;
 mod removal;
 mod repositories;
 mod stash;

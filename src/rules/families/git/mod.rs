@@ -284,7 +284,8 @@ impl Git<'_, '_, '_> {
             GitDiscard::StashEntry(entry) if !entry.is_known() => Some(GitDiscard::AllStashes),
             known => Some(known),
         };
-        let discard = self.known_dir().zip(what).map(|(dir, what)| Discard::Git { dir, what });
+        let discard =
+            self.known_dir().zip(what).map(|(dir, what)| Discard::Git { place: crate::rules::GitPlace::at(dir), what });
         self.hit(rule).discards.extend(discard);
     }
 

@@ -9,15 +9,15 @@ use bstr::{BString, ByteSlice};
 
 use super::{Assessment, Result};
 use crate::authority::events::abridged;
-use crate::authority::grant::{Invocation, Need, Precision, Resource};
+use crate::authority::grant::{Invocation, Precision, Resource, StoppedEffect};
 use crate::policy::{Finding, Objection};
 use crate::repo::Repo;
 use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
 use crate::store;
 use crate::sys::Environment;
 
-pub fn of(assessment: &Assessment, env: &Environment) -> Result<Vec<Need>> {
-    let steps = &assessment.reading.steps;
+pub fn effects(assessment: &Assessment, env: &Environment) -> Result<Vec<StoppedEffect>> {
+    let steps = &assessment.analysis.steps;
     let need = |finding: &Finding| {
         let (index, effect) = finding.source;
         let step = &steps[index];
@@ -31,7 +31,7 @@ pub fn of(assessment: &Assessment, env: &Environment) -> Result<Vec<Need>> {
         };
         let reasons = [Some(finding.reason.clone()), finding.objection.as_ref().map(ToString::to_string)];
         let invocation = invocation(step, effect);
-        Ok(Need {
+        Ok(StoppedEffect {
             rule: finding.rule.clone(),
             tier: finding.tier,
             rail: finding.rail,

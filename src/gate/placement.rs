@@ -7,32 +7,32 @@ use bstr::{BStr, ByteSlice};
 use super::Result;
 use crate::authority::{LaneBinding, Session};
 use crate::lane::Registry;
-use crate::policy::{Facts, Ground, Mode};
+use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{Location, Repo};
-use crate::rules::{BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Reading, Side, Step};
+use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Side, Step};
 use crate::store::Store;
 use crate::sys::Environment;
 
-pub fn facts(reading: &Reading, session: &Session, store: &Store, env: &Environment) -> Result<Vec<Vec<Facts>>> {
+pub fn facts(analysis: &Analysis, session: &Session, store: &Store, env: &Environment) -> Result<Vec<Vec<Facts>>> {
     let about = |step: &Step, effect: &Effect| {
         let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
         let default_branch = repo.map(|repo| repo.default_branch()).transpose()?.flatten();
-        Ok(Facts { ground: ground(step, effect, session, store, env)?, default_branch })
+        Ok(Facts { placement: placement(step, effect, session, store, env)?, default_branch })
     };
-    reading.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
+    analysis.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
 }
 
-fn ground(step: &Step, effect: &Effect, session: &Session, store: &Store, env: &Environment) -> Result<Ground> {
+fn placement(step: &Step, effect: &Effect, session: &Session, store: &Store, env: &Environment) -> Result<Placement> {
     let place = match &session.lane {
         Some(lane) => from_lane(step, effect, session, lane, store, env)?,
         None => without_lane(effect, session),
     };
     // `lane integrate` says in its detail why it needs a person's word, and whoever approves must see that.
     Ok(match (effect.detail.as_ref().filter(|_| effect.rule.id == LANE_INTEGRATE.id), place) {
-        (Some(why), Ground::Foreign(place)) => Ground::Reviewed(format!("{why} {place}")),
-        (Some(why), _) => Ground::Reviewed(why.clone()),
+        (Some(why), Placement::Foreign(place)) => Placement::Reviewed(format!("{why} {place}")),
+        (Some(why), _) => Placement::Reviewed(why.clone()),
         (None, place) => place,
     })
 }
@@ -50,14 +50,14 @@ fn checkout_of(path: &Path, session: &Session) -> Option<Location> {
     }
 }
 
-fn without_lane(effect: &Effect, session: &Session) -> Ground {
+fn without_lane(effect: &Effect, session: &Session) -> Placement {
     if session.policy.configs().all(|config| config.mode() != Mode::WorktreeAuto) {
-        return Ground::Own;
+        return Placement::Own;
     }
     // A worktree that the session started in serves as its lane, whoever made it.
     let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
     let common = effect.writes.iter().filter_map(|path| checkout_of(path, session)).any(|found| !is_own(&found));
-    if common { Ground::Common } else { Ground::Own }
+    if common { Placement::Common } else { Placement::Own }
 }
 
 fn from_lane(
@@ -67,9 +67,9 @@ fn from_lane(
     lane: &LaneBinding,
     store: &Store,
     env: &Environment,
-) -> Result<Ground> {
+) -> Result<Placement> {
     let foreign = |what: String| {
-        Ok(Ground::Foreign(format!("{what} This session works in lane {}, at {}.", lane.name, lane.path.display())))
+        Ok(Placement::Foreign(format!("{what} This session works in lane {}, at {}.", lane.name, lane.path.display())))
     };
     let outside = effect.writes.iter().filter(|path| !path.starts_with(&*lane.path));
     if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).next() {
@@ -86,7 +86,7 @@ fn from_lane(
             return foreign(format!("It moves {name}, {whose}."));
         }
     }
-    Ok(Ground::Own)
+    Ok(Placement::Own)
 }
 
 /// Whether a line names git by its path to use the stash, so that no shim can send it to the lane's own.

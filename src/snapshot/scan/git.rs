@@ -1,4 +1,4 @@
-//! Surveying what git discards: edits, the index, refs, stash entries and worktrees.
+//! Scanning what git discards: edits, the index, refs, stash entries and worktrees.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::{Checkout, Standing, Survey, look};
+use super::{Checkout, LossScanner, Standing, look};
 use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry, Version};
 use crate::repo::{Location, Repo};
 use crate::rules::{CleanDepth, GitDiscard, Ignored};
@@ -33,7 +33,7 @@ pub struct Draft {
     moves: Reach,
 }
 
-impl Survey<'_> {
+impl LossScanner<'_> {
     pub(super) fn git(&mut self, dir: &Path, what: &GitDiscard) -> Result<()> {
         self.weigh(Weight::Work);
         // Where there is no folder or no repository, git fails and discards nothing.

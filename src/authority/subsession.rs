@@ -11,27 +11,27 @@ use super::{Result, Session, SessionId};
 use crate::store::{RawPath, Store};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Outpost {
+pub struct LaneSubsession {
     path: RawPath,
     session: SessionId,
 }
 
 impl Session {
     /// Hands this session's commands in `child`'s lane to `child`.
-    pub fn post(&self, store: &Store, child: &Self, path: &Path) -> Result<()> {
+    pub fn delegate_lane(&self, store: &Store, child: &Self, path: &Path) -> Result<()> {
         let add = |stored: &mut Self| {
-            stored.outposts.retain(|outpost| *outpost.path != *path);
-            stored.outposts.push(Outpost { path: path.into(), session: child.id.clone() });
+            stored.subsessions.retain(|subsession| *subsession.path != *path);
+            stored.subsessions.push(LaneSubsession { path: path.into(), session: child.id.clone() });
         };
         Self::update(store, &self.id, add).map(drop)
     }
 
     /// The session that a command of this one's is in, when it runs in `dir`.
     pub fn acting_in(self, store: &Store, dir: &Path) -> Result<Self> {
-        let Some(outpost) = self.outposts.iter().find(|outpost| dir.starts_with(&*outpost.path)) else {
+        let Some(subsession) = self.subsessions.iter().find(|subsession| dir.starts_with(&*subsession.path)) else {
             return Ok(self);
         };
-        let child = Self::find(store, &outpost.session)?.filter(|child| child.ended.is_none());
+        let child = Self::find(store, &subsession.session)?.filter(|child| child.ended.is_none());
         Ok(child.unwrap_or(self))
     }
 }

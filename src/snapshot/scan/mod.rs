@@ -34,7 +34,7 @@ pub enum Found {
     },
 }
 
-pub struct Survey<'a> {
+pub struct LossScanner<'a> {
     pub env: &'a Environment,
     pub settings: &'a Snapshots,
     files: BTreeMap<PathBuf, Item>,
@@ -50,7 +50,7 @@ pub struct Survey<'a> {
     uncommitted: usize,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> LossScanner<'a> {
     pub fn new(env: &'a Environment, settings: &'a Snapshots) -> Self {
         Self {
             env,
@@ -75,7 +75,7 @@ impl<'a> Survey<'a> {
         for discard in discards {
             let (path, examined) = match discard {
                 Discard::Path(path) => (path, self.removed(path)),
-                Discard::Git { dir, what } => (dir, self.git(dir, what)),
+                Discard::Git { place, what } => (&place.dir, self.git(&place.dir, what)),
             };
             if let Err(error) = examined {
                 self.leave_out(path, error);

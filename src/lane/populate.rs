@@ -8,6 +8,7 @@ use super::{Error, Lane, Lanes, Result, provider, some_of};
 use crate::policy::settings::lanes::Lfs;
 use crate::repo::Repo;
 use crate::repo::worktree::{Filling, Head, Untracked};
+use crate::sys::fs::failed;
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
 
@@ -32,7 +33,7 @@ impl Lanes<'_> {
     /// Returns what is worth telling about it.
     pub(super) fn check_out(&self, lane: &Lane, source: &Repo, path: &Path, head: Head) -> Result<(Repo, Vec<String>)> {
         let worktree = {
-            let _fence = self.registry.fence_worktrees()?;
+            let _git_lock = self.registry.lock_worktrees()?;
             source.add_worktree(path, head)?
         };
         let progress = self.host.progress();
@@ -140,8 +141,8 @@ pub(super) fn copy_tree(from: &Path, to: &Path, path: &Path) -> Result<()> {
     if to.starts_with(&original) {
         return Ok(());
     }
-    for entry in fs::read_dir(&original).map_err(Error::io("list", &original))? {
-        copy_tree(from, to, &path.join(entry.map_err(Error::io("list", &original))?.file_name()))?;
+    for entry in fs::read_dir(&original).map_err(failed("list", &original))? {
+        copy_tree(from, to, &path.join(entry.map_err(failed("list", &original))?.file_name()))?;
     }
     Ok(())
 }
@@ -169,5 +170,5 @@ pub(super) fn copy_entry(from: &Path, to: &Path, path: &Path) -> Result<bool> {
     // A build may be running in the source.
     attempt()
         .or_else(|error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(false) } else { Err(error) })
-        .map_err(Error::io("copy", &original))
+        .map_err(|cause| failed("copy", &original)(cause).into())
 }

@@ -12,7 +12,7 @@ use crate::authority::{Result, SessionId};
 use crate::store::{self, Record, Store, record};
 
 /// A tool call, known only by its content.
-pub struct Sighting {
+pub struct DuplicateCall {
     folder: Folder,
     path: PathBuf,
 }
@@ -29,7 +29,7 @@ impl Record for Call {
     const VERSION: u32 = 1;
 }
 
-impl Sighting {
+impl DuplicateCall {
     /// `None` in a session that was never granted anything, where there is no claim to share.
     pub fn of(store: &Store, session: &SessionId, digest: &str) -> Option<Self> {
         let folder = Folder::of(store, Some(session));

@@ -3,14 +3,14 @@
 use bstr::ByteSlice;
 
 use super::invocation::Invocation;
-use crate::provenance::Making;
+use crate::provenance::CommitOrigin;
 use crate::repo::{ObjectId, Repo, Result};
 
-pub struct Origin {
+pub struct CommitState {
     /// The commit that the new one follows or replaces.
     pub head: Option<ObjectId>,
     /// What goes into it besides `head`.
-    pub making: Making,
+    pub origin: CommitOrigin,
     pub amends: bool,
     /// A rebase is joining commits, and will take its comments out of the message.
     pub folds: bool,
@@ -20,24 +20,25 @@ fn id_in(text: &[u8]) -> Option<ObjectId> {
     ObjectId::from_hex(text.fields().next()?).ok()
 }
 
-impl Origin {
+impl CommitState {
     pub fn read(repo: &Repo, invocation: &Invocation) -> Result<Self> {
-        let mut origin = Self { head: repo.head()?, making: Making::Fresh, amends: invocation.amends, folds: false };
+        let mut state =
+            Self { head: repo.head()?, origin: CommitOrigin::Fresh, amends: invocation.amends, folds: false };
         if let Some(done) = repo.state_file("rebase-merge/done") {
-            origin.read_rebase_step(repo, &done, invocation)?;
+            state.read_rebase_step(repo, &done, invocation)?;
         }
         // A `merge --squash` names its commits only in the message that it proposes.
         if let Some(listing) = repo.state_file("SQUASH_MSG") {
             let ids: Vec<_> = listing.lines().rev().filter_map(|line| id_in(line.strip_prefix(b"commit ")?)).collect();
             if !ids.is_empty() {
-                origin.making = Making::Squash(ids);
+                state.origin = CommitOrigin::Squash(ids);
             }
         }
         let applied = || repo.state_file("rebase-apply/original-commit").and_then(|text| id_in(&text));
-        if let Some(picked) = repo.picked()?.or_else(applied).filter(|_| !origin.folds) {
-            origin.making = Making::Replay(picked);
+        if let Some(picked) = repo.picked()?.or_else(applied).filter(|_| !state.folds) {
+            state.origin = CommitOrigin::Replay(picked);
         }
-        Ok(origin)
+        Ok(state)
     }
 
     /// The last step that a rebase has begun is the one that it is at.
@@ -53,19 +54,19 @@ impl Origin {
             Some(b"-C" | b"-c") => (true, words.next()),
             name => (false, name),
         };
-        let making: fn(ObjectId) -> Making = match command {
+        let origin: fn(ObjectId) -> CommitOrigin = match command {
             b"fixup" | b"f" | b"squash" | b"s" => {
                 (self.folds, self.amends) = (true, self.amends || invocation.is_sequencer);
-                |id| Making::Squash(vec![id])
+                |id| CommitOrigin::Squash(vec![id])
             }
             // The step's commit is made already, and is now being reworded or taken apart.
             b"reword" | b"r" | b"merge" | b"m" if self.amends => return Ok(()),
-            b"edit" | b"e" if repo.state_file("rebase-merge/amend").is_some() => Making::Reuse,
-            b"pick" | b"p" | b"reword" | b"r" | b"edit" | b"e" => Making::Replay,
-            b"merge" | b"m" if names_original => |id| Making::Squash(vec![id]),
+            b"edit" | b"e" if repo.state_file("rebase-merge/amend").is_some() => CommitOrigin::Reuse,
+            b"pick" | b"p" | b"reword" | b"r" | b"edit" | b"e" => CommitOrigin::Replay,
+            b"merge" | b"m" if names_original => |id| CommitOrigin::Squash(vec![id]),
             _ => return Ok(()),
         };
-        self.making = making(repo.commit_of(name.unwrap_or_default().as_bstr())?);
+        self.origin = origin(repo.commit_of(name.unwrap_or_default().as_bstr())?);
         Ok(())
     }
 
@@ -82,7 +83,7 @@ impl Origin {
     }
 }
 
-impl Making {
+impl CommitOrigin {
     /// The same, for a commit that also takes the place of `replaced`, if there is one.
     pub(super) fn replacing(self, replaced: Option<ObjectId>) -> Self {
         let Some(replaced) = replaced else { return self };

@@ -24,7 +24,7 @@ pub enum Author {
 
 /// The contracts that a lane took with it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct Kept {
+pub(super) struct PinnedContracts {
     /// Who gave it a contract file, of which the registry has a copy.
     file: Option<Author>,
     /// The contract as it stood, if the repository had a config. It holds until a person trusts another.
@@ -33,19 +33,19 @@ pub(super) struct Kept {
     further: Vec<(Author, Contract)>,
 }
 
-pub struct Terms {
+pub struct LaneContracts {
     /// The lane's own comes first.
     contracts: Vec<(Author, Contract)>,
 }
 
 /// A check, with the most trusted of those who ask for it.
 #[derive(Debug, Clone)]
-pub struct Demand {
+pub struct RequiredCheck {
     pub check: Check,
     pub author: Author,
 }
 
-impl Demand {
+impl RequiredCheck {
     pub fn what(&self) -> String {
         self.check.kind.to_string()
     }
@@ -59,31 +59,31 @@ impl Demand {
     }
 }
 
-impl Terms {
-    pub fn contracts(&self) -> impl Iterator<Item = &Contract> {
+impl LaneContracts {
+    pub fn all(&self) -> impl Iterator<Item = &Contract> {
         self.contracts.iter().map(|(_, contract)| contract)
     }
 
     /// The contract that says what the lane is for.
     pub fn main(&self) -> &Contract {
-        self.contracts().find(|contract| contract.title().is_some()).unwrap_or(&self.contracts[0].1)
+        self.all().find(|contract| contract.title().is_some()).unwrap_or(&self.contracts[0].1)
     }
 
     /// Each check once. It is required if any contract requires it.
-    pub fn demands(&self) -> Vec<Demand> {
-        let mut demands: Vec<Demand> = Vec::new();
+    pub fn required_checks(&self) -> Vec<RequiredCheck> {
+        let mut required_checks: Vec<RequiredCheck> = Vec::new();
         for (author, contract) in &self.contracts {
             for check in &contract.verify {
-                match demands.iter_mut().find(|known| known.check.kind == check.kind) {
+                match required_checks.iter_mut().find(|known| known.check.kind == check.kind) {
                     Some(known) => {
                         known.check.required |= check.required;
                         known.author = known.author.max(*author);
                     }
-                    None => demands.push(Demand { check: check.clone(), author: *author }),
+                    None => required_checks.push(RequiredCheck { check: check.clone(), author: *author }),
                 }
             }
         }
-        demands
+        required_checks
     }
 }
 
@@ -91,7 +91,7 @@ impl Registry {
     /// What a lane lays over the config of a session that starts in it. An agent's contract could widen a person's
     /// session, so it counts only below a parent.
     pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
-        let counts = lane.kept.file.is_some_and(|author| author == Author::Person || parent.is_some());
+        let counts = lane.pinned.file.is_some_and(|author| author == Author::Person || parent.is_some());
         let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
         Ok(file.into_iter().chain([Layer::flags(None, None, lane.mission.as_deref(), lane.task.as_deref())]).collect())
     }
@@ -102,7 +102,7 @@ impl Registry {
 }
 
 impl Lanes<'_> {
-    pub fn terms(&self, lane: &Lane) -> Result<Terms> {
+    pub fn contracts(&self, lane: &Lane) -> Result<LaneContracts> {
         let file = RepositoryConfig::read(self.repo.location().main_checkout())?;
         let trust = file.as_ref().map(|file| file.trust(Some(self.store))).transpose()?;
         let present = match self.caller() {
@@ -116,52 +116,52 @@ impl Lanes<'_> {
         contracts.extend(present.untrusted.map(|config| (Author::Untrusted, config.contract)));
         let is_trusted = trust == Some(Trust::Trusted);
         if !is_trusted || self.caller.is_some() {
-            contracts.extend(lane.kept.configured.clone().map(|contract| (Author::Person, contract)));
+            contracts.extend(lane.pinned.configured.clone().map(|contract| (Author::Person, contract)));
         }
-        contracts.extend(lane.kept.further.iter().cloned());
+        contracts.extend(lane.pinned.further.iter().cloned());
         let of_caller = self.contracts_of(self.caller())?.into_iter();
         contracts.extend(of_caller.filter(|(author, _)| !is_trusted || *author != Author::Untrusted));
-        Ok(Terms { contracts })
+        Ok(LaneContracts { contracts })
     }
 
     /// The terms of a new lane: the config's, the given file's, and those of the session that makes it.
-    pub(super) fn keep_terms(&self, id: &str, file: Option<&Layer>) -> Result<Kept> {
-        let mut kept = Kept { file: file.map(|_| self.author()), ..Kept::default() };
+    pub(super) fn pin_contracts(&self, id: &str, file: Option<&Layer>) -> Result<PinnedContracts> {
+        let mut pinned = PinnedContracts { file: file.map(|_| self.author()), ..PinnedContracts::default() };
         if let Some(file) = file {
             store::write_atomically(&self.registry.contract_path(id), file.text().as_bytes())?;
         }
         match self.caller() {
             Some(caller) => {
                 if let Some(theirs) = self.lane_of(caller)? {
-                    kept.take_over(&theirs.kept);
+                    pinned.take_over(&theirs.pinned);
                 }
-                self.bind_to(&mut kept, caller)?;
-                self.bind_to_file(&mut kept, file)?;
+                self.bind_to(&mut pinned, caller)?;
+                self.bind_to_file(&mut pinned, file)?;
             }
             None if self.repo.location().main_checkout().join(policy::REPOSITORY_FILE).exists() => {
-                kept.configured = Some(file.into_iter().try_fold(self.policy.clone(), Policy::with)?.config.contract);
+                pinned.configured = Some(file.into_iter().try_fold(self.policy.clone(), Policy::with)?.config.contract);
             }
             None => {}
         }
-        Ok(kept)
+        Ok(pinned)
     }
 
     /// A lane that is resumed keeps its terms, and gains those that come with the caller.
-    pub(super) fn add_terms(&self, lane: &mut Lane, file: Option<&Layer>) -> Result<()> {
+    pub(super) fn add_contracts(&self, lane: &mut Lane, file: Option<&Layer>) -> Result<()> {
         let main_checkout = self.repo.location().main_checkout();
         let trust = RepositoryConfig::read(main_checkout)?.map(|file| file.trust(Some(self.store))).transpose()?;
         if self.caller.is_none() && trust == Some(Trust::Trusted) {
             let present = self.registry.layers(lane, None)?.iter().try_fold(self.policy.clone(), Policy::with)?;
-            lane.kept.configured = Some(present.config.contract);
+            lane.pinned.configured = Some(present.config.contract);
         }
-        self.bind_to_file(&mut lane.kept, file)
+        self.bind_to_file(&mut lane.pinned, file)
     }
 
     /// Gives a fork the terms of the lane that it came from.
-    pub(super) fn pass_terms(&self, source: &Lane, fork: &mut Lane) -> Result<()> {
-        fork.kept.take_over(&source.kept);
-        fork.kept.file = source.kept.file;
-        if source.kept.file.is_some() {
+    pub(super) fn pass_contracts(&self, source: &Lane, fork: &mut Lane) -> Result<()> {
+        fork.pinned.take_over(&source.pinned);
+        fork.pinned.file = source.pinned.file;
+        if source.pinned.file.is_some() {
             let file = Layer::contract(&self.registry.contract_path(&source.id))?;
             store::write_atomically(&self.registry.contract_path(&fork.id), file.text().as_bytes())?;
         }
@@ -169,15 +169,15 @@ impl Lanes<'_> {
     }
 
     /// Binds a lane by the contracts of a session and of those above it.
-    pub(super) fn bind_to(&self, kept: &mut Kept, session: &Session) -> Result<()> {
+    pub(super) fn bind_to(&self, pinned: &mut PinnedContracts, session: &Session) -> Result<()> {
         let trusted = self.contracts_of(Some(session))?.into_iter().filter(|(author, _)| *author != Author::Untrusted);
-        trusted.for_each(|entry| kept.add(entry));
+        trusted.for_each(|entry| pinned.add(entry));
         Ok(())
     }
 
-    fn bind_to_file(&self, kept: &mut Kept, file: Option<&Layer>) -> Result<()> {
+    fn bind_to_file(&self, pinned: &mut PinnedContracts, file: Option<&Layer>) -> Result<()> {
         if let Some(file) = file {
-            kept.add((self.author(), Policy::default().with(file)?.config.contract));
+            pinned.add((self.author(), Policy::default().with(file)?.config.contract));
         }
         Ok(())
     }
@@ -198,7 +198,7 @@ impl Lanes<'_> {
     }
 }
 
-impl Kept {
+impl PinnedContracts {
     fn take_over(&mut self, source: &Self) {
         self.configured = source.configured.clone().or(self.configured.take());
         source.further.iter().for_each(|entry| self.add(entry.clone()));

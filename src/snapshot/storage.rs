@@ -13,12 +13,12 @@ use crate::store::{self, Store, record};
 
 const RECENT_VERSION: &str = "1";
 
-pub struct Shelf {
+pub struct SnapshotStore {
     folder: PathBuf,
     pub contents: Contents,
 }
 
-impl Shelf {
+impl SnapshotStore {
     pub fn of(store: &Store) -> Self {
         let folder = store.path("snapshots");
         Self { contents: Contents { folder: folder.join("contents") }, folder }

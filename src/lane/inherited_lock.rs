@@ -7,14 +7,15 @@ use std::path::Path;
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
-use super::{Error, Result};
+use super::Result;
 use crate::store;
+use crate::sys::fs::failed;
 
 /// Run nothing but git under one: whatever starts would keep it through a crash.
 #[must_use]
-pub struct Fence(File);
+pub struct InheritedLock(File);
 
-impl Fence {
+impl InheritedLock {
     pub fn wait(path: &Path) -> Result<Self> {
         store::make_private_dir(path.parent().unwrap_or(path))?;
         let lock = || {
@@ -23,11 +24,11 @@ impl Fence {
             fcntl_setfd(&file, FdFlags::empty())?;
             Ok(Self(file))
         };
-        lock().map_err(Error::io("lock", path))
+        Ok(lock().map_err(failed("lock", path))?)
     }
 }
 
-impl Drop for Fence {
+impl Drop for InheritedLock {
     fn drop(&mut self) {
         // This frees it even if a child has left a daemon behind. Failing that, closing the file will do.
         let _ = self.0.unlock();

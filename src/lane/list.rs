@@ -3,7 +3,7 @@
 use std::num::NonZero;
 
 use super::drift::own_work;
-use super::record::{Badge, Phase};
+use super::record::{LaneMarker, Phase};
 use super::{Lane, Lanes, Result, Status};
 use crate::policy::named_enum;
 use crate::repo::Repo;
@@ -41,12 +41,16 @@ impl Lanes<'_> {
     pub fn list(&self, removed_too: bool) -> Result<Vec<Overview>> {
         let mut lanes = self.registry.all()?;
         lanes.retain(|lane| lane.phase == Phase::Ready || (removed_too && lane.was_made()));
-        let dirt = self.dirt(&lanes);
-        lanes.into_iter().zip(dirt).map(|(lane, dirty)| self.summed_up(self.following_rename(lane)?, dirty)).collect()
+        let dirty_flags = self.dirty_flags(&lanes);
+        lanes
+            .into_iter()
+            .zip(dirty_flags)
+            .map(|(lane, dirty)| self.summed_up(self.following_rename(lane)?, dirty))
+            .collect()
     }
 
     pub fn overview(&self, lane: Lane) -> Result<Overview> {
-        let dirty = self.dirt(std::slice::from_ref(&lane))[0];
+        let dirty = self.dirty_flags(std::slice::from_ref(&lane))[0];
         self.summed_up(lane, dirty)
     }
 
@@ -54,9 +58,9 @@ impl Lanes<'_> {
         let lanes = self.registry.all()?;
         let mut found = Vec::new();
         for checkout in self.repo.location().linked_checkouts() {
-            let badge = Badge::read(&checkout.git_dir).ok().flatten();
+            let marker = LaneMarker::read(&checkout.git_dir).ok().flatten();
             let is_its = |lane: &Lane| {
-                badge.as_ref().is_some_and(|badge| badge.id == lane.id)
+                marker.as_ref().is_some_and(|marker| marker.id == lane.id)
                     || (!lane.was_made() && checkout.path == *lane.path)
                     || checkout.path == lane.scratch()
             };
@@ -69,7 +73,7 @@ impl Lanes<'_> {
     }
 
     /// Each lane needs a look at all of its files, so they are shared out among the cores.
-    fn dirt(&self, lanes: &[Lane]) -> Vec<Option<bool>> {
+    fn dirty_flags(&self, lanes: &[Lane]) -> Vec<Option<bool>> {
         let env = self.env;
         let is_dirty =
             |lane: &Lane| Some(!own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok()?.is_empty());

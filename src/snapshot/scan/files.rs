@@ -1,4 +1,4 @@
-//! Surveying files and folders. No link is followed.
+//! Scanning files and folders. No link is followed.
 
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Checkout, Found, Item, Standing, Survey};
+use super::{Checkout, Found, Item, LossScanner, Standing};
 use crate::repo::Location;
 use crate::rules;
 use crate::snapshot::losses::{self, Kind};
@@ -22,7 +22,7 @@ const SCRATCH_AGE: Duration = Duration::from_secs(10);
 
 /// What a folder is a part of.
 #[derive(Clone)]
-enum Ground {
+enum Container {
     Checkout(Rc<Checkout>),
     GitFolder,
     Plain,
@@ -40,7 +40,7 @@ pub fn mode_of(found: &Metadata) -> u32 {
     found.mode() & 0o7777
 }
 
-impl Survey<'_> {
+impl LossScanner<'_> {
     /// A path that is deleted or overwritten, with all that it holds.
     pub fn removed(&mut self, path: &Path) -> Result<()> {
         let Some(found) = look(path)? else { return Ok(()) };
@@ -61,39 +61,39 @@ impl Survey<'_> {
             self.leave_out(path, "it holds the snapshots themselves");
             return Ok(());
         }
-        let ground = match path.parent().and_then(Location::find) {
-            Some(location) if path.starts_with(&location.common_dir) => Ground::GitFolder,
-            Some(location) => self.ground_in(location),
-            None => Ground::Plain,
+        let container = match path.parent().and_then(Location::find) {
+            Some(location) if path.starts_with(&location.common_dir) => Container::GitFolder,
+            Some(location) => self.container_at(location),
+            None => Container::Plain,
         };
-        self.walk(path, found, ground)
+        self.walk(path, found, container)
     }
 
     /// A repository that cannot be read is only files.
-    fn ground_in(&mut self, location: Location) -> Ground {
+    fn container_at(&mut self, location: Location) -> Container {
         let readable = |checkout: &Rc<Checkout>| checkout.index().is_ok();
-        self.open(location).ok().filter(readable).map_or(Ground::Plain, Ground::Checkout)
+        self.open(location).ok().filter(readable).map_or(Container::Plain, Container::Checkout)
     }
 
-    fn walk(&mut self, root: &Path, found: &Metadata, ground: Ground) -> Result<()> {
+    fn walk(&mut self, root: &Path, found: &Metadata, container: Container) -> Result<()> {
         let device = found.dev();
-        let mut pending = vec![(root.to_owned(), found.clone(), ground)];
-        while let Some((path, found, ground)) = pending.pop() {
+        let mut pending = vec![(root.to_owned(), found.clone(), container)];
+        while let Some((path, found, container)) = pending.pop() {
             if self.uncommitted + pending.len() > MOST_PATHS {
                 self.leave_out(root, format_args!("more than {MOST_PATHS} files"));
                 break;
             }
             let examined = match found.is_dir() {
                 true if found.dev() != device => Err(Error::file("save", &path)(ErrorKind::CrossesDevices.into())),
-                true => self.enter(&path, &found, ground).and_then(|inside| {
-                    let Some(ground) = inside else { return Ok(()) };
+                true => self.enter(&path, &found, container).and_then(|inside| {
+                    let Some(container) = inside else { return Ok(()) };
                     for entry in fs::read_dir(&path).map_err(Error::file("list", &path))? {
                         let inner = entry.map_err(Error::file("list", &path))?.path();
-                        pending.extend(look(&inner)?.map(|found| (inner, found, ground.clone())));
+                        pending.extend(look(&inner)?.map(|found| (inner, found, container.clone())));
                     }
                     Ok(())
                 }),
-                false => self.file_on(&path, &found, &ground, root),
+                false => self.file_on(&path, &found, &container, root),
             };
             if let Err(error) = examined {
                 self.leave_out(&path, error.cause());
@@ -103,38 +103,38 @@ impl Survey<'_> {
     }
 
     /// Notes a folder, and says what its contents are a part of. `None` if they need no saving.
-    fn enter(&mut self, folder: &Path, found: &Metadata, ground: Ground) -> Result<Option<Ground>> {
+    fn enter(&mut self, folder: &Path, found: &Metadata, container: Container) -> Result<Option<Container>> {
         if !self.walked.insert(folder.to_owned()) {
             return Ok(None);
         }
         let location = Location::at(folder);
         let is_git_folder = folder.ends_with(".git") || location.as_ref().is_some_and(|it| it.work_dir.is_none());
-        let inside = match (ground, location) {
-            (Ground::GitFolder, _) => Ground::GitFolder,
+        let inside = match (container, location) {
+            (Container::GitFolder, _) => Container::GitFolder,
             _ if is_git_folder => {
                 self.losses.add(Kind::Repository, losses::shown(folder, self.env.cwd()));
-                Ground::GitFolder
+                Container::GitFolder
             }
-            (_, Some(location)) => self.ground_in(location),
-            (ground, None) if is_build_output(folder, &ground)? => return Ok(None),
-            (ground, None) => ground,
+            (_, Some(location)) => self.container_at(location),
+            (container, None) if is_build_output(folder, &container)? => return Ok(None),
+            (container, None) => container,
         };
-        let role = if matches!(inside, Ground::GitFolder) { Role::Git } else { Role::Layout };
+        let role = if matches!(inside, Container::GitFolder) { Role::Git } else { Role::Layout };
         self.uncommitted += 1;
         self.note(folder, role, Found::Known(State::Folder { mode: mode_of(found) }));
         Ok(Some(inside))
     }
 
-    fn file_on(&mut self, path: &Path, found: &Metadata, ground: &Ground, root: &Path) -> Result<()> {
-        match ground {
-            Ground::Checkout(checkout) if !path.ends_with(".git") => {
+    fn file_on(&mut self, path: &Path, found: &Metadata, container: &Container, root: &Path) -> Result<()> {
+        match container {
+            Container::Checkout(checkout) if !path.ends_with(".git") => {
                 // Where git fails to answer, a copy still serves.
                 match checkout.standing(path, root).unwrap_or(Standing::Unknown) {
                     Standing::Ignored if rules::is_output_file(path) => Ok(()),
                     standing => self.file(path, found, standing, Some(checkout)),
                 }
             }
-            Ground::Plain => self.file(path, found, Standing::Unknown, None),
+            Container::Plain => self.file(path, found, Standing::Unknown, None),
             _ => self.file(path, found, Standing::GitData, None),
         }
     }
@@ -217,9 +217,9 @@ impl Survey<'_> {
     }
 }
 
-fn is_build_output(folder: &Path, ground: &Ground) -> Result<bool> {
+fn is_build_output(folder: &Path, container: &Container) -> Result<bool> {
     let holds = |name: &str| folder.join(name).exists();
-    let Ground::Checkout(checkout) = ground else { return Ok(rules::is_output_folder(folder, holds, || false)) };
+    let Container::Checkout(checkout) = container else { return Ok(rules::is_output_folder(folder, holds, || false)) };
     // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
     let is_ignored =
         || checkout.facts.is_ignored(folder, true) || checkout.facts.is_ignored(&folder.join("any"), false);

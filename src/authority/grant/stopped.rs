@@ -37,7 +37,7 @@ impl Subject {
 
 /// One stopped effect.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Need {
+pub struct StoppedEffect {
     pub rule: String,
     pub tier: Tier,
     pub rail: Option<Rail>,
@@ -107,7 +107,7 @@ impl Resource<'_> {
     }
 }
 
-impl Need {
+impl StoppedEffect {
     /// What makes two requests the same one.
     pub(in crate::authority) fn identity(&self) -> impl Serialize + PartialEq {
         (&self.rule, &self.operation, self.rail, &self.resources)
@@ -126,7 +126,7 @@ impl Need {
 /// Whether `granted` has the same ids for all that `wanted` pushes, or for its checkout if it pushes nothing.
 ///
 /// A git hook is told refs, not a command, so this is how its view is matched with a shim's.
-pub(super) fn contains(granted: &BTreeMap<String, String>, wanted: &Need) -> bool {
+pub(super) fn contains(granted: &BTreeMap<String, String>, wanted: &StoppedEffect) -> bool {
     let kind = if wanted.pushes() { PUSH } else { "checkout " };
     let mut relevant = wanted.resources.iter().filter(|(name, _)| name.starts_with(kind)).peekable();
     let any_ref =

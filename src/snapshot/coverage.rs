@@ -1,0 +1,74 @@
+//! Whether a snapshot can bring back all that some discards would lose.
+
+use serde::Serialize;
+
+use super::plan::Plan;
+use super::scan::LossScanner;
+use crate::policy::settings::Snapshots;
+use crate::rules::Discard;
+use crate::sys::Environment;
+
+/// Finding it out writes nothing, and reads no file that would be saved.
+pub enum Coverage {
+    /// Nothing is discarded.
+    NothingAtRisk,
+    /// Saving the plan saves all of it.
+    Covered(Plan),
+    /// Some of it is past a cap, or could not be looked at. The plan names that, and saves the rest.
+    Uncovered(Plan),
+}
+
+impl Coverage {
+    pub fn of(discards: &[&Discard], env: &Environment, settings: &Snapshots) -> Self {
+        if discards.is_empty() {
+            return Self::NothingAtRisk;
+        }
+        let mut scanner = LossScanner::new(env, settings);
+        scanner.discards(discards);
+        Self::found_by(scanner)
+    }
+
+    pub(super) fn found_by(scanner: LossScanner<'_>) -> Self {
+        let plan = Plan::of(scanner);
+        if plan.losses.uncovered.count == 0 { Self::Covered(plan) } else { Self::Uncovered(plan) }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        !matches!(self, Self::Uncovered(_))
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        match self {
+            Self::NothingAtRisk => None,
+            Self::Covered(plan) | Self::Uncovered(plan) => Some(plan),
+        }
+    }
+
+    /// Whole sentences on what would be lost, and whether it is saved first.
+    ///
+    /// `None` if nothing would be but build output and what git has a copy of.
+    pub fn describe(&self) -> Option<String> {
+        match self {
+            Self::NothingAtRisk => None,
+            Self::Covered(plan) => {
+                plan.losses.named().map(|lost| format!("{lost}. A snapshot is saved first, for `lanekeeper undo`."))
+            }
+            Self::Uncovered(plan) => {
+                let lost = plan.losses.named().map(|lost| lost + ". ").unwrap_or_default();
+                Some(format!("{lost}Not recoverable: no snapshot covers {}.", plan.losses.uncovered))
+            }
+        }
+    }
+}
+
+impl Serialize for Coverage {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct AtRisk<'a> {
+            covered: bool,
+            #[serde(flatten)]
+            plan: &'a Plan,
+        }
+        self.plan().map(|plan| AtRisk { covered: self.is_whole(), plan }).serialize(serializer)
+    }
+}

@@ -1,0 +1,49 @@
+//! Running a command as a child that behaves as if it had replaced this process.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, ExitStatus};
+
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
+use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+
+/// Runs the command to its end, handing on the signals that are sent to this process.
+///
+/// On Linux its orphans become our children, so that a daemon does not leave its ancestry behind.
+pub fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    // A signal that our caller ignores, as `nohup` does, must stay ignored for the child.
+    let handed_on = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
+    let wanted = handed_on.filter(|signal| !super::raw::is_ignored(*signal)).chain([SIGCHLD]);
+    let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
+    let child = Pid::from_child(&command.spawn()?);
+    loop {
+        while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
+            if pid == child {
+                return Ok(ExitStatus::from_raw(status.as_raw()));
+            }
+        }
+        for origin in signals.wait() {
+            // The terminal sends its keys to the whole process group, so the child has those already.
+            let from_keyboard = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
+            if let Some(signal) =
+                Signal::from_named_raw(origin.signal).filter(|_| !from_keyboard && origin.signal != SIGCHLD)
+            {
+                // If it has just ended, the next `wait` says so.
+                let _ = kill_process(child, signal);
+            }
+        }
+    }
+}
+
+/// The exit code that passes `status` on. If a signal ended the child, it ends this process too.
+pub fn pass_on(status: ExitStatus) -> u8 {
+    if let Some(signal) = status.signal() {
+        // Where the signal cannot be raised again, the shell's code for it will do.
+        let _ = signal_hook::low_level::emulate_default_handler(signal);
+    }
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+}

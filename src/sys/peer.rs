@@ -1,0 +1,41 @@
+//! The process that a request comes from, as a value.
+
+use super::environment::Environment;
+use super::process::{self, Process};
+
+/// Who is calling. Nothing below the command line asks the system about its own process.
+#[derive(Debug, Clone)]
+pub struct Peer {
+    pub env: Environment,
+    pid: u32,
+    /// Whether a person could answer a question on its standard streams.
+    pub at_terminal: bool,
+}
+
+impl Peer {
+    /// This process, taken to have no terminal.
+    pub fn current() -> Self {
+        Self { env: Environment::current(), pid: std::process::id(), at_terminal: false }
+    }
+
+    /// The same process, acting with other variables or in another folder.
+    #[must_use]
+    pub fn with_env(&self, env: Environment) -> Self {
+        Self { env, ..*self }
+    }
+
+    /// Where the system hides start times, the pid stands alone.
+    pub fn process(&self) -> Process {
+        self.ancestry().next().unwrap_or(Process { pid: self.pid, started: 0 })
+    }
+
+    /// The process, then its parent, and so on.
+    pub fn ancestry(&self) -> impl Iterator<Item = Process> + use<> {
+        process::ancestry(self.pid)
+    }
+
+    /// Its parent, and so on.
+    pub fn ancestors(&self) -> impl Iterator<Item = Process> + use<> {
+        self.ancestry().skip(1)
+    }
+}
