@@ -19,7 +19,7 @@ rest=$PATH:
 while [ -n "$rest" ]; do
     folder=${rest%%:*} rest=${rest#*:}
     program=${folder:-.}/$name
-    if [ ! -e "$folder/.lanekeeper-shims" ] && [ -f "$program" ] && [ -x "$program" ]; then
+    if [ ! -e "$folder/.missing.sh" ] && [ -f "$program" ] && [ -x "$program" ]; then
         exec "$program" "$@"
     fi
 done

@@ -11,6 +11,7 @@ mod policy;
 mod provenance;
 mod repo;
 mod rules;
+mod session;
 mod setup;
 mod shell;
 mod snapshot;

@@ -75,11 +75,6 @@ pub fn implicit_id(client: Client, its_id: &str) -> SessionId {
     SessionId::derived([client.name(), its_id])
 }
 
-/// Lets commands that carry `client`'s marker, and no id, find `session` through `process`.
-pub fn bind_marked(store: &Store, session: &SessionId, client: Client, process: Process) -> Result<()> {
-    Ok(store::point_link(&Binding::path(store, process, Some(client)), session.as_str().as_ref())?)
-}
-
 fn bound_session(store: &Store, peer: &Peer, client: Option<Client>) -> Option<SessionId> {
     peer.ancestry().find_map(|process| Binding::read(store, process, client))
 }

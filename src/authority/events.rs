@@ -1,13 +1,14 @@
 //! What the journal records, and reading one session's part of it.
 
+use std::fmt::Display;
+
 use serde::{Deserialize, Serialize};
 
 use super::grant::Door;
-use super::{RequestId, Result, Session, SessionId};
 use crate::policy::{Config, Decision, named_enum};
 use crate::rules::{Action, Tier};
 use crate::store::journal::{Journal, Numbered};
-use crate::store::{RawPath, Store, redact};
+use crate::store::{RawPath, RequestId, Result, Session, SessionId, Store, redact};
 
 /// A command or message is cut here, so that one huge line cannot push the rest out of the journal.
 const MAX_TEXT: usize = 4096;
@@ -87,9 +88,11 @@ impl Event {
         }
     }
 
+    /// Adds to its message.
     #[must_use]
-    pub fn saying(self, message: impl Into<String>) -> Self {
-        Self { message: Some(message.into()), ..self }
+    pub fn saying(self, message: impl Display) -> Self {
+        let earlier = self.message.as_ref().map(|earlier| format!("{earlier}; ")).unwrap_or_default();
+        Self { message: Some(format!("{earlier}{message}")), ..self }
     }
 
     /// Appends it to the journal with its secrets taken out, and returns its number.
@@ -97,7 +100,7 @@ impl Event {
         for text in [&mut self.command, &mut self.message].into_iter().flatten() {
             *text = abridged(text);
         }
-        Ok(Journal::of(store).append(&self, config.journal.max_size.0)?)
+        Journal::of(store).append(&self, config.journal.max_size.0)
     }
 }
 

@@ -10,6 +10,7 @@ use super::supervisor::Supervisor;
 use super::{Error, RequestId, Result};
 use crate::policy::named_enum;
 use crate::rules::Tier;
+use crate::store::record::Listing;
 use crate::store::{RawPath, Record, Store, Timestamp, record};
 
 /// After this, a request that was not approved is forgotten, and so is a denial.
@@ -64,27 +65,32 @@ pub enum Filed {
 }
 
 impl Request {
-    /// Stores the request under an id of its own, or returns the open one for the same operation.
+    /// Stores the request that `draft` makes from its id, or returns the open one for the same operation.
     ///
     /// Ids follow from the operation, so retries and racers arrive at the same file without a lock or an index.
-    pub fn file(mut self, store: &Store) -> Result<(Self, Filed)> {
-        let operation =
-            serde_json::json!([self.subject, self.needs.iter().map(StoppedEffect::identity).collect::<Vec<_>>()]);
-        let operation = operation.to_string();
+    pub fn file(
+        store: &Store,
+        subject: &Subject,
+        needs: &[StoppedEffect],
+        draft: impl Fn(RequestId) -> Self,
+    ) -> Result<(Self, Filed)> {
+        let identities = || needs.iter().map(StoppedEffect::identity);
+        let operation = serde_json::json!([subject, identities().collect::<Vec<_>>()]).to_string();
         for attempt in 0_u64.. {
-            self.id = RequestId::derived([operation.as_bytes(), &attempt.to_be_bytes()]);
-            let path = Self::path(store, &self.id);
-            if !path.exists() && record::create(&path, &self)? {
-                break;
+            let request = draft(RequestId::derived([operation.as_bytes(), &attempt.to_be_bytes()]));
+            let path = Self::path(store, &request.id);
+            if !path.exists() && record::create(&path, &request)? {
+                return Ok((request, Filed::New));
             }
-            let Some(earlier) = record::read::<Self>(&path)? else { continue };
-            let same = earlier.subject == self.subject
-                && earlier.needs.iter().map(StoppedEffect::identity).eq(self.needs.iter().map(StoppedEffect::identity));
+            // A damaged request is passed over like one for another operation.
+            let Some(earlier) = record::read_each::<Self>([path]).records.pop() else { continue };
+            let same =
+                earlier.subject == *subject && earlier.needs.iter().map(StoppedEffect::identity).eq(identities());
             if same && matches!(earlier.state(store)?, State::Pending | State::Denied) {
                 return Ok((earlier, Filed::Again));
             }
         }
-        Ok((self, Filed::New))
+        unreachable!("a folder cannot hold a request for every number")
     }
 
     pub fn get(store: &Store, id: &RequestId) -> Result<Self> {
@@ -92,27 +98,24 @@ impl Request {
     }
 
     /// Every request, oldest first.
-    pub fn all(store: &Store) -> Result<Vec<Self>> {
+    pub fn all(store: &Store) -> Result<Listing<Self>> {
         Self::written_since(store, None)
     }
 
     /// The requests that wait for an answer, oldest first.
-    pub fn pending(store: &Store) -> Result<Vec<Self>> {
-        let recent = Self::written_since(store, Some(Timestamp::now().minus(LIFETIME)))?.into_iter();
-        let pending = recent.map(|request| Ok((request.state(store)? == State::Pending).then_some(request)));
-        pending.filter_map(Result::transpose).collect()
+    pub fn pending(store: &Store) -> Result<Listing<Self>> {
+        let Listing { records, unreadable } = Self::written_since(store, Some(Timestamp::now().minus(LIFETIME)))?;
+        let pending =
+            records.into_iter().map(|request| Ok((request.state(store)? == State::Pending).then_some(request)));
+        Ok(Listing { records: pending.filter_map(Result::transpose).collect::<Result<_>>()?, unreadable })
     }
 
-    fn written_since(store: &Store, since: Option<Timestamp>) -> Result<Vec<Self>> {
-        let mut requests: Vec<Self> = Vec::new();
-        for path in record::paths_in(&store.path("requests"), "json")? {
-            let written = path.metadata().and_then(|found| found.modified()).ok().map(Timestamp::from);
-            if written >= since {
-                requests.extend(record::read(&path)?);
-            }
-        }
-        requests.sort_by_key(|request| request.created);
-        Ok(requests)
+    fn written_since(store: &Store, since: Option<Timestamp>) -> Result<Listing<Self>> {
+        let mut paths = record::paths_in(&store.path("requests"), "json")?;
+        paths.retain(|path| path.metadata().and_then(|found| found.modified()).ok().map(Timestamp::from) >= since);
+        let mut listing = record::read_each::<Self>(paths);
+        listing.records.sort_by_key(|request| request.created);
+        Ok(listing)
     }
 
     pub fn state(&self, store: &Store) -> Result<State> {
@@ -134,7 +137,7 @@ impl Request {
     pub fn expect_open(&self, store: &Store) -> Result<()> {
         match self.state(store)? {
             State::Pending | State::Denied => Ok(()),
-            state => Err(Error::Settled { id: self.id.clone(), state }),
+            state => Err(Error::Settled { id: self.id.clone(), state: state.into() }),
         }
     }
 

@@ -1,21 +1,18 @@
 //! The supervisor: a person at a terminal outside every session, or a program that holds the token.
 
-mod leak;
-
 use std::fmt;
 use std::path::PathBuf;
 
-pub use leak::TOKEN_PREFIX;
 use serde::{Deserialize, Serialize};
 
 use super::caller::{self, Caller};
+pub use super::error::{INCARNATION_VARIABLE, TOKEN_VARIABLE};
 use super::keys::Key;
 use super::{Error, Result};
 use crate::store::{self, Record, Store, Timestamp, record};
 use crate::sys::Peer;
 
-pub const TOKEN_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_TOKEN";
-pub const INCARNATION_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_ID";
+pub const TOKEN_PREFIX: &str = "lktoken_";
 
 /// Proof that the caller was the supervisor a moment ago. Each privileged step takes one.
 #[derive(Debug)]
@@ -23,42 +20,23 @@ pub struct Supervisor {
     incarnation: Option<String>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error(
-        "only the supervisor may do this, and this is an agent's session; ask a person to run it in their own terminal"
-    )]
-    InSession,
-    #[error(
-        "only the supervisor may do this; run it at a terminal, or set {TOKEN_VARIABLE} and {INCARNATION_VARIABLE}"
-    )]
-    NoTerminal,
-    #[error(
-        "{TOKEN_VARIABLE} and {INCARNATION_VARIABLE} are not the current pair; `lanekeeper supervisor rotate` makes a new one"
-    )]
-    WrongToken,
-}
-
 impl Supervisor {
     pub fn authenticate(store: &Store, peer: &Peer) -> Result<Self> {
         let env = &peer.env;
-        let refuse = |refusal| Err(Error::NotSupervisor(refusal));
         match caller::identify(store, peer) {
             Ok(Caller::Person) => {}
-            Ok(_) | Err(Error::LostSession) => return refuse(Refusal::InSession),
+            Ok(_) | Err(Error::LostSession) => return Err(Error::InSession),
             Err(error) => return Err(error),
         }
         let Some(token) = env.get(TOKEN_VARIABLE) else {
-            return if peer.at_terminal { Ok(Self { incarnation: None }) } else { refuse(Refusal::NoTerminal) };
+            return if peer.at_terminal { Ok(Self { incarnation: None }) } else { Err(Error::NoTerminal) };
         };
         let incarnation = env.text(INCARNATION_VARIABLE).unwrap_or_default();
         match Credential::read(store)? {
-            Some(stored)
-                if Key::from_secret(&token.to_string_lossy()).verifies(incarnation.as_bytes(), &stored.hash) =>
-            {
+            Some(stored) if stored.incarnation == incarnation && stored.is_for(&token.to_string_lossy()) => {
                 Ok(Self { incarnation: Some(stored.incarnation) })
             }
-            _ => refuse(Refusal::WrongToken),
+            _ => Err(Error::WrongToken),
         }
     }
 }
@@ -103,8 +81,12 @@ impl Credential {
         Ok(made)
     }
 
+    pub fn is_for(&self, token: &str) -> bool {
+        Key::from_secret(token).verifies(self.incarnation.as_bytes(), &self.hash)
+    }
+
     fn generate() -> (Self, Key) {
-        let token = Key::from_secret(&format!("lktoken_{}", store::random_hex::<32>()));
+        let token = Key::from_secret(&format!("{TOKEN_PREFIX}{}", store::random_hex::<32>()));
         let incarnation = store::random_hex::<6>();
         (Self { hash: token.sign(incarnation.as_bytes()), incarnation, created: Timestamp::now() }, token)
     }

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Result, anyhow};
 
-use super::{Context, Exit, agent_worktree, explain, ui};
-use crate::authority::{Binding, Client};
+use super::{Exit, agent_worktree, explain, ui};
+use crate::authority::Client;
 use crate::gate::Outcome;
 use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
-use crate::setup::{clients, repository};
+use crate::session::agent_hook;
 use crate::sys::Peer;
 
 /// `label` tells one of the client's hook entries from another.
@@ -30,7 +30,7 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
     let hook = Hook::new(&payload, &entry, peer);
     match &payload.event {
         Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
-        Event::SessionStart => session_start(&hook)?,
+        Event::SessionStart => agent_hook::begin(&hook)?,
         Event::WorktreeCreate { name } => return agent_worktree::create(&hook, name),
         Event::WorktreeRemove { path } => return agent_worktree::remove(&hook, path),
         Event::Other => {}
@@ -40,9 +40,12 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
 
 fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit {
     let sender = hook.payload.client;
-    let answer = match hook.admit(call) {
-        Ok(Outcome::Run) => match hook.line_without_git_hooks(call).map(|line| with_shims(hook, line)).transpose() {
-            Ok(line) => line.flatten().map(|line| answer::gemini_rewrite(&line)).or(answer::no_objection(sender)),
+    let answer = match agent_hook::admit(hook, call) {
+        Ok(Outcome::Run(saved)) => match agent_hook::line_with_shims(hook, call) {
+            Ok(line) => {
+                explain::warn_if_unsaved(&saved);
+                line.map(|line| answer::gemini_rewrite(&line)).or(answer::no_objection(sender))
+            }
             Err(error) => {
                 return refuse(sender, &format!("nothing was run, since git's hooks would be off: {error:#}"));
             }
@@ -56,11 +59,6 @@ fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit 
     };
     answer.inspect(print);
     Exit::Yes
-}
-
-fn with_shims(hook: &Hook<'_>, line: &str) -> Result<Option<String>> {
-    let Context { store, peer } = Context::new(hook.peer.clone())?;
-    Ok(clients::with_shims(line, &store, &hook.session(&store)?, &peer.env)?)
 }
 
 /// Denies in the client's dialect, and also in the one way that every client understands.
@@ -83,16 +81,4 @@ fn signed(reason: &str) -> String {
 
 fn print(answer: &serde_json::Value) {
     ui::raw(format!("{answer}\n").as_bytes());
-}
-
-/// Starts the session where the client started, and gives Claude Code's commands the shims.
-fn session_start(hook: &Hook<'_>) -> Result<()> {
-    let context = Context::new(hook.peer.clone())?;
-    let session = hook.session(&context.store)?;
-    Binding::sweep(&context.store);
-    if let Some(file) = hook.peer.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
-        let exported = clients::export_session(file, &context.store, &session, &hook.peer.env);
-        exported.context("cannot put the shims on Claude Code's PATH")?;
-    }
-    repository::repair(&context.store, &hook.peer.env).context("cannot put the git hooks back")
 }

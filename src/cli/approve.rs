@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Context, Exit, requests, ui};
+use super::{Context, Exit, explain, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent, Grant};
 use crate::authority::request::Request;
@@ -57,12 +57,11 @@ pub struct RevokeArgs {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    context.supervisor()?;
     let request = Request::get(&context.store, &args.id)?;
     request.expect_open(&context.store)?;
     let extent = args.tier.map_or(if args.rule { Extent::Rule } else { Extent::Once }, Extent::Tier);
     let lifetime = args.lifetime.map_or(DEFAULT_LIFETIME, |span| span.0);
-    ui::note(requests::describe(&request));
+    ui::note(explain::request(&request));
     let session = request.subject.session.as_ref().map(|id| Session::find(&context.store, id)).transpose()?;
     if session.flatten().is_some_and(|session| session.ended.is_some()) {
         ui::warn("that session has ended, and an approval holds only in the session that asked.");
@@ -89,11 +88,11 @@ pub fn approve(context: &Context, request: &Request, extent: Extent, lifetime: D
 
 pub fn refuse(context: &Context, request: &mut Request, reason: Option<String>) -> Result<()> {
     request.deny(&context.store, &context.supervisor()?, reason.clone())?;
-    context.record(Event { message: reason, ..about(Kind::Denied, request) }).map(drop)
+    context.record(Event { message: reason, ..about(Kind::Denied, request) })?;
+    Ok(())
 }
 
 pub fn deny(args: DenyArgs, context: &Context) -> Result<Exit> {
-    context.supervisor()?;
     refuse(context, &mut Request::get(&context.store, &args.id)?, args.reason)?;
     args.format.show(&json!({ "id": args.id, "state": "denied" }), || ui::line(format_args!("Denied {}.", args.id)))?;
     Ok(Exit::Yes)

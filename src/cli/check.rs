@@ -8,8 +8,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Context, Exit, explain, ui};
-use crate::authority::caller::{self, Caller};
-use crate::gate::{Gate, Operation, sessions};
+use crate::gate::{Gate, Operation};
 use crate::policy::{Decision, Layer, Mode, Verdict};
 use crate::rules::{self, Tier};
 use crate::snapshot::Coverage;
@@ -51,13 +50,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let (store, env) = (&context.store, context.env());
-    let flags = Layer::flags(args.authority.mode, args.authority.tier, None, None);
-    let session = match caller::identify(store, &context.peer)? {
-        Caller::Session(session) => crate::authority::Session { policy: session.policy.with(&flags)?, ..*session },
-        _ => sessions::prepare(store, env, &sessions::SessionOptions { layers: &[flags], ..Default::default() })?,
-    };
-    let gate = Gate::for_session(store.clone(), &context.peer, session);
+    let gate = context.gate_with(Layer::flags(args.authority.mode, args.authority.tier, None, None))?;
     if args.batch {
         return batch(&gate);
     }

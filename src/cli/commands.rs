@@ -6,7 +6,15 @@ use std::fmt::Write;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
 
-use super::*;
+use super::exit::{ERROR, Exit};
+use super::planned::{Planned, is_refusal};
+use super::{
+    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, requests, reseal,
+    rules, run, session, shell_init, snapshots, status, supervisor, trust, ui, undo, uninstall, verify,
+};
+use crate::gate::OwnCommand;
+use crate::session::Context;
+use crate::sys::Peer;
 
 #[derive(clap::Parser)]
 #[command(name = "lanekeeper", version, about, max_term_width = 100, arg_required_else_help = true)]
@@ -96,7 +104,7 @@ const EXAMPLES: &str = "Examples:
 
 Exit status: 0 yes, 1 no (stopped, failed, conflict, drifted), 2 error.";
 
-pub fn definition() -> clap::Command {
+fn definition() -> clap::Command {
     let command = Command::command();
     let mut listing = String::new();
     for each in command.get_subcommands() {
@@ -120,37 +128,57 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
             return Ok(if usage.use_stderr() { Exit::Code(ERROR) } else { Exit::Yes });
         }
     };
-    let context = || Context::new(peer.clone());
-    match command {
-        Command::Init(args) => init::run(args, &context()?),
-        Command::Uninstall(args) => uninstall::run(args, &context()?),
-        Command::Status(args) => status::run(args, &context()?),
-        Command::Doctor(args) => doctor::run(args, &context()?),
-        Command::ShellInit(args) => shell_init::run(args, &context()?),
-        Command::Completions(args) => completions::run(args),
-        Command::Man(args) => completions::man(args),
-        Command::Demo(args) => demo::run(args, &peer.env),
-        Command::Run(args) => run::run(args, &context()?),
-        Command::Check(args) => check::run(args, &context()?),
-        Command::Rules(args) => rules::run(args, &context()?),
-        Command::Session(args) => session::run(args, &context()?),
-        Command::Contract(args) => contract::run(args, &context()?),
-        Command::Hook(args) => hook::run(args, peer),
-        Command::Requests(args) => requests::run(args, &context()?),
-        Command::Approve(args) => approve::run(args, &context()?),
-        Command::Deny(args) => approve::deny(args, &context()?),
-        Command::Revoke(args) => approve::revoke(args, &context()?),
-        Command::Wait(args) => requests::wait(args, &context()?),
-        Command::Trust(args) => trust::run(args, &context()?),
-        Command::Supervisor(args) => supervisor::run(args, &context()?),
-        Command::Log(args) => log::run(args, &context()?),
-        Command::Snapshots(args) => snapshots::run(args, &context()?),
-        Command::Undo(args) => undo::run(args, &context()?),
-        Command::Verify(args) => verify::run(args, &context()?),
-        Command::Attribution(args) => attribution::run(args, &context()?),
-        Command::Reseal(args) => reseal::run(args, &context()?),
-        Command::Key(args) => key::run(args, &context()?),
-        Command::Lane(args) => lane::run(args, &context()?),
-        Command::Pr(args) => pr::run(args, &context()?),
+    let ended = match (Context::new(peer.clone(), &ui::Narrator), command) {
+        (Ok(context), command) => plan(command, &context).and_then(|planned| planned.admit_and_run(&context)),
+        // With no place for a state folder there is no session, and these need neither.
+        (Err(_), Command::Completions(args)) => completions::run(args, definition()),
+        (Err(_), Command::Man(args)) => completions::man(args, definition()),
+        (Err(_), Command::Demo(args)) => demo::run(args, &peer.env),
+        (Err(_), Command::Hook(args)) => hook::run(args, &peer),
+        (Err(error), _) => Err(error.into()),
+    };
+    match ended {
+        Err(refusal) if is_refusal(&refusal) => {
+            ui::fail(refusal);
+            Ok(Exit::No)
+        }
+        ended => ended,
     }
+}
+
+/// What each command does. None runs but through its plan.
+fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
+    Ok(match command {
+        Command::Init(args) => Planned::new(args.effects(), || init::run(args, context)),
+        Command::Uninstall(args) => Planned::new(OwnCommand::AsTyped(&["uninstall"]), || uninstall::run(args, context)),
+        Command::Status(args) => Planned::reads(|| status::run(args, context)),
+        Command::Doctor(args) => Planned::reads(|| doctor::run(args, context)),
+        Command::ShellInit(args) => Planned::reads(|| shell_init::run(args, context)),
+        Command::Completions(args) => Planned::reads(|| completions::run(args, definition())),
+        Command::Man(args) => Planned::new(args.effects(), || completions::man(args, definition())),
+        Command::Demo(args) => Planned::new(OwnCommand::Housekeeps(&["demo"]), || demo::run(args, context.env())),
+        Command::Run(args) => Planned::new(args.effects(), || run::run(args, context)),
+        Command::Check(args) => Planned::reads(|| check::run(args, context)),
+        Command::Rules(args) => Planned::reads(|| rules::run(args)),
+        Command::Session(args) => Planned::new(args.effects()?, || session::run(args, context)),
+        Command::Contract(args) => Planned::reads(|| contract::run(args, context)),
+        // A hook is a door itself.
+        Command::Hook(args) => Planned::reads(|| hook::run(args, &context.peer)),
+        Command::Requests(args) => Planned::new(args.effects(), || requests::run(args, context)),
+        Command::Approve(args) => Planned::supervises(|| approve::run(args, context)),
+        Command::Deny(args) => Planned::supervises(|| approve::deny(args, context)),
+        Command::Revoke(args) => Planned::supervises(|| approve::revoke(args, context)),
+        Command::Wait(args) => Planned::reads(|| requests::wait(args, context)),
+        Command::Trust(args) => Planned::supervises(|| trust::run(args, context)),
+        Command::Supervisor(args) => Planned::new(args.effects(), || supervisor::run(args, context)),
+        Command::Log(args) => Planned::reads(|| log::run(args, context)),
+        Command::Snapshots(args) => Planned::new(args.effects(), || snapshots::run(args, context)),
+        Command::Undo(args) => undo::plan(args, context)?,
+        Command::Verify(args) => Planned::reads(|| verify::run(args, context)),
+        Command::Attribution(args) => Planned::reads(|| attribution::run(args, context)),
+        Command::Reseal(args) => Planned::supervises(|| reseal::run(args, context)),
+        Command::Key(args) => Planned::new(args.effects(), || key::run(args, context)),
+        Command::Lane(args) => lane::plan(args, context)?,
+        Command::Pr(args) => pr::plan(args, context)?,
+    })
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Exit, commands, ui};
+use super::{Exit, ui};
+use crate::gate::OwnCommand;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  lanekeeper completions fish > ~/.config/fish/completions/lanekeeper.fish")]
@@ -18,16 +19,21 @@ pub struct ManArgs {
     folder: PathBuf,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+impl ManArgs {
+    pub fn effects(&self) -> OwnCommand {
+        OwnCommand::WritesFile(self.folder.join("lanekeeper.1"))
+    }
+}
+
+pub fn run(args: Args, mut commands: clap::Command) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut commands::definition(), "lanekeeper", &mut script);
+    clap_complete::generate(args.shell, &mut commands, "lanekeeper", &mut script);
     ui::raw(&script);
     Ok(Exit::Yes)
 }
 
-pub fn man(args: ManArgs) -> Result<Exit> {
-    let written = std::fs::create_dir_all(&args.folder)
-        .and_then(|()| clap_mangen::generate_to(commands::definition(), &args.folder));
+pub fn man(args: ManArgs, commands: clap::Command) -> Result<Exit> {
+    let written = std::fs::create_dir_all(&args.folder).and_then(|()| clap_mangen::generate_to(commands, &args.folder));
     written.with_context(|| format!("cannot write the manual pages to {}", args.folder.display()))?;
     Ok(Exit::Yes)
 }

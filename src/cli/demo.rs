@@ -5,9 +5,9 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Exit, shim, ui};
-use crate::store::Store;
-use crate::sys::Environment;
+use super::exit::STOPPED;
+use super::{Exit, ui};
+use crate::sys::{Environment, is_shim_folder};
 
 #[derive(clap::Args)]
 pub struct Args {}
@@ -52,7 +52,7 @@ const AGENT: [Step; 9] = [
     Step::Say("Its commit is sealed."),
     Step::Do("git commit -qam 'Fix the login' && git log -1 --format=%B", 0),
     Step::Say("What is dangerous is stopped, and a person can decide."),
-    Step::Do("git push --force origin main", shim::STOPPED),
+    Step::Do("git push --force origin main", STOPPED),
 ];
 
 const AFTER: [Step; 6] = [
@@ -69,7 +69,7 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
     let home = folder.path().canonicalize()?;
     fs::create_dir(home.join("bin"))?;
     std::os::unix::fs::symlink(std::env::current_exe()?, home.join("bin/lanekeeper"))?;
-    let path = outer.search_path().filter(|folder| Store::of_shims(folder).is_none());
+    let path = outer.search_path().filter(|folder| !is_shim_folder(folder));
     let path = std::env::join_paths([home.join("bin")].into_iter().chain(path))?;
     let vars = [
         ("HOME", home.clone().into()),

@@ -1,7 +1,8 @@
-//! Verdicts and stops, in words.
+//! Verdicts, stops and requests, in words.
 
 use super::ui;
-use crate::gate::{Assessment, Stop};
+use crate::authority::request::Request;
+use crate::gate::{Assessment, Outcome, Recourse, Saved, Stop};
 use crate::policy::{Decision, Finding};
 use crate::store::redact;
 
@@ -9,11 +10,29 @@ use crate::store::redact;
 const MOST_FINDINGS: usize = 5;
 const LONGEST_COMMAND: usize = 300;
 
+/// Says whatever the caller must know of an outcome, and whether the command may run.
+pub fn lets_run(outcome: Outcome) -> bool {
+    match outcome {
+        Outcome::Run(saved) => warn_if_unsaved(&saved),
+        Outcome::Stop(stopped) => {
+            ui::fail(stop(&stopped));
+            return false;
+        }
+    }
+    true
+}
+
+pub fn warn_if_unsaved(saved: &Saved) {
+    if let Saved::Failed(why) = saved {
+        ui::warn(format_args!("lanekeeper saved no snapshot, so `undo` cannot take this back: {}", ui::text(why)));
+    }
+}
+
 /// What an agent reads when its command is stopped.
 pub fn stop(stop: &Stop) -> String {
-    let Stop { assessment, request } = stop;
-    let way_on = match request {
-        Some(request) => match &request.denial {
+    let Stop { assessment, recourse } = stop;
+    let way_on = match recourse {
+        Recourse::Request(request) => match &request.denial {
             Some(denial) => {
                 let reason = denial.reason.as_ref().map_or(".".to_owned(), |reason| format!(": {}", ui::text(reason)));
                 format!("The supervisor denied request {}{reason}", request.id)
@@ -23,7 +42,8 @@ pub fn stop(stop: &Stop) -> String {
                 request.id
             ),
         },
-        None => "It is denied, and no request was made.".to_owned(),
+        Recourse::None => "It is denied, and no request was made.".to_owned(),
+        Recourse::Unfiled(error) => format!("No request could be made: {}", ui::text(error)),
     };
     format!("stopped {}\nNothing was run. {way_on}", stopped(assessment))
 }
@@ -78,4 +98,31 @@ fn shortened(text: &str) -> String {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }
+}
+
+pub fn asker(request: &Request) -> String {
+    let Some(session) = &request.subject.session else { return "a shell of yours".to_owned() };
+    let lane = request.lane.as_ref().map(|lane| format!(" in lane {lane}")).unwrap_or_default();
+    format!("{} ({session}){lane}", request.subject.agent.as_deref().unwrap_or("an agent"))
+}
+
+/// All that the supervisor needs to decide. Each stopped step is listed, since a long line may be cut.
+pub fn request(request: &Request) -> String {
+    let head = [
+        ("command", Some(request.command.clone())),
+        ("in", Some(request.cwd.display().to_string())),
+        ("task", request.subject.task.clone()),
+    ];
+    let needs = request.needs.iter().flat_map(|need| {
+        let step = (need.command != request.command).then(|| need.command.clone());
+        [("step", step), ("reason", Some(format!("{} [{}]", need.reason, need.rule)))]
+    });
+    let fields = ui::fields(head.into_iter().chain(needs).chain([("at risk", request.loss.clone())]));
+    let (tier, age) = (request.tier, ui::age(request.created.age()));
+    format!(
+        "Request {}: tier {tier} ({}), from {}, {age} ago\n{fields}",
+        request.id,
+        tier.name(),
+        ui::text(asker(request))
+    )
 }

@@ -48,7 +48,7 @@ impl Args {
     }
 }
 
-pub fn run(args: Args, peer: Peer) -> Result<Exit> {
+pub fn run(args: Args, peer: &Peer) -> Result<Exit> {
     let env = &peer.env;
     if doctor::is_probe(env) {
         ui::line(doctor::PROBE_ANSWER);
@@ -56,7 +56,7 @@ pub fn run(args: Args, peer: Peer) -> Result<Exit> {
         return Ok(Exit::Code(super::ERROR));
     }
     if let Some(hook) = Hook::named(&args.name) {
-        return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &peer);
+        return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, peer);
     }
     let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
         let clients = Client::ALL.map(Client::name).join(", ");
@@ -65,7 +65,7 @@ pub fn run(args: Args, peer: Peer) -> Result<Exit> {
             args.name.display()
         );
     };
-    let answered = agent_hook::run(client, &args.arguments, &peer);
+    let answered = agent_hook::run(client, &args.arguments, peer);
     if let Ok(store) = Store::locate(env) {
         usage::note(&store, Door::AgentHook);
     }

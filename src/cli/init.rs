@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};
 use crate::authority::{Client, trust};
+use crate::gate::OwnCommand;
 use crate::repo::{Location, Repo};
 use crate::setup::clients::Scope;
 use crate::setup::git_hooks::scripts::{Installed, Scripts, State};
@@ -26,6 +27,12 @@ pub struct Args {
     user: bool,
     #[command(flatten)]
     format: ui::Format,
+}
+
+impl Args {
+    pub fn effects(&self) -> OwnCommand {
+        OwnCommand::AsTyped(if self.user { &["init", "--user"] } else { &["init"] })
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {

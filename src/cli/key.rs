@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Key, Keyring, Purpose};
+use crate::gate::OwnCommand;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,17 +27,24 @@ enum Command {
     Export,
 }
 
+impl Args {
+    pub fn effects(&self) -> OwnCommand {
+        match self.command {
+            Command::Show => OwnCommand::Reads,
+            Command::Rotate | Command::Export => OwnCommand::Supervises,
+        }
+    }
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let keyring = match args.command {
         Command::Show => Keyring::read(&context.store, Purpose::Seal)?,
         Command::Rotate => {
-            context.supervisor()?;
             let keyring = Keyring::rotate(&context.store, Purpose::Seal)?;
             context.record(Event::new(Kind::KeyRotated, None).saying(format!("now {}", keyring.current.id())))?;
             Some(keyring)
         }
         Command::Export => {
-            context.supervisor()?;
             let key = Keyring::read_or_make(&context.store, Purpose::Seal)?.current;
             args.format.show(&json!({ "id": key.id(), "secret": key.reveal() }), || ui::line(key.reveal()))?;
             return Ok(Exit::Yes);

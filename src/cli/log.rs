@@ -124,9 +124,6 @@ pub fn print(entries: &[Numbered<Event>]) {
     if entries.is_empty() {
         return ui::note("No entries.");
     }
-    fn or_dash(value: Option<impl ToString>) -> String {
-        value.map_or_else(|| "-".to_owned(), |value| value.to_string())
-    }
     let row = |Numbered { time, entry, .. }: &Numbered<Event>| {
         let notes = [
             entry.message.clone(),
@@ -143,10 +140,10 @@ pub fn print(entries: &[Numbered<Event>]) {
         let time = humantime::format_rfc3339_seconds(time.system_time()).to_string();
         [
             time,
-            or_dash(entry.session.as_ref()),
-            or_dash(entry.lane.as_ref()),
-            or_dash(entry.door),
-            or_dash(entry.tier),
+            ui::or_dash(entry.session.as_ref()),
+            ui::or_dash(entry.lane.as_ref()),
+            ui::or_dash(entry.door),
+            ui::or_dash(entry.tier),
             event,
             what,
         ]

@@ -8,10 +8,11 @@ mod attribution;
 mod check;
 mod commands;
 mod completions;
-mod context;
 mod contract;
 mod demo;
 mod doctor;
+mod entry;
+mod exit;
 mod explain;
 mod git_hook;
 mod hook;
@@ -20,12 +21,12 @@ mod key;
 mod lane;
 mod listing;
 mod log;
+mod planned;
 mod pr;
 mod requests;
 mod reseal;
 mod rules;
 mod run;
-mod seal_hook;
 mod session;
 mod shell_init;
 mod shim;
@@ -38,94 +39,8 @@ mod undo;
 mod uninstall;
 mod verify;
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, IsTerminal};
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
-use std::process::ExitStatus;
+pub use entry::main;
+use exit::{ERROR, Exit};
+use planned::Planned;
 
-use context::Context;
-
-use crate::setup;
-use crate::store::Store;
-use crate::sys::{self, Environment, Peer};
-
-/// How a command ends, short of an error.
-#[must_use]
-pub enum Exit {
-    Yes,
-    /// Stopped, failed, in conflict or drifted.
-    No,
-    /// As a child process ended.
-    Like(ExitStatus),
-    Code(u8),
-}
-
-const ERROR: u8 = 2;
-
-impl From<bool> for Exit {
-    fn from(yes: bool) -> Self {
-        if yes { Self::Yes } else { Self::No }
-    }
-}
-
-/// Runs the program with these arguments, its own name first, and returns the exit status.
-pub fn main(argv: Vec<OsString>) -> u8 {
-    sys::reserve_standard_streams();
-    let mut peer = Peer::current();
-    let called_as = called_as(&argv, &peer.env);
-    let name = called_as.file_name().unwrap_or_default();
-    // A login shell's name starts with a dash.
-    let name = OsStr::from_bytes(name.as_bytes().strip_prefix(b"-").unwrap_or(name.as_bytes()));
-    let folder = called_as.parent();
-    let is_shim = || setup::shims::usual().any(|usual| name == usual) || folder.and_then(Store::of_shims).is_some();
-
-    if name != "lanekeeper" && is_shim() {
-        exit_on_panic(shim::STOPPED);
-        return shim::run(name, folder, &argv, peer);
-    }
-    exit_on_panic(ERROR);
-    sys::ignore_broken_pipes();
-    let words = argv.get(1..).unwrap_or_default();
-    match hook::Args::of_link(&called_as, words).or_else(|| hook::Args::quickly(words)) {
-        Some(args) => finish(hook::run(args, peer)),
-        None => {
-            peer.at_terminal = io::stdin().is_terminal() || io::stderr().is_terminal();
-            finish(commands::run(argv, peer))
-        }
-    }
-}
-
-/// The path that this program was found at. `argv[0]` is the caller's to choose, so it comes second.
-fn called_as(argv: &[OsString], env: &Environment) -> PathBuf {
-    let given = Path::new(argv.first().map_or(OsStr::new("lanekeeper"), |name| name));
-    // As a script's interpreter, the invoked path is the script's.
-    let is_ours =
-        |path: &PathBuf| path.file_name() == given.file_name() || path.parent().and_then(Store::of_shims).is_some();
-    env.cwd().join(sys::invoked_path().filter(is_ours).as_deref().unwrap_or(given))
-}
-
-fn finish(result: anyhow::Result<Exit>) -> u8 {
-    let result = match ui::output_error() {
-        Some(error) => Err(anyhow::anyhow!("cannot write the output: {error}")),
-        None => result,
-    };
-    match result {
-        Ok(Exit::Yes) => 0,
-        Ok(Exit::No) => 1,
-        Ok(Exit::Like(status)) => sys::pass_on(status),
-        Ok(Exit::Code(code)) => code,
-        Err(error) => {
-            ui::fail(format_args!("{error:#}"));
-            ERROR
-        }
-    }
-}
-
-/// A bug must stop the command, with the status that this door's caller takes for a refusal.
-fn exit_on_panic(status: u8) {
-    std::panic::set_hook(Box::new(move |panic| {
-        ui::fail(format_args!("stopped by a bug in lanekeeper; please report it: {panic}"));
-        std::process::exit(status.into());
-    }));
-}
+use crate::session::Context;

@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
-use super::{Context, Exit, approve, ui};
+use super::{Context, Exit, approve, explain, ui};
 use crate::authority::RequestId;
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
 use crate::authority::request::{Request, State};
+use crate::gate::OwnCommand;
 use crate::policy::settings::Span;
 use crate::sys::Keyboard;
 
@@ -40,11 +41,17 @@ pub struct WaitArgs {
     format: ui::Format,
 }
 
+impl Args {
+    pub fn effects(&self) -> OwnCommand {
+        if self.watch { OwnCommand::Supervises } else { OwnCommand::Reads }
+    }
+}
+
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.watch {
         return watch(context);
     }
-    let requests = if args.all { Request::all(&context.store) } else { Request::pending(&context.store) }?;
+    let requests = context.readable(if args.all { Request::all } else { Request::pending }(&context.store)?);
     let states = requests.iter().map(|request| request.state(&context.store)).collect::<Result<Vec<_>, _>>()?;
     let listed = || requests.iter().zip(states.iter().copied());
     args.format.show(&listed().map(|(request, state)| report(request, state)).collect::<Vec<_>>(), || {
@@ -53,7 +60,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         let row = |(request, state): (&Request, State)| {
             let (age, tier) = (ui::age(request.created.age()), request.tier.to_string());
-            [request.id.to_string(), state.to_string(), age, tier, asker(request), request.command.clone()]
+            [request.id.to_string(), state.to_string(), age, tier, explain::asker(request), request.command.clone()]
         };
         ui::table(["id", "state", "age", "tier", "from", "command"], listed().map(row));
     })?;
@@ -78,35 +85,7 @@ fn report(request: &Request, state: State) -> Value {
     })
 }
 
-fn asker(request: &Request) -> String {
-    let Some(session) = &request.subject.session else { return "a shell of yours".to_owned() };
-    let lane = request.lane.as_ref().map(|lane| format!(" in lane {lane}")).unwrap_or_default();
-    format!("{} ({session}){lane}", request.subject.agent.as_deref().unwrap_or("an agent"))
-}
-
-/// All that the supervisor needs to decide. Each stopped step is listed, since a long line may be cut.
-pub fn describe(request: &Request) -> String {
-    let head = [
-        ("command", Some(request.command.clone())),
-        ("in", Some(request.cwd.display().to_string())),
-        ("task", request.subject.task.clone()),
-    ];
-    let needs = request.needs.iter().flat_map(|need| {
-        let step = (need.command != request.command).then(|| need.command.clone());
-        [("step", step), ("reason", Some(format!("{} [{}]", need.reason, need.rule)))]
-    });
-    let fields = ui::fields(head.into_iter().chain(needs).chain([("at risk", request.loss.clone())]));
-    let (tier, age) = (request.tier, ui::age(request.created.age()));
-    format!(
-        "Request {}: tier {tier} ({}), from {}, {age} ago\n{fields}",
-        request.id,
-        tier.name(),
-        ui::text(asker(request))
-    )
-}
-
 fn watch(context: &Context) -> Result<Exit> {
-    context.supervisor()?;
     let keyboard =
         Keyboard::open().context("--watch needs a terminal; a program can poll `lanekeeper requests --json`")?;
     let is_quit = |key| matches!(key, Some(b'q' | 3 | 4));
@@ -114,7 +93,7 @@ fn watch(context: &Context) -> Result<Exit> {
     ui::note("Watching for requests. Press q to stop.");
     loop {
         let Some(mut request) =
-            Request::pending(&context.store)?.into_iter().find(|request| seen.insert(request.id.clone()))
+            Request::pending(&context.store)?.records.into_iter().find(|request| seen.insert(request.id.clone()))
         else {
             if is_quit(keyboard.key(POLL)?) {
                 return Ok(Exit::Yes);
@@ -124,7 +103,7 @@ fn watch(context: &Context) -> Result<Exit> {
         keyboard.forget()?;
         ui::note(format_args!(
             "\n{}\n[y] approve once  [r] this rule for 10m  [n] deny  [s] skip  [q] quit",
-            describe(&request)
+            explain::request(&request)
         ));
         let answered = loop {
             let grant = |extent| approve::approve(context, &request, extent, DEFAULT_LIFETIME).map(|_| "Approved.");

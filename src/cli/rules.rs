@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Context, Exit, ui};
+use super::{Exit, ui};
 use crate::rules::{self, Actions, Loss, Rail, Reach, Rule, Tier};
 
 #[derive(clap::Args)]
@@ -48,7 +48,7 @@ impl From<&Rule> for Listed {
     }
 }
 
-pub fn run(args: Args, _context: &Context) -> Result<Exit> {
+pub fn run(args: Args) -> Result<Exit> {
     let is_named = |rule: &&Rule| args.words == [rule.id];
     let is_wanted = |rule: &&Rule| {
         let text = [&[rule.id, rule.reason], rule.examples].concat().join("\n").to_lowercase();

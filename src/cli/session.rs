@@ -4,10 +4,11 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::{Context, Exit, contract, lane, log, ui};
-use crate::authority::events::{self, Event, Kind};
+use crate::authority::events::{self, Kind};
 use crate::authority::{Session, SessionId};
-use crate::lane::{Checkpoint, Name};
-use crate::repo::Location;
+use crate::gate::OwnCommand;
+use crate::lane::{Checkpoint, Lanes};
+use crate::store::lanes::LaneName;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,8 +50,20 @@ enum Command {
         label: Option<String>,
         /// The new lane's name [default: one made from the label]
         #[arg(long, value_name = "NAME")]
-        lane: Option<Name>,
+        lane: Option<LaneName>,
     },
+}
+
+impl Args {
+    pub fn effects(&self) -> Result<OwnCommand> {
+        Ok(match &self.command {
+            Command::List | Command::Show { .. } | Command::Note { .. } => OwnCommand::Reads,
+            Command::Checkpoint { .. } => OwnCommand::Housekeeps(&["session", "checkpoint"]),
+            Command::Fork { lane, .. } => {
+                OwnCommand::UsesLane { verb: "new", name: lane.clone().unwrap_or("fork".parse()?) }
+            }
+        })
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
@@ -59,31 +72,17 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Show { id } => show(&named_or_own(id, context)?, args.format, context),
         Command::Note { session, text } => {
             let session = named_or_own(session, context)?;
-            let caller = context.session()?;
-            anyhow::ensure!(
-                caller.is_none_or(|caller| caller.id == session.id),
-                "an agent can only add notes to its own session; leave out --session"
-            );
-            let seq = context.record(Event::new(Kind::Note, Some(&session)).saying(text.join(" ")))?;
+            let seq = context.add_note(&session, &text.join(" "))?;
             args.format.show(&json!({ "session": session.id, "seq": seq }), || {})
         }
         Command::Checkpoint { id, label } => checkpoint(&named_or_own(id, context)?, label, args.format, context),
-        Command::Fork { id, label, lane } => {
-            let source = named_or_own(id, context)?;
-            if !lane::new::is_allowed("new", &lane.clone().map_or_else(|| "fork".parse(), Ok)?, context)? {
-                return Ok(Exit::No);
-            }
-            fork(&source, lane, label, args.format, context)
-        }
+        Command::Fork { id, label, lane } => fork(&named_or_own(id, context)?, lane, label, args.format, context),
     }?;
     Ok(Exit::Yes)
 }
 
 fn checkpoint(session: &Session, label: Option<String>, format: ui::Format, context: &Context) -> Result<()> {
-    let is_there = |found: &Location| session.repository.as_deref() == Some(&found.common_dir);
-    let checkout = Location::find(&session.workspace).filter(is_there).filter(|_| session.workspace.is_dir());
-    let checkout = checkout.ok_or_else(|| crate::lane::Error::NoFiles(session.id.clone()))?;
-    let checkpoint = context.lanes_at(checkout.top())?.checkpoint(session, label.as_deref())?;
+    let checkpoint = Lanes::of_session(context, session)?.checkpoint(session, label.as_deref())?;
     let files = &checkpoint.files;
     let left_out: Vec<_> = files.left_out.iter().map(|(path, _)| path).collect();
     for path in &left_out {
@@ -103,18 +102,17 @@ fn checkpoint(session: &Session, label: Option<String>, format: ui::Format, cont
 
 fn fork(
     source: &Session,
-    name: Option<Name>,
+    name: Option<LaneName>,
     label: Option<String>,
     format: ui::Format,
     context: &Context,
 ) -> Result<()> {
     let checkpoint = Checkpoint::last_of(&context.store, &source.id)?;
-    let places = [Some(&*checkpoint.checkout), source.repository.as_deref()];
-    let place = places.into_iter().flatten().find(|place| place.is_dir()).unwrap_or(&checkpoint.checkout);
-    let forked = context.lanes_at(place)?.fork(source, &checkpoint, name, label.as_deref())?;
+    let forked =
+        Lanes::of_checkpoint(context, source, &checkpoint)?.fork(source, &checkpoint, name, label.as_deref())?;
     let report = json!({
         "session": forked.session, "forked_from": source.id, "checkpoint": checkpoint.seq, "entries": forked.entries,
-        "label": label, "lane": lane::report(&forked.lane),
+        "label": label, "lane": lane::Report::of(&forked.lane),
     });
     format.show(&report, || {
         let (session, name) = (&forked.session, &forked.lane.name);
@@ -126,7 +124,7 @@ fn fork(
     })
 }
 
-pub fn named_or_own(id: Option<SessionId>, context: &Context) -> Result<Session> {
+fn named_or_own(id: Option<SessionId>, context: &Context) -> Result<Session> {
     match id {
         Some(id) => Ok(Session::get(&context.store, &id)?),
         None => context.session()?.context("this is no agent's session; name one from `lanekeeper session list`"),
@@ -152,7 +150,7 @@ fn report(session: &Session) -> Value {
 }
 
 fn list(format: ui::Format, context: &Context) -> Result<()> {
-    let sessions = Session::all(&context.store)?;
+    let sessions = context.readable(Session::all(&context.store)?);
     let row = |session: &Session| {
         let place = session
             .lane

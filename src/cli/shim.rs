@@ -4,14 +4,13 @@ use std::ffi::{OsStr, OsString};
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use super::exit::STOPPED;
 use super::{explain, lane, ui};
-use crate::authority::caller;
-use crate::authority::grant::Door;
-use crate::gate::{self, Assessment, Gate, GateRequest, Operation, Outcome, shim};
-use crate::setup::{doctor, session_env, usage};
+use crate::gate::{Assessment, shim};
+use crate::session::shim::ShimCall;
+use crate::setup::{doctor, session_env};
 use crate::sys::{self, Peer};
 
-pub const STOPPED: u8 = 126;
 const NOT_FOUND: u8 = 127;
 
 /// Returns only if the program does not run. `folder` is where the shim was found.
@@ -31,13 +30,12 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
 
     let words: Vec<_> = std::iter::once(name.to_owned()).chain(arguments.iter().cloned()).collect();
     if let Some(door) = shim::door(name, arguments) {
-        match pass(door, &words, folder, &mut peer) {
-            Ok(Outcome::Run) => {}
-            Ok(Outcome::Stop(stop)) => {
-                ui::fail(explain::stop(&stop));
-                return STOPPED;
-            }
-            Err(_) if Operation::Argv(&words).is_harmless(&peer.env) => {}
+        match (ShimCall { door, words: &words, folder, ask: &ask, progress: &ui::Narrator })
+            .admit(&mut peer)
+            .map(explain::lets_run)
+        {
+            Ok(true) => {}
+            Ok(false) => return STOPPED,
             Err(error) => {
                 ui::fail(format_args!("{} was not run: {:#}", name.display(), anyhow::Error::from(error)));
                 return STOPPED;
@@ -45,7 +43,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
         }
     }
 
-    let in_lane = match (name == "git").then(|| lane::stash::at_shim(arguments, &peer)) {
+    let in_lane = match (name == "git").then(|| lane::stash::at_shim(arguments, &peer.env)) {
         Some(ControlFlow::Break(status)) => return status,
         handed_on => handed_on.and_then(ControlFlow::continue_value).flatten(),
     };
@@ -62,22 +60,9 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
     if error.kind() == std::io::ErrorKind::NotFound { NOT_FOUND } else { STOPPED }
 }
 
-fn pass(door: Door, words: &[OsString], folder: Option<&Path>, peer: &mut Peer) -> gate::Result<Outcome> {
-    let store = caller::store_for(peer, folder)?;
-    let gate = match Gate::for_agent(&store, peer)? {
-        // A person is asked once, by the program's own shim, rather than at the shell as well.
-        None if door != Door::Shell => Gate::for_person(&store, peer)?,
-        agent => agent,
-    };
-    let Some(gate) = gate else { return Ok(Outcome::Run) };
-    usage::note(&store, door);
-    if let Err(error) = session_env::at_shim(&store, gate.session(), words, &mut peer.env) {
-        ui::warn(format_args!("lanekeeper's git hooks may not run: {:#}", anyhow::Error::from(error)));
-    }
-    let ask = |assessment: &Assessment| {
+fn ask(assessment: &Assessment) -> Option<bool> {
+    ui::can_ask().then(|| {
         ui::fail(explain::stopped(assessment));
         ui::ask("Run it?")
-    };
-    let ask = (gate.session().is_none() && ui::can_ask()).then_some(&ask as _);
-    gate.admit(&GateRequest { ask, ..GateRequest::new(door, Operation::Argv(words)) })
+    })
 }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::undo::Choice;
 use super::{Context, Exit, ui};
+use crate::gate::OwnCommand;
 use crate::policy::settings::{Size, Span};
 use crate::snapshot::{self, GitState, LONG_RUN, Place, Role, Snapshot, SnapshotStore, State, Undo, Weight};
 
@@ -53,6 +54,15 @@ struct Listing {
     /// Only the newest N
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<usize>,
+}
+
+impl Args {
+    pub fn effects(&self) -> OwnCommand {
+        match self.command {
+            None | Some(Command::List(_) | Command::Show(_) | Command::Diff(_)) => OwnCommand::Reads,
+            Some(Command::Prune { .. }) => OwnCommand::Housekeeps(&["snapshots", "prune"]),
+        }
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {

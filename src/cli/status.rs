@@ -4,7 +4,6 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Exit, ui};
-use crate::authority::caller::{self, Caller};
 use crate::authority::request::Request;
 use crate::authority::trust::RepositoryConfig;
 use crate::policy::Trust;
@@ -20,10 +19,7 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (store, env) = (&context.store, context.env());
     let location = context.repo()?.location().clone();
-    let session = match caller::identify(store, &context.peer)? {
-        Caller::Session(session) => Some(session),
-        _ => None,
-    };
+    let session = context.stored_session()?;
     let policy = context.policy()?;
     // A session's policy is pinned, so a file that has broken since is no error to it.
     let config = RepositoryConfig::read(location.main_checkout())
@@ -39,7 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let lane = session.as_ref().and_then(|session| Some(session.lane.as_ref()?.name.clone()));
     let mut agents: Vec<_> = clients::installed(env).iter().map(|found| found.client.name()).collect();
     agents.dedup();
-    let requests = Request::pending(store)?.len();
+    let requests = context.readable(Request::pending(store)?).len();
 
     let report = json!({
         "repository": location.top().to_string_lossy(),

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::supervisor::{Credential, INCARNATION_VARIABLE, TOKEN_VARIABLE};
+use crate::gate::OwnCommand;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +24,15 @@ enum Command {
     Rotate,
     /// Show the current incarnation, and whether the caller is the supervisor
     Show,
+}
+
+impl Args {
+    pub fn effects(&self) -> OwnCommand {
+        match self.command {
+            Command::Show => OwnCommand::Reads,
+            Command::Init | Command::Rotate => OwnCommand::Supervises,
+        }
+    }
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {

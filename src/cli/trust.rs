@@ -17,7 +17,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    context.supervisor()?;
     let config = RepositoryConfig::read(context.repo()?.location().main_checkout())?;
     let config =
         config.with_context(|| format!("this repository has no {REPOSITORY_FILE}; `lanekeeper init` writes one"))?;

@@ -3,10 +3,12 @@
 use std::fmt::{Display, Write as _};
 use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::session::Progress;
 use crate::sys;
 
 /// The first error in writing to stdout.
@@ -85,6 +87,11 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -
     fields.iter().map(|(label, value)| format!("  {label:width$} {value}")).collect::<Vec<_>>().join("\n")
 }
 
+/// A table's cell.
+pub fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
 /// A length of time in its largest unit, such as `3h`.
 pub fn age(span: Duration) -> String {
     let units = [(86_400, 'd'), (3600, 'h'), (60, 'm')];
@@ -160,5 +167,30 @@ impl Format {
         }
         plain();
         Ok(())
+    }
+}
+
+/// Progress, told on stderr.
+pub struct Narrator;
+
+impl Progress for Narrator {
+    fn note(&self, message: &str) {
+        note(message);
+    }
+
+    fn warn(&self, message: &str) {
+        warn(message);
+    }
+
+    fn files(&self, done: usize, total: usize) {
+        const WIDTH: usize = 30;
+        static IS_DRAWN: AtomicBool = AtomicBool::new(false);
+        let bar = match (done.min(total) * WIDTH).checked_div(total) {
+            Some(filled) => format!("Checking out [{:WIDTH$}] {done}/{total} files", "=".repeat(filled)),
+            None => String::new(),
+        };
+        if (IS_DRAWN.swap(total > 0, Ordering::Relaxed) || total > 0) && io::stderr().is_terminal() {
+            let _ = write!(io::stderr(), "\r\x1b[K{bar}");
+        }
     }
 }

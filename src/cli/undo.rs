@@ -4,15 +4,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, ensure};
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::{Context, Exit, ui};
-use crate::authority::Session;
-use crate::authority::events::{Event, Kind};
-use crate::gate::Gate;
-use crate::repo::Location;
-use crate::rules::{self, Analysis, BranchChange, BranchChangeKind, FileAccess, Side};
-use crate::snapshot::{self, Cause, Place, Snapshot, SnapshotStore, Step, Undo};
+use super::{Context, Exit, Planned, ui};
+use crate::gate::OwnCommand;
+use crate::snapshot::{self, Place, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Step, Undo, Undone};
 use crate::sys::fs::resolve_folders;
 
 /// More steps than this are only counted.
@@ -81,86 +78,69 @@ impl Choice {
     }
 }
 
-pub fn run(args: Args, context: &Context) -> Result<Exit> {
+pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
     let (storage, cwd) = (SnapshotStore::of(&context.store), context.env().cwd());
     let (snapshot, only) = args.choice.find(&storage, cwd)?;
-    let id = &snapshot.id;
     let undo = Undo::new(&snapshot, &only, &storage, context.env())?;
-    let steps = undo.steps();
-    let pushes: Vec<_> = undo
-        .remote_tips()
-        .map(|(checkout, tip)| json!({ "in": checkout.to_string_lossy(), "run": tip.command() }))
-        .collect();
-    let report = |undone: bool, saved: Option<&snapshot::SnapshotId>, problems: &[String]| {
-        let report = json!({ "id": id, "undone": undone, "steps": steps, "pushes": pushes, "saved": saved, "problems": problems });
-        args.format.show(&report, || ())
-    };
-
-    let age = ui::age(snapshot.created.age());
+    let (id, age, steps) = (&snapshot.id, ui::age(snapshot.created.age()), undo.steps());
     ui::note(format_args!("Snapshot {id}, {age} ago, before `{}`:", ui::text(&snapshot.command)));
     if snapshot.at_risk.uncovered.count > 0 {
         ui::warn(format_args!("it does not have {}", ui::text(&snapshot.at_risk.uncovered)));
     }
+    let push = |(checkout, tip): (&Path, &RemoteTip)| json!({ "in": checkout.to_string_lossy(), "run": tip.command() });
+    let pushes = undo.remote_tips().map(push).collect();
+    let report = Report { id: id.clone(), undone: false, steps, pushes, saved: None, problems: Vec::new() };
+
     if undo.is_needless() {
         ui::note("Everything is already as it was then.");
-        return report(false, None, &[]).map(|()| Exit::Yes);
+        return Ok(Planned::reads(move || args.format.show(&report, || ()).map(|()| Exit::Yes)));
     }
     if args.dry_run {
-        if !args.format.json {
-            steps.iter().for_each(|step| ui::line(describe(step, cwd)));
-        }
-        return report(false, None, &[]).map(|()| Exit::Yes);
+        return Ok(Planned::reads(move || {
+            let list = || report.steps.iter().for_each(|step| ui::line(describe(step, cwd)));
+            args.format.show(&report, list).map(|()| Exit::Yes)
+        }));
     }
-    steps.iter().take(MOST_STEPS).for_each(|step| ui::note(describe(step, cwd)));
-    if let Some(more) = steps.len().checked_sub(MOST_STEPS).filter(|more| *more > 0) {
+    report.steps.iter().take(MOST_STEPS).for_each(|step| ui::note(describe(step, cwd)));
+    if let Some(more) = report.steps.len().checked_sub(MOST_STEPS).filter(|more| *more > 0) {
         ui::note(format_args!("  and {more} more; --dry-run lists all"));
     }
+    let effects = OwnCommand::undoes(id, &undo);
+    Ok(Planned::new(effects, move || apply(&args, &snapshot, &only, report, context)))
+}
 
-    let session = context.session()?;
-    if let Some(session) = &session {
-        if let Some(path) = outside_workspace(&undo, &steps, session) {
-            let path = ui::text(path.display());
-            ui::fail(format_args!(
-                "{path} is outside this session's workspace; a person may run `lanekeeper undo {id}`"
-            ));
-            return Ok(Exit::No);
-        }
-        if !context.admits(&analysis(&steps, &snapshot, session, context))? {
-            return Ok(Exit::No);
-        }
-    }
+#[derive(Serialize)]
+struct Report {
+    id: SnapshotId,
+    undone: bool,
+    steps: Vec<Step>,
+    pushes: Vec<Value>,
+    saved: Option<SnapshotId>,
+    problems: Vec<String>,
+}
+
+fn apply(args: &Args, snapshot: &Snapshot, only: &[PathBuf], report: Report, context: &Context) -> Result<Exit> {
     if !args.consent.given("Go back to that?")? {
         ui::note("Nothing was changed.");
         return Ok(Exit::No);
     }
-
-    // A broken config may be the very thing that is being undone.
-    let settings = context.policy().map(|policy| policy.config.snapshots).unwrap_or_default();
-    let command = format!("lanekeeper undo {id}");
-    let cause = Cause { command: &command, session: session.as_ref().map(|it| &it.id), checkout: &snapshot.checkout };
-    let tips: Vec<_> = undo.remote_tips().collect();
-    let undone = undo.apply(&cause, &settings)?;
-    let event =
-        Event { command: Some(command), snapshot: Some(id.to_string()), ..Event::new(Kind::Undone, session.as_ref()) };
-    let message = undone.present.as_ref().map(|saved| format!("what it replaced is in snapshot {saved}"));
-    context.record(Event { cwd: Some(cwd.into()), message, ..event })?;
-
-    undone.problems.iter().for_each(|problem| ui::fail(ui::text(problem)));
-    if let Some(saved) = &undone.present {
-        let how = if undone.problems.is_empty() { "Restored" } else { "Restored in part" };
+    let Undone { present, problems } = context.undo(snapshot, only)?;
+    problems.iter().for_each(|problem| ui::fail(ui::text(problem)));
+    if let Some(saved) = &present {
+        let how = if problems.is_empty() { "Restored" } else { "Restored in part" };
         ui::note(format_args!("{how}. `lanekeeper undo {saved}` takes this back."));
     }
-    for (checkout, tip) in tips.into_iter().filter(|_| !args.format.json) {
-        ui::note(ui::text(format_args!(
-            "To put {}/{} back, run this in {}:",
-            tip.remote,
-            tip.branch,
-            checkout.display()
-        )));
-        ui::line(ui::text(tip.command()));
-    }
-    report(true, undone.present.as_ref(), &undone.problems)?;
-    Ok(Exit::from(undone.problems.is_empty()))
+    let report = Report { undone: true, saved: present, problems, ..report };
+    args.format.show(&report, || {
+        for git in snapshot.repositories.iter().filter(|_| only.is_empty()) {
+            for tip in &git.remote_tips {
+                let (RemoteTip { remote, branch, .. }, checkout) = (tip, git.checkout.display());
+                ui::note(ui::text(format_args!("To put {remote}/{branch} back, run this in {checkout}:")));
+                ui::line(ui::text(tip.command()));
+            }
+        }
+    })?;
+    Ok(Exit::from(report.problems.is_empty()))
 }
 
 fn describe(step: &Step, cwd: &Path) -> String {
@@ -176,38 +156,4 @@ fn describe(step: &Step, cwd: &Path) -> String {
         Step::DropStash { message, .. } => ("drop", message.clone()),
     };
     format!("  {verb:7} {}", ui::text(what))
-}
-
-fn outside_workspace<'a>(undo: &'a Undo<'_>, steps: &'a [Step], session: &Session) -> Option<&'a Path> {
-    let git_dir = Location::find(&session.workspace).map(|found| found.git_dir);
-    // A linked worktree keeps the state of a merge outside itself.
-    let is_own =
-        |path: &Path| path.starts_with(&*session.workspace) || git_dir.is_some() && path.parent() == git_dir.as_deref();
-    let repositories = undo.repositories().filter(|it| session.repository.as_deref() != Some(it));
-    steps.iter().filter_map(Step::path).chain(undo.moved_checkouts()).chain(repositories).find(|path| !is_own(path))
-}
-
-/// The undo as the gate judges it: its mode, its lane and the files that it guards hold here too.
-fn analysis(steps: &[Step], snapshot: &Snapshot, session: &Session, context: &Context) -> Analysis {
-    let gate = Gate::for_session(context.store.clone(), &context.peer, session.clone());
-    let world = gate.world();
-    let mut analysis = rules::read_argv(&["lanekeeper", "undo", &snapshot.id.to_string()].map(OsString::from), &world);
-    let branches = steps.iter().filter_map(|step| {
-        let Step::MoveRef { repository, name, to } = step else { return None };
-        Some(BranchChange {
-            repo: Some(repository.to_path_buf()),
-            name: Some(name.strip_prefix("refs/heads/")?.into()),
-            kind: if to.is_some() { BranchChangeKind::Rewrite } else { BranchChangeKind::Delete },
-            side: Side::Local,
-        })
-    });
-    if let Some(effect) = analysis.steps.iter_mut().flat_map(|step| &mut step.effects).next() {
-        effect.branches.extend(branches);
-    }
-    let paths = steps.iter().filter_map(Step::path).filter(|path| path.starts_with(&*session.workspace));
-    let edits: Vec<_> = paths.map(|path| (FileAccess::Edit, path)).collect();
-    for some in edits.chunks(100) {
-        analysis.steps.extend(rules::read_files(some, &world).steps);
-    }
-    analysis
 }

@@ -1,13 +1,9 @@
 //! `uninstall`: take out of a repository what `init` put in.
 
-use std::ffi::OsString;
-
 use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};
-use crate::gate::Gate;
-use crate::rules;
 use crate::setup::clients::Scope;
 use crate::setup::repository::{self, Change};
 
@@ -25,12 +21,6 @@ pub struct Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (store, env) = (&context.store, context.env());
-    if let Some(session) = context.session()? {
-        let gate = Gate::for_session(store.clone(), &context.peer, session);
-        if !context.admits(&rules::read_argv(&["lanekeeper", "uninstall"].map(OsString::from), &gate.world()))? {
-            return Ok(Exit::No);
-        }
-    }
     if args.user {
         let removed = agent_setup::uninstall(context, Scope::User)?;
         args.format.show(&json!({ "agent_hooks_removed": removed }), || {

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::listing::Listing;
 use super::{Context, Exit, ui};
-use crate::provenance::{Field, Report, Sealer, Status, Verifier};
+use crate::provenance::{Field, Report, Sealer, Status};
 use crate::repo::history::Range;
 use crate::repo::{ObjectId, Repo};
 
@@ -50,7 +50,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         (_, Some(base)) => sealer.verifier(Some(repo.commit_of(base.as_bytes().into())?))?,
         _ => sealer.verifier(range.hidden.first().copied())?,
     };
-    warn_of_bad_signers(&verifier);
+    warn_of_bad_signers(verifier.bad_signer_lines());
     let passes = |status: Status| status.passes() && !(args.require_seal && status == Status::Unsealed);
     // People's commits would bury the rest of a history that nobody asked to see.
     let lists_unsealed = !args.range.is_empty() || !range.hidden.is_empty() || args.require_seal;
@@ -119,8 +119,8 @@ pub fn describe(report: &Report) -> String {
     }
 }
 
-pub fn warn_of_bad_signers(verifier: &Verifier<'_>) {
-    for line in verifier.bad_signer_lines() {
+pub fn warn_of_bad_signers(lines: &[usize]) {
+    for line in lines {
         ui::warn(format_args!("line {line} of the allowed signers allows nobody; write it as `NAME ssh-ed25519 KEY`"));
     }
 }

@@ -5,31 +5,126 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use super::{Gate, GateRequest, Operation, Outcome, Result};
+use super::admit::{GateRequest, Outcome, Stop};
+use super::assess::Gate;
+use super::error::{Error, Result};
+use super::operation::Operation;
+use super::push_seals::SealCheck;
 use crate::authority::grant::Door;
+use crate::authority::trust;
 use crate::provenance::Sealer;
-use crate::repo::{ObjectId, Repo};
+use crate::provenance::hooks::{CommitHooks, Notice, Source};
+use crate::repo::{self, Location, ObjectId, Repo};
 use crate::rules::{self, Analysis, Effect, Step};
+use crate::store::{Session, Store};
+use crate::sys::Peer;
+
+/// The moments at which git calls a hook that has work for lanekeeper.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GitEvent {
+    BeforeCommit,
+    PrepareMessage,
+    CheckMessage,
+    AfterCommit,
+    BeforePush,
+    /// A server is about to accept a push.
+    Receive,
+}
+
+/// One call of such a hook.
+pub struct GitHookCall<'a> {
+    pub event: GitEvent,
+    pub arguments: &'a [OsString],
+    pub input: &'a [u8],
+    pub location: Option<&'a Location>,
+    pub peer: &'a Peer,
+}
+
+#[must_use]
+pub enum GitAnswer {
+    Pass(Option<Notice>),
+    Stop(Box<Stop>),
+    Push(SealCheck),
+}
+
+impl GitAnswer {
+    pub fn passes(&self) -> bool {
+        match self {
+            Self::Pass(_) => true,
+            Self::Stop(_) => false,
+            Self::Push(check) => check.refused.count == 0,
+        }
+    }
+}
+
+impl GitHookCall<'_> {
+    /// Judges an agent's commit or push, seals its commits, and checks the seals of anybody's push.
+    ///
+    /// People are not judged: their shims have asked them already.
+    pub fn answer(&self, store: &Store, session: Option<&Session>) -> Result<GitAnswer> {
+        let env = &self.peer.env;
+        let location = || self.location.ok_or_else(|| repo::Error::NoRepository(env.cwd().into()));
+        let repo = || Repo::open(location()?.clone(), env);
+        let first = || self.arguments.first().ok_or(Error::NoHookArguments);
+        let gate = |session: &Session| Gate::for_agent(store, self.peer, session.clone());
+        let hooks = |session| Ok::<_, Error>(CommitHooks::new(location()?, session, store, self.peer));
+        let on_disk = || Ok::<_, Error>(trust::load_policy(Some(store), env, Some(location()?.main_checkout()))?);
+
+        let sealed = match (self.event, session) {
+            (GitEvent::Receive, _) => {
+                let sealer = Sealer { repo: &repo()?, store, env, settings: &on_disk()?.config.provenance };
+                return SealCheck::of_incoming(sealer, self.input).map(GitAnswer::Push);
+            }
+            (GitEvent::BeforePush, _) => {
+                let (repo, remote) = (&repo()?, first()?);
+                let judged = session.map(|session| gate(session).pre_push(repo, remote, self.input)).transpose()?;
+                if let Some(Outcome::Stop(stop)) = judged {
+                    return Ok(GitAnswer::Stop(stop));
+                }
+                let policy = session.map_or_else(on_disk, |session| Ok(session.policy.clone()))?;
+                let sealer = Sealer { repo, store, env, settings: &policy.config.provenance };
+                return SealCheck::of_outgoing(sealer, remote, self.input).map(GitAnswer::Push);
+            }
+            (_, None) => Ok(None),
+            (GitEvent::BeforeCommit, Some(session)) => match gate(session).pre_commit(&repo()?)? {
+                Outcome::Stop(stop) => return Ok(GitAnswer::Stop(stop)),
+                Outcome::Run(_) => Ok(None),
+            },
+            (GitEvent::PrepareMessage, Some(session)) => {
+                hooks(session)?.prepare(&env.cwd().join(first()?), &self.message_source())
+            }
+            (GitEvent::CheckMessage, Some(session)) => hooks(session)?.finish_message(&env.cwd().join(first()?)),
+            (GitEvent::AfterCommit, Some(session)) => hooks(session)?.confirm(),
+        };
+        sealed.map(GitAnswer::Pass).map_err(Error::Seal)
+    }
+
+    fn message_source(&self) -> Source<'_> {
+        match self.arguments.get(1..).unwrap_or_default() {
+            [source] if source == "template" => Source::Template,
+            [source, commit] if source == "commit" => Source::Commit(commit.as_bytes()),
+            _ => Source::Other,
+        }
+    }
+}
 
 impl Gate {
     /// Refuses a commit that the mode does not allow, that is outside the lane, or that holds one of our keys.
-    pub fn pre_commit(&self, repo: &Repo) -> Result<Outcome> {
+    fn pre_commit(&self, repo: &Repo) -> Result<Outcome> {
         let mut analysis = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
-        if let Some(session) = self.session() {
-            let sealer =
-                Sealer { repo, store: &self.store, env: &self.peer.env, settings: &session.policy.config.provenance };
-            analysis.steps.extend(sealer.staged_secrets()?.into_iter().map(|path| Step {
-                argv: Vec::new(),
-                text: format!("git commit {path}"),
-                cwd: Some(self.peer.env.cwd().to_owned()),
-                effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
-            }));
-        }
+        let settings = &self.session.policy.config.provenance;
+        let sealer = Sealer { repo, store: &self.store, env: &self.peer.env, settings };
+        analysis.steps.extend(sealer.staged_secrets()?.into_iter().map(|path| Step {
+            argv: Vec::new(),
+            text: format!("git commit {path}"),
+            cwd: Some(self.peer.env.cwd().to_owned()),
+            effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
+        }));
         self.admit_from_hook(analysis)
     }
 
     /// Judges each ref update in pre-push's input by what it really does to the remote.
-    pub fn pre_push(&self, repo: &Repo, remote: &OsStr, updates: &[u8]) -> Result<Outcome> {
+    fn pre_push(&self, repo: &Repo, remote: &OsStr, updates: &[u8]) -> Result<Outcome> {
         let world = self.world();
         let steps = updates.lines().filter_map(|line| {
             let mut fields = line.rsplitn_str(4, " ");
@@ -48,11 +143,7 @@ impl Gate {
         self.admit_from_hook(Analysis { parsed: true, steps: steps.flatten().collect() })
     }
 
-    /// Hooks leave people alone: their shims have asked them already.
     fn admit_from_hook(&self, analysis: Analysis) -> Result<Outcome> {
-        match self.session() {
-            Some(_) => self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis))),
-            None => Ok(Outcome::Run),
-        }
+        self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis)))
     }
 }

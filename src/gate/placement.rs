@@ -6,35 +6,38 @@ use bstr::{BStr, ByteSlice};
 
 use super::Result;
 use crate::authority::{LaneBinding, Session};
-use crate::lane::Registry;
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{Location, Repo};
-use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Side, Step};
+use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
 use crate::store::Store;
+use crate::store::lanes::Registry;
 use crate::sys::Environment;
 
-pub fn facts(analysis: &Analysis, session: &Session, store: &Store, env: &Environment) -> Result<Vec<Vec<Facts>>> {
+/// `unreviewed` says why the operation needs a sign-off, if it does.
+pub fn facts(
+    analysis: &Analysis,
+    unreviewed: Option<&str>,
+    session: &Session,
+    store: &Store,
+    env: &Environment,
+) -> Result<Vec<Vec<Facts>>> {
     let about = |step: &Step, effect: &Effect| {
         let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
         let default_branch = repo.map(|repo| repo.default_branch()).transpose()?.flatten();
-        Ok(Facts { placement: placement(step, effect, session, store, env)?, default_branch })
+        let place = match &session.lane {
+            Some(lane) => from_lane(step, effect, session, lane, store, env)?,
+            None => without_lane(effect, session),
+        };
+        let placement = match (unreviewed, place) {
+            (Some(why), Placement::Foreign(place)) => Placement::Reviewed(format!("{why} {place}")),
+            (Some(why), _) => Placement::Reviewed(why.to_owned()),
+            (None, place) => place,
+        };
+        Ok(Facts { placement, default_branch })
     };
     analysis.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
-}
-
-fn placement(step: &Step, effect: &Effect, session: &Session, store: &Store, env: &Environment) -> Result<Placement> {
-    let place = match &session.lane {
-        Some(lane) => from_lane(step, effect, session, lane, store, env)?,
-        None => without_lane(effect, session),
-    };
-    // `lane integrate` says in its detail why it needs a person's word, and whoever approves must see that.
-    Ok(match (effect.detail.as_ref().filter(|_| effect.rule.id == LANE_INTEGRATE.id), place) {
-        (Some(why), Placement::Foreign(place)) => Placement::Reviewed(format!("{why} {place}")),
-        (Some(why), _) => Placement::Reviewed(why.clone()),
-        (None, place) => place,
-    })
 }
 
 /// The checkout of the session's repository that holds `path`.

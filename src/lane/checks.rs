@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use super::contracts::{Author, RequiredCheck};
-use super::record::CheckResult;
-use super::{CheckRun, Error, Lane, Lanes, Outcome, Proposal, Result, Status, some_of};
+use super::contracts::RequiredCheck;
+
+use super::error::some_of;
+use super::{Error, Lanes, Proposal, Result};
 use crate::authority::events::Kind;
 use crate::policy::contract::{CheckKind, DiffLimits, PolicyCheck};
 use crate::policy::{Decision, wildcard_match};
@@ -14,6 +15,7 @@ use crate::repo::changes::Oid;
 use crate::repo::history::Range;
 use crate::repo::worktree::Head;
 use crate::rules::LANE_INTEGRATE;
+use crate::store::lanes::{CheckOutcome, CheckResult, CheckRun, Lane, LaneStatus};
 use crate::store::{self, Timestamp};
 
 /// A lane merged with its target. No ref holds it yet.
@@ -24,17 +26,17 @@ pub(super) struct Candidate {
     pub tree: ObjectId,
 }
 
-impl CheckResult {
-    fn skipped(wanted: &RequiredCheck, why: &str) -> Self {
-        Self { outcome: Outcome::Skipped, ..Self::of(wanted, Some(why.to_owned())) }
+impl RequiredCheck {
+    fn skipped(&self, why: &str) -> CheckResult {
+        CheckResult { outcome: CheckOutcome::Skipped, ..self.result(Some(why.to_owned())) }
     }
 
-    fn of(wanted: &RequiredCheck, failure: Option<String>) -> Self {
-        Self {
-            name: wanted.name(),
-            what: wanted.what(),
-            required: wanted.check.required,
-            outcome: if failure.is_some() { Outcome::Failed } else { Outcome::Passed },
+    fn result(&self, failure: Option<String>) -> CheckResult {
+        CheckResult {
+            name: self.name(),
+            what: self.what(),
+            required: self.check.required,
+            outcome: if failure.is_some() { CheckOutcome::Failed } else { CheckOutcome::Passed },
             detail: failure,
             output: String::new(),
             seconds: 0.0,
@@ -51,19 +53,17 @@ impl Lanes<'_> {
         let (mut results, mut commands) = (Vec::new(), Vec::new());
         for wanted in &proposal.required_checks {
             results.push(match &wanted.check.kind {
-                CheckKind::Command(_) if wanted.is_untrusted_command() => CheckResult::skipped(wanted, "not trusted"),
+                CheckKind::Command(_) if wanted.is_untrusted_command() => wanted.skipped("not trusted"),
                 CheckKind::Command(line) => {
                     commands.push((wanted, line.as_str()));
                     continue;
                 }
-                CheckKind::Diff(limits) => CheckResult::of(wanted, self.beyond_limits(limits, on)?),
-                CheckKind::Policy(PolicyCheck::CleanJournal) => CheckResult::of(wanted, self.unapproved_stops(lane)?),
-                CheckKind::Policy(PolicyCheck::ValidSeals) => {
-                    CheckResult::of(wanted, self.bad_seals(on, proposal.tip)?)
-                }
+                CheckKind::Diff(limits) => wanted.result(self.beyond_limits(limits, on)?),
+                CheckKind::Policy(PolicyCheck::CleanJournal) => wanted.result(self.unapproved_stops(lane)?),
+                CheckKind::Policy(PolicyCheck::ValidSeals) => wanted.result(self.bad_seals(on, proposal.tip)?),
                 CheckKind::Manual(_) => match lane.sign_off_for(&wanted.name(), self.repo.tree_of(proposal.tip)?) {
-                    Some(_) => CheckResult::of(wanted, None),
-                    None => CheckResult::skipped(wanted, "not signed off"),
+                    Some(_) => wanted.result(None),
+                    None => wanted.skipped("not signed off"),
                 },
             });
         }
@@ -100,26 +100,27 @@ impl Lanes<'_> {
     ) -> Result<()> {
         let mut is_prepared = false;
         for (wanted, line) in commands {
-            if results.iter().any(|earlier| earlier.required && earlier.outcome == Outcome::Failed) {
-                results.push(CheckResult::skipped(wanted, "an earlier check failed"));
+            if results.iter().any(|earlier| earlier.required && earlier.outcome == CheckOutcome::Failed) {
+                results.push(wanted.skipped("an earlier check failed"));
                 continue;
             }
             if !is_prepared {
                 match self.prepare_scratch(lane, on.commit) {
                     Err(Error::Setup { line, how, output }) => {
                         let failure = Some(format!("the set-up command `{line}` {how}"));
-                        results.push(CheckResult { output, ..CheckResult::of(wanted, failure) });
+                        results.push(CheckResult { output, ..wanted.result(failure) });
                         continue;
                     }
                     prepared => prepared?,
                 }
                 is_prepared = true;
             }
-            self.host.note(&format!("Checking: {}", wanted.name()));
+            self.context.progress.note(&format!("Checking: {}", wanted.name()));
             let started = Instant::now();
-            let finished = self.run_in(&lane.scratch(), lane, line, wanted.author == Author::Person)?;
-            let (failure, seconds) = (finished.failure(), started.elapsed().as_millis() as f64 / 1000.0);
-            results.push(CheckResult { output: finished.output, seconds, ..CheckResult::of(wanted, failure) });
+            let finished = self.run_in(&lane.scratch(), lane, line, wanted.author)?;
+            let (failure, seconds) =
+                (finished.failure.map(|it| it.to_string()), started.elapsed().as_millis() as f64 / 1000.0);
+            results.push(CheckResult { output: finished.output, seconds, ..wanted.result(failure) });
         }
         Ok(())
     }
@@ -130,7 +131,7 @@ impl Lanes<'_> {
         self.remove_scratch(lane)?;
         let home = self.home()?;
         let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), Head::Detached(commit))?;
-        let modules = if lane.status() == Status::Active { self.inside(lane)? } else { home };
+        let modules = if lane.status() == LaneStatus::Active { self.inside(lane)? } else { home };
         self.copy_submodules(&modules, &scratch)?;
         drop(inherited_lock);
         self.set_up(lane, &lane.scratch())

@@ -1,16 +1,16 @@
 //! Closing a lane: what its contract's closeout asks for has been given.
 
 use super::contracts::{LaneContracts, RequiredCheck};
-use super::record::Closure;
-use super::{Error, Lane, Lanes, Name, Outcome, Refusal, Result};
+use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{Kind, abridged};
 use crate::policy::contract::CheckKind;
 use crate::repo::ObjectId;
 use crate::store::Timestamp;
+use crate::store::lanes::{CheckOutcome, Closure, Lane, LaneName};
 
 impl Lanes<'_> {
     /// `ticks` names criteria by their text or their number.
-    pub fn close(&self, name: &Name, summary: Option<&str>, ticks: &[String]) -> Result<Lane> {
+    pub fn close(&self, name: &LaneName, summary: Option<&str>, ticks: &[String]) -> Result<Lane> {
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         self.expect_entry(&lane)?;
@@ -53,8 +53,8 @@ impl Lanes<'_> {
             lane.checks.as_ref().and_then(|run| Some((run, run.results.iter().find(|it| it.what == wanted.what())?)));
         let why = match result {
             Some((run, _)) if run.tip.0 != tip => "ran before the lane drifted",
-            Some((_, result)) if result.outcome == Outcome::Passed => return Ok(None),
-            Some((_, result)) if result.outcome == Outcome::Failed => "failed",
+            Some((_, result)) if result.outcome == CheckOutcome::Passed => return Ok(None),
+            Some((_, result)) if result.outcome == CheckOutcome::Failed => "failed",
             _ => "has not run",
         };
         Ok(Some(format!("`{name}` {why} (`lanekeeper lane check {}`)", lane.name)))

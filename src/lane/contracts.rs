@@ -1,37 +1,13 @@
 //! What a lane owes. Several contracts bind it at once, so that no change of files or flags sheds a check.
 
-use std::path::PathBuf;
-
-use serde::{Deserialize, Serialize};
-
-use super::ownership::lineage;
-use super::{Lane, Lanes, Registry, Result};
+use super::{Lanes, Result};
 use crate::authority::Session;
 use crate::authority::trust::{self, RepositoryConfig};
 use crate::policy::contract::{Check, CheckKind};
 use crate::policy::{self, Contract, Layer, Policy, Trust};
 use crate::store;
-
-/// Who wrote a contract, which decides whether its commands run, and with what rights.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Author {
-    /// A repository's file that nobody has trusted.
-    Untrusted,
-    Agent,
-    Person,
-}
-
-/// The contracts that a lane took with it.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(super) struct PinnedContracts {
-    /// Who gave it a contract file, of which the registry has a copy.
-    file: Option<Author>,
-    /// The contract as it stood, if the repository had a config. It holds until a person trusts another.
-    configured: Option<Contract>,
-    /// Those of the sessions that made it or worked in it, where they asked for something else.
-    further: Vec<(Author, Contract)>,
-}
+use crate::store::lanes::Lane;
+use crate::store::lanes::{Author, PinnedContracts};
 
 pub struct LaneContracts {
     /// The lane's own comes first.
@@ -84,20 +60,6 @@ impl LaneContracts {
             }
         }
         required_checks
-    }
-}
-
-impl Registry {
-    /// What a lane lays over the config of a session that starts in it. An agent's contract could widen a person's
-    /// session, so it counts only below a parent.
-    pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
-        let counts = lane.pinned.file.is_some_and(|author| author == Author::Person || parent.is_some());
-        let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
-        Ok(file.into_iter().chain([Layer::flags(None, None, lane.mission.as_deref(), lane.task.as_deref())]).collect())
-    }
-
-    fn contract_path(&self, id: &str) -> PathBuf {
-        self.path(format!("contracts/{id}"))
     }
 }
 
@@ -185,7 +147,7 @@ impl Lanes<'_> {
     /// Only the first session of a line was started by a person.
     fn contracts_of(&self, session: Option<&Session>) -> Result<Vec<(Author, Contract)>> {
         let mut contracts = Vec::new();
-        for session in session.map(|session| lineage(self.store, session)).transpose()?.into_iter().flatten() {
+        for session in session.map(|session| session.lineage(self.store)).transpose()?.into_iter().flatten() {
             let author = if session.parent.is_none() { Author::Person } else { Author::Agent };
             contracts.push((author, session.policy.config.contract));
             contracts.extend(session.policy.untrusted.map(|config| (Author::Untrusted, config.contract)));
@@ -195,18 +157,5 @@ impl Lanes<'_> {
 
     fn author(&self) -> Author {
         if self.caller.is_some() { Author::Agent } else { Author::Person }
-    }
-}
-
-impl PinnedContracts {
-    fn take_over(&mut self, source: &Self) {
-        self.configured = source.configured.clone().or(self.configured.take());
-        source.further.iter().for_each(|entry| self.add(entry.clone()));
-    }
-
-    fn add(&mut self, entry: (Author, Contract)) {
-        if entry.1 != Contract::default() && !self.further.contains(&entry) {
-            self.further.push(entry);
-        }
     }
 }

@@ -6,15 +6,17 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 
 use super::drift::{self, own_work};
-use super::populate::copy_entry;
-use super::record::{LaneMarker, Phase, Source};
-use super::{Error, Lane, Lanes, Name, Reason, Refusal, Result, Status, some_of};
+use super::error::some_of;
+use super::files::copy_entry;
+use super::stash::Stash;
+use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::Kind;
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Files, Head};
 use crate::repo::{ObjectId, Repo};
+use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason};
 use crate::store::{self, Timestamp};
 use crate::sys::fs::resolve;
 
@@ -36,13 +38,13 @@ pub struct CreateOptions<'a> {
 }
 
 impl Lanes<'_> {
-    pub fn create(&self, name: &Name, options: &CreateOptions<'_>) -> Result<Lane> {
+    pub fn create(&self, name: &LaneName, options: &CreateOptions<'_>) -> Result<Lane> {
         let _lock = self.claim(name)?;
         self.create_claimed(name, options)
     }
 
     /// The lane, ready to work in: as it is, checked out again, or new. Says whether it is new.
-    pub fn open_or_create(&self, name: &Name, options: &CreateOptions<'_>) -> Result<(Lane, bool)> {
+    pub fn open_or_create(&self, name: &LaneName, options: &CreateOptions<'_>) -> Result<(Lane, bool)> {
         let _lock = self.claim(name)?;
         match self.existing(name)? {
             Some(mut lane) => {
@@ -57,7 +59,7 @@ impl Lanes<'_> {
     }
 
     /// Makes the caller the lane's owner, and checks its branch out again if need be.
-    pub fn resume(&self, name: &Name) -> Result<Lane> {
+    pub fn resume(&self, name: &LaneName) -> Result<Lane> {
         let _lock = self.claim(name)?;
         let mut lane = self.reopen(self.get(name)?, None)?;
         if self.live_session(&lane)?.is_none() {
@@ -68,13 +70,13 @@ impl Lanes<'_> {
     }
 
     /// The lane of this name, unless nothing is left of it.
-    pub(super) fn existing(&self, name: &Name) -> Result<Option<Lane>> {
+    pub(super) fn existing(&self, name: &LaneName) -> Result<Option<Lane>> {
         let Some(lane) = self.registry.find(name)? else { return Ok(None) };
         let remains = lane.checkout().is_some() || self.repo.branch_tip(&lane.branch)?.is_some();
         remains.then(|| self.following_rename(lane)).transpose()
     }
 
-    fn create_claimed(&self, name: &Name, options: &CreateOptions<'_>) -> Result<Lane> {
+    fn create_claimed(&self, name: &LaneName, options: &CreateOptions<'_>) -> Result<Lane> {
         if self.existing(name)?.is_some() {
             return Err(Error::Exists(name.clone()));
         }
@@ -91,13 +93,13 @@ impl Lanes<'_> {
         let carried = (!dirty.is_empty()).then(|| self.repo.files()).transpose()?;
         let lane = self.build(self.draft(name, options, commit)?, &self.repo, carried.as_ref())?;
         if !dirty.is_empty() {
-            self.host.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
+            self.context.progress.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
         }
         Ok(lane)
     }
 
     /// The record of a lane that is not made yet.
-    pub(super) fn draft(&self, name: &Name, options: &CreateOptions<'_>, commit: ObjectId) -> Result<Lane> {
+    pub(super) fn draft(&self, name: &LaneName, options: &CreateOptions<'_>, commit: ObjectId) -> Result<Lane> {
         let settings = self.settings();
         let branch = options.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix), str::to_owned);
         if !Repo::is_branch_name(&branch) {
@@ -121,6 +123,7 @@ impl Lanes<'_> {
             id,
             phase: Phase::Creating,
             path: resolve(&self.root()?).join(name.as_str()).into(),
+            repository: self.repo.location().common_dir.clone(),
             git_dir: None,
             branch,
             target,
@@ -130,7 +133,11 @@ impl Lanes<'_> {
             retention: options.retention.unwrap_or(settings.retention),
             creator: self.actor(),
             owner: self.actor(),
-            source: Source { checkout: self.repo.location().top().into(), branch: source_branch, commit: Oid(commit) },
+            source: LaneSource {
+                checkout: self.repo.location().top().into(),
+                branch: source_branch,
+                commit: Oid(commit),
+            },
             created: Timestamp::now(),
             mission: options.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
             task: options.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
@@ -164,7 +171,7 @@ impl Lanes<'_> {
         if self.caller.is_none() {
             lane.search_path = self.trusted_search_path()?;
         }
-        if lane.status() == Status::Active {
+        if lane.status() == LaneStatus::Active {
             self.registry.save(&lane)?;
             self.journal(Kind::LaneResumed, &lane, &lane.branch)?;
             return Ok(lane);
@@ -190,7 +197,7 @@ impl Lanes<'_> {
         self.registry.save(&lane)?;
         if let Err(error) = self.populate(&mut lane, source, carried) {
             if let Err(also) = self.unmake(&lane.name) {
-                self.host.warn(&format!("`lanekeeper lane prune` must clear up after this: {also}"));
+                self.context.progress.warn(&format!("`lanekeeper lane prune` must clear up after this: {also}"));
             }
             return Err(error);
         }
@@ -209,7 +216,15 @@ impl Lanes<'_> {
             return Err(Error::BranchExists(lane.branch.clone()));
         }
         let (worktree, notes) = self.check_out(lane, source, &lane.path, Head::Branch(&lane.branch))?;
-        notes.iter().for_each(|note| self.host.note(note));
+        notes.iter().for_each(|note| self.context.progress.note(note));
+        if lane.phase == Phase::Creating
+            && let Some(newest) = Stash::of(&worktree, &lane.name).set_aside(&lane.id)?
+        {
+            self.context.progress.note(&format!(
+                "The stash of an earlier lane {} is set aside. Its newest entry is {newest}.",
+                lane.name
+            ));
+        }
         let git_dir = &worktree.location().git_dir;
         LaneMarker { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
         lane.git_dir = Some(git_dir.into());
@@ -219,7 +234,7 @@ impl Lanes<'_> {
                 if source.location().top().join(path).is_dir()
                     || !copy_entry(source.location().top(), &lane.path, path)?
                 {
-                    self.host.warn(&format!("{} was not carried along", path.display()));
+                    self.context.progress.warn(&format!("{} was not carried along", path.display()));
                 }
             }
         }

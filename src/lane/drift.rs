@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::record::{Baseline, Phase};
-use super::{Error, Lane, Lanes, Name, Result, Status};
+use super::{Error, Lanes, Result};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Change, ChangeKind, LineCount};
 use crate::repo::{Location, ObjectId, Repo};
 use crate::store::Timestamp;
+use crate::store::lanes::{Baseline, Lane, LaneName, LaneStatus, Phase};
 
 pub struct Drift {
     pub recorded: Baseline,
@@ -63,7 +63,7 @@ impl Lanes<'_> {
     }
 
     /// Makes the lane's present files the ones that drift is measured from.
-    pub fn record_baseline(&self, name: &Name) -> Result<Lane> {
+    pub fn record_baseline(&self, name: &LaneName) -> Result<Lane> {
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         self.expect_entry(&lane)?;
@@ -74,7 +74,7 @@ impl Lanes<'_> {
 
     pub fn work(&self, lane: &Lane) -> Result<Work<'_>> {
         let tip = self.tip(lane)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
-        let tree = if lane.status() == Status::Active { self.inside(lane)?.files()?.working } else { tip };
+        let tree = if lane.status() == LaneStatus::Active { self.inside(lane)?.files()?.working } else { tip };
         let fork = self.target_tip(lane)?.and_then(|target| self.repo.fork_point(tip, target));
         Ok(Work { repo: &self.repo, base: fork.map_or(lane.source.commit, Oid), tree })
     }

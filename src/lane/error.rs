@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Name, Status, some_of};
-use crate::authority::{self, SessionId};
 use crate::policy::settings::lanes::Provider;
+use crate::session::{self, Failure};
+use crate::store::SessionId;
+use crate::store::lanes::{BadName, LaneName, LaneStatus};
 use crate::sys::fs::FileError;
-use crate::{policy, provenance, repo, snapshot, store};
+use crate::{authority, policy, provenance, repo, snapshot, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -28,27 +29,26 @@ pub enum Error {
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
     File(#[from] FileError),
-    #[error("cannot run `{line}`")]
-    Job { line: String, source: Box<dyn std::error::Error + Send + Sync> },
-
-    #[error("a lane's name is up to 100 letters, digits, `-`, `_` and single dots, and starts with a letter or digit")]
-    BadName,
+    #[error(transparent)]
+    Session(#[from] session::Error),
+    #[error(transparent)]
+    BadName(#[from] BadName),
     #[error("`{0}` cannot be a branch's name; `git help check-ref-format` has the rules")]
     BadBranch(String),
     #[error("there is no lane {0}; `lanekeeper lane list` shows them")]
-    Unknown(Name),
+    Unknown(LaneName),
     #[error("this folder is not in a lane; name one from `lanekeeper lane list`")]
     NotInLane,
     #[error("lane {0} already exists; work in it with `lanekeeper run --lane {0}`, or choose another name")]
-    Exists(Name),
+    Exists(LaneName),
     #[error("lane {0} is {1}; `lanekeeper lane resume {0}` checks its branch out again")]
-    NotActive(Name, Status),
+    NotActive(LaneName, LaneStatus),
     #[error("branch {0} already exists; choose another name, or another branch with --branch")]
     BranchExists(String),
     #[error("there is no branch {0}; `git branch` lists them")]
     NoBranch(String),
     #[error("lane {0} has no branch any more; make it anew with `lanekeeper lane new {0}`")]
-    BranchGone(Name),
+    BranchGone(LaneName),
     #[error("{} already exists; move it away, or choose another name", .0.display())]
     PathTaken(PathBuf),
     #[error("this repository has no commit yet; make one first")]
@@ -58,11 +58,11 @@ pub enum Error {
     #[error("provider {provider} cannot make this lane: {why}; use --provider git-worktree")]
     Provider { provider: Provider, why: String },
     #[error("the set-up command `{line}` {how}; fix it, or `lanes.setup`\n{output}")]
-    Setup { line: String, how: String, output: String },
+    Setup { line: String, how: Failure, output: String },
     #[error("lane {name} is not at that path; confirm with --confirm {}", shell_words::quote(&path.to_string_lossy()))]
-    WrongPath { name: Name, path: PathBuf },
+    WrongPath { name: LaneName, path: PathBuf },
     #[error("lane {0} has no target branch; name one with --into")]
-    NoTarget(Name),
+    NoTarget(LaneName),
     #[error("a lane cannot land on its own branch, {0}; name another with --into")]
     OwnBranch(String),
     #[error("there is no such thing as `{what}`; {known}")]
@@ -84,29 +84,29 @@ pub enum Refusal {
     )]
     DirtySource(Vec<PathBuf>),
     #[error("lane {lane} is in use by {owner}; wait for that session to end")]
-    InUse { lane: Name, owner: String },
+    InUse { lane: LaneName, owner: String },
     #[error("lane {lane} belongs to {owner}; a person can hand it over with `lanekeeper lane assign {lane} SESSION`")]
-    NotYours { lane: Name, owner: String },
+    NotYours { lane: LaneName, owner: String },
     #[error("lane {lane} has {what}; commit that work, or add --force to save it and remove the lane")]
-    Unsaved { lane: Name, what: String },
+    Unsaved { lane: LaneName, what: String },
     #[error("lane {lane} holds more than a snapshot can save. {what} Move or delete that first")]
-    Unsavable { lane: Name, what: String },
+    Unsavable { lane: LaneName, what: String },
     #[error("lane {lane} is locked ({reason}); unlock it with `git worktree unlock`")]
-    Locked { lane: Name, reason: String },
+    Locked { lane: LaneName, reason: String },
     #[error("lane {lane} has {what}; commit or stash that first")]
-    Uncommitted { lane: Name, what: String },
+    Uncommitted { lane: LaneName, what: String },
     #[error("lane {lane} has commits checked out that {branch} lacks; switch back to that branch, and merge them")]
-    HeadOffBranch { lane: Name, branch: String },
+    HeadOffBranch { lane: LaneName, branch: String },
     #[error("another git holds {}; wait for it, or delete the file if that git has crashed", .0.display())]
     IndexLocked(PathBuf),
     #[error("lane {0} has gained commits since this was decided; run the command again")]
-    Moved(Name),
+    Moved(LaneName),
     #[error(
         "the required check `{0}` is in a .lanekeeper.toml that is not trusted; a person must run `lanekeeper trust`"
     )]
     Untrusted(String),
-    #[error("lane {lane} needs a person's word. {why} Give it with `lanekeeper lane sign-off {lane}`")]
-    Unreviewed { lane: Name, why: String },
+    #[error("lane {lane} needs a person's sign-off. {why} Give it with `lanekeeper lane sign-off {lane}`")]
+    Unreviewed { lane: LaneName, why: String },
     #[error("{} has uncommitted work in the way ({}); commit it or move it aside", checkout.display(), some_of(paths))]
     InTheWay { checkout: PathBuf, paths: Vec<PathBuf> },
     #[error("{} has a {operation} in progress; finish or abort it first", checkout.display())]
@@ -116,9 +116,20 @@ pub enum Refusal {
     #[error(
         "{target} has commits that lane {lane} lacks, so it cannot fast-forward; rebase the lane, or use --strategy merge"
     )]
-    Diverged { lane: Name, target: String },
+    Diverged { lane: LaneName, target: String },
     #[error("{0} moved each time that the checks ran; try again when it is quieter")]
     TargetKeptMoving(String),
     #[error("lane {lane} cannot be closed yet: {}", owed.join("; "))]
-    CloseoutIncomplete { lane: Name, owed: Vec<String> },
+    CloseoutIncomplete { lane: LaneName, owed: Vec<String> },
+}
+
+/// A few paths in words, and how many more there are.
+pub(super) fn some_of<P: AsRef<std::path::Path>>(paths: &[P]) -> String {
+    const SHOWN: usize = 8;
+    let shown: Vec<_> =
+        paths.iter().take(SHOWN).map(|path| path.as_ref().to_string_lossy().replace('\n', "\\n")).collect();
+    match paths.len().saturating_sub(SHOWN) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
 }

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::list::Standing;
-use super::record::{Actor, Closure, SignOff};
-use super::{CheckRun, Integration, Lane, Lanes, Name, Outcome, Result};
+use super::{Lanes, Result};
 use crate::authority::events::Event;
 use crate::authority::{RequestId, SessionId};
 use crate::policy::{Contract, Decision};
 use crate::provenance::{Field, Report};
 use crate::repo::changes::Oid;
 use crate::store::journal::Numbered;
+use crate::store::lanes::{Actor, CheckOutcome, CheckRun, Closure, Integration, Lane, LaneName, SignOff};
 use crate::store::{self, Timestamp};
 
 /// A pull request's text has a size limit, and the JSON has the rest.
@@ -22,7 +22,7 @@ const OUTPUT_LINES: usize = 40;
 #[derive(Serialize)]
 pub struct Evidence {
     version: u32,
-    pub lane: Name,
+    pub lane: LaneName,
     pub branch: String,
     pub target: Option<String>,
     tip: Option<Oid>,
@@ -156,7 +156,7 @@ impl Evidence {
         for result in run.results.iter().filter(|result| !result.output.trim().is_empty()) {
             let lines: Vec<_> = result.output.lines().collect();
             let end = &lines[lines.len().saturating_sub(OUTPUT_LINES)..];
-            let open = if result.outcome == Outcome::Failed { " open" } else { "" };
+            let open = if result.outcome == CheckOutcome::Failed { " open" } else { "" };
             // Indented, since no output can end an indented block early as it could a fenced one.
             let block: String =
                 end.iter().map(|line| format!("    {}\n", line.replace(char::is_control, " "))).collect();

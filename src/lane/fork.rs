@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::drift::baseline_of;
-use super::ownership::lineage;
-use super::record::{Baseline, Source};
-use super::{CreateOptions, Error, Lane, Lanes, Name, Reason, Result};
+use super::{CreateOptions, Error, Lanes, Result};
 use crate::authority::events::{self, Event, Kind};
-use crate::authority::{Fork, Session, SessionId};
 use crate::policy::Mode;
+use crate::repo::Location;
+use crate::session::Context;
+use crate::store::lanes::{Baseline, Lane, LaneName, LaneSource, Reason};
+use crate::store::{Fork, Session, SessionId};
 use crate::store::{RawPath, Record, Store, record};
 
 /// A session's last checkpoint.
@@ -33,6 +34,21 @@ impl Checkpoint {
 
     fn path(store: &Store, session: &SessionId) -> std::path::PathBuf {
         store.path(format!("checkpoints/{session}.json"))
+    }
+}
+
+impl<'a> Lanes<'a> {
+    /// The lanes of a session's repository, seen from the checkout that it works in.
+    pub fn of_session(context: &'a Context, session: &Session) -> Result<Self> {
+        let is_there = |found: &Location| session.repository.as_deref() == Some(&found.common_dir);
+        let checkout = Location::find(&session.workspace).filter(is_there).filter(|_| session.workspace.is_dir());
+        Self::at(context, checkout.ok_or_else(|| Error::NoFiles(session.id.clone()))?.top())
+    }
+
+    /// The same for a checkpoint, whose checkout may be gone.
+    pub fn of_checkpoint(context: &'a Context, session: &Session, checkpoint: &Checkpoint) -> Result<Self> {
+        let places = [Some(&*checkpoint.checkout), session.repository.as_deref()];
+        Self::at(context, places.into_iter().flatten().find(|place| place.is_dir()).unwrap_or(&checkpoint.checkout))
     }
 }
 
@@ -70,7 +86,7 @@ impl Lanes<'_> {
         &self,
         source: &Session,
         checkpoint: &Checkpoint,
-        name: Option<Name>,
+        name: Option<LaneName>,
         label: Option<&str>,
     ) -> Result<Forked> {
         self.expect_own_session(source)?;
@@ -92,7 +108,7 @@ impl Lanes<'_> {
         };
         let mut lane = self.draft(&name, &options, checkpoint.files.head.0)?;
         lane.source =
-            Source { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
+            LaneSource { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
         lane.target = theirs.as_ref().map_or(checkpoint.branch.clone(), |lane| lane.target.clone()).or(lane.target);
         if let Some(theirs) = &theirs {
             self.pass_contracts(theirs, &mut lane)?;
@@ -113,7 +129,9 @@ impl Lanes<'_> {
 
         let mut files = checkpoint.files.files();
         for path in std::mem::take(&mut files.left_out) {
-            self.host.warn(&format!("{} was too large for the checkpoint, so the fork lacks it", path.display()));
+            self.context
+                .progress
+                .warn(&format!("{} was too large for the checkpoint, so the fork lacks it", path.display()));
         }
         self.build(lane, &self.repo, Some(&files))?;
         self.recover(&name)?;
@@ -125,22 +143,23 @@ impl Lanes<'_> {
     }
 
     /// The fork that the lane was made for, if nothing has run in it yet.
-    pub fn waiting_fork(&self, lane: &Lane) -> Result<Option<Session>> {
-        let owner = lane.owner.session.as_ref().map(|id| Session::find(self.store, id)).transpose()?.flatten();
+    pub(super) fn waiting_fork(&self, lane: &Lane) -> Result<Option<Session>> {
+        // An owner that cannot be read has been reported, with the other sessions.
+        let owner = lane.owner.session.as_ref().and_then(|id| Session::find(self.store, id).ok()?);
         Ok(owner.filter(|owner| owner.forked_from.is_some() && owner.process.is_none() && lane.holds(owner)))
     }
 
     fn expect_own_session(&self, session: &Session) -> Result<()> {
-        let line = lineage(self.store, session)?;
+        let line = session.lineage(self.store)?;
         let is_own = self.caller().is_none_or(|caller| line.iter().any(|above| above.id == caller.id));
         if is_own { Ok(()) } else { Err(Error::NotYourSession(session.id.clone())) }
     }
 }
 
 /// The label's first words, then enough of the session's id to tell two forks apart.
-fn lane_name(label: Option<&str>, session: &SessionId) -> Result<Name> {
+fn lane_name(label: Option<&str>, session: &SessionId) -> Result<LaneName> {
     let start: String = label.unwrap_or_default().to_lowercase().chars().take(20).collect();
     let words: Vec<_> = start.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let stem = if words.is_empty() { "fork".to_owned() } else { words.join("-") };
-    format!("{stem}-{}", &session.as_str()[..6]).parse()
+    Ok(format!("{stem}-{}", &session.as_str()[..6]).parse()?)
 }

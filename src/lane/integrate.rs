@@ -1,65 +1,26 @@
 //! Integration: merge away from every checkout, check the result, and only then move the target.
 
 use super::checks::Candidate;
-use super::contracts::RequiredCheck;
 use super::drift::clean_baseline;
-use super::{CheckRun, Error, Integration, Lane, Lanes, Name, Refusal, Result, ReviewItem, State, Status};
+use super::proposal::Proposal;
+use super::{Error, Lanes, Refusal, Result, ReviewItem};
 use crate::authority::events::Kind;
 use crate::policy::settings::lanes::Strategy;
 use crate::provenance::{Claims, CommitOrigin, Field};
 use crate::repo::ObjectId;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Merged, Sign};
-use crate::store::Timestamp;
+use crate::store::lanes::{CheckRun, Integration, IntegrationState, Lane};
 
 /// How often to merge and check again when someone outside the queue moves the target.
 const ATTEMPTS: usize = 8;
 
-/// How a lane is asked to land. What is not said comes from the lane and the config.
-#[derive(Default)]
-pub struct IntegrateOptions<'a> {
-    pub into: Option<&'a str>,
-    pub strategy: Option<Strategy>,
-    pub message: Option<&'a str>,
-}
-
-/// One commit of a lane, found fit to be merged. It is what the gate judges and what a person approves.
-pub struct Proposal {
-    pub lane: Lane,
-    pub tip: ObjectId,
-    pub target: String,
-    pub strategy: Strategy,
-    /// Whether the target has all of it already.
-    pub has_landed: bool,
-    /// What still needs a person's word.
-    pub open: Vec<ReviewItem>,
-    pub(super) required_checks: Vec<RequiredCheck>,
-    title: Option<String>,
-    message: Option<String>,
-}
-
-impl Proposal {
-    pub fn check_names(&self) -> Vec<String> {
-        self.required_checks.iter().map(RequiredCheck::name).collect()
-    }
-
-    /// Why it needs a person's word, if it does.
-    pub fn why_open(&self) -> Option<String> {
-        self.open.iter().map(ReviewItem::why).reduce(|all, why| all + " " + &why)
-    }
-
-    fn at(&self, state: State) -> Integration {
-        Integration {
-            state,
-            target: self.target.clone(),
-            strategy: self.strategy,
-            tip: Oid(self.tip),
-            onto: None,
-            commit: None,
-            conflicts: Vec::new(),
-            time: Timestamp::now(),
-        }
-    }
+/// Whether the caller signs off all that a proposal leaves open.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SignOffs {
+    All,
+    /// Only what asking to integrate implies.
+    Implied,
 }
 
 enum Merge {
@@ -69,54 +30,13 @@ enum Merge {
 }
 
 impl Lanes<'_> {
-    pub fn propose(&self, name: &Name, options: &IntegrateOptions<'_>) -> Result<Proposal> {
-        let lane = self.get(name)?;
-        let target = options.into.map(|into| into.trim_start_matches("refs/heads/").to_owned());
-        let target = target.or_else(|| lane.target.clone()).ok_or_else(|| Error::NoTarget(name.clone()))?;
-        if target == lane.branch {
-            return Err(Error::OwnBranch(target));
-        }
-        let onto = self.repo.branch_tip(&target)?.ok_or_else(|| Error::NoBranch(target.clone()))?;
-        let (tip, contracts) = (self.committed_tip(&lane)?, self.contracts(&lane)?);
-        let has_landed = self.landed_as(&lane, tip, onto).is_some();
-        let required_checks = contracts.required_checks();
-        let mut open = if has_landed { Vec::new() } else { self.review_items(&lane, &contracts, tip, Some(&target))? };
-        if let Some(wanted) =
-            required_checks.iter().find(|wanted| wanted.check.required && wanted.is_untrusted_command())
-        {
-            return Err(Refusal::Untrusted(wanted.what()).into());
-        }
-        let tree = self.repo.tree_of(tip)?;
-        let is_for_agents = |item: &ReviewItem| matches!(item, ReviewItem::Config | ReviewItem::OtherTarget(_));
-        open.retain(|item| item.is_required() && lane.sign_off_for(&item.name(), tree).is_none());
-        open.retain(|item| self.caller.is_some() || !is_for_agents(item));
-        let (title, message) = (contracts.main().title(), options.message.map(str::to_owned));
-        let strategy = options.strategy.unwrap_or(self.settings().strategy);
-        Ok(Proposal { lane, tip, target, strategy, has_landed, open, required_checks, title, message })
-    }
-
-    /// The lane's tip, provided that it holds all of the lane's work.
-    pub(super) fn committed_tip(&self, lane: &Lane) -> Result<ObjectId> {
-        let landed = || lane.landed.as_ref().map(|landed| landed.tip.0);
-        let tip = self.tip(lane)?.or_else(landed).ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
-        if lane.status() == Status::Active {
-            if let Some(what) = self.unfinished(lane)? {
-                return Err(Refusal::Uncommitted { lane: lane.name.clone(), what }.into());
-            }
-            if self.inside(lane)?.head()?.is_some_and(|head| !self.repo.is_ancestor(head, tip)) {
-                return Err(Refusal::HeadOffBranch { lane: lane.name.clone(), branch: lane.branch.clone() }.into());
-            }
-        }
-        Ok(tip)
-    }
-
     /// What integrating would come to, short of running the checks. Nothing is stored and no ref moves.
     pub fn rehearse(&self, proposal: &Proposal) -> Result<Integration> {
         Ok(match self.merge(&proposal.lane, proposal)? {
             Merge::Settled(integration) => integration,
             Merge::Ready(candidate) => {
                 self.clear_checkout(&proposal.target, candidate.onto, candidate.commit)?;
-                Integration { onto: Some(Oid(candidate.onto)), ..proposal.at(State::Pending) }
+                Integration { onto: Some(Oid(candidate.onto)), ..proposal.at(IntegrationState::Pending) }
             }
         })
     }
@@ -126,19 +46,22 @@ impl Lanes<'_> {
         let _lock = self.claim(&proposal.lane.name)?;
         let mut lane = self.get(&proposal.lane.name)?;
         let (candidate, state) = match self.merge(&lane, proposal)? {
-            Merge::Ready(candidate) => (candidate, State::Pending),
-            Merge::Settled(Integration { state: State::Integrated, onto: Some(Oid(onto)), .. }) => {
-                (Candidate { onto, commit: onto, tree: self.repo.tree_of(onto)? }, State::Integrated)
+            Merge::Ready(candidate) => (candidate, IntegrationState::Pending),
+            Merge::Settled(Integration { state: IntegrationState::Integrated, onto: Some(Oid(onto)), .. }) => {
+                (Candidate { onto, commit: onto, tree: self.repo.tree_of(onto)? }, IntegrationState::Integrated)
             }
             Merge::Settled(conflict) => return Ok((conflict, None)),
         };
         let run = self.check_and_note(&mut lane, proposal, candidate)?;
-        let state = if run.as_ref().is_none_or(CheckRun::passed) { state } else { State::Failed };
+        let state = if run.as_ref().is_none_or(CheckRun::passed) { state } else { IntegrationState::Failed };
         Ok((Integration { onto: Some(Oid(candidate.onto)), ..proposal.at(state) }, run))
     }
 
     /// Lands the proposal if it merges and passes. Lanes for one target take turns.
-    pub fn integrate(&self, proposal: &Proposal) -> Result<(Integration, Option<CheckRun>)> {
+    ///
+    /// The gate has admitted its effects by now.
+    pub fn integrate(&self, proposal: &mut Proposal, given: SignOffs) -> Result<(Integration, Option<CheckRun>)> {
+        self.sign_off_open(proposal, given)?;
         let name = &proposal.lane.name;
         if let Some(why) = proposal.why_open() {
             return Err(Refusal::Unreviewed { lane: name.clone(), why }.into());
@@ -149,7 +72,7 @@ impl Lanes<'_> {
             return Err(Refusal::Moved(name.clone()).into());
         }
         let before = lane.integration.clone();
-        self.note_state(&mut lane, proposal.at(State::Pending))?;
+        self.note_state(&mut lane, proposal.at(IntegrationState::Pending))?;
         let ended = self.take_turn(&mut lane, proposal);
         match &ended {
             Ok((integration, _)) => {
@@ -160,9 +83,21 @@ impl Lanes<'_> {
             Err(Error::Refused(_)) => self.registry.save(&Lane { integration: before, ..lane })?,
             // The target may have moved before the error, and the record has what `settle` needs to find out.
             Err(_) if lane.integration.as_ref().is_some_and(|last| last.commit.is_some()) => {}
-            Err(_) => self.note_state(&mut lane, proposal.at(State::Failed))?,
+            Err(_) => self.note_state(&mut lane, proposal.at(IntegrationState::Failed))?,
         }
         ended
+    }
+
+    fn sign_off_open(&self, proposal: &mut Proposal, given: SignOffs) -> Result<()> {
+        let (by, covers): (_, fn(&ReviewItem) -> bool) = match (self.caller(), given, self.context.supervisor()) {
+            (_, SignOffs::All, supervisor) => (supervisor?.to_string(), |_| true),
+            // With items open, only an approval gets an agent through the gate.
+            (Some(caller), ..) => (format!("an approval for session {}", caller.id), |_| true),
+            (None, _, Ok(supervisor)) => (supervisor.to_string(), |item| matches!(item, ReviewItem::Risk(_))),
+            (None, _, Err(_)) => return Ok(()),
+        };
+        let accepted: Vec<_> = proposal.open.extract_if(.., |item| covers(item)).collect();
+        self.record_sign_off(&proposal.lane.name, proposal.tip, &accepted, &by)
     }
 
     fn take_turn(&self, lane: &mut Lane, proposal: &Proposal) -> Result<(Integration, Option<CheckRun>)> {
@@ -175,21 +110,21 @@ impl Lanes<'_> {
             };
             self.clear_checkout(target, candidate.onto, candidate.commit)?;
             let at = |state, commit| Integration { onto: Some(Oid(candidate.onto)), commit, ..proposal.at(state) };
-            self.note_state(lane, at(State::Integrating, None))?;
+            self.note_state(lane, at(IntegrationState::Integrating, None))?;
             let run = self.check_and_note(lane, proposal, candidate)?;
             if self.repo.branch_tip(target)? == Some(candidate.onto) {
                 if run.as_ref().is_some_and(|run| !run.passed()) {
-                    return Ok((at(State::Failed, None), run));
+                    return Ok((at(IntegrationState::Failed, None), run));
                 }
                 let commit = self.sealed(proposal, candidate)?;
-                self.note_state(lane, at(State::Integrating, Some(Oid(commit))))?;
+                self.note_state(lane, at(IntegrationState::Integrating, Some(Oid(commit))))?;
                 if self.land(target, candidate.onto, commit, &format!("lanekeeper: integrate {}", lane.name))? {
-                    let integrated = at(State::Integrated, Some(Oid(commit)));
+                    let integrated = at(IntegrationState::Integrated, Some(Oid(commit)));
                     lane.landed = Some(integrated.clone());
                     return Ok((integrated, run));
                 }
             }
-            self.host.note(&format!("{target} has moved, so the lane is merged and checked again."));
+            self.context.progress.note(&format!("{target} has moved, so the lane is merged and checked again."));
         }
         Err(Refusal::TargetKeptMoving(target.clone()).into())
     }
@@ -207,26 +142,26 @@ impl Lanes<'_> {
 
     fn note_state(&self, lane: &mut Lane, integration: Integration) -> Result<()> {
         lane.integration = Some(integration);
-        self.registry.save(lane)
+        Ok(self.registry.save(lane)?)
     }
 
     /// Works out how an integration ended whose lanekeeper died before it could say.
     pub(super) fn settle(&self, lane: &mut Lane) -> Result<()> {
-        let Some(last) = lane.integration.as_mut().filter(|last| last.state == State::Integrating) else {
+        let Some(last) = lane.integration.as_mut().filter(|last| last.state == IntegrationState::Integrating) else {
             return Ok(());
         };
         let target = self.repo.branch_tip(&last.target)?;
         if last.commit.zip(target).is_some_and(|(commit, target)| self.repo.is_ancestor(commit.0, target)) {
-            last.state = State::Integrated;
+            last.state = IntegrationState::Integrated;
             lane.landed = Some(last.clone());
         } else if self.registry.lock_if_free(&lane.name)?.is_some() {
-            (last.state, last.commit) = (State::Pending, None);
+            (last.state, last.commit) = (IntegrationState::Pending, None);
         }
         Ok(())
     }
 
     /// The commit by which `onto` holds the lane's work up to `tip`, if it does.
-    fn landed_as(&self, lane: &Lane, tip: ObjectId, onto: ObjectId) -> Option<ObjectId> {
+    pub(super) fn landed_as(&self, lane: &Lane, tip: ObjectId, onto: ObjectId) -> Option<ObjectId> {
         let earlier = self.earlier_landing(lane, onto).filter(|(landed, _)| *landed == tip).map(|(_, commit)| commit);
         earlier.or_else(|| self.repo.is_ancestor(tip, onto).then_some(tip))
     }
@@ -254,7 +189,7 @@ impl Lanes<'_> {
             Ok(Merge::Settled(Integration { onto, commit, conflicts, ..proposal.at(state) }))
         };
         if let Some(commit) = self.landed_as(lane, tip, onto) {
-            return settled(State::Integrated, Some(commit), Vec::new());
+            return settled(IntegrationState::Integrated, Some(commit), Vec::new());
         }
         let is_ahead = self.repo.is_ancestor(onto, tip);
         let tree = match strategy {
@@ -268,7 +203,7 @@ impl Lanes<'_> {
             _ => match self.repo.merge(self.merge_side(lane, tip, onto)?, tip)? {
                 Merged::Tree(tree) => tree,
                 Merged::Conflicts(paths) => {
-                    return settled(State::Conflict, None, paths.into_iter().map(Into::into).collect());
+                    return settled(IntegrationState::Conflict, None, paths.into_iter().map(Into::into).collect());
                 }
             },
         };
@@ -321,7 +256,9 @@ impl Lanes<'_> {
         let sealed = self.sealer().seal(&draft, &origin, maker.as_ref())?;
         if let Some(input) = sealed.withheld_for {
             let (commit, status) = (Oid(input.commit).short(), input.status);
-            self.host.note(&format!("The squash is not sealed, because commit {commit} in it is {status}."));
+            self.context
+                .progress
+                .note(&format!("The squash is not sealed, because commit {commit} in it is {status}."));
         }
         Ok(self.repo.write_commit(draft.tree, &draft.parents, &sealed.message, Sign::AsConfigured)?)
     }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::inherited_lock::InheritedLock;
-use super::{Lanes, Refusal, Result, some_of};
+use super::error::some_of;
+use super::{Lanes, Refusal, Result};
 use crate::repo::changes::Oid;
 use crate::repo::{ObjectId, Repo};
+use crate::store::InheritedLock;
 use crate::store::{self, Lock, Record, record};
 use crate::sys::fs::failed;
 
@@ -28,7 +29,7 @@ impl Lanes<'_> {
         let turn = match Lock::attempt(&path)? {
             Some(turn) => turn,
             None => {
-                self.host.note(&format!("Waiting for another lane to land on {target}."));
+                self.context.progress.note(&format!("Waiting for another lane to land on {target}."));
                 Lock::wait(&path)?
             }
         };
@@ -115,7 +116,7 @@ impl Lanes<'_> {
         if let Some(checkout) = self.checkout_to_move(target)? {
             let lock = checkout.lock_index()?.ok_or_else(|| locked(&checkout))?;
             if self.repo.branch_tip(target)? == Some(new.0) {
-                self.host.note(&format!("Finishing a landing on {target} that was cut short."));
+                self.context.progress.note(&format!("Finishing a landing on {target} that was cut short."));
                 self.tell_of_edits(&checkout, &checkout.follow_head(&lock, old.0, new.0)?);
             }
         }
@@ -125,7 +126,9 @@ impl Lanes<'_> {
     fn tell_of_edits(&self, checkout: &Repo, edited: &[std::path::PathBuf]) {
         if !edited.is_empty() {
             let (paths, top) = (some_of(edited), checkout.location().top().display());
-            self.host.warn(&format!("edited during the landing, so left without the lane's changes in {top}: {paths}"));
+            self.context
+                .progress
+                .warn(&format!("edited during the landing, so left without the lane's changes in {top}: {paths}"));
         }
     }
 

@@ -3,16 +3,16 @@
 use std::num::NonZero;
 
 use super::drift::own_work;
-use super::record::{LaneMarker, Phase};
-use super::{Lane, Lanes, Result, Status};
+use super::{Lanes, Result};
 use crate::policy::named_enum;
 use crate::repo::Repo;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::Checkout;
+use crate::store::lanes::{Lane, LaneMarker, LaneStatus, Phase};
 
 pub struct Overview {
     pub lane: Lane,
-    pub status: Status,
+    pub status: LaneStatus,
     pub tip: Option<Oid>,
     /// Whether it has uncommitted changes. `None` without a checkout that git can read.
     pub dirty: Option<bool>,

@@ -1,32 +1,10 @@
 //! Whose a lane is, who is working in it, and who may go in.
 
-use super::record::Actor;
-use super::{Lane, Lanes, Name, Refusal, Result};
+use super::{Lanes, Refusal, Result};
 use crate::authority::Session;
 use crate::authority::events::Kind;
-use crate::store::{RawPath, Store};
-
-impl Lane {
-    /// Whether this is the lane that a session is kept in.
-    pub fn holds(&self, session: &Session) -> bool {
-        session.started >= self.created && session.lane.as_ref().is_some_and(|bound| bound.name == self.name.as_str())
-    }
-
-    /// Whether a session works in it, made it, or was given it.
-    pub fn belongs_to(&self, session: &Session) -> bool {
-        self.holds(session) || [&self.creator, &self.owner].iter().any(|it| it.session.as_ref() == Some(&session.id))
-    }
-}
-
-/// A session, then its parent, and so on.
-pub(super) fn lineage(store: &Store, session: &Session) -> Result<Vec<Session>> {
-    let mut line = vec![session.clone()];
-    while let Some(id) = line.last().and_then(|last| last.parent.as_ref()) {
-        let Some(parent) = Session::find(store, id)?.filter(|_| line.iter().all(|seen| seen.id != *id)) else { break };
-        line.push(parent);
-    }
-    Ok(line)
-}
+use crate::store::RawPath;
+use crate::store::lanes::{Actor, Lane, LaneName};
 
 impl Lanes<'_> {
     pub(super) fn actor(&self) -> Actor {
@@ -39,7 +17,7 @@ impl Lanes<'_> {
     }
 
     /// Hands a lane to a session, by its id, or to anyone by name.
-    pub fn assign(&self, name: &Name, owner: &str) -> Result<Lane> {
+    pub fn assign(&self, name: &LaneName, owner: &str) -> Result<Lane> {
         let session = owner.parse().ok().map(|id| Session::find(self.store, &id)).transpose()?.flatten();
         let named = || Actor { name: owner.to_owned(), session: None };
         let _lock = self.claim(name)?;
@@ -54,27 +32,30 @@ impl Lanes<'_> {
     }
 
     /// Makes a session that is about to start the lane's owner.
-    pub fn hand_to(&self, name: &Name, session: &Session) -> Result<()> {
+    pub(super) fn hand_to(&self, name: &LaneName, session: &Session) -> Result<()> {
         let _lock = self.registry.lock(name)?;
         let lane = self.get(name)?;
         self.inside(&lane)?;
-        self.registry.save(&Lane { owner: session.into(), ..lane })
+        Ok(self.registry.save(&Lane { owner: session.into(), ..lane })?)
     }
 
     /// Every session that has worked in the lane, oldest first.
     pub(super) fn sessions_of(&self, lane: &Lane) -> Result<Vec<Session>> {
-        let mut sessions = Session::all(self.store)?;
-        let repository = Some(&*self.repo.location().common_dir);
-        sessions.retain(|session| session.repository.as_deref() == repository && lane.holds(session));
-        Ok(sessions)
+        Ok(self.sessions()?.iter().filter(|session| lane.holds(session)).cloned().collect())
+    }
+
+    /// Every session that can be read. Each that cannot is reported once.
+    fn sessions(&self) -> Result<Vec<Session>> {
+        let all = Session::all(self.store)?;
+        Ok(if self.has_reported.replace(true) { all.records } else { self.context.readable(all) })
     }
 
     /// A running session that owns the lane or works in it, other than the caller's own line.
     pub fn live_session(&self, lane: &Lane) -> Result<Option<Session>> {
-        let own = self.caller().map(|caller| lineage(self.store, caller)).transpose()?.unwrap_or_default();
-        let owner = lane.owner.session.as_ref().map(|id| Session::find(self.store, id)).transpose()?.flatten();
-        let mut users = owner.into_iter().chain(self.sessions_of(lane)?);
-        Ok(users.find(|session| session.is_live() && own.iter().all(|own| own.id != session.id)))
+        let own = self.caller().map(|caller| caller.lineage(self.store)).transpose()?.unwrap_or_default();
+        let uses = |session: &Session| lane.holds(session) || lane.owner.session.as_ref() == Some(&session.id);
+        let is_other = |session: &Session| own.iter().all(|own| own.id != session.id);
+        Ok(self.sessions()?.iter().find(|session| uses(session) && session.is_live() && is_other(session)).cloned())
     }
 
     pub(super) fn expect_unused(&self, lane: &Lane) -> Result<()> {

@@ -1,14 +1,15 @@
 //! Making a checkout that works at once: its files, the ignored files that it needs, submodules, hooks and set-up.
 
-use std::fs::{self, File};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::{Error, Lane, Lanes, Result, provider, some_of};
+use super::error::some_of;
+use super::files::{copy_entry, copy_tree};
+use super::{Error, Lanes, Result, provider};
 use crate::policy::settings::lanes::Lfs;
 use crate::repo::Repo;
 use crate::repo::worktree::{Filling, Head, Untracked};
-use crate::sys::fs::failed;
+use crate::store::lanes::Author;
+use crate::store::lanes::Lane;
 
 const INCLUDE_FILE: &str = ".worktreeinclude";
 
@@ -36,7 +37,8 @@ impl Lanes<'_> {
             let _git_lock = self.registry.lock_worktrees()?;
             source.add_worktree(path, head)?
         };
-        let progress = self.host.progress();
+        let progress = self.context.progress;
+        let progress = |done, total| progress.files(done, total);
         let filling = Filling { lfs_pointers: lane.lfs == Lfs::Pointers, progress: &progress };
         let filled = provider::of(lane.provider).fill(source, &worktree, filling);
         progress(0, 0);
@@ -72,7 +74,9 @@ impl Lanes<'_> {
         let is_inside = !folder.components().any(|part| part == std::path::Component::ParentDir);
         if !is_inside || source.ignored_among(&[folder.join("pre-commit")])?.is_empty() {
             let folder = folder.display();
-            self.host.warn(&format!("the hooks in {folder} are missing from the lane; commit or ignore that folder"));
+            self.context
+                .progress
+                .warn(&format!("the hooks in {folder} are missing from the lane; commit or ignore that folder"));
             return Ok(None);
         }
         copy_tree(from, to, &folder)?;
@@ -83,12 +87,12 @@ impl Lanes<'_> {
     pub(super) fn set_up(&self, lane: &Lane, folder: &Path) -> Result<()> {
         let untrusted = self.policy.untrusted.as_ref().map(|config| &config.lanes.setup);
         if untrusted.is_some_and(|setup| !setup.is_empty() && *setup != self.settings().setup) {
-            self.host.warn("the set-up commands in .lanekeeper.toml do not run until `lanekeeper trust`");
+            self.context.progress.warn("the set-up commands in .lanekeeper.toml do not run until `lanekeeper trust`");
         }
         for line in &self.settings().setup {
-            self.host.note(&format!("Setting up: {line}"));
-            let finished = self.run_in(folder, lane, line, true)?;
-            if let Some(how) = finished.failure() {
+            self.context.progress.note(&format!("Setting up: {line}"));
+            let finished = self.run_in(folder, lane, line, Author::Person)?;
+            if let Some(how) = finished.failure {
                 return Err(Error::Setup { line: line.clone(), how, output: finished.output });
             }
         }
@@ -106,9 +110,9 @@ impl Lanes<'_> {
         let head = worktree.commit_of("HEAD".into())?;
         let line =
             shell_words::join([&*hook.to_string_lossy(), &head.kind().null().to_string(), &head.to_string(), "1"]);
-        let finished = self.run_in(location.top(), lane, &line, true)?;
-        if let Some(how) = finished.failure() {
-            self.host.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
+        let finished = self.run_in(location.top(), lane, &line, Author::Person)?;
+        if let Some(how) = finished.failure {
+            self.context.progress.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
         }
         Ok(true)
     }
@@ -128,47 +132,4 @@ fn copy_included(source: &Repo, worktree: &Repo) -> Result<Option<String>> {
         }
     }
     Ok((!copied.is_empty()).then(|| format!("Copied what {INCLUDE_FILE} lists: {}", some_of(&copied))))
-}
-
-/// Copies `path`, and all below it, from one checkout to another.
-pub(super) fn copy_tree(from: &Path, to: &Path, path: &Path) -> Result<()> {
-    // Without a final slash, which would follow a link.
-    let path: PathBuf = path.components().collect();
-    let original = from.join(&path);
-    if !fs::symlink_metadata(&original).is_ok_and(|found| found.is_dir()) {
-        return copy_entry(from, to, &path).map(drop);
-    }
-    if to.starts_with(&original) {
-        return Ok(());
-    }
-    for entry in fs::read_dir(&original).map_err(failed("list", &original))? {
-        copy_tree(from, to, &path.join(entry.map_err(failed("list", &original))?.file_name()))?;
-    }
-    Ok(())
-}
-
-/// Copies one file or link with its mode and time, and says whether it did. It replaces nothing, and never writes
-/// through a link.
-pub(super) fn copy_entry(from: &Path, to: &Path, path: &Path) -> Result<bool> {
-    let (original, copy) = (from.join(path), to.join(path));
-    let attempt = || {
-        let found = fs::symlink_metadata(&original)?;
-        let is_blocked = |part: &Path| fs::symlink_metadata(to.join(part)).is_ok_and(|found| !found.is_dir());
-        if fs::symlink_metadata(&copy).is_ok() || path.ancestors().skip(1).any(is_blocked) {
-            return Ok(false);
-        }
-        fs::create_dir_all(copy.parent().unwrap_or(to))?;
-        if found.is_symlink() {
-            std::os::unix::fs::symlink(fs::read_link(&original)?, &copy)?;
-        } else if found.is_file() {
-            reflink_copy::reflink_or_copy(&original, &copy)?;
-            fs::set_permissions(&copy, found.permissions())?;
-            File::open(&copy)?.set_modified(found.modified()?)?;
-        }
-        Ok(found.is_symlink() || found.is_file())
-    };
-    // A build may be running in the source.
-    attempt()
-        .or_else(|error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(false) } else { Err(error) })
-        .map_err(|cause| failed("copy", &original)(cause).into())
 }

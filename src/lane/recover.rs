@@ -3,16 +3,16 @@
 use std::fs;
 use std::path::Path;
 
-use super::record::{LaneMarker, Phase};
-use super::{Error, Lane, Lanes, Name, Result};
+use super::{Error, Lanes, Result};
 use crate::repo::worktree::Checkout;
 use crate::repo::{Location, Repo};
 use crate::store::Lock;
+use crate::store::lanes::{Lane, LaneMarker, LaneName, Phase};
 use crate::sys::fs::{failed, remove_tree};
 
 impl Lanes<'_> {
     /// Locks a lane's name, with nothing half done under it.
-    pub(super) fn claim(&self, name: &Name) -> Result<Lock> {
+    pub(super) fn claim(&self, name: &LaneName) -> Result<Lock> {
         self.recover_abandoned()?;
         let lock = self.registry.lock(name)?;
         self.recover(name)?;
@@ -30,7 +30,7 @@ impl Lanes<'_> {
     }
 
     /// Undoes a making that did not reach its last write, and completes one that did. The caller holds the lock.
-    pub(super) fn recover(&self, name: &Name) -> Result<()> {
+    pub(super) fn recover(&self, name: &LaneName) -> Result<()> {
         let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
         if lane.is_being_made() {
             // Someone who interrupted a slow set-up may have worked in the folder since.
@@ -40,11 +40,11 @@ impl Lanes<'_> {
             self.registry.save(&lane)?;
             match self.save_files(&lane, &Repo::open(location, self.env)?) {
                 Err(Error::Refused(_)) => {
-                    self.host.warn(&format!("lane {name} was interrupted, and is not fully set up"))
+                    self.context.progress.warn(&format!("lane {name} was interrupted, and is not fully set up"))
                 }
                 saved => {
                     let snapshot = saved?.map(|id| format!(" Its files are in snapshot {id}.")).unwrap_or_default();
-                    self.host.note(&format!("Lane {name} was interrupted, and is taken away.{snapshot}"));
+                    self.context.progress.note(&format!("Lane {name} was interrupted, and is taken away.{snapshot}"));
                     return self.unmake(name);
                 }
             }
@@ -52,12 +52,12 @@ impl Lanes<'_> {
             self.registry.save(&lane)?;
         }
         let Some(mut session) = lane.pending_session.take() else { return Ok(()) };
-        session.start(self.store)?;
-        self.registry.save(&lane)
+        session.create(self.store)?;
+        Ok(self.registry.save(&lane)?)
     }
 
     /// Takes away all that a making has done so far.
-    pub(super) fn unmake(&self, name: &Name) -> Result<()> {
+    pub(super) fn unmake(&self, name: &LaneName) -> Result<()> {
         let Some(lane) = self.registry.find(name)?.filter(Lane::is_being_made) else { return Ok(()) };
         let _git_lock = self.registry.inherited_lock(name)?;
         // Registration writes the `.git` file before there is a repository to find.
@@ -77,8 +77,8 @@ impl Lanes<'_> {
             self.repo.swap_branch(&lane.branch, start, None, "lanekeeper: lane new failed")?;
         }
         match self.repo.branch_tip(&lane.branch)? {
-            Some(_) => self.registry.save(&Lane { phase: Phase::Removed, pending_session: None, ..lane }),
-            None => self.registry.forget(&lane),
+            Some(_) => Ok(self.registry.save(&Lane { phase: Phase::Removed, pending_session: None, ..lane })?),
+            None => Ok(self.registry.forget(&lane)?),
         }
     }
 

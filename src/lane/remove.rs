@@ -4,24 +4,18 @@ use std::fs;
 use std::path::Path;
 
 use super::drift::own_work;
-use super::record::Phase;
+use super::error::some_of;
 use super::stash::Stash;
-use super::{Error, Lane, Lanes, Name, Refusal, Result, Status, some_of};
+use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{Event, Kind};
+use crate::gate::Force;
 use crate::policy::settings::lanes::Retention;
 use crate::repo::changes::Oid;
 use crate::repo::{ObjectId, Repo};
 use crate::rules::{Discard, GitDiscard, GitPlace};
 use crate::snapshot::{Cause, Coverage};
+use crate::store::lanes::{Lane, LaneName, LaneStatus, Phase};
 use crate::sys::fs::{failed, remove_tree, resolve_folders};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Force {
-    /// Refuses a lane with unsaved work.
-    No,
-    /// Saves that work in a snapshot first.
-    SaveFirst,
-}
 
 pub struct Removal {
     pub lane: Lane,
@@ -39,7 +33,7 @@ impl Lanes<'_> {
         }
         self.expect_unused(lane)?;
         self.expect_unlocked(lane)?;
-        if force == Force::No && lane.status() == Status::Active {
+        if force == Force::No && lane.status() == LaneStatus::Active {
             let worktree = self.inside(lane)?;
             let submodules = worktree.submodules_with_own_commits()?;
             let submodules: Vec<_> = submodules.iter().map(|submodule| submodule.location().top()).collect();
@@ -73,14 +67,14 @@ impl Lanes<'_> {
         }
     }
 
-    pub fn remove(&self, name: &Name, confirmed: &Path, force: Force) -> Result<Removal> {
+    pub fn remove(&self, name: &LaneName, confirmed: &Path, force: Force) -> Result<Removal> {
         let _lock = self.claim(name)?;
         let lane = self.get(name)?;
         self.expect_removable(&lane, confirmed, force)?;
         // The caller may be standing in the lane.
         let home = self.home()?;
         let spent = self.spent_branch(&home, &lane)?;
-        let is_active = lane.status() == Status::Active;
+        let is_active = lane.status() == LaneStatus::Active;
         let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
         self.take_down(&lane)?;
         if spent.is_some() {
@@ -98,7 +92,7 @@ impl Lanes<'_> {
     }
 
     /// Applies the lane's retention, now that a session in it has ended.
-    pub fn retain(&self, name: &Name, succeeded: bool) -> Result<Option<Removal>> {
+    pub(super) fn retain(&self, name: &LaneName, succeeded: bool) -> Result<Option<Removal>> {
         let lane = self.get(name)?;
         let force = match lane.retention {
             Retention::AlwaysRemove => Force::SaveFirst,
@@ -121,9 +115,9 @@ impl Lanes<'_> {
                 Ok(lane.landed.is_some() && has_landed == Some(true) && lane.retention != Retention::AlwaysKeep)
             };
             let is_wanted = match lane.status() {
-                Status::Missing => true,
-                Status::Active => landed_too && is_done()?,
-                Status::Removed => false,
+                LaneStatus::Missing => true,
+                LaneStatus::Active => landed_too && is_done()?,
+                LaneStatus::Removed => false,
             };
             if is_wanted
                 && self.expect_entry(&lane).is_ok()
@@ -153,7 +147,7 @@ impl Lanes<'_> {
             );
         }
         if !bundles.is_empty() {
-            self.host.note(&format!("Submodules' commits are saved as {}", some_of(&bundles)));
+            self.context.progress.note(&format!("Submodules' commits are saved as {}", some_of(&bundles)));
         }
         let command = format!("lanekeeper lane remove {}", lane.name);
         let cause = Cause { command: &command, session: self.caller().map(|caller| &caller.id), checkout: &lane.path };
@@ -169,10 +163,10 @@ impl Lanes<'_> {
         {
             let rescue = format!("{}-detached-{}", lane.branch, Oid(head).short());
             home.swap_branch(&rescue, None, Some(head), "lanekeeper: lane remove")?;
-            self.host.note(&format!("Commits that were on no branch are now on {rescue}"));
+            self.context.progress.note(&format!("Commits that were on no branch are now on {rescue}"));
         }
         // One rename ends the lane, so a crash never leaves half of its files to be taken for edits.
-        if lane.status() == Status::Active {
+        if lane.status() == LaneStatus::Active {
             fs::rename(&*lane.path, &trash).map_err(failed("remove", &lane.path))?;
         }
         remove_tree(&trash)?;

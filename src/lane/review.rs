@@ -1,10 +1,9 @@
-//! The matters on which a lane needs a person's word, and the sign-offs that give it.
+//! What a person must review in a lane, and their sign-offs.
 
 use std::path::Path;
 
 use super::contracts::LaneContracts;
-use super::record::SignOff;
-use super::{Error, Lane, Lanes, Name, Proposal, Refusal, Result};
+use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::supervisor::Supervisor;
 use crate::policy::contract::{CheckKind, Risk};
@@ -14,6 +13,7 @@ use crate::repo::changes::Oid;
 use crate::rules::Action;
 use crate::store::Timestamp;
 use crate::store::journal::Numbered;
+use crate::store::lanes::{Lane, LaneName, SignOff};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ReviewItem {
@@ -58,12 +58,6 @@ impl ReviewItem {
     }
 }
 
-impl Lane {
-    pub(super) fn sign_off_for(&self, name: &str, tree: ObjectId) -> Option<&SignOff> {
-        self.sign_offs.iter().rfind(|given| given.what == name && given.tree.0 == tree)
-    }
-}
-
 impl Lanes<'_> {
     /// Everything about the lane at `tip` that a person may sign off.
     pub(super) fn review_items(
@@ -105,8 +99,8 @@ impl Lanes<'_> {
         Ok(review_items)
     }
 
-    /// Signs off the named matters, or with none named all of them, for the lane's files as they are now.
-    pub fn sign_off(&self, name: &Name, named: &[String], supervisor: &Supervisor) -> Result<Vec<ReviewItem>> {
+    /// Signs off the named items, or with none named all of them, for the lane's files as they are now.
+    pub fn sign_off(&self, name: &LaneName, named: &[String], supervisor: &Supervisor) -> Result<Vec<ReviewItem>> {
         let lane = self.get(name)?;
         let tip = self.committed_tip(&lane)?;
         let mut review_items = self.review_items(&lane, &self.contracts(&lane)?, tip, lane.target.as_deref())?;
@@ -119,13 +113,13 @@ impl Lanes<'_> {
         Ok(review_items)
     }
 
-    /// Notes that a person has given their word on these of a proposal's open matters.
-    pub fn accept(&self, proposal: &mut Proposal, covered: impl Fn(&ReviewItem) -> bool, by: &str) -> Result<()> {
-        let accepted: Vec<_> = proposal.open.extract_if(.., |item| covered(item)).collect();
-        self.record_sign_off(&proposal.lane.name, proposal.tip, &accepted, by)
-    }
-
-    fn record_sign_off(&self, name: &Name, tip: ObjectId, review_items: &[ReviewItem], by: &str) -> Result<()> {
+    pub(super) fn record_sign_off(
+        &self,
+        name: &LaneName,
+        tip: ObjectId,
+        review_items: &[ReviewItem],
+        by: &str,
+    ) -> Result<()> {
         if review_items.is_empty() {
             return Ok(());
         }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::git_hooks::inject;
-use super::{Error, Result, shims, startup};
+use super::{Result, shims, startup};
 use crate::authority::{SESSION_VARIABLE, Session, supervisor};
 use crate::repo::Location;
 use crate::store::{HOME_VARIABLE, Store};
@@ -35,16 +35,11 @@ pub fn with_shims(store: &Store, env: &Environment) -> Result<Environment> {
 }
 
 /// Puts right, for the one command that a shim is about to run, what its caller may have changed.
-pub fn at_shim(store: &Store, session: Option<&Session>, words: &[OsString], env: &mut Environment) -> Result<()> {
-    let (Some(session), [program, arguments @ ..]) = (session, words) else { return Ok(()) };
+pub fn at_shim(store: &Store, session: &Session, words: &[OsString], env: &mut Environment) -> Result<()> {
     inject::restore(env);
-    if program != "git" {
-        return Ok(());
-    }
-    match inject::configure_for(store, session, arguments, env) {
-        // In a client's sandbox, the hooks that the session began with will do.
-        Err(Error::Store(error)) if error.is_read_only() => Ok(()),
-        fitted => fitted,
+    match words {
+        [program, arguments @ ..] if program == "git" => inject::configure_for(store, session, arguments, env),
+        _ => Ok(()),
     }
 }
 

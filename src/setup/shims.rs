@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::template::{fill, quoted, write_private, write_script};
@@ -10,6 +11,7 @@ use super::{Error, Result, binary, startup, usage};
 use crate::authority::Session;
 use crate::policy::settings::Shims;
 use crate::store::{self, Store};
+use crate::sys::fs::failed;
 use crate::sys::{self, Environment, SHIM_FOLDER_MARK};
 
 /// The programs that get a shim unless the config says otherwise.
@@ -33,7 +35,7 @@ pub fn install(store: &Store, env: &Environment, settings: &Shims) -> Result<BTr
 
     // All sessions share the folder, and one that is running may have another config or `PATH`.
     let present = self::names(store);
-    if !present.is_subset(&names) && !Session::all(store).is_ok_and(|all| !all.iter().any(Session::is_live)) {
+    if !present.is_subset(&names) && !Session::all(store).is_ok_and(|all| !all.records.iter().any(Session::is_live)) {
         names.extend(present.iter().cloned());
     }
 
@@ -73,6 +75,32 @@ pub fn names(store: &Store) -> BTreeSet<String> {
 /// What goes first on a session's `PATH`: the shims, then their stand-ins for when the binary is gone.
 pub fn session_folders(store: &Store) -> [PathBuf; 2] {
     [store.shims(), store.path("stand-ins")]
+}
+
+/// A second set of shims, outside the state folder, for as long as one session runs.
+///
+/// A shell passes over a folder that is gone, so without them, deleting the state folder would switch the guard off.
+pub struct Spares {
+    _folder: tempfile::TempDir,
+}
+
+impl Spares {
+    /// Makes them, and puts them on `PATH` behind the session's folders.
+    pub fn add(store: &Store, env: &mut Environment) -> Result<Self> {
+        let temp = env.path("TMPDIR").filter(|temp| temp.is_dir()).unwrap_or(Path::new("/tmp"));
+        let folder = tempfile::Builder::new()
+            .prefix("lanekeeper-shims-")
+            .permissions(Permissions::from_mode(0o700))
+            .tempdir_in(temp);
+        let (folder, binary) = (folder.map_err(failed("write in", temp))?, binary(env)?);
+        let link = |name: &String| std::os::unix::fs::symlink(&binary, folder.path().join(name));
+        let marked = fs::write(folder.path().join(SHIM_FOLDER_MARK), "");
+        marked.and_then(|()| names(store).iter().try_for_each(link)).map_err(failed("write in", folder.path()))?;
+        let mut path: Vec<_> = env.search_path().collect();
+        path.insert(session_folders(store).len(), folder.path().to_owned());
+        env.set("PATH", join(path)?);
+        Ok(Self { _folder: folder })
+    }
 }
 
 /// Folders as a value for `PATH`.

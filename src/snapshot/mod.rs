@@ -21,10 +21,10 @@ use std::path::{Path, PathBuf};
 pub use choose::{LONG_RUN, Place};
 pub use coverage::Coverage;
 pub use losses::{shown, size};
-pub use model::{GitState, Role, Snapshot, SnapshotId, State, Weight};
+pub use model::{GitState, RemoteTip, Role, Snapshot, SnapshotId, State, Weight};
 use plan::Plan;
 pub use storage::SnapshotStore;
-pub use undo::{Step, Undo};
+pub use undo::{Step, Undo, Undone};
 
 use crate::authority::SessionId;
 use crate::repo::changes::Oid;
@@ -54,17 +54,16 @@ pub enum Error {
     HistoryGone(Oid),
     #[error("undo would replace what it cannot save first: {0}; move that aside, or raise the cap in [snapshots]")]
     PresentUncovered(String),
+    #[error(
+        "the client's sandbox forbids saving this, and its hook has not; run the command by itself, so that the hook sees it"
+    )]
+    NotSavedByHook,
 }
 
 impl Error {
     /// For `map_err`: names one of the user's files, and what was being done to it.
     fn file(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { doing, path: path.to_owned(), cause }
-    }
-
-    /// Whether the state folder refused a write, as it does inside a client's sandbox.
-    pub fn is_read_only(&self) -> bool {
-        matches!(self, Self::Store(error) if error.is_read_only())
     }
 }
 

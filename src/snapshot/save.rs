@@ -1,12 +1,15 @@
 //! Saving a plan. Contents go in first and the record last, so a save that is cut short leaves no snapshot.
 
+use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
-use super::model::{Entry, Snapshot, SnapshotId, State};
+use super::model::{Entry, Role, Snapshot, SnapshotId, State};
 use super::scan::Found;
 use super::storage::{Saving, SnapshotStore};
-use super::{Cause, Coverage, Plan, Result, prune};
+use super::{Cause, Coverage, Error, Plan, Result, prune};
 use crate::authority::SessionId;
+use crate::rules::is_output_file;
 use crate::store::{self, Store, Timestamp, record};
 
 /// How long a snapshot stands in for the later doors that see the same line.
@@ -23,6 +26,25 @@ impl Coverage {
         let session = cause.session.map_or("", SessionId::as_str);
         let by = store::digest([session.as_bytes(), cause.checkout.as_os_str().as_encoded_bytes()]);
         plan.save_by(&SnapshotStore::of(store), cause, &by[..8], Reuse::Allowed)
+    }
+
+    /// For a door that cannot write: the snapshot in which a client's hook has saved it all.
+    ///
+    /// The hook last let a call through at `since`. What that call has made since is not missed, nor is build output.
+    pub fn find_saved(&self, store: &Store, cause: &Cause<'_>, since: Timestamp) -> Result<Option<SnapshotId>> {
+        let Some(plan) = self.plan() else { return Ok(None) };
+        let is_missed = |path: &Path| {
+            let born = fs::symlink_metadata(path).and_then(|found| found.created());
+            !is_output_file(path) && !born.is_ok_and(|born| Timestamp::from(born) >= since)
+        };
+        let storage = SnapshotStore::of(store);
+        let unsaved = || Error::NotSavedByHook;
+        let present = plan.capture(&storage, cause, is_missed).map_err(|_| unsaved())?;
+        if present.files.iter().all(|entry| entry.role == Role::Layout) && present.repositories.is_empty() {
+            return Ok(None);
+        }
+        let earlier = storage.newest_first()?.take(MOST_SEARCHED).find(|earlier| earlier.contains(&present));
+        earlier.map(|earlier| Some(earlier.id)).ok_or_else(unsaved)
     }
 }
 
@@ -54,9 +76,7 @@ impl Plan {
             }
             Err(error) => {
                 // Half a snapshot must not be what keeps a disk full.
-                if !error.is_read_only() {
-                    let _ = prune::if_idle(storage, &recent, savings.last(), &self.settings);
-                }
+                let _ = prune::if_idle(storage, &recent, savings.last(), &self.settings);
                 Err(error)
             }
         }
@@ -70,26 +90,20 @@ impl Plan {
         last: Option<&Saving>,
         newest: Option<&Saving>,
     ) -> Result<(SnapshotId, Option<Saving>)> {
-        let mut snapshot = self.capture(storage, cause)?;
+        let mut snapshot = self.capture(storage, cause, |_| true)?;
         let last = last.and_then(|last| record::read::<Snapshot>(&storage.records().join(last.file_name())).ok()?);
         if let Some(last) = last.filter(|last| last.contains(&snapshot)) {
             return Ok((last.id, None));
         }
-        let added =
-            self.capture_objects(storage, &mut snapshot).and_then(|()| storage.add(&snapshot, by.to_owned(), newest));
-        match added {
-            Err(error) if error.is_read_only() => {
-                let earlier = storage.newest_first()?.take(MOST_SEARCHED).find(|earlier| earlier.contains(&snapshot));
-                earlier.map(|earlier| (earlier.id, None)).ok_or(error)
-            }
-            added => Ok((snapshot.id, Some(added?))),
-        }
+        self.capture_objects(storage, &mut snapshot)?;
+        let saving = storage.add(&snapshot, by.to_owned(), newest)?;
+        Ok((snapshot.id, Some(saving)))
     }
 
     /// Stores the files' bytes, and returns a snapshot that lacks only git's objects.
-    fn capture(&self, storage: &SnapshotStore, cause: &Cause<'_>) -> Result<Snapshot> {
+    fn capture(&self, storage: &SnapshotStore, cause: &Cause<'_>, wanted: impl Fn(&Path) -> bool) -> Result<Snapshot> {
         let mut files = Vec::with_capacity(self.files.len());
-        for (path, item) in &self.files {
+        for (path, item) in self.files.iter().filter(|(path, _)| wanted(path)) {
             let state = match item.found {
                 Found::Known(ref state) => Some(state.clone()),
                 Found::Unread { mode, size } => {

@@ -10,6 +10,7 @@ use super::contents::{self, Contents};
 use super::model::Snapshot;
 use super::{Error, Result};
 use crate::store::{self, Store, record};
+use crate::sys::fs::{Access, Draft};
 
 const RECENT_VERSION: &str = "1";
 
@@ -50,6 +51,15 @@ impl SnapshotStore {
         .ok_or_else(|| Error::Unknown(typed.to_owned()))
     }
 
+    /// Fails as a save would, if one would.
+    pub fn probe(&self) -> Result<()> {
+        self.recent()?;
+        for folder in [&self.records(), &self.contents.folder] {
+            Draft::new(folder, Access::Private).map_err(store::Error::io("write in", folder))?;
+        }
+        Ok(())
+    }
+
     /// Stores a snapshot whose contents are already stored, and returns the line that notes it.
     pub(super) fn add(&self, snapshot: &Snapshot, by: String, after: Option<&Saving>) -> Result<Saving> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
@@ -71,7 +81,7 @@ impl SnapshotStore {
                 store::make_private_dir(&self.folder)?;
                 open()
             }
-            // In a client's sandbox, what its hook has saved can still be found.
+            // What an earlier door has saved can still be found.
             Err(error) => File::open(&path).map_err(|_| error),
             opened => opened,
         };

@@ -4,6 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
+use rustix::io::{FdFlags, fcntl_setfd};
+
 use super::{Error, Result};
 use crate::sys::fs::{Access, Draft, folder_of, replace_link};
 
@@ -62,5 +64,27 @@ impl Lock {
 
     pub(super) fn file(&self) -> &File {
         &self.0
+    }
+}
+
+/// A lock that the git processes started under it hold too.
+///
+/// If lanekeeper is killed, a git that it started runs on for a moment. Whoever comes to clear up waits for that git.
+/// Run nothing but git under one: whatever starts would keep it through a crash.
+#[must_use]
+pub struct InheritedLock(Lock);
+
+impl InheritedLock {
+    pub fn wait(path: &Path) -> Result<Self> {
+        let lock = Lock::wait(path)?;
+        fcntl_setfd(&lock.0, FdFlags::empty()).map_err(|errno| Error::io("lock", path)(errno.into()))?;
+        Ok(Self(lock))
+    }
+}
+
+impl Drop for InheritedLock {
+    fn drop(&mut self) {
+        // This frees it even if a child has left a daemon behind. Failing that, closing the file will do.
+        let _ = self.0.0.unlock();
     }
 }

@@ -77,3 +77,21 @@ pub fn paths_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
 pub fn read_all<T: Record>(folder: &Path) -> Result<Vec<T>> {
     paths_in(folder, "json")?.iter().filter_map(|path| read(path).transpose()).collect()
 }
+
+/// Records, and the files among them that were passed over.
+pub struct Listing<T> {
+    pub records: Vec<T>,
+    pub unreadable: Vec<Error>,
+}
+
+/// For folders that every repository shares, where one bad file must not stand in the way of all the others.
+pub fn read_each<T: Record>(paths: impl IntoIterator<Item = PathBuf>) -> Listing<T> {
+    let mut listing = Listing { records: Vec::new(), unreadable: Vec::new() };
+    for path in paths {
+        match read(&path) {
+            Ok(record) => listing.records.extend(record),
+            Err(error) => listing.unreadable.push(error),
+        }
+    }
+    listing
+}

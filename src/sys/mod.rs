@@ -15,6 +15,6 @@ pub use environment::Environment;
 pub use foreground::{pass_on, supervise};
 pub use peer::Peer;
 pub use process::{Process, arguments_of};
-pub use programs::{SHIM_FOLDER_MARK, real_program, real_programs};
+pub use programs::{SHIM_FOLDER_MARK, is_shim_folder, real_program, real_programs};
 pub use raw::{exec, ignore_broken_pipes, invoked_path};
 pub use terminal::{Keyboard, read_line, reserve_standard_streams};

@@ -10,6 +10,10 @@ use super::Environment;
 /// A file in each folder of shims, by which any copy of lanekeeper knows to look past the folder.
 pub const SHIM_FOLDER_MARK: &str = ".lanekeeper-shims";
 
+pub fn is_shim_folder(folder: &Path) -> bool {
+    folder.join(SHIM_FOLDER_MARK).exists()
+}
+
 /// The first program of this name on `PATH` that is not one of our shims.
 pub fn real_program(name: &OsStr, env: &Environment) -> Option<PathBuf> {
     real_programs(name, env).next()
@@ -31,7 +35,5 @@ fn is_shim(dir: &Path, program: &Path, found: &fs::Metadata) -> bool {
         let this = if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
         this.and_then(fs::metadata).is_ok_and(|this| (this.dev(), this.ino()) == (found.dev(), found.ino()))
     };
-    dir.join(SHIM_FOLDER_MARK).exists()
-        || fs::read_link(program).is_ok_and(|target| target.ends_with("lanekeeper"))
-        || is_this_binary()
+    is_shim_folder(dir) || fs::read_link(program).is_ok_and(|target| target.ends_with("lanekeeper")) || is_this_binary()
 }

@@ -1,6 +1,6 @@
 //! Claiming: one approval carries one run of a command through every door.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -73,32 +73,30 @@ pub fn claim(
     if !folder.0.exists() {
         return Ok(None);
     }
-    let lock = match folder.lock() {
-        Err(error) if error.is_read_only() => None,
-        lock => Some(lock?),
-    };
+    let _lock = folder.lock()?;
     let Some((mut grants, key)) = folder.live(store)? else { return Ok(None) };
-    grants.retain(|grant| grant.subject == *subject);
-    if lock.is_none() {
-        // In a client's sandbox nothing can be written. The client's hook, outside it, has claimed this run.
-        grants.retain(|grant| {
-            grant.extent != Extent::Once || grant.claims.iter().any(|claim| claim.door == Door::AgentHook)
-        });
-    }
-
-    let mut used = Vec::new();
-    for need in needs {
-        match grants.iter_mut().position(|grant| grant.admit(need, claimant)) {
-            Some(index) => used.push(index),
-            None => return Ok(None),
-        }
-    }
-    used.sort_unstable();
-    used.dedup();
-    if lock.is_some() {
-        used.iter().try_for_each(|index| folder.write(&grants[*index], &key))?;
-    }
+    let used = admit_all(&mut grants, subject, needs, claimant);
+    used.iter().try_for_each(|index| folder.write(&grants[*index], &key))?;
     Ok(used.first().map(|index| grants[*index].id.clone()))
+}
+
+/// As `claim`, for a door that cannot write: it passes only on what the client's hook has claimed for this run.
+pub fn claimed_by_hook(
+    store: &Store,
+    subject: &Subject,
+    needs: &[StoppedEffect],
+    claimant: &Claimant,
+) -> Result<Option<RequestId>> {
+    let Some((mut grants, _)) = Folder::of(store, subject.session.as_ref()).live(store)? else { return Ok(None) };
+    grants
+        .retain(|grant| grant.extent != Extent::Once || grant.claims.iter().any(|claim| claim.door == Door::AgentHook));
+    Ok(admit_all(&mut grants, subject, needs, claimant).first().map(|index| grants[*index].id.clone()))
+}
+
+/// The grants that admit the needs between them. Empty unless each is admitted.
+fn admit_all(grants: &mut [Grant], subject: &Subject, needs: &[StoppedEffect], claimant: &Claimant) -> BTreeSet<usize> {
+    let admit = |need| grants.iter_mut().position(|grant| grant.subject == *subject && grant.admit(need, claimant));
+    needs.iter().map(admit).collect::<Option<_>>().unwrap_or_default()
 }
 
 /// The grant under which the peer, or one above it, is running.

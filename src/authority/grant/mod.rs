@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-pub use claim::{Claimant, Door, claim, held_by_ancestor};
+pub use claim::{Claimant, Door, claim, claimed_by_hook, held_by_ancestor};
 pub use duplicate::DuplicateCall;
 pub use stopped::{Invocation, Precision, Resource, StoppedEffect, Subject};
 

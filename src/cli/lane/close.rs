@@ -3,15 +3,16 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Which, new, report};
+use super::{Report, Which};
 use crate::cli::{Context, Exit, ui};
-use crate::lane::{Lane, Lanes, Name, ReviewItem};
+use crate::lane::{Lanes, ReviewItem};
 use crate::store::RawPath;
+use crate::store::lanes::{Lane, LaneName};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
     /// What was done
     #[arg(long, value_name = "TEXT")]
     summary: Option<String>,
@@ -25,7 +26,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct SignOffArgs {
-    name: Name,
+    name: LaneName,
     /// A manual check's name, `risk`, `low-trust` or `config` [default: all]
     #[arg(value_name = "MATTER")]
     review_items: Vec<String>,
@@ -41,18 +42,13 @@ pub fn sign_off(args: &SignOffArgs, format: ui::Format, lanes: &Lanes<'_>, conte
     Ok(Exit::Yes)
 }
 
-pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let name = args.which.lane(lanes)?.name;
-    if !new::is_allowed("close", &name, context)? {
-        return Ok(Exit::No);
-    }
+pub fn run(name: &LaneName, args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
     if let Some(review_items) = &args.sign_off {
-        lanes.sign_off(&name, review_items, &context.supervisor()?)?;
+        lanes.sign_off(name, review_items, &context.supervisor()?)?;
     }
-    let lane = lanes.close(&name, args.summary.as_deref(), &args.tick)?;
+    let lane = lanes.close(name, args.summary.as_deref(), &args.tick)?;
     let [json, markdown] = lanes.file_evidence(&lane)?.map(RawPath::from);
-    let mut report = report(&lane);
-    report["evidence"] = json!({ "json": json, "markdown": markdown });
+    let report = Report::of(&lane).with(json!({ "evidence": { "json": json, "markdown": markdown } }));
     format.show(&report, || {
         ui::note(format_args!("Closed lane {name}. Its evidence packet:"));
         ui::raw(&[markdown.as_bytes(), b"\n", json.as_bytes(), b"\n"].concat());

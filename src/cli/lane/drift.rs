@@ -8,14 +8,15 @@ use crate::cli::{Exit, ui};
 use crate::lane::Lanes;
 use crate::repo::worktree::{Change, ChangeKind, LineCount};
 use crate::store::RawPath;
+use crate::store::lanes::Lane;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
     /// Record the files as they are now, and measure drift from there
     #[arg(long)]
-    record: bool,
+    pub record: bool,
 }
 
 #[derive(clap::Args)]
@@ -27,8 +28,7 @@ pub struct DiffArgs {
     stat: bool,
 }
 
-pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let lane = args.which.lane(lanes)?;
+pub fn run(lane: Lane, args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let lane = if args.record { lanes.record_baseline(&lane.name)? } else { lane };
     let drift = lanes.drift(&lane)?;
     let (recorded, present) = (&drift.recorded, &drift.present);

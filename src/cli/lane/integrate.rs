@@ -3,11 +3,13 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Which, analysis, new};
-use crate::cli::{Context, Exit, ui};
-use crate::lane::{self, CheckRun, IntegrateOptions, Integration, Lanes, Name, Outcome, Proposal, ReviewItem, State};
+use super::Which;
+use super::report::With;
+use crate::cli::{Exit, Planned, ui};
+use crate::gate::OwnCommand;
+use crate::lane::{self, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
 use crate::policy::settings::lanes::Strategy;
-use crate::rules::{BranchChange, BranchChangeKind, Effect, LANE_INTEGRATE, Side};
+use crate::store::lanes::{CheckOutcome, CheckRun, Integration, IntegrationState, LaneName};
 
 /// How much of a failed check's output is shown. `lane evidence --json` has more.
 const SHOWN_LINES: usize = 60;
@@ -25,7 +27,7 @@ pub struct Args {
     /// Say what would happen, and run no check
     #[arg(long, conflicts_with = "sign_off")]
     dry_run: bool,
-    /// Give your word on all that needs a person's
+    /// Sign off all that needs a person's review
     #[arg(long)]
     sign_off: bool,
 }
@@ -33,117 +35,87 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct CheckArgs {
     #[command(flatten)]
-    which: Which,
+    pub which: Which,
     /// The target [default: the branch that the lane started from]
     #[arg(long, value_name = "BRANCH")]
     into: Option<String>,
 }
 
-pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let name = args.check.which.lane(lanes)?.name;
-    let ended = attempt(args, &name, format, lanes, context);
-    if format.json
-        && let Some(lane::Error::Refused(refusal)) = ended.as_ref().err().and_then(anyhow::Error::downcast_ref)
-    {
-        ui::json(&unmoved(&name, &refusal.to_string()))?;
-    }
-    ended
-}
-
-fn attempt(args: &Args, name: &Name, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+pub fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
+    let name = args.check.which.lane(&lanes)?.name;
     let options = IntegrateOptions {
         into: args.check.into.as_deref(),
         strategy: args.strategy,
         message: args.message.as_deref(),
     };
-    let mut proposal = lanes.propose(name, &options)?;
+    let mut proposal = reporting_refusal(lanes.propose(&name, &options), &name, format)?;
     if args.dry_run {
-        return dry_run(&proposal, format, lanes);
+        return Ok(Planned::reads(move || dry_run(&proposal, format, &lanes)));
     }
-    if args.sign_off {
-        lanes.accept(&mut proposal, |_| true, &context.supervisor()?.to_string())?;
-    }
-    if let Some(caller) = lanes.caller() {
-        if !is_admitted(&proposal, context)? {
-            format.show(&unmoved(name, "the gate stopped it"), || {})?;
-            return Ok(Exit::No);
-        }
-        // With matters open, only an approval gets through the gate.
-        lanes.accept(&mut proposal, |_| true, &format!("an approval for session {}", caller.id))?;
-    } else if let Ok(supervisor) = context.supervisor() {
-        lanes.accept(&mut proposal, |item| matches!(item, ReviewItem::Risk(_)), &supervisor.to_string())?;
-    }
+    let given = if args.sign_off { SignOffs::All } else { SignOffs::Implied };
+    let effects = if args.sign_off { OwnCommand::Supervises } else { proposal.effects() };
+    let stopped = format.json.then(|| unmoved(&name, "the gate stopped it"));
+    Ok(Planned::new(effects, move || run(&mut proposal, given, format, &lanes)).if_stopped(stopped))
+}
 
-    let (integration, run) = lanes.integrate(&proposal)?;
+/// A program that asked for JSON gets it for a refusal too.
+fn reporting_refusal<T>(result: lane::Result<T>, name: &LaneName, format: ui::Format) -> Result<T> {
+    if let Err(lane::Error::Refused(refusal)) = &result {
+        format.show(&unmoved(name, &refusal.to_string()), || {})?;
+    }
+    Ok(result?)
+}
+
+fn run(proposal: &mut Proposal, given: SignOffs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
+    let (integration, run) = reporting_refusal(lanes.integrate(proposal, given), &proposal.lane.name, format)?;
+    let name = &proposal.lane.name;
     format.show(&report(name, &integration, run.as_ref()), || {
         run.iter().for_each(print_results);
         let (target, commit) = (&integration.target, integration.commit.map(|id| id.short()).unwrap_or_default());
         match integration.state {
-            State::Conflict => print_conflicts(name, &integration),
-            State::Integrated if proposal.has_landed => {
+            IntegrationState::Conflict => print_conflicts(name, &integration),
+            IntegrationState::Integrated if proposal.has_landed => {
                 ui::line(format_args!("{target} has all of lane {name} already."))
             }
-            State::Integrated => ui::line(format_args!("Lane {name} has landed: {target} is at {commit}.")),
+            IntegrationState::Integrated => ui::line(format_args!("Lane {name} has landed: {target} is at {commit}.")),
             _ => ui::line(format_args!("Lane {name} did not pass its checks, and {target} has not moved.")),
         }
     })?;
     run.iter().for_each(print_failures);
-    Ok(Exit::from(integration.state == State::Integrated))
-}
-
-fn is_admitted(proposal: &Proposal, context: &Context) -> Result<bool> {
-    let Proposal { lane, target, .. } = proposal;
-    let (tip, strategy) = (proposal.tip.to_string(), proposal.strategy.to_string());
-    // The gate finds whose lane it is by its folder, and by its branch if the folder is gone.
-    let name = Some(lane.branch.as_str().into());
-    let branch = BranchChange { repo: None, name, kind: BranchChangeKind::Advance, side: Side::Local };
-    let effect = Effect {
-        writes: vec![lane.path.0.clone()],
-        branches: vec![branch],
-        detail: proposal.why_open(),
-        ..Effect::new(&LANE_INTEGRATE)
-    };
-    let mut analysis = analysis(&["integrate", lane.name.as_str(), "--into", target, "--strategy", &strategy], effect);
-    analysis.steps[0].argv.push(Some(tip.into()));
-    context.admits(&analysis)
+    Ok(Exit::from(integration.state == IntegrationState::Integrated))
 }
 
 fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let (name, integration) = (&proposal.lane.name, lanes.rehearse(proposal)?);
-    let mut report = report(name, &integration, None);
-    report["dry_run"] = true.into();
-    report["verify"] = proposal.check_names().into();
-    report["needs_sign_off"] = proposal.open.iter().map(ReviewItem::name).collect();
+    let name = &proposal.lane.name;
+    let integration = reporting_refusal(lanes.rehearse(proposal), name, format)?;
+    let open: Vec<_> = proposal.open.iter().map(ReviewItem::name).collect();
+    let more = json!({ "dry_run": true, "verify": proposal.check_names(), "needs_sign_off": open });
+    let report = With { report: report(name, &integration, None), more };
     format.show(&report, || match integration.state {
-        State::Conflict => print_conflicts(name, &integration),
-        State::Integrated => ui::line(format_args!("{} has all of lane {name} already.", proposal.target)),
+        IntegrationState::Conflict => print_conflicts(name, &integration),
+        IntegrationState::Integrated => ui::line(format_args!("{} has all of lane {name} already.", proposal.target)),
         _ => {
             ui::line(format_args!("Lane {name} merges cleanly into {} ({}).", proposal.target, proposal.strategy));
             let checks = proposal.check_names().into_iter().map(|check| ("would check", Some(check)));
             ui::fields(checks.chain([("needs a person", proposal.why_open())])).lines().for_each(ui::line);
         }
     })?;
-    Ok(Exit::from(integration.state != State::Conflict))
+    Ok(Exit::from(integration.state != IntegrationState::Conflict))
 }
 
-pub fn check(args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let lane = args.which.lane(lanes)?;
-    lanes.expect_entry(&lane)?;
-    if !new::is_allowed("check", &lane.name, context)? {
-        return Ok(Exit::No);
-    }
+pub fn check(name: &LaneName, args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let options = IntegrateOptions { into: args.into.as_deref(), strategy: Some(Strategy::PreferFf), message: None };
-    let (integration, run) = lanes.check(&lanes.propose(&lane.name, &options)?)?;
-    format.show(&report(&lane.name, &integration, run.as_ref()), || match (&run, integration.state) {
+    let (integration, run) = lanes.check(&lanes.propose(name, &options)?)?;
+    format.show(&report(name, &integration, run.as_ref()), || match (&run, integration.state) {
         (Some(run), _) => print_results(run),
-        (None, State::Conflict) => print_conflicts(&lane.name, &integration),
+        (None, IntegrationState::Conflict) => print_conflicts(name, &integration),
         (None, _) => ui::note("The lane's contract has no checks. Add them under `verify`."),
     })?;
     run.iter().for_each(print_failures);
-    Ok(Exit::from(!matches!(integration.state, State::Conflict | State::Failed)))
+    Ok(Exit::from(!matches!(integration.state, IntegrationState::Conflict | IntegrationState::Failed)))
 }
 
-fn report(name: &Name, integration: &Integration, run: Option<&CheckRun>) -> Value {
+fn report(name: &LaneName, integration: &Integration, run: Option<&CheckRun>) -> Value {
     json!({
         "name": name, "state": integration.state, "commit": integration.commit, "conflicts": integration.conflicts,
         "target": integration.target, "strategy": integration.strategy, "tip": integration.tip,
@@ -151,11 +123,11 @@ fn report(name: &Name, integration: &Integration, run: Option<&CheckRun>) -> Val
     })
 }
 
-fn unmoved(name: &Name, why: &str) -> Value {
-    json!({ "name": name, "state": State::Pending, "commit": null, "conflicts": [], "refused": why })
+fn unmoved(name: &LaneName, why: &str) -> Value {
+    json!({ "name": name, "state": IntegrationState::Pending, "commit": null, "conflicts": [], "refused": why })
 }
 
-fn print_conflicts(name: &Name, integration: &Integration) {
+fn print_conflicts(name: &LaneName, integration: &Integration) {
     ui::line(format_args!("Lane {name} conflicts with {}, and nothing has changed:", integration.target));
     integration.conflicts.iter().for_each(|path| ui::line(format_args!("  {}", ui::text(path.display()))));
     ui::note(format_args!("Run `git merge {}` in the lane, resolve and commit, then try again.", integration.target));
@@ -170,7 +142,9 @@ pub fn print_results(run: &CheckRun) {
 }
 
 fn print_failures(run: &CheckRun) {
-    for result in run.results.iter().filter(|result| result.outcome == Outcome::Failed && !result.output.is_empty()) {
+    for result in
+        run.results.iter().filter(|result| result.outcome == CheckOutcome::Failed && !result.output.is_empty())
+    {
         let lines: Vec<_> = result.output.lines().collect();
         let end = lines[lines.len().saturating_sub(SHOWN_LINES)..].join("\n  ");
         ui::note(format_args!("The output of `{}` ends:\n  {end}", ui::text(&result.name)));

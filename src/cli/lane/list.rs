@@ -1,12 +1,16 @@
 //! `lane list`, `lane show`, `lane path` and `lane providers`.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
-use super::{integrate, report};
+use super::report::With;
+use super::{Report, integrate};
 use crate::cli::{Exit, ui};
-use crate::lane::{self, Lane, Lanes, Overview, Status, Unmanaged, provider};
+use crate::lane::{self, Lanes, Overview, Standing, Unmanaged, provider};
+use crate::repo::changes::Oid;
 use crate::store::RawPath;
+use crate::store::lanes::{IntegrationState, Lane, LaneStatus};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +30,8 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         let branch = other.branch.as_deref().unwrap_or("-");
         [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", branch].map(str::to_owned)
     };
-    let all: Vec<_> = own.iter().map(summary).chain(others.iter().map(other_report)).collect();
+    let all: Vec<_> =
+        own.iter().map(|overview| json!(Summary::of(overview))).chain(others.iter().map(other_report)).collect();
     let header = ["name", "owner", "status", "dirty", "ahead", "behind", "checks", "landing", "age", "branch"];
     format.show(&all, || match all.is_empty() {
         true => ui::note("No lanes yet. `lanekeeper lane new NAME` makes one."),
@@ -35,33 +40,38 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn summary(overview: &Overview) -> Value {
-    let Overview { lane, distance, .. } = overview;
-    let mut summary = report(lane);
-    summary["tip"] = json!(overview.tip);
-    summary["dirty"] = json!(overview.dirty);
-    summary["ahead"] = json!(distance.map(|(ahead, _)| ahead));
-    summary["behind"] = json!(distance.map(|(_, behind)| behind));
-    summary["checks"] = json!(overview.checks);
-    summary["integration"] = json!(lane.integration.as_ref().map(|last| last.state));
-    summary["closed"] = json!(lane.closure.is_some());
-    summary
+#[derive(Serialize)]
+struct Summary<'a> {
+    #[serde(flatten)]
+    lane: Report<'a>,
+    tip: Option<Oid>,
+    dirty: Option<bool>,
+    ahead: Option<usize>,
+    behind: Option<usize>,
+    checks: Option<Standing>,
+    integration: Option<IntegrationState>,
+    closed: bool,
+}
+
+impl<'a> Summary<'a> {
+    fn of(overview: &'a Overview) -> Self {
+        let &Overview { ref lane, tip, dirty, distance, checks, .. } = overview;
+        let ((ahead, behind), integration) = (distance.unzip(), lane.integration.as_ref().map(|last| last.state));
+        Self { lane: Report::of(lane), tip, dirty, ahead, behind, checks, integration, closed: lane.closure.is_some() }
+    }
 }
 
 fn row(overview: &Overview) -> [String; 10] {
-    fn cell(value: Option<impl ToString>) -> String {
-        value.map_or_else(|| "-".to_owned(), |value| value.to_string())
-    }
     let Overview { lane, distance, .. } = overview;
     [
         lane.name.to_string(),
         lane.owner.name.clone(),
         overview.status.to_string(),
-        cell(overview.dirty.map(|dirty| if dirty { "yes" } else { "no" })),
-        cell(distance.map(|(ahead, _)| ahead)),
-        cell(distance.map(|(_, behind)| behind)),
-        cell(overview.checks),
-        cell(lane.integration.as_ref().map(|last| last.state)),
+        ui::or_dash(overview.dirty.map(|dirty| if dirty { "yes" } else { "no" })),
+        ui::or_dash(distance.map(|(ahead, _)| ahead)),
+        ui::or_dash(distance.map(|(_, behind)| behind)),
+        ui::or_dash(overview.checks),
+        ui::or_dash(lane.integration.as_ref().map(|last| last.state)),
         ui::age(lane.created.age()),
         lane.branch.clone(),
     ]
@@ -72,15 +82,11 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let overview = lanes.overview(lane)?;
     let (lane, contract) = (&overview.lane, contracts.main());
     let owed: Vec<_> = contracts.required_checks().iter().map(|wanted| wanted.name()).collect();
-    let mut whole = summary(&overview);
-    whole["in_use_by"] = json!(user);
-    whole["contract"] = json!(contract);
-    whole["verify"] = json!(owed);
-    whole["check_run"] = json!(lane.checks);
-    whole["sign_offs"] = json!(lane.sign_offs);
-    whole["last_integration"] = json!(lane.integration);
-    whole["closure"] = json!(lane.closure);
-
+    let more = json!({
+        "in_use_by": user, "contract": contract, "verify": owed, "check_run": lane.checks, "sign_offs": lane.sign_offs,
+        "last_integration": lane.integration, "closure": lane.closure,
+    });
+    let whole = With { report: Summary::of(&overview), more };
     let source = format!("{} {}", lane.source.branch.as_deref().unwrap_or("commit"), lane.source.commit.short());
     let fields = [
         ("title", contract.title()),
@@ -111,29 +117,35 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
 }
 
 pub fn path(lane: &Lane, format: ui::Format) -> Result<Exit> {
-    if lane.status() == Status::Removed {
-        return Err(lane::Error::NotActive(lane.name.clone(), Status::Removed).into());
+    if lane.status() == LaneStatus::Removed {
+        return Err(lane::Error::NotActive(lane.name.clone(), LaneStatus::Removed).into());
     }
-    format.show(&report(lane), || ui::raw(&[lane.path.as_bytes(), b"\n"].concat()))?;
+    format.show(&Report::of(lane), || ui::raw(&[lane.path.as_bytes(), b"\n"].concat()))?;
     Ok(Exit::Yes)
 }
 
 pub fn providers(format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
+    #[derive(Serialize)]
+    struct Listed {
+        name: provider::Kind,
+        capabilities: provider::Capabilities,
+        available: bool,
+        obstacle: Option<String>,
+    }
     let mut all = Vec::new();
-    for kind in provider::ALL {
-        let (capabilities, obstacle) = (provider::of(kind).capabilities(), lanes.obstacle_to(kind)?);
-        all.push(json!({ "name": kind, "capabilities": capabilities, "available": obstacle.is_none(), "obstacle": obstacle }));
+    for name in provider::ALL {
+        let (capabilities, obstacle) = (provider::of(name).capabilities(), lanes.obstacle_to(name)?);
+        all.push(Listed { name, capabilities, available: obstacle.is_none(), obstacle });
     }
     format.show(&all, || {
-        for provider in &all {
+        for Listed { name, capabilities, obstacle, .. } in &all {
+            let capabilities = json!(capabilities);
             let able = |wanted: bool| {
-                let names =
-                    provider["capabilities"].as_object().into_iter().flatten().filter(|(_, has)| **has == wanted);
+                let names = capabilities.as_object().into_iter().flatten().filter(|(_, has)| **has == wanted);
                 Some(names.map(|(name, _)| name.replace('_', " ")).collect::<Vec<_>>().join(", "))
             };
-            let obstacle = provider["obstacle"].as_str().map(str::to_owned);
-            let fields = ui::fields([("can", able(true)), ("cannot", able(false)), ("not here", obstacle)]);
-            ui::line(format_args!("{}\n{fields}", provider["name"].as_str().unwrap_or_default()));
+            let fields = ui::fields([("can", able(true)), ("cannot", able(false)), ("not here", obstacle.clone())]);
+            ui::line(format_args!("{name}\n{fields}"));
         }
     })?;
     Ok(Exit::Yes)

@@ -7,16 +7,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::{analysis, list, report};
-use crate::cli::{Context, Exit, ui};
-use crate::lane::{CreateOptions, Lanes, Name, Reason};
+use super::{Report, list};
+use crate::cli::{Exit, ui};
+use crate::lane::{CreateOptions, Lanes};
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
-use crate::rules::{Effect, OWN_COMMAND};
+use crate::store::lanes::{LaneName, Reason};
 
 #[derive(clap::Args)]
 pub struct Args {
-    name: Name,
+    pub name: LaneName,
     #[command(flatten)]
     flags: Flags,
     /// A contract, in TOML or JSON, that the lane keeps
@@ -77,27 +77,19 @@ impl Flags {
 
 #[derive(clap::Args)]
 pub struct ResumeArgs {
-    name: Name,
+    pub name: LaneName,
 }
 
 #[derive(clap::Args)]
 pub struct AssignArgs {
-    name: Name,
+    pub name: LaneName,
     /// A session's id, or anyone's name
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     owner: String,
 }
 
-/// Whether the caller may do something as ordinary as making a lane. Mode `suggest` may not.
-pub fn is_allowed(command: &str, name: &Name, context: &Context) -> Result<bool> {
-    context.admits(&analysis(&[command, name.as_str()], Effect::new(&OWN_COMMAND)))
-}
-
-pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
-    if !is_allowed("new", &args.name, context)? {
-        return Ok(Exit::No);
-    }
     let (mission, task) = (args.mission.as_deref(), args.task.as_deref());
     let lane = lanes
         .create(&args.name, &CreateOptions { contract: contract.as_ref(), mission, task, ..args.flags.options() })?;
@@ -108,10 +100,7 @@ pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &
     list::path(&lane, format)
 }
 
-pub(super) fn resume(args: &ResumeArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    if !is_allowed("resume", &args.name, context)? {
-        return Ok(Exit::No);
-    }
+pub(super) fn resume(args: &ResumeArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let lane = lanes.resume(&args.name)?;
     ui::note(format_args!("Lane {} is on {}, and belongs to {}.", lane.name, lane.branch, ui::text(&lane.owner)));
     list::path(&lane, format)
@@ -119,7 +108,8 @@ pub(super) fn resume(args: &ResumeArgs, format: ui::Format, lanes: &Lanes<'_>, c
 
 pub(super) fn assign(args: &AssignArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let lane = lanes.assign(&args.name, &args.owner)?;
-    format
-        .show(&report(&lane), || ui::note(format_args!("Lane {} belongs to {}.", lane.name, ui::text(&lane.owner))))?;
+    format.show(&Report::of(&lane), || {
+        ui::note(format_args!("Lane {} belongs to {}.", lane.name, ui::text(&lane.owner)))
+    })?;
     Ok(Exit::Yes)
 }

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
-use super::{analysis, effect_on};
-use crate::cli::{Context, Exit, ui};
-use crate::lane::{self, Force, Lane, Lanes, Name, Removal};
-use crate::rules::{LANE_FORCE_REMOVE, LANE_REMOVE};
+use super::Report;
+use crate::cli::{Exit, Planned, ui};
+use crate::gate::{Force, OwnCommand};
+use crate::lane::{self, Lanes, Removal};
+use crate::store::lanes::{Lane, LaneName};
 
 #[derive(clap::Args)]
 pub struct Args {
-    name: Name,
+    name: LaneName,
     /// The lane's exact path, as `lane path` prints it
     #[arg(long, value_name = "PATH")]
     confirm: Option<PathBuf>,
@@ -31,56 +33,45 @@ pub struct PruneArgs {
     dry_run: bool,
 }
 
-pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
+pub(super) fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
     let lane = lanes.get(&args.name)?;
     let unconfirmed = || lane::Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() };
     let confirmed = args.confirm.as_ref().ok_or_else(unconfirmed)?;
     let force = if args.force { Force::SaveFirst } else { Force::No };
     lanes.expect_removable(&lane, confirmed, force)?;
-    let Some(removal) = remove(&lane, force, lanes, context)? else { return Ok(Exit::No) };
-    format.show(&report(&removal), || tell(&removal))?;
-    Ok(Exit::Yes)
+    Ok(Planned::new(OwnCommand::RemovesLanes(vec![lane.clone()], force), move || {
+        let removal = lanes.remove(&lane.name, &lane.path, force)?;
+        format.show(&report(&removal), || tell(&removal)).map(|()| Exit::Yes)
+    }))
 }
 
-/// Takes a removal through the gate. `None` if it was stopped there.
-pub fn remove(lane: &Lane, force: Force, lanes: &Lanes<'_>, context: &Context) -> Result<Option<Removal>> {
-    let (rule, flag) = if force == Force::No { (&LANE_REMOVE, None) } else { (&LANE_FORCE_REMOVE, Some("--force")) };
-    let words: Vec<_> = ["remove", lane.name.as_str()].into_iter().chain(flag).collect();
-    let mut analysis = analysis(&words, effect_on(lane, rule, lanes));
-    analysis.steps[0].argv.push(Some(lane.id.clone().into()));
-    Ok(context.admits(&analysis)?.then(|| lanes.remove(&lane.name, &lane.path, force)).transpose()?)
-}
-
-pub(super) fn prune(args: &PruneArgs, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    if !args.dry_run {
+pub(super) fn plan_prune<'a>(args: &PruneArgs, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
+    let prunable = lanes.prunable(args.landed)?;
+    if prunable.is_empty() && !format.json {
+        ui::note("There is no lane to prune.");
+    }
+    if args.dry_run {
+        return Ok(Planned::reads(move || {
+            let say =
+                |lane: &Lane| ui::line(format_args!("Would remove lane {}, which is {}.", lane.name, lane.status()));
+            let reports: Vec<_> = prunable.iter().map(Report::of).collect();
+            format.show(&reports, || prunable.iter().for_each(say)).map(|()| Exit::Yes)
+        }));
+    }
+    let effects = match &prunable[..] {
+        [] => OwnCommand::Housekeeps(&["lane", "prune"]),
+        lanes => OwnCommand::RemovesLanes(lanes.to_vec(), Force::No),
+    };
+    Ok(Planned::new(effects, move || {
         lanes.tidy()?;
-    }
-    let mut reports = Vec::new();
-    for lane in lanes.prunable(args.landed)? {
-        if args.dry_run {
-            reports.push(super::report(&lane));
-            if !format.json {
-                ui::line(format_args!("Would remove lane {}, which is {}.", lane.name, lane.status()));
-            }
-            continue;
-        }
-        let Some(removal) = remove(&lane, Force::No, lanes, context)? else { return Ok(Exit::No) };
-        reports.push(report(&removal));
-        tell(&removal);
-    }
-    format.show(&reports, || {
-        if reports.is_empty() {
-            ui::note("There is no lane to prune.");
-        }
-    })?;
-    Ok(Exit::Yes)
+        let remove = |lane: &Lane| lanes.remove(&lane.name, &lane.path, Force::No).inspect(tell);
+        let removals = prunable.iter().map(remove).collect::<Result<Vec<_>, _>>()?;
+        format.show(&removals.iter().map(report).collect::<Vec<_>>(), || {}).map(|()| Exit::Yes)
+    }))
 }
 
-fn report(removal: &Removal) -> Value {
-    let mut report = super::report(&removal.lane);
-    report["branch_kept"] = json!(removal.branch_kept);
-    report["snapshot"] = json!(removal.snapshot);
-    report
+fn report(removal: &Removal) -> impl Serialize {
+    Report::of(&removal.lane).with(json!({ "branch_kept": removal.branch_kept, "snapshot": removal.snapshot }))
 }
 
 pub fn tell(removal: &Removal) {

@@ -7,15 +7,15 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use serde_json::json;
 
-use super::{analysis, effect_on};
-use crate::cli::{Context, Exit, shim, ui};
-use crate::lane::stash::{self, Call, Ending, Entry, Redirect, Stash};
-use crate::lane::{Lanes, Name};
-use crate::repo::Repo;
-use crate::rules::{Discard, GitDiscard, GitPlace, OWN_COMMAND};
-use crate::snapshot::{Cause, Coverage};
+use super::Which;
+use crate::cli::exit::STOPPED;
+use crate::cli::{Context, Exit, Planned, ui};
+use crate::gate::OwnCommand;
+use crate::lane::Lanes;
+use crate::lane::stash::{self, Ending, Redirect, Stash, StashCall, StashItem};
 use crate::store::Timestamp;
-use crate::sys::{self, Peer};
+use crate::store::lanes::LaneName;
+use crate::sys::{self, Environment};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,7 @@ pub struct Args {
     command: Command,
     /// The lane [default: the one that you are in]
     #[arg(long, global = true, value_name = "NAME")]
-    lane: Option<Name>,
+    lane: Option<LaneName>,
 }
 
 #[derive(clap::Subcommand)]
@@ -51,41 +51,40 @@ struct Position {
     entry: OsString,
 }
 
-pub(super) fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>, context: &Context) -> Result<Exit> {
-    let lane = super::Which { name: args.lane.clone() }.lane(lanes)?;
-    let repo = lanes.inside(&lane)?;
-    let stash = Stash::of(&repo, &lane.name);
-    let (command, rest) = match &args.command {
-        Command::List => return list(&stash, format),
+pub(super) fn plan<'a>(args: Args, format: ui::Format, lanes: &Lanes<'_>, context: &'a Context) -> Result<Planned<'a>> {
+    let lane = Which { name: args.lane }.lane(lanes)?;
+    let (repo, name, env) = (lanes.inside(&lane)?, lane.name.clone(), context.env().in_dir(&*lane.path));
+    let (verb, rest, dropped) = match args.command {
+        Command::List => return Ok(Planned::reads(move || list(&Stash::of(&repo, &name), format))),
         Command::Save { message } => {
-            let message = message.iter().flat_map(|message| ["--message".into(), message.clone()]);
-            ("push", ["--include-untracked".into()].into_iter().chain(message).collect())
+            let message = message.into_iter().flat_map(|message| ["--message".into(), message]);
+            ("push", ["--include-untracked".into()].into_iter().chain(message).collect(), None)
         }
-        Command::Apply(at) => ("apply", vec![at.entry.clone()]),
-        Command::Pop(at) => ("pop", vec![at.entry.clone()]),
-        Command::Drop(at) => ("drop", vec![at.entry.clone()]),
+        Command::Apply(at) => ("apply", vec![at.entry], None),
+        Command::Pop(at) => ("pop", vec![at.entry], None),
+        Command::Drop(at) => ("drop", vec![at.entry.clone()], Some(at.entry)),
     };
-    let words = ["stash", command, "--lane", lane.name.as_str()];
-    if !context.admits(&analysis(&words, effect_on(&lane, &OWN_COMMAND, lanes)))? {
-        return Ok(Exit::No);
-    }
     let quiet = format.json.then(|| "--quiet".into());
-    let arguments: Vec<OsString> = [command.into()].into_iter().chain(quiet).chain(rest).collect();
-    let code = call(&repo, &lane.name, &[], &arguments, &context.peer.with_env(context.env().in_dir(&*lane.path)))?;
-    if code == 0 && format.json { list(&stash, format) } else { Ok(Exit::from(code == 0)) }
+    let arguments: Vec<OsString> = [verb.into()].into_iter().chain(quiet).chain(rest).collect();
+    Ok(Planned::new(OwnCommand::UsesStash { verb, lane: Box::new(lane), dropped }, move || {
+        let stash = Stash::of(&repo, &name);
+        let code = call(&stash, &StashCall { options: &[], arguments: &arguments, env: &env })?;
+        if code == 0 && format.json { list(&stash, format) } else { Ok(Exit::from(code == 0)) }
+    }))
 }
 
 fn list(stash: &Stash<'_>, format: ui::Format) -> Result<Exit> {
     let entries = stash.entries()?;
-    let time = |entry: &Entry| {
+    let time = |entry: &StashItem| {
         let since_epoch = Duration::from_secs(entry.stashed.time.try_into().unwrap_or(0));
         Timestamp::from(SystemTime::UNIX_EPOCH).plus(since_epoch)
     };
-    let report = |entry: &Entry| {
+    let report = |entry: &StashItem| {
         let stashed = &entry.stashed;
         json!({ "entry": entry.position, "commit": stashed.commit.to_string(), "message": stashed.message, "time": time(entry) })
     };
-    let row = |entry: &Entry| [entry.position.to_string(), ui::age(time(entry).age()), entry.stashed.message.clone()];
+    let row =
+        |entry: &StashItem| [entry.position.to_string(), ui::age(time(entry).age()), entry.stashed.message.clone()];
     format.show(&entries.iter().map(report).collect::<Vec<_>>(), || match entries.is_empty() {
         true => ui::note("The lane's stash is empty."),
         false => ui::table(["entry", "age", "message"], entries.iter().map(row)),
@@ -95,46 +94,29 @@ fn list(stash: &Stash<'_>, format: ui::Format) -> Result<Exit> {
 
 /// Runs a git command that is about a lane's stash, and breaks with its status. Any other goes on, with new arguments
 /// if it names entries.
-pub fn at_shim(arguments: &[OsString], peer: &Peer) -> ControlFlow<u8, Option<Vec<OsString>>> {
+pub fn at_shim(arguments: &[OsString], env: &Environment) -> ControlFlow<u8, Option<Vec<OsString>>> {
     let handled = || -> Result<_> {
-        Ok(match stash::redirect(arguments, &peer.env)? {
+        Ok(match stash::redirect(arguments, env)? {
             None => ControlFlow::Continue(None),
             Some(Redirect::Arguments(resolved)) => ControlFlow::Continue(Some(resolved)),
             Some(Redirect::NoSuchEntry(word)) => ControlFlow::Break(tell(Ending::NoSuchEntry(word), false)),
             Some(Redirect::Stash { repo, lane, options, arguments }) => {
                 sys::ignore_broken_pipes();
-                ControlFlow::Break(call(&repo, &lane, &options, &arguments, peer)?)
+                ControlFlow::Break(call(
+                    &Stash::of(&repo, &lane),
+                    &StashCall { options: &options, arguments: &arguments, env },
+                )?)
             }
         })
     };
     handled().unwrap_or_else(|error| {
         ui::fail(format_args!("cannot use the lane's stash: {error:#}"));
-        ControlFlow::Break(shim::STOPPED)
+        ControlFlow::Break(STOPPED)
     })
 }
 
-fn call(repo: &Repo, lane: &Name, options: &[OsString], arguments: &[OsString], peer: &Peer) -> Result<u8> {
-    let before_loss = |entries: &[Entry]| {
-        if let Err(error) = save(repo, entries, peer) {
-            ui::warn(format_args!("`lanekeeper undo` will not bring this back: {error:#}"));
-        }
-    };
-    let ending = Stash::of(repo, lane).run(&Call { options, arguments, env: &peer.env, before_loss: &before_loss })?;
-    Ok(tell(ending, arguments.iter().any(|word| word == "-q" || word == "--quiet")))
-}
-
-/// The gate knows only of `refs/stash`, so the lane's entries are saved here.
-fn save(repo: &Repo, entries: &[Entry], peer: &Peer) -> Result<()> {
-    let (context, checkout) = (Context::new(peer.clone())?, repo.location().top());
-    let discard = |entry: &Entry| Discard::Git {
-        place: GitPlace::at(checkout),
-        what: GitDiscard::Ref { name: entry.reference.as_str().into(), to: None },
-    };
-    let discards: Vec<_> = entries.iter().map(discard).collect();
-    let plan = Coverage::of(&discards.iter().collect::<Vec<_>>(), &peer.env, &context.policy()?.config.snapshots);
-    let session = context.session()?.map(|session| session.id);
-    plan.save(&context.store, &Cause { command: "git stash drop", session: session.as_ref(), checkout })?;
-    Ok(())
+fn call(stash: &Stash<'_>, call: &StashCall<'_>) -> Result<u8> {
+    Ok(tell(stash.run(call)?, call.arguments.iter().any(|word| word == "-q" || word == "--quiet")))
 }
 
 /// Says what git would have, and returns the status that git would have.
@@ -142,7 +124,7 @@ fn tell(ending: Ending, quiet: bool) -> u8 {
     match ending {
         Ending::Git(status) => return sys::pass_on(status),
         Ending::Done => return 0,
-        Ending::Dropped(Entry { position, stashed, .. }) => {
+        Ending::Dropped(StashItem { position, stashed, .. }) => {
             if !quiet {
                 ui::line(format_args!("Dropped stash@{{{position}}} ({})", stashed.commit));
             }

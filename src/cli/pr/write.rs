@@ -7,9 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Site, Which};
-use crate::cli::{Exit, ui};
+use crate::cli::{Exit, Planned, ui};
 use crate::forge::{Link, Outgoing, Place, Proposal, Side, State};
-use crate::rules::{self, Analysis, Effect, Step};
+use crate::gate::OwnCommand;
+use crate::lane::Lanes;
 use crate::store;
 
 /// GitHub refuses a longer body. GitLab's limit is higher.
@@ -67,10 +68,11 @@ struct Opened {
 }
 
 impl Create {
-    pub fn run(self, site: &Site<'_>, format: ui::Format) -> Result<Exit> {
-        let Site { repo, remote, project, forge, .. } = site;
+    pub fn plan(self, site: Site<'_>, format: ui::Format) -> Result<Planned<'_>> {
+        let Site { repo, remote, project, .. } = &site;
         let head = site.branch()?.to_owned();
-        let evidence = site.lane.as_ref().map(|lane| anyhow::Ok(site.context.lanes()?.evidence(lane)?)).transpose()?;
+        let evidence =
+            site.lane.as_ref().map(|lane| anyhow::Ok(Lanes::of(site.context)?.evidence(lane)?)).transpose()?;
         let target = evidence.as_ref().and_then(|evidence| evidence.target.clone());
         let base = self.base.or(target).or(repo.default_branch()?.map(|name| name.to_string()));
         let base = base.context("there is no default branch; name one with --base")?;
@@ -87,33 +89,34 @@ impl Create {
         let title = Outgoing::new(&title.split_whitespace().collect::<Vec<_>>().join(" "));
         ensure!(!title.as_str().is_empty(), "the title is empty; give one with --title");
         let listed = || subjects.iter().map(|subject| format!("- {subject}\n")).take(100).collect();
-        let own_words = self.body.read(site)?.unwrap_or_else(listed);
+        let own_words = self.body.read(&site)?.unwrap_or_else(listed);
 
         // Pushing the id, and not the name, sends what was approved even if the branch has moved since.
         let refspec = format!("{tip}:refs/heads/{head}");
-        let mut analysis = site.analysis_of(&["git", "push", "--", remote, &refspec])?;
         let draft = if self.draft { "draft " } else { "" };
         let what = format!("open a {draft}pull request on {project}, {head} into {base}: {}", title.as_str());
-        analysis.steps.push(writing(site, what, &own_words));
-        if !site.context.admits(&analysis)? {
-            return Ok(Exit::No);
-        }
+        let effects =
+            OwnCommand::WritesForge { what, body: own_words.clone(), push: Some([remote.clone(), refspec.clone()]) };
+        let body = with_evidence(own_words, evidence.map(|evidence| evidence.markdown()));
+        let proposal = Proposal { title, body, head, base, draft: self.draft };
+        Ok(Planned::new(effects, move || Self::open(&site, &proposal, &refspec, format)))
+    }
 
-        let existing = forge.find(&head)?.filter(|pull| pull.state == State::Open && pull.base == base);
-        repo.push(remote, &refspec).map_err(|error| anyhow!(store::redact(&format!("{:#}", anyhow!(error)))))?;
+    fn open(site: &Site<'_>, proposal: &Proposal, refspec: &str, format: ui::Format) -> Result<Exit> {
+        let (Site { repo, remote, forge, .. }, Proposal { head, base, .. }) = (site, proposal);
+        let existing = forge.find(head)?.filter(|pull| pull.state == State::Open && pull.base == *base);
+        repo.push(remote, refspec).map_err(|error| anyhow!(store::redact(&format!("{:#}", anyhow!(error)))))?;
         let opened = match existing {
             Some(pull) => {
                 ui::note(format_args!(
                     "Pushed {}. It has an open pull request, whose text was left as it is.",
-                    ui::text(&head)
+                    ui::text(head)
                 ));
                 Opened { link: Link { number: pull.number, url: pull.url }, created: false }
             }
             None => {
                 let pushed = format!("{head} was pushed, but no pull request was opened");
-                let body = with_evidence(own_words, evidence.as_ref().map(|evidence| evidence.markdown()));
-                let proposal = Proposal { title, body, head, base, draft: self.draft };
-                Opened { link: forge.create(&proposal).context(pushed)?, created: true }
+                Opened { link: forge.create(proposal).context(pushed)?, created: true }
             }
         };
         format.show(&opened, || ui::line(ui::text(&opened.link.url)))?;
@@ -122,8 +125,8 @@ impl Create {
 }
 
 impl Comment {
-    pub fn run(self, site: &Site<'_>, format: ui::Format) -> Result<Exit> {
-        let body = self.body.read(site)?.filter(|body| !body.trim().is_empty());
+    pub fn plan(self, site: Site<'_>, format: ui::Format) -> Result<Planned<'_>> {
+        let body = self.body.read(&site)?.filter(|body| !body.trim().is_empty());
         let body = Outgoing::new(&body.context("the comment is empty; give its text with --body or --body-file")?);
         let place = self.path.zip(self.line).map(|(path, line)| Place {
             path: path.trim_start_matches("./").to_owned(),
@@ -135,13 +138,11 @@ impl Comment {
         let at =
             place.as_ref().map(|Place { path, line, side }| format!(" at {path}:{line} ({side})")).unwrap_or_default();
         let what = format!("comment on {} {which}{at}: {}", site.project, body.as_str());
-        if !site.context.admits(&Analysis { parsed: true, steps: vec![writing(site, what, body.as_str())] })? {
-            return Ok(Exit::No);
-        }
-        let pull = site.pull(&self.which)?;
-        let url = site.forge.comment(&pull, &body, place.as_ref())?;
-        format.show(&json!({"number": pull.number, "url": url}), || ui::line(ui::text(&url)))?;
-        Ok(Exit::Yes)
+        Ok(Planned::new(OwnCommand::WritesForge { what, body: body.as_str().to_owned(), push: None }, move || {
+            let pull = site.pull(&self.which)?;
+            let url = site.forge.comment(&pull, &body, place.as_ref())?;
+            format.show(&json!({"number": pull.number, "url": url}), || ui::line(ui::text(&url))).map(|()| Exit::Yes)
+        }))
     }
 }
 
@@ -175,15 +176,4 @@ fn with_evidence(mut body: String, evidence: Option<String>) -> Outgoing {
         body += line;
     }
     Outgoing::new(&body)
-}
-
-/// A write to the forge, as the gate sees it. An approval holds for these very words.
-fn writing(site: &Site<'_>, what: String, body: &str) -> Step {
-    let argv = ["lanekeeper", "pr", &what, &store::digest([body])].map(|word| Some(word.into())).to_vec();
-    Step {
-        argv,
-        text: what,
-        cwd: Some(site.context.env().cwd().to_owned()),
-        effects: vec![Effect::new(&rules::PR_WRITE)],
-    }
 }

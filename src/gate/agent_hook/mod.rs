@@ -7,17 +7,16 @@ mod tool;
 
 use std::path::Path;
 
-use host::Host;
+pub use host::Host;
 pub use payload::{Event, Payload};
 pub use tool::ToolCall;
 
-use super::{Gate, GateRequest, Operation, Outcome, Result, sessions};
-use crate::authority::caller::{self, Caller};
+use super::{Gate, GateRequest, Operation, Outcome, Result, Saved};
 use crate::authority::grant::{Door, DuplicateCall};
-use crate::authority::{self, Client, Session};
+use crate::authority::{Client, Session};
 use crate::rules::{Analysis, FileAccess, Step};
 use crate::store::{self, Store};
-use crate::sys::{self, Environment, Peer, Process};
+use crate::sys::{self, Environment, Peer};
 
 /// One call of a client's hook.
 pub struct Hook<'a> {
@@ -35,55 +34,37 @@ impl<'a> Hook<'a> {
         Self { payload, entry, peer: peer.with_env(moved(env, dir.map_or(env.cwd(), |dir| dir))) }
     }
 
-    /// Takes the tool call through the gate. While the gate is broken, only what reads may pass.
-    pub fn admit(&self, call: &ToolCall) -> Result<Outcome> {
-        let env = call.directory.as_ref().map_or_else(|| self.peer.env.clone(), |dir| moved(&self.peer.env, dir));
-        let paths: Vec<_> = call.files.iter().map(|(access, path)| (*access, env.expand_home(path))).collect();
-        let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
-        // A step with no effects, so that the contract's tool lists have something to judge.
-        let step = Step { argv: Vec::new(), text: call.tool.clone(), cwd: None, effects: Vec::new() };
-        let only_a_name = Analysis { parsed: true, steps: vec![step] };
-        let operations = || {
-            let files = (!files.is_empty()).then_some(Operation::Files(&files));
-            let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
-            let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
-            [files, line, neither].into_iter().flatten()
-        };
-        match self.pass(call, operations(), &env) {
-            Err(_) if operations().all(|operation| operation.is_harmless(&env)) => Ok(Outcome::Run),
-            outcome => outcome,
-        }
+    /// The caller, in the folder that a tool call runs in.
+    pub fn peer_for(&self, call: &ToolCall) -> Peer {
+        let env = call.directory.as_ref().map(|dir| moved(&self.peer.env, dir));
+        env.map_or_else(|| self.peer.clone(), |env| self.peer.with_env(env))
     }
 
-    fn pass<'o>(
-        &self,
-        call: &ToolCall,
-        operations: impl Iterator<Item = Operation<'o>>,
-        env: &Environment,
-    ) -> Result<Outcome> {
-        let peer = self.peer.with_env(env.clone());
-        let store = caller::store_for(&peer, None)?;
-        let session = self.session(&store)?.acting_in(&store, env.cwd())?;
-        let duplicate = self.duplicate(call, &store, &session, env);
-        let id = match &duplicate {
-            Some(duplicate) => {
-                Some(duplicate.call(&format!("{} {}", self.entry, self.payload.event_name), call.id.as_deref())?)
+    /// The folder that an editor has open around the payload's, or else the payload's own.
+    pub fn workspace_env(&self) -> Environment {
+        let mut roots = self.payload.roots.iter().map(|root| moved(&self.peer.env, root));
+        roots.find(|root| self.peer.env.cwd().starts_with(root.cwd())).unwrap_or_else(|| self.peer.env.clone())
+    }
+
+    pub fn admit(&self, call: &ToolCall, gate: &Gate) -> Result<Outcome> {
+        let duplicate = self.duplicate(call, &gate.store, &gate.session, &gate.peer.env);
+        let entry = format!("{} {}", self.entry, self.payload.event_name);
+        let id = duplicate.as_ref().map(|it| it.call(&entry, call.id.as_deref())).transpose()?.or(call.id.clone());
+        call.with_operations(&gate.peer.env, |operations| {
+            let mut saved = Saved::NotNeeded;
+            for operation in operations {
+                let request = GateRequest::new(Door::AgentHook, operation);
+                match gate.admit(&GateRequest { tool: Some(&call.tool), call: id.as_deref(), ..request })? {
+                    Outcome::Run(_) if matches!(saved, Saved::Failed(_)) => {}
+                    Outcome::Run(now) => saved = now,
+                    stop @ Outcome::Stop(_) => {
+                        duplicate.inspect(DuplicateCall::forget);
+                        return Ok(stop);
+                    }
+                }
             }
-            None => call.id.clone(),
-        };
-        let gate = Gate::for_session(store, &peer, session);
-        for operation in operations {
-            let request = GateRequest {
-                tool: Some(&call.tool),
-                call: id.as_deref(),
-                ..GateRequest::new(Door::AgentHook, operation)
-            };
-            if let stop @ Outcome::Stop(_) = gate.admit(&request)? {
-                duplicate.inspect(DuplicateCall::forget);
-                return Ok(stop);
-            }
-        }
-        Ok(Outcome::Run)
+            Ok(Outcome::Run(saved))
+        })
     }
 
     /// Some clients may show one call to several hooks, with no id that all of them see.
@@ -108,69 +89,24 @@ impl<'a> Hook<'a> {
         let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
         (needs_hooks && matches!(Host::find(Client::Gemini, &self.peer), Some(Host::Agent(_)))).then_some(line)
     }
+}
 
-    /// The session that the payload belongs to, started if need be.
-    pub fn session(&self, store: &Store) -> Result<Session> {
-        let Payload { client, conversation, model, .. } = self.payload;
-        let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
-        // One client process can hold several conversations, and the payload knows best which this is.
-        let (owner, id, known) = match caller::identify_process(store, &self.peer)? {
-            Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id)
-            {
-                Some(id) => (*client, id, None),
-                None => (*client, session.id.clone(), Some(*session)),
-            },
-            Caller::Marked(marked, id) => (marked, named.filter(|_| marked == *client).unwrap_or(id), None),
-            Caller::Person => {
-                let host =
-                    || Host::find(*client, &self.peer).map(|host| host.process().to_string()).unwrap_or_default();
-                (*client, named.unwrap_or_else(|| caller::implicit_id(*client, &host())), None)
-            }
-        };
-        let session = match known.map_or_else(|| Session::find(store, &id), |known| Ok(Some(known)))? {
-            Some(session) => session,
-            None => {
-                let root = self.payload.roots.iter().map(|root| moved(&self.peer.env, root));
-                let root = root.into_iter().find(|root| self.peer.env.cwd().starts_with(root.cwd()));
-                let model = model.clone().filter(|_| owner == *client);
-                sessions::start_implicit(store, root.as_ref().unwrap_or(&self.peer.env), owner, id, model)?
-            }
-        };
-        match self.keep_current(store, &session) {
-            Err(authority::Error::Store(error)) if error.is_read_only() => Ok(session),
-            updated => Ok(updated?.unwrap_or(session)),
-        }
+impl ToolCall {
+    /// Whether it may run although the gate is broken.
+    pub fn is_harmless(&self, env: &Environment) -> bool {
+        self.with_operations(env, |operations| operations.iter().all(|operation| operation.is_harmless(env)))
     }
 
-    /// Stores what the payload adds. Most calls change nothing.
-    fn keep_current(&self, store: &Store, session: &Session) -> authority::Result<Option<Session>> {
-        let Payload { client, model, .. } = self.payload;
-        let is_its_own = session.implicit == Some(*client);
-        // What `run --model` said stands, but a client's own session follows it from model to model.
-        let takes_model = is_its_own || (session.implicit.is_none() && session.agent.model.is_none());
-        let model = model.as_ref().filter(|_| takes_model).or(session.agent.model.as_ref());
-
-        let process = if is_its_own { self.bind(store, session)? } else { session.process };
-        if (model, process) == (session.agent.model.as_ref(), session.process) {
-            return Ok(None);
-        }
-        let change = |stored: &mut Session| (stored.agent.model, stored.process) = (model.cloned(), process);
-        Session::update(store, &session.id, change).map(Some)
-    }
-
-    /// Links the client's process to its implicit session, and returns the process that the session lasts as long as.
-    fn bind(&self, store: &Store, session: &Session) -> authority::Result<Option<Process>> {
-        let client = self.payload.client;
-        let is_above = |known: &Process| self.peer.ancestry().any(|process| process == *known);
-        let is_start = matches!(self.payload.event, Event::SessionStart);
-        let known = session.process.filter(|known| !is_start && is_above(known)).map(Host::Shared);
-        let Some(host) = known.or_else(|| Host::find(client, &self.peer)) else { return Ok(session.process) };
-        caller::bind_marked(store, &session.id, client, host.process())?;
-        Ok(match host {
-            Host::Agent(process) => session.bind(store, process).map(|_| Some(process))?,
-            // It may be a wrapper that is new each time, which is not worth a write.
-            Host::Shared(process) => session.process.or(Some(process)),
-        })
+    fn with_operations<T>(&self, env: &Environment, work: impl FnOnce(Vec<Operation<'_>>) -> T) -> T {
+        let paths: Vec<_> = self.files.iter().map(|(access, path)| (*access, env.expand_home(path))).collect();
+        let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
+        let files = (!files.is_empty()).then_some(Operation::Files(&files));
+        let line = self.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
+        // A step with no effects, so that the contract's tool lists have something to judge.
+        let step = Step { argv: Vec::new(), text: self.tool.clone(), cwd: None, effects: Vec::new() };
+        let only_a_name = Analysis { parsed: true, steps: vec![step] };
+        let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
+        work([files, line, neither].into_iter().flatten().collect())
     }
 }
 

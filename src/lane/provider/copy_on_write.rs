@@ -6,9 +6,9 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Capabilities, LINKED_WORKTREE, Provider};
-use crate::lane::populate::{copy_entry, copy_tree};
-use crate::lane::{Result, some_of};
+use super::interface::{Capabilities, LINKED_WORKTREE, Provider};
+use crate::lane::error::{Result, some_of};
+use crate::lane::files::{copy_entry, copy_tree};
 use crate::repo::Repo;
 use crate::repo::worktree::{Filling, Untracked};
 use crate::rules::{is_output_file, is_output_folder};

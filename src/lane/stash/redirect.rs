@@ -5,10 +5,10 @@ use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
 
-use super::{Stash, position_in};
-use crate::lane::record::LaneMarker;
-use crate::lane::{Name, Result};
+use super::stack::Stash;
+use crate::lane::Result;
 use crate::repo::{Location, Repo};
+use crate::store::lanes::{LaneMarker, LaneName, stash_position};
 use crate::sys::Environment;
 
 /// Commands that no alias can stand in for. They pass with no look at the disk.
@@ -23,7 +23,7 @@ pub enum Redirect {
     /// It is `git stash`, with these options before that word and these arguments after it.
     Stash {
         repo: Box<Repo>,
-        lane: Name,
+        lane: LaneName,
         options: Vec<OsString>,
         arguments: Vec<OsString>,
     },
@@ -59,7 +59,7 @@ pub fn redirect(arguments: &[OsString], env: &Environment) -> Result<Option<Redi
         let mut resolved = arguments.to_vec();
         for word in resolved[at..].iter_mut().take_while(|word| *word != "--") {
             let Some((before, entry, after)) = entry_in(word) else { continue };
-            let Some(found) = position_in(entry).and_then(|position| entries.get(position)) else {
+            let Some(found) = stash_position(entry).and_then(|position| entries.get(position)) else {
                 return Ok(Some(Redirect::NoSuchEntry(entry.to_owned())));
             };
             *word =

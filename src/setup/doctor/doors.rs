@@ -77,7 +77,7 @@ pub fn shims(store: &Store, env: &Environment) -> Vec<Check> {
 
 /// What the latest agent really did, which installed files cannot show.
 fn coverage(store: &Store) -> Option<Check> {
-    let latest = Session::all(store).ok()?.pop()?;
+    let latest = Session::all(store).ok()?.records.pop()?;
     let was_used = |door| usage::last(store, door).is_some_and(|last| last >= latest.started);
     Some(match [Door::Shim, Door::Shell, Door::AgentHook].into_iter().any(was_used) {
         true => Check::ok("coverage", format_args!("commands have been judged since session {} began", latest.id)),

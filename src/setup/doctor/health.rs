@@ -8,6 +8,7 @@ use crate::authority::keys::{Keyring, Purpose};
 use crate::authority::request::Request;
 use crate::authority::{self, Session, trust};
 use crate::repo::{self, Location};
+use crate::snapshot::SnapshotStore;
 use crate::store::journal::Journal;
 use crate::store::{self, Store};
 use crate::sys::Environment;
@@ -50,13 +51,14 @@ pub fn store(store: &Store) -> Check {
         let scratch = store.path("doctor");
         store::write_atomically(&scratch, b"probe\n")?;
         let _ = fs::remove_file(scratch);
-        Session::all(store)?;
-        Request::all(store)?;
+        let mut unreadable = Session::all(store)?.unreadable.into_iter().chain(Request::all(store)?.unreadable);
+        unreadable.next().map_or(Ok(()), Err)?;
         [Purpose::Seal, Purpose::Grant].into_iter().try_for_each(|purpose| Keyring::read(store, purpose).map(drop))
     };
-    if let Err(error) = exercise() {
+    let failure =
+        exercise().err().map(|it| it.to_string()).or(SnapshotStore::of(store).probe().err().map(|it| it.to_string()));
+    if let Some(error) = failure {
         // Each of the store's errors ends with its fix.
-        let error = error.to_string();
         let (cause, fix) = error.rsplit_once("; ").unwrap_or((&error, "move the file aside"));
         return Check::fault("store", cause, fix);
     }

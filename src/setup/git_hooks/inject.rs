@@ -8,9 +8,10 @@ use std::fs;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use super::Hook;
 use super::chain::Theirs;
+use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, Entry};
-use super::{Hook, conditions, hooks_path_config};
 use crate::authority::Session;
 use crate::repo::Location;
 use crate::setup::template::write_private;

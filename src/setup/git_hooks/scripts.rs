@@ -7,9 +7,10 @@ use std::{fmt, fs};
 use bstr::ByteSlice;
 use serde::Serialize;
 
+use super::Hook;
 use super::chain::{KEPT_FOLDER, OWN_FOLDER, Theirs, is_our_script, runnable};
+use super::config_file::{conditions, hooks_path_config};
 use super::slots::Slots;
-use super::{COSTLY, Hook, conditions, hooks_path_config};
 use crate::repo::Location;
 use crate::setup::template::{fill, quoted, write_script};
 use crate::setup::{Error, Result};
@@ -168,7 +169,7 @@ impl<'a> Scripts<'a> {
     /// Every cheap hook has a script, so that one which is added to their folder later is not silently left out.
     fn redirected(&self) -> Result<Vec<Hook>> {
         let theirs = Theirs::of(self.location, &self.env)?;
-        Ok(Hook::all().filter(|hook| !COSTLY.contains(&hook.name()) || theirs.program(*hook).is_some()).collect())
+        Ok(Hook::all().filter(|hook| !hook.is_costly() || theirs.program(*hook).is_some()).collect())
     }
 
     fn end_redirect(&self) -> Result<bool> {

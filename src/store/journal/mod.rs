@@ -115,6 +115,12 @@ impl Journal {
         Ok(head.last.seq)
     }
 
+    /// Whether this process is forbidden to append. Only trying shows that, since `access` does not see a sandbox.
+    pub fn refuses_writes(&self) -> bool {
+        let path = self.head_path();
+        File::options().write(true).open(&path).map_err(Error::io("open", &path)).is_err_and(|it| it.is_read_only())
+    }
+
     /// The number of the newest entry, or 0.
     pub fn last_seq(&self) -> Result<u64> {
         Ok(self.shared_head()?.1.last.seq)

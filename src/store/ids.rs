@@ -1,7 +1,10 @@
 //! Ids. They become file names, so parsing one lets nothing else through.
 
-use super::Error;
-use crate::store;
+use super::values::{digest, random_hex};
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is no id; an id is the letters and digits that lanekeeper printed")]
+pub struct BadId(String);
 
 macro_rules! id_type {
     ($(#[$meta:meta])* $name:ident, $length:literal) => {
@@ -13,7 +16,7 @@ macro_rules! id_type {
         impl $name {
             /// The id that these fields always give.
             pub fn derived(fields: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Self {
-                Self(store::digest(fields)[..$length].to_owned())
+                Self(digest(fields)[..$length].to_owned())
             }
 
             pub fn as_str(&self) -> &str {
@@ -22,19 +25,19 @@ macro_rules! id_type {
         }
 
         impl std::str::FromStr for $name {
-            type Err = Error;
+            type Err = BadId;
 
-            fn from_str(text: &str) -> Result<Self, Error> {
+            fn from_str(text: &str) -> Result<Self, BadId> {
                 let id = text.trim();
                 let valid = (1..=64).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-                valid.then(|| Self(id.to_ascii_lowercase())).ok_or_else(|| Error::BadId(text.to_owned()))
+                valid.then(|| Self(id.to_ascii_lowercase())).ok_or_else(|| BadId(text.to_owned()))
             }
         }
 
         impl TryFrom<String> for $name {
-            type Error = Error;
+            type Error = BadId;
 
-            fn try_from(text: String) -> Result<Self, Error> {
+            fn try_from(text: String) -> Result<Self, BadId> {
                 text.parse()
             }
         }
@@ -56,6 +59,6 @@ id_type!(
 
 impl SessionId {
     pub fn random() -> Self {
-        Self::derived([store::random_hex::<16>()])
+        Self::derived([random_hex::<16>()])
     }
 }

@@ -1,15 +1,15 @@
 //! Putting a session together from the config, the flags, its parent and its place.
 
-use super::Result;
-use crate::authority::caller::{self, Caller};
-use crate::authority::events::{Event, Kind};
-use crate::authority::keys::{Keyring, Purpose};
-use crate::authority::{self, Client, Identity, LaneBinding, Session, SessionId, trust};
-use crate::lane::Registry;
+use std::path::Path;
+
+use super::error::{Error, Result};
+use crate::authority::trust;
+use crate::policy::contract::Scope;
 use crate::policy::{Layer, Mode, Policy};
 use crate::repo::Location;
-use crate::store::{RawPath, Store};
-use crate::sys::{Environment, Peer};
+use crate::store::lanes::Registry;
+use crate::store::{Identity, LaneBinding, RawPath, Session, Store};
+use crate::sys::Environment;
 
 /// What a new session is asked to be.
 #[derive(Default)]
@@ -20,15 +20,6 @@ pub struct SessionOptions<'a> {
     /// The lane in the working directory, if the caller has been let into it. Its own lane needs no mention.
     pub lane: Option<LaneBinding>,
     pub agent: Identity,
-}
-
-/// The caller's session, which a client's marker starts if need be. `None` for a person.
-pub fn current(store: &Store, peer: &Peer) -> Result<Option<Session>> {
-    Ok(match caller::identify(store, peer)? {
-        Caller::Session(session) => Some(*session),
-        Caller::Marked(client, id) => Some(start_implicit(store, &peer.env, client, id, None)?),
-        Caller::Person => None,
-    })
 }
 
 /// A session for the working directory, not yet stored.
@@ -52,9 +43,9 @@ pub fn prepare(store: &Store, env: &Environment, options: &SessionOptions<'_>) -
 
     let mut session = Session { repository, lane, agent: options.agent.clone(), ..Session::new(policy, env.cwd()) };
     let checkout = location.as_ref().map_or(env.cwd(), Location::top);
-    session.apply_scope(env.cwd(), checkout, main_checkout.unwrap_or(checkout))?;
+    apply_scope(&mut session, env.cwd(), checkout, main_checkout.unwrap_or(checkout))?;
     if let Some(parent) = options.parent {
-        session.descend_from(parent);
+        descend_from(&mut session, parent);
     }
     Ok(session)
 }
@@ -74,37 +65,33 @@ fn lane_at(
     Ok(Some((options.lane.clone().unwrap_or_else(|| lane.binding()), registry.layers(&lane, options.parent)?)))
 }
 
-/// Stores a new session and journals its start.
-pub fn start(store: &Store, session: &mut Session) -> Result<(), authority::Error> {
-    if session.start(store)? {
-        // By the time of its first commit, a client's sandbox may have made the store read-only.
-        Keyring::read_or_make(store, Purpose::Seal)?;
-        let started = Event::new(Kind::SessionStarted, Some(session)).saying(format!("mode {}", session.policy.mode()));
-        Event { cwd: Some(session.workspace.clone()), ..started }.record(store, &session.policy.config)?;
-    } else {
-        *session = Session::get(store, &session.id)?;
-    }
+/// Sets the workspace from the contract's scope. `checkout` and `main_checkout` are `cwd` outside a repository.
+fn apply_scope(session: &mut Session, cwd: &Path, checkout: &Path, main_checkout: &Path) -> Result<()> {
+    let root_of = |scope: &Scope| match scope {
+        Scope::CurrentDirectory => Ok(cwd.to_owned()),
+        Scope::Repository if session.lane.is_none() => Ok(main_checkout.to_owned()),
+        Scope::Worktree | Scope::Repository => Ok(checkout.to_owned()),
+        Scope::Root(root) => {
+            let found = checkout.join(root).canonicalize().ok().filter(|root| root.is_dir());
+            found.ok_or_else(|| Error::NoSuchScope(root.clone()))
+        }
+    };
+    let root = root_of(&session.policy.contract().scope)?;
+    // An untrusted file may narrow the scope, and may not widen it.
+    let untrusted = session.policy.untrusted.as_ref().and_then(|config| root_of(&config.contract.scope).ok());
+    session.workspace = untrusted.filter(|narrower| narrower.starts_with(&root)).unwrap_or(root).into();
     Ok(())
 }
 
-/// Starts the session of a client that was seen outside any other.
-pub fn start_implicit(
-    store: &Store,
-    env: &Environment,
-    client: Client,
-    id: SessionId,
-    model: Option<String>,
-) -> Result<Session> {
-    let agent = Identity { name: Some(client.name().to_owned()), role: None, model };
-    let mut session = Session {
-        id,
-        implicit: Some(client),
-        ..prepare(store, env, &SessionOptions { agent, ..SessionOptions::default() })?
-    };
-    match start(store, &mut session) {
-        // In a sandbox the session lasts for this one command.
-        Err(authority::Error::Store(error)) if error.is_read_only() => {}
-        started => started?,
+/// Makes it a child of `parent`: bound by its policy, and within its workspace unless it has a lane of its own.
+pub(super) fn descend_from(session: &mut Session, parent: &Session) {
+    session.parent = Some(parent.id.clone());
+    session.policy.inherit(&parent.policy);
+    if session.lane.is_none() || session.lane == parent.lane || session.repository != parent.repository {
+        session.lane.clone_from(&parent.lane);
+        session.repository.clone_from(&parent.repository);
+        if !session.workspace.starts_with(&*parent.workspace) {
+            session.workspace.clone_from(&parent.workspace);
+        }
     }
-    Ok(session)
 }

@@ -5,62 +5,28 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::Error;
-use super::contracts::PinnedContracts;
-use crate::authority::{LaneBinding, Session, SessionId};
+use super::name::LaneName;
+use super::pinned::PinnedContracts;
+use super::results::{CheckRun, Integration, SignOff};
 use crate::policy::named_enum;
-use crate::policy::settings::lanes::{Lfs, Provider, Retention, Strategy};
-use crate::repo::Repo;
+use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Checkout, Files};
-use crate::store::{self, RawPath, Record, Timestamp, record};
-
-/// Safe as a file's name, as part of a ref's, and as a command's argument.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Name(String);
-
-impl Name {
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
-impl std::str::FromStr for Name {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let is_valid = name.len() <= 100
-            && name.starts_with(char::is_alphanumeric)
-            && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
-            && Repo::is_branch_name(name);
-        is_valid.then(|| Self(name.to_owned())).ok_or(Error::BadName)
-    }
-}
-
-impl TryFrom<String> for Name {
-    type Error = Error;
-
-    fn try_from(name: String) -> Result<Self, Error> {
-        name.parse()
-    }
-}
-
-impl fmt::Display for Name {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
+use crate::repo::{Location, ObjectId};
+use crate::store::{self, LaneBinding, RawPath, Record, Session, SessionId, Timestamp, record};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Lane {
-    pub name: Name,
+    pub name: LaneName,
     /// Tells it from an earlier lane of the same name.
     pub id: String,
-    pub(super) phase: Phase,
+    pub phase: Phase,
+    /// The repository's common git folder. The registry that the record is read from knows it.
+    #[serde(skip)]
+    pub repository: PathBuf,
     /// Canonical. It follows `git worktree move`.
     pub path: RawPath,
-    pub(super) git_dir: Option<RawPath>,
+    pub git_dir: Option<RawPath>,
     /// Without `refs/heads/`, as is `target`.
     pub branch: String,
     pub target: Option<String>,
@@ -70,14 +36,14 @@ pub struct Lane {
     pub retention: Retention,
     pub creator: Actor,
     pub owner: Actor,
-    pub source: Source,
+    pub source: LaneSource,
     pub created: Timestamp,
     pub mission: Option<String>,
     pub task: Option<String>,
     #[serde(rename = "kept")]
-    pub(super) pinned: PinnedContracts,
+    pub pinned: PinnedContracts,
     /// The `PATH` of the person who last started work in it.
-    pub(super) search_path: Option<RawPath>,
+    pub search_path: Option<RawPath>,
     /// What drift is measured from.
     #[serde(rename = "mark")]
     pub baseline: Baseline,
@@ -89,7 +55,7 @@ pub struct Lane {
     pub closure: Option<Closure>,
     /// A fork's session, until it has a record of its own. The two are made by the one write of this record.
     #[serde(rename = "unborn")]
-    pub(super) pending_session: Option<Box<Session>>,
+    pub pending_session: Option<Box<Session>>,
 }
 
 impl Record for Lane {
@@ -98,7 +64,7 @@ impl Record for Lane {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Phase {
+pub enum Phase {
     /// The branch and the checkout are being made. Nobody has been told of them, so a crash takes both away.
     Creating,
     /// A branch that was kept is being checked out again.
@@ -108,7 +74,7 @@ pub(super) enum Phase {
 }
 
 named_enum! {
-    "status" enum Status {
+    "status" enum LaneStatus {
         Active = "active",
         Removed = "removed",
         Missing = "missing",
@@ -149,7 +115,7 @@ impl fmt::Display for Actor {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Source {
+pub struct LaneSource {
     pub checkout: RawPath,
     pub branch: Option<String>,
     pub commit: Oid,
@@ -167,82 +133,9 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub(super) fn files(&self) -> Files {
+    pub fn files(&self) -> Files {
         let left_out = self.left_out.iter().map(|(path, _)| path.0.clone()).collect();
         Files { head: self.head.0, staged: self.staged.0, working: self.tree.0, left_out }
-    }
-}
-
-/// The checks' results, which hold only for the trees named here.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct CheckRun {
-    /// What `Agent-Verification` calls it.
-    pub id: String,
-    pub time: Timestamp,
-    pub tip: Oid,
-    pub target: String,
-    pub onto: Oid,
-    /// The merged tree that they ran on.
-    pub tree: Oid,
-    pub results: Vec<CheckResult>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct CheckResult {
-    pub name: String,
-    /// What was checked, whatever its name.
-    pub what: String,
-    pub required: bool,
-    pub outcome: Outcome,
-    pub detail: Option<String>,
-    pub output: String,
-    pub seconds: f64,
-}
-
-named_enum! {
-    "outcome" enum Outcome {
-        Passed = "passed",
-        Failed = "failed",
-        Skipped = "skipped",
-    }
-}
-
-impl CheckRun {
-    pub fn passed(&self) -> bool {
-        self.results.iter().all(|result| !result.required || result.outcome == Outcome::Passed)
-    }
-}
-
-/// A person's word on one matter, for the lane's files as they were.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct SignOff {
-    pub what: String,
-    pub tree: Oid,
-    pub by: String,
-    pub time: Timestamp,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Integration {
-    pub state: State,
-    pub target: String,
-    pub strategy: Strategy,
-    pub tip: Oid,
-    /// Where the target was.
-    pub onto: Option<Oid>,
-    /// Where the target is about to go, or has gone.
-    pub commit: Option<Oid>,
-    pub conflicts: Vec<RawPath>,
-    pub time: Timestamp,
-}
-
-named_enum! {
-    "state" enum State {
-        Pending = "pending",
-        Integrating = "integrating",
-        Integrated = "integrated",
-        Conflict = "conflict",
-        Failed = "failed",
     }
 }
 
@@ -256,8 +149,8 @@ pub struct Closure {
 
 /// In a lane's own git folder, so that the lane is known by neither its path nor its branch.
 #[derive(Serialize, Deserialize)]
-pub(super) struct LaneMarker {
-    pub name: Name,
+pub struct LaneMarker {
+    pub name: LaneName,
     pub id: String,
 }
 
@@ -267,6 +160,11 @@ impl Record for LaneMarker {
 
 impl LaneMarker {
     const FILE: &str = "lanekeeper/lane.json";
+
+    /// The marker of the lane that a checkout is, if it is one.
+    pub fn at(location: &Location) -> store::Result<Option<Self>> {
+        if location.git_dir == location.common_dir { Ok(None) } else { Self::read(&location.git_dir) }
+    }
 
     pub fn read(git_dir: &Path) -> store::Result<Option<Self>> {
         record::read(&git_dir.join(Self::FILE))
@@ -278,12 +176,28 @@ impl LaneMarker {
 }
 
 impl Lane {
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> LaneStatus {
         match self.phase {
-            Phase::Ready if self.checkout().is_some_and(|checkout| checkout.location().is_some()) => Status::Active,
-            Phase::Ready => Status::Missing,
-            Phase::Creating | Phase::Restoring | Phase::Removed => Status::Removed,
+            Phase::Ready if self.checkout().is_some_and(|checkout| checkout.location().is_some()) => LaneStatus::Active,
+            Phase::Ready => LaneStatus::Missing,
+            Phase::Creating | Phase::Restoring | Phase::Removed => LaneStatus::Removed,
         }
+    }
+
+    /// Whether this is the lane that a session is kept in.
+    pub fn holds(&self, session: &Session) -> bool {
+        session.repository.as_deref() == Some(&self.repository)
+            && session.started >= self.created
+            && session.lane.as_ref().is_some_and(|bound| bound.name == self.name.as_str())
+    }
+
+    /// Whether a session works in it, made it, or was given it.
+    pub fn belongs_to(&self, session: &Session) -> bool {
+        self.holds(session) || [&self.creator, &self.owner].iter().any(|it| it.session.as_ref() == Some(&session.id))
+    }
+
+    pub fn sign_off_for(&self, name: &str, tree: ObjectId) -> Option<&SignOff> {
+        self.sign_offs.iter().rfind(|given| given.what == name && given.tree.0 == tree)
     }
 
     pub fn binding(&self) -> LaneBinding {
@@ -298,21 +212,21 @@ impl Lane {
         Checkout::linked(self.git_dir.as_ref().filter(is_ours)?.0.clone())
     }
 
-    pub(super) fn is_being_made(&self) -> bool {
+    pub fn is_being_made(&self) -> bool {
         matches!(self.phase, Phase::Creating | Phase::Restoring)
     }
 
-    pub(super) fn was_made(&self) -> bool {
+    pub fn was_made(&self) -> bool {
         self.phase != Phase::Creating
     }
 
     /// Where its checks run. Some tools skip all below a hidden folder, so this is not one.
-    pub(super) fn scratch(&self) -> PathBuf {
+    pub fn scratch(&self) -> PathBuf {
         self.path.with_file_name(format!("_check-{}", self.id))
     }
 
     /// Where its files go to be deleted. No lane's name starts as these two do.
-    pub(super) fn trash(&self) -> PathBuf {
+    pub fn trash(&self) -> PathBuf {
         self.path.with_file_name(format!("_removed-{}", self.id))
     }
 }

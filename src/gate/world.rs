@@ -12,9 +12,11 @@ use std::time::SystemTime;
 
 use bstr::{BStr, BString};
 
+use crate::policy;
 use crate::repo::facts::{self, Facts};
 use crate::repo::{Location, Repo};
 use crate::rules::{Checkout, Entry, Kind, Landmarks, World};
+use crate::store::Store;
 use crate::sys::Environment;
 use crate::sys::fs::resolve;
 
@@ -32,6 +34,14 @@ pub struct Bounds {
     pub own: Vec<PathBuf>,
     /// When the session began. What was made since is the session's own.
     pub session_start: Option<SystemTime>,
+}
+
+impl Bounds {
+    pub fn new(workspace: &Path, store: Option<&Store>, env: &Environment) -> Self {
+        let config = policy::user_config_path(env).and_then(|file| Some(file.parent()?.to_owned()));
+        let own = [store.map(|store| store.root().to_owned()), config, std::env::current_exe().ok()];
+        Self { workspace: workspace.to_owned(), own: own.into_iter().flatten().collect(), session_start: None }
+    }
 }
 
 /// Answers from the disk, lazily: a question that is not asked costs nothing.

@@ -1,0 +1,41 @@
+//! Why a caller has no authority, or a request no answer.
+
+use crate::policy;
+use crate::store::{self, RequestId, SESSION_VARIABLE};
+
+pub const TOKEN_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_TOKEN";
+pub const INCARNATION_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_ID";
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    Config(#[from] policy::Error),
+    #[error(
+        "{SESSION_VARIABLE} names no stored session, so the state folder may have been deleted; leave this shell, and start a new one with `lanekeeper run`"
+    )]
+    LostSession,
+    #[error("there is no request {0}; `lanekeeper requests` shows them")]
+    UnknownRequest(RequestId),
+    #[error("request {id} is {state}; run the command again to get a new one")]
+    Settled { id: RequestId, state: &'static str },
+    #[error("request {0} has no grant to revoke; `lanekeeper deny {0}` refuses a request")]
+    NoGrant(RequestId),
+    #[error(
+        "only the supervisor may do this, and this is an agent's session; ask a person to run it in their own terminal"
+    )]
+    InSession,
+    #[error(
+        "only the supervisor may do this; run it at a terminal, or set {TOKEN_VARIABLE} and {INCARNATION_VARIABLE}"
+    )]
+    NoTerminal,
+    #[error(
+        "{TOKEN_VARIABLE} and {INCARNATION_VARIABLE} are not the current pair; `lanekeeper supervisor rotate` makes a new one"
+    )]
+    WrongToken,
+    #[error("there is a supervisor token already; `lanekeeper supervisor rotate` replaces it")]
+    SupervisorExists,
+}

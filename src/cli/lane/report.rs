@@ -1,0 +1,59 @@
+//! What each command's JSON says about a lane.
+
+use serde::Serialize;
+
+use crate::policy::settings::lanes::{Provider, Retention};
+use crate::store::lanes::{Actor, Lane, LaneName, LaneSource, LaneStatus, Reason};
+use crate::store::{RawPath, Timestamp};
+
+#[derive(Serialize)]
+pub struct Report<'a> {
+    name: &'a LaneName,
+    path: &'a RawPath,
+    branch: &'a str,
+    status: LaneStatus,
+    target: Option<&'a str>,
+    provider: Provider,
+    reason: Reason,
+    retention: Retention,
+    owner: &'a Actor,
+    creator: &'a Actor,
+    source: &'a LaneSource,
+    created: Timestamp,
+    mission: Option<&'a str>,
+    task: Option<&'a str>,
+}
+
+/// A report, followed by the fields that one command adds.
+#[derive(Serialize)]
+pub struct With<A, B> {
+    #[serde(flatten)]
+    pub report: A,
+    #[serde(flatten)]
+    pub more: B,
+}
+
+impl<'a> Report<'a> {
+    pub fn of(lane: &'a Lane) -> Self {
+        Self {
+            name: &lane.name,
+            path: &lane.path,
+            branch: &lane.branch,
+            status: lane.status(),
+            target: lane.target.as_deref(),
+            provider: lane.provider,
+            reason: lane.reason,
+            retention: lane.retention,
+            owner: &lane.owner,
+            creator: &lane.creator,
+            source: &lane.source,
+            created: lane.created,
+            mission: lane.mission.as_deref(),
+            task: lane.task.as_deref(),
+        }
+    }
+
+    pub fn with<B>(self, more: B) -> With<Self, B> {
+        With { report: self, more }
+    }
+}

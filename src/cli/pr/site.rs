@@ -1,0 +1,87 @@
+//! The branch, project and pull request that a `pr` command is about.
+
+use anyhow::{Context as _, Result};
+
+use crate::cli::Context;
+use crate::forge::{self, Forge, Kind, Project, PullRequest};
+use crate::lane::Lanes;
+use crate::repo::Repo;
+use crate::store::lanes::{Lane, LaneName};
+
+#[derive(clap::Args)]
+pub struct Place {
+    /// The lane whose branch is meant [default: the branch that is checked out]
+    #[arg(long, global = true, value_name = "NAME")]
+    lane: Option<LaneName>,
+    /// The remote that has the branch [default: the one that git would push it to]
+    #[arg(long, global = true, value_name = "NAME")]
+    remote: Option<String>,
+    /// The project that has the pull request, if the remote is a fork of it
+    #[arg(long, global = true, value_name = "[HOST/]OWNER/NAME")]
+    repo: Option<String>,
+    /// github or gitlab [default: by the host's name]
+    #[arg(long, global = true)]
+    forge: Option<Kind>,
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    /// The pull request's number [default: the branch's]
+    pub number: Option<u64>,
+}
+
+/// A branch, and the forge that has its pull requests.
+pub struct Site<'a> {
+    pub context: &'a Context,
+    pub repo: Repo,
+    /// The lane whose branch it is.
+    pub lane: Option<Lane>,
+    /// `None` when HEAD is detached.
+    pub branch: Option<String>,
+    pub remote: String,
+    pub project: Project,
+    pub forge: Box<dyn Forge>,
+}
+
+impl<'a> Site<'a> {
+    pub fn find(place: Place, context: &'a Context) -> Result<Self> {
+        let (repo, env) = (context.repo()?, context.env());
+        let (branch, lane) = branch_and_lane(place.lane.as_ref(), &repo, context)?;
+        let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_deref()));
+        let source = Project::of_remote(&repo, &remote, place.forge, env);
+        let named = place.repo.map(|name| Project::named(&name, source.as_ref().ok(), &repo, place.forge, env));
+        let (project, source) = match (named.transpose()?, source) {
+            (Some(project), Ok(source)) if source.host == project.host => (project, source),
+            // The remote is a mirror, or its host an alias.
+            (Some(project), _) => (project.clone(), project),
+            (None, source) => source.map(|source| (source.clone(), source))?,
+        };
+        Ok(Self { forge: forge::open(&project, &source, env)?, context, repo, lane, branch, remote, project })
+    }
+
+    pub fn branch(&self) -> Result<&str> {
+        self.branch.as_deref().context("HEAD is detached; switch to a branch, or name a lane with --lane")
+    }
+
+    pub fn pull(&self, which: &Which) -> Result<PullRequest> {
+        if let Some(number) = which.number {
+            return Ok(self.forge.get(number)?);
+        }
+        let (branch, project) = (self.branch()?, &self.project);
+        let found = self.forge.find(branch)?;
+        found.with_context(|| format!("{project} has no pull request for {branch}; `lanekeeper pr create` opens one"))
+    }
+}
+
+fn branch_and_lane(named: Option<&LaneName>, repo: &Repo, context: &Context) -> Result<(Option<String>, Option<Lane>)> {
+    let lanes = Lanes::of(context)?;
+    if let Some(name) = named {
+        let lane = lanes.get(name)?;
+        return Ok((Some(lane.branch.clone()), Some(lane)));
+    }
+    let branch = repo.current_branch()?.map(|name| String::from_utf8(name.into()));
+    let branch = branch.transpose().context("a forge cannot take this branch's name; rename it")?;
+    let here = lanes.in_folder(repo.location().top())?;
+    let lane = here.filter(|lane| Some(&lane.branch) == branch.as_ref());
+    Ok((branch, lane))
+}

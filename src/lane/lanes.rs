@@ -1,0 +1,138 @@
+//! Finding a repository's lanes, and the checkouts and commits that they stand for.
+
+use std::ffi::OsStr;
+use std::fmt::Display;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+
+use super::error::{Error, Result};
+use crate::authority::events::{Event, Kind};
+use crate::policy::{Policy, settings};
+use crate::repo::{Location, ObjectId, Repo};
+use crate::session::Context;
+use crate::store::lanes::{Lane, LaneName, Registry};
+use crate::store::{Session, Store};
+use crate::sys::Environment;
+use std::cell::Cell;
+
+/// One repository's lanes, as one caller works on them.
+pub struct Lanes<'a> {
+    pub(super) context: &'a Context,
+    pub(super) store: &'a Store,
+    pub(super) env: &'a Environment,
+    /// Seen from the caller's checkout, which is the source of a new lane.
+    pub(super) repo: Repo,
+    pub(super) registry: Registry,
+    /// `None` for a person.
+    pub(super) caller: Option<Session>,
+    pub(super) policy: Policy,
+    /// Whether the caller has heard of the sessions that cannot be read.
+    pub(super) has_reported: Cell<bool>,
+}
+
+impl<'a> Lanes<'a> {
+    /// The lanes of the repository that the caller is in.
+    pub fn of(context: &'a Context) -> Result<Self> {
+        Self::at(context, context.env().cwd())
+    }
+
+    /// The lanes of the repository that holds `dir`, with that checkout as the source of new ones.
+    pub fn at(context: &'a Context, dir: &Path) -> Result<Self> {
+        let (store, env, caller) = (&context.store, context.env(), context.session()?);
+        let policy = caller.as_ref().map_or_else(|| context.policy_on_disk(dir), |caller| Ok(caller.policy.clone()))?;
+        let repo = Repo::discover(dir, env)?;
+        Ok(Self {
+            registry: Registry::of(store, repo.location()),
+            context,
+            store,
+            env,
+            repo,
+            caller,
+            policy,
+            has_reported: Cell::new(false),
+        })
+    }
+
+    pub fn caller(&self) -> Option<&Session> {
+        self.caller.as_ref()
+    }
+
+    pub fn settings(&self) -> &settings::Lanes {
+        &self.policy.config.lanes
+    }
+
+    pub fn get(&self, name: &LaneName) -> Result<Lane> {
+        let lane = self.registry.find(name)?.filter(Lane::was_made).ok_or_else(|| Error::Unknown(name.clone()))?;
+        let mut lane = self.following_rename(lane)?;
+        self.settle(&mut lane)?;
+        Ok(lane)
+    }
+
+    /// The lane that the caller stands in, or that its session is bound to.
+    pub fn here(&self) -> Result<Lane> {
+        let bound = || self.caller()?.lane.as_ref()?.name.parse().ok();
+        let name = self.registry.at(self.repo.location())?.map(|lane| lane.name).or_else(bound);
+        self.get(&name.ok_or(Error::NotInLane)?)
+    }
+
+    /// The lane whose checkout is at `path`, if it is one.
+    pub fn in_folder(&self, path: &Path) -> Result<Option<Lane>> {
+        let found = Location::at(path).map(|location| self.registry.at(&location)).transpose()?.flatten();
+        found.map(|lane| self.get(&lane.name)).transpose()
+    }
+
+    /// `git branch -m` in a lane leaves it the same lane.
+    pub(super) fn following_rename(&self, mut lane: Lane) -> Result<Lane> {
+        if let Some(checkout) = lane.checkout()
+            && let Some(present) = self.repo.branch_at(&checkout)?.filter(|present| *present != lane.branch)
+            && self.repo.branch_tip(&lane.branch)?.is_none()
+            && lane.target.as_ref().is_none_or(|target| present != *target)
+        {
+            lane.branch = present.to_string();
+        }
+        Ok(lane)
+    }
+
+    /// The repository, seen from a lane's checkout.
+    pub fn inside(&self, lane: &Lane) -> Result<Repo> {
+        let location = lane.checkout().and_then(|checkout| checkout.location());
+        Ok(Repo::open(location.ok_or_else(|| Error::NotActive(lane.name.clone(), lane.status()))?, self.env)?)
+    }
+
+    /// The repository, seen from a place that outlasts any lane.
+    pub(super) fn home(&self) -> Result<Repo> {
+        let shared = || Repo::discover(&self.repo.location().common_dir, self.env);
+        Ok(self.repo.first_checkout().map_or_else(shared, |checkout| self.repo.at(&checkout))?)
+    }
+
+    /// The newest commit of the lane's work. `None` once its branch is gone.
+    pub(super) fn tip(&self, lane: &Lane) -> Result<Option<ObjectId>> {
+        let branch = self.repo.branch_tip(&lane.branch)?;
+        let Some(checkout) = lane.checkout() else { return Ok(branch) };
+        if self.repo.branch_at(&checkout)?.is_some_and(|name| name == lane.branch) {
+            return Ok(branch);
+        }
+        // Work that went on from the lane's branch under another name is still the lane's.
+        let head = self.repo.at(&checkout)?.head()?;
+        Ok(head.filter(|head| branch.is_none_or(|branch| self.repo.is_ancestor(branch, *head))).or(branch))
+    }
+
+    /// The folder that new lanes go in.
+    pub(super) fn root(&self) -> Result<PathBuf> {
+        let main = self.home()?.location().top().to_owned();
+        let name = main.file_name().unwrap_or_default().as_bytes();
+        let written = self.settings().root.as_os_str().as_bytes().replace("{repo}", name);
+        let written = Path::new(OsStr::from_bytes(&written));
+        Ok(main.join(self.env.expand_home(written)))
+    }
+
+    pub(super) fn event(&self, kind: Kind, lane: &Lane) -> Event {
+        Event { lane: Some(lane.name.to_string()), ..Event::new(kind, self.caller()) }
+    }
+
+    pub(super) fn journal(&self, kind: Kind, lane: &Lane, message: impl Display) -> Result<u64> {
+        Ok(self.event(kind, lane).saying(message).record(self.store, &self.policy.config)?)
+    }
+}

@@ -1,0 +1,107 @@
+//! Serving a client's hook: finding the session that a payload belongs to, and starting it if need be.
+
+use super::context::Context;
+use super::error::Result;
+use super::life;
+use super::progress::Progress;
+use crate::authority::caller::{self, Caller};
+use crate::authority::{Binding, Client};
+use crate::gate::agent_hook::{Event, Hook, Host, Payload, ToolCall};
+use crate::gate::{Gate, Outcome, Saved};
+use crate::setup::{clients, repository};
+use crate::store::{self, SESSION_VARIABLE, Session, Store};
+use crate::sys::Process;
+
+/// Takes a tool call through its session's gate. While the gate is broken, only what reads may pass.
+pub fn admit(hook: &Hook<'_>, call: &ToolCall) -> Result<Outcome> {
+    let peer = hook.peer_for(call);
+    let pass = || -> Result<Outcome> {
+        let store = caller::store_for(&peer, None)?;
+        let session = session_of(hook, &store)?.acting_in(&store, peer.env.cwd())?;
+        Ok(hook.admit(call, &Gate::for_agent(&store, &peer, session))?)
+    };
+    pass().or_else(|error| if call.is_harmless(&peer.env) { Ok(Outcome::Run(Saved::NotNeeded)) } else { Err(error) })
+}
+
+/// The line to run in place of the call's own, if that would commit or push with no git hook to see it.
+pub fn line_with_shims(hook: &Hook<'_>, call: &ToolCall) -> Result<Option<String>> {
+    let Some(line) = hook.line_without_git_hooks(call) else { return Ok(None) };
+    let store = caller::store_for(&hook.peer, None)?;
+    Ok(clients::with_shims(line, &store, &session_of(hook, &store)?, &hook.peer.env)?)
+}
+
+/// Starts the session where the client started, and gives its commands the shims where the client allows that.
+pub fn begin(hook: &Hook<'_>) -> Result<()> {
+    let (store, env) = (caller::store_for(&hook.peer, None)?, &hook.peer.env);
+    let session = session_of(hook, &store)?;
+    Binding::sweep(&store);
+    if let Some(file) = env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
+        clients::export_session(file, &store, &session, env)?;
+    }
+    Ok(repository::repair(&store, env)?)
+}
+
+/// The payload's session, and a context whose caller it is.
+pub fn context_of(hook: &Hook<'_>, progress: &'static dyn Progress) -> Result<(Context, Session)> {
+    let mut context = Context::new(hook.peer.clone(), progress)?;
+    let session = session_of(hook, &context.store)?;
+    context.peer.env.set(SESSION_VARIABLE, session.id.as_str());
+    Ok((context, session))
+}
+
+/// The session that the payload belongs to, started if need be.
+fn session_of(hook: &Hook<'_>, store: &Store) -> Result<Session> {
+    let Payload { client, conversation, model, .. } = hook.payload;
+    let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
+    // One client process can hold several conversations, and the payload knows best which this is.
+    let (owner, id, known) = match caller::identify_process(store, &hook.peer)? {
+        Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id) {
+            Some(id) => (*client, id, None),
+            None => (*client, session.id.clone(), Some(*session)),
+        },
+        Caller::Marked(marked, id) => (marked, named.filter(|_| marked == *client).unwrap_or(id), None),
+        Caller::Person => {
+            let host = || Host::find(*client, &hook.peer).map(|host| host.process().to_string()).unwrap_or_default();
+            (*client, named.unwrap_or_else(|| caller::implicit_id(*client, &host())), None)
+        }
+    };
+    let session = match known.map_or_else(|| Session::find(store, &id), |known| Ok(Some(known)))? {
+        Some(session) => session,
+        None => {
+            let model = model.clone().filter(|_| owner == *client);
+            life::start_implicit(store, &hook.workspace_env(), owner, id, model)?
+        }
+    };
+    Ok(keep_current(hook, store, &session)?.unwrap_or(session))
+}
+
+/// Stores what the payload adds. Most calls change nothing.
+fn keep_current(hook: &Hook<'_>, store: &Store, session: &Session) -> store::Result<Option<Session>> {
+    let Payload { client, model, .. } = hook.payload;
+    let is_its_own = session.implicit == Some(*client);
+    // What `run --model` said stands, but a client's own session follows it from model to model.
+    let takes_model = is_its_own || (session.implicit.is_none() && session.agent.model.is_none());
+    let model = model.as_ref().filter(|_| takes_model).or(session.agent.model.as_ref());
+
+    let process = if is_its_own { bind(hook, store, session)? } else { session.process };
+    if (model, process) == (session.agent.model.as_ref(), session.process) {
+        return Ok(None);
+    }
+    let change = |stored: &mut Session| (stored.agent.model, stored.process) = (model.cloned(), process);
+    Session::update(store, &session.id, change).map(Some)
+}
+
+/// Links the client's process to its implicit session, and returns the process that the session lasts as long as.
+fn bind(hook: &Hook<'_>, store: &Store, session: &Session) -> store::Result<Option<Process>> {
+    let client = hook.payload.client;
+    let is_above = |known: &Process| hook.peer.ancestry().any(|process| process == *known);
+    let is_start = matches!(hook.payload.event, Event::SessionStart);
+    let known = session.process.filter(|known| !is_start && is_above(known)).map(Host::Shared);
+    let Some(host) = known.or_else(|| Host::find(client, &hook.peer)) else { return Ok(session.process) };
+    Binding::new(store, &session.id, host.process(), Some(client))?;
+    Ok(match host {
+        Host::Agent(process) => Binding::new(store, &session.id, process, None).map(|_| Some(process))?,
+        // It may be a wrapper that is new each time, which is not worth a write.
+        Host::Shared(process) => session.process.or(Some(process)),
+    })
+}

@@ -1,0 +1,161 @@
+//! Who is calling one of lanekeeper's commands, and under what policy.
+
+use std::path::{Path, PathBuf};
+
+use super::error::{Error, Result};
+use super::life;
+use super::prepare::{SessionOptions, prepare};
+use super::progress::Progress;
+use crate::authority::caller::{self, Caller};
+use crate::authority::events::{Event, Kind};
+use crate::authority::supervisor::Supervisor;
+use crate::authority::{Binding, trust};
+use crate::gate::{Gate, Outcome, OwnCommand, Saved};
+use crate::policy::{Layer, Policy};
+use crate::repo::{Location, Repo};
+use crate::setup::session_env;
+use crate::setup::shims::Spares;
+use crate::snapshot::{Cause, Snapshot, SnapshotStore, Undo, Undone};
+use crate::store::record::Listing;
+use crate::store::{Session, Store};
+use crate::sys::{Environment, Peer};
+
+pub struct Context {
+    pub peer: Peer,
+    pub store: Store,
+    pub progress: &'static dyn Progress,
+}
+
+impl Context {
+    pub fn new(peer: Peer, progress: &'static dyn Progress) -> Result<Self> {
+        Ok(Self { store: caller::store_for(&peer, None)?, peer, progress })
+    }
+
+    pub fn env(&self) -> &Environment {
+        &self.peer.env
+    }
+
+    pub fn repo(&self) -> Result<Repo> {
+        Ok(Repo::discover(self.env().cwd(), self.env())?)
+    }
+
+    /// The caller's session, which a client's marker starts if need be. `None` for a person.
+    pub fn session(&self) -> Result<Option<Session>> {
+        life::current(&self.store, &self.peer)
+    }
+
+    /// As `session`, but it starts none.
+    pub fn stored_session(&self) -> Result<Option<Session>> {
+        Ok(match caller::identify(&self.store, &self.peer)? {
+            Caller::Session(session) => Some(*session),
+            Caller::Marked(..) | Caller::Person => None,
+        })
+    }
+
+    /// The session's pinned policy, or for a person the one on disk.
+    pub fn policy(&self) -> Result<Policy> {
+        self.stored_session()?.map_or_else(|| self.policy_on_disk(self.env().cwd()), |session| Ok(session.policy))
+    }
+
+    pub fn policy_on_disk(&self, dir: &Path) -> Result<Policy> {
+        let location = Location::find(dir);
+        Ok(trust::load_policy(Some(&self.store), self.env(), location.as_ref().map(Location::main_checkout))?)
+    }
+
+    pub fn supervisor(&self) -> Result<Supervisor> {
+        Ok(Supervisor::authenticate(&self.store, &self.peer)?)
+    }
+
+    /// The gate that the caller's session has, or that a new one would have here, with `flags` laid over its policy.
+    pub fn gate_with(&self, flags: Layer) -> Result<Gate> {
+        let session = match self.stored_session()? {
+            Some(session) => Session { policy: session.policy.with(&flags)?, ..session },
+            None => prepare(&self.store, self.env(), &SessionOptions { layers: &[flags], ..Default::default() })?,
+        };
+        Ok(Gate::for_agent(&self.store, &self.peer, session))
+    }
+
+    /// Decides whether the caller may run one of lanekeeper's commands.
+    pub fn admit(&self, command: &OwnCommand) -> Result<Outcome> {
+        let gate = match command {
+            OwnCommand::Reads | OwnCommand::StartsSession => None,
+            OwnCommand::Supervises => self.supervisor().map(|_| None)?,
+            _ => match self.session()? {
+                Some(session) => Some(Gate::for_agent(&self.store, &self.peer, session)),
+                None if command.discards() => {
+                    let session = prepare(&self.store, self.env(), &SessionOptions::default())?;
+                    Some(Gate::for_person(&self.store, &self.peer, session))
+                }
+                None => None,
+            },
+        };
+        Ok(gate.map_or(Ok(Outcome::Run(Saved::NotNeeded)), |gate| gate.admit_own(command))?)
+    }
+
+    /// Journals something that has been done. A broken repository config does not keep it off the record.
+    pub fn record(&self, event: Event) -> Result<u64> {
+        let policy = self.policy().or_else(|_| trust::load_policy(None, self.env(), None))?;
+        Ok(event.record(&self.store, &policy.config)?)
+    }
+
+    pub fn add_note(&self, session: &Session, text: &str) -> Result<u64> {
+        if self.session()?.is_some_and(|caller| caller.id != session.id) {
+            return Err(Error::NotYourJournal);
+        }
+        self.record(Event::new(Kind::Note, Some(session)).saying(text))
+    }
+
+    /// Brings a snapshot back, or only these paths of it, and journals that.
+    pub fn undo(&self, snapshot: &Snapshot, only: &[PathBuf]) -> Result<Undone> {
+        // A broken config may be the very thing that is being undone.
+        let settings = self.policy().map(|policy| policy.config.snapshots).unwrap_or_default();
+        let (session, command) = (self.session()?, format!("lanekeeper undo {}", snapshot.id));
+        let cause =
+            Cause { command: &command, session: session.as_ref().map(|it| &it.id), checkout: &snapshot.checkout };
+        let undone =
+            Undo::new(snapshot, only, &SnapshotStore::of(&self.store), self.env())?.apply(&cause, &settings)?;
+        self.record(Event {
+            command: Some(command),
+            snapshot: Some(snapshot.id.to_string()),
+            cwd: Some(self.env().cwd().into()),
+            message: undone.present.as_ref().map(|saved| format!("what it replaced is in snapshot {saved}")),
+            ..Event::new(Kind::Undone, session.as_ref())
+        })?;
+        Ok(undone)
+    }
+
+    /// The records that could be read. The others are reported.
+    pub fn readable<T>(&self, listing: Listing<T>) -> Vec<T> {
+        listing.unreadable.iter().for_each(|error| self.progress.warn(&format!("passing over a record: {error}")));
+        listing.records
+    }
+
+    /// Starts the session, keeps the caller in it while `work` runs with the session's environment, and ends it.
+    pub(super) fn within<T, E: From<Error>>(
+        &self,
+        session: &mut Session,
+        env: &Environment,
+        work: impl FnOnce(&Environment) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (inside, binding, _spares) = self.enter(session, env)?;
+        let result = work(&inside);
+        binding.release();
+        // The work's own result matters more than this record of it.
+        if let Err(error) = life::end(&self.store, &session.id) {
+            self.progress.warn(&format!("the end of session {} was not recorded: {error}", session.id));
+        }
+        result
+    }
+
+    fn enter(&self, session: &mut Session, env: &Environment) -> Result<(Environment, Binding, Option<Spares>)> {
+        let mut inside = session_env::prepare(&self.store, session, env)?;
+        let warn =
+            |error| self.progress.warn(&format!("deleting the state folder would end this session's guard: {error}"));
+        let spares = Spares::add(&self.store, &mut inside).map_err(warn).ok();
+        let process = self.peer.process();
+        session.process = Some(process);
+        life::start(&self.store, session)?;
+        Binding::sweep(&self.store);
+        Ok((inside, Binding::new(&self.store, &session.id, process, None)?, spares))
+    }
+}

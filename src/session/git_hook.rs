@@ -1,0 +1,106 @@
+//! Serving one git hook: our part, and the repository's own hook with the same arguments, input and exit status.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use super::error::Result;
+use super::life;
+use super::progress::Progress;
+use crate::authority::grant::Door;
+use crate::authority::{Client, caller};
+use crate::gate::git_hook::{GitAnswer, GitEvent, GitHookCall};
+use crate::repo::Location;
+use crate::setup::git_hooks::{Hook, chain, inject};
+use crate::setup::usage;
+use crate::store::{SESSION_VARIABLE, Session, Store};
+use crate::sys::Peer;
+use crate::sys::fs::failed;
+
+pub struct GitHook<'a> {
+    pub hook: Hook,
+    /// Our script or link that git called.
+    pub from: Option<&'a Path>,
+    pub arguments: &'a [OsString],
+    /// `None` while it is still on standard input.
+    pub input: Option<Vec<u8>>,
+    pub peer: &'a Peer,
+    pub tell: &'a dyn Fn(&GitAnswer),
+    pub progress: &'a dyn Progress,
+}
+
+impl GitHook<'_> {
+    pub fn serve(&self) -> Result<ExitStatus> {
+        let env = &self.peer.env;
+        let location = Location::as_git_finds(env.cwd(), env.get("GIT_DIR"));
+        let next = self.from.map(|from| chain::next(from, self.hook, location.as_ref(), env)).transpose()?;
+        let theirs = || self.theirs(next.as_deref().unwrap_or_default());
+        let Some(event) = self.hook.event().filter(|_| !chain::is_answered(self.hook, self.peer)) else {
+            return theirs();
+        };
+        let ours = || self.ours(event, location.as_ref()).map(|passes| ExitStatus::from_raw(i32::from(!passes) << 8));
+        let in_turn = |first: ExitStatus, next: &dyn Fn() -> _| if first.success() { next() } else { Ok(first) };
+        match event {
+            // The repository's hook may change the files or the message that we look at.
+            GitEvent::BeforeCommit | GitEvent::PrepareMessage | GitEvent::CheckMessage => in_turn(theirs()?, &ours),
+            GitEvent::BeforePush | GitEvent::Receive => in_turn(ours()?, &theirs),
+            // What git has done already, nothing can refuse, so the repository's hook must hear of it.
+            GitEvent::AfterCommit => {
+                let (ours, theirs) = (ours(), theirs()?);
+                in_turn(ours?, &|| Ok(theirs))
+            }
+        }
+    }
+
+    /// A fault of ours stops an agent, and a server's check of what anybody sends. It never stops a person's work.
+    fn ours(&self, event: GitEvent, location: Option<&Location>) -> Result<bool> {
+        let env = &self.peer.env;
+        let must_hold = event == GitEvent::Receive;
+        let (store, session) = match self.caller() {
+            Err(_) if !must_hold && env.get(SESSION_VARIABLE).is_none() && Client::marked_in(env).is_none() => {
+                return Ok(true);
+            }
+            caller => caller?,
+        };
+        let input = self.input.as_deref().unwrap_or_default();
+        let call = GitHookCall { event, arguments: self.arguments, input, location, peer: self.peer };
+        match call.answer(&store, session.as_ref()) {
+            Err(error) if !must_hold && session.is_none() => {
+                self.progress.warn(&format!("lanekeeper's {} hook was skipped: {error}", self.hook));
+                Ok(true)
+            }
+            answer => Ok(answer.inspect(self.tell)?.passes()),
+        }
+    }
+
+    fn caller(&self) -> Result<(Store, Option<Session>)> {
+        let linked_from = self.from.and_then(Path::parent).and_then(inject::store_of);
+        let store = linked_from.map_or_else(|| caller::store_for(self.peer, None), Ok)?;
+        let session = life::current(&store, self.peer)?;
+        usage::note(&store, Door::GitHook);
+        Ok((store, session))
+    }
+
+    fn theirs(&self, command: &[OsString]) -> Result<ExitStatus> {
+        let [program, words @ ..] = command else { return Ok(ExitStatus::default()) };
+        let env = chain::environment(self.hook, self.peer);
+        let started = self.start(env.command(program).args(words)).or_else(|error| match error.raw_os_error() {
+            // git hands a script with no `#!` line to the shell.
+            Some(libc::ENOEXEC) => self.start(env.command("/bin/sh").arg0("sh").arg(program)),
+            _ => Err(error),
+        });
+        Ok(started.map_err(failed("run the hook", program.as_ref()))?)
+    }
+
+    fn start(&self, command: &mut Command) -> io::Result<ExitStatus> {
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::inherit() };
+        let mut child = command.args(self.arguments).stdin(stdin).spawn()?;
+        if let Some((mut stdin, input)) = child.stdin.take().zip(self.input.as_ref()) {
+            // A hook need not read its input.
+            let _ = stdin.write_all(input);
+        }
+        child.wait()
+    }
+}

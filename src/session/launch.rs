@@ -1,0 +1,114 @@
+//! A command, usually an agent, in a session of its own.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+
+use super::context::Context;
+use super::error::{Error, Result};
+use super::prepare::{SessionOptions, descend_from, prepare};
+use crate::authority::Client;
+use crate::policy::{Layer, Policy};
+use crate::setup::clients::{self, Attachment};
+use crate::store::{Identity, LaneBinding, Session};
+use crate::sys::{self, Environment};
+
+pub struct Launch<'a> {
+    pub context: &'a Context,
+    pub program: &'a Path,
+    pub arguments: &'a [OsString],
+    /// A contract file and the flags, in the order in which they are laid over the config.
+    pub layers: &'a [Layer],
+    /// What is not said comes from the program's name, or from the caller's session.
+    pub agent: Identity,
+}
+
+impl Launch<'_> {
+    /// Runs it where the caller stands.
+    pub fn here(&self) -> Result<ExitStatus> {
+        let env = self.context.env();
+        self.run(self.prepare(env, None)?, env, |_| Ok(()))
+    }
+
+    pub fn prepare(&self, env: &Environment, lane: Option<LaneBinding>) -> Result<Session> {
+        let parent = self.context.session()?;
+        let agent = self.identity(parent.as_ref());
+        prepare(&self.context.store, env, &SessionOptions { parent: parent.as_ref(), layers: self.layers, lane, agent })
+    }
+
+    /// Goes on with a forked session, which has its source's journal up to the checkpoint.
+    pub fn take_up(&self, mut fork: Session) -> Result<Session> {
+        let parent = self.context.session()?;
+        fork.policy = self.layers.iter().try_fold(fork.policy, Policy::with)?;
+        let Identity { name, role, model } = self.identity(parent.as_ref());
+        fork.agent = Identity { name, role: role.or(fork.agent.role), model: model.or(fork.agent.model) };
+        fork.process = Some(self.context.peer.process());
+        if let Some(parent) = &parent {
+            descend_from(&mut fork, parent);
+        }
+        Ok(Session::update(&self.context.store, &fork.id.clone(), |stored| *stored = fork)?)
+    }
+
+    /// `once_live` runs first, when others can see that the session has begun.
+    pub fn run<E: From<Error>>(
+        &self,
+        mut session: Session,
+        env: &Environment,
+        once_live: impl FnOnce(&Session) -> Result<(), E>,
+    ) -> Result<ExitStatus, E> {
+        let Context { store, progress, .. } = self.context;
+        if session.policy.untrusted.is_some() && session.parent.is_none() {
+            progress.note("lanekeeper: .lanekeeper.toml can only tighten the rules until you run `lanekeeper trust`.");
+        }
+        let prepared = session.clone();
+        self.context.within(&mut session, env, |env| {
+            once_live(&prepared)?;
+            let (mut arguments, mut env) = (self.arguments.to_vec(), env.clone());
+            let attachment = self.attach(&mut arguments, &mut env);
+            // A script that is not committed is not in the lane.
+            let is_elsewhere = self.program.components().count() > 1 && !env.cwd().join(self.program).exists();
+            let program = if is_elsewhere { self.context.env().cwd().join(self.program) } else { self.program.into() };
+            let ended = sys::supervise(env.command(&program).args(arguments));
+            if let Err(error) = attachment.release(store) {
+                progress
+                    .warn(&format!("the client's hook is still in place: {error}; `lanekeeper uninstall` removes it"));
+            }
+            Ok(ended.unwrap_or_else(|error| self.not_started(&program, &error)))
+        })
+    }
+
+    /// Makes the program call our hook, if it is a known client.
+    fn attach(&self, arguments: &mut Vec<OsString>, env: &mut Environment) -> Attachment {
+        let Some(client) = Client::of_program(self.program.as_os_str()) else { return Attachment::default() };
+        clients::attach(&self.context.store, client, arguments, env).unwrap_or_else(|error| {
+            self.context.progress.warn(&format!(
+                "{client} runs without lanekeeper's hook: {error}.\nIts file tools, and commands that pass no shim or git \
+                 hook, are unguarded. `lanekeeper init --agent {client} --user` installs the hook for good."
+            ));
+            Attachment::default()
+        })
+    }
+
+    /// Says what a shell would, and gives the status that it would.
+    fn not_started(&self, program: &Path, error: &io::Error) -> ExitStatus {
+        let (code, why) = match error.kind() {
+            ErrorKind::NotFound => (127, "command not found; check its name and PATH".to_owned()),
+            _ => (126, error.to_string()),
+        };
+        self.context.progress.note(&format!("lanekeeper: {}: {why}", program.display()));
+        ExitStatus::from_raw(code << 8)
+    }
+
+    fn identity(&self, parent: Option<&Session>) -> Identity {
+        let (given, inherited) = (self.agent.clone(), parent.map(|parent| parent.agent.clone()).unwrap_or_default());
+        let program = self.program.file_name();
+        let client = program.and_then(Client::of_program).map(|client| client.name().to_owned());
+        Identity {
+            name: given.name.or(client).or(inherited.name).or_else(|| Some(program?.to_string_lossy().into_owned())),
+            role: given.role.or(inherited.role),
+            model: given.model.or(inherited.model),
+        }
+    }
+}

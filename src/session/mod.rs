@@ -1,0 +1,20 @@
+//! A session's life: prepare it, start it, serve its calls, run a job in it, and end it.
+
+pub mod agent_hook;
+mod context;
+mod error;
+pub mod git_hook;
+mod job;
+mod launch;
+mod life;
+mod prepare;
+mod progress;
+pub mod shim;
+
+pub use context::Context;
+pub use error::Error;
+pub use job::{Failure, Finished, Job};
+pub use launch::Launch;
+pub use life::{end, start};
+pub use prepare::{SessionOptions, prepare};
+pub use progress::Progress;

@@ -1,0 +1,15 @@
+//! Which lanes exist, and what is stored about each.
+
+mod name;
+mod pinned;
+mod record;
+mod registry;
+mod results;
+mod stash;
+
+pub use name::{BadName, LaneName};
+pub use pinned::{Author, PinnedContracts};
+pub use record::{Actor, Baseline, Closure, Lane, LaneMarker, LaneSource, LaneStatus, Phase, Reason};
+pub use registry::Registry;
+pub use results::{CheckOutcome, CheckResult, CheckRun, Integration, IntegrationState, SignOff};
+pub use stash::{StashRef, StashRefs, stash_position};

@@ -1,0 +1,48 @@
+//! A lane's name.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::repo::Repo;
+
+#[derive(Debug, thiserror::Error)]
+#[error("a lane's name is up to 100 letters, digits, `-`, `_` and single dots, and starts with a letter or digit")]
+pub struct BadName;
+
+/// Safe as a file's name, as part of a ref's, and as a command's argument.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct LaneName(String);
+
+impl LaneName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl std::str::FromStr for LaneName {
+    type Err = BadName;
+
+    fn from_str(name: &str) -> Result<Self, BadName> {
+        let is_valid = name.len() <= 100
+            && name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
+            && Repo::is_branch_name(name);
+        is_valid.then(|| Self(name.to_owned())).ok_or(BadName)
+    }
+}
+
+impl TryFrom<String> for LaneName {
+    type Error = BadName;
+
+    fn try_from(name: String) -> Result<Self, BadName> {
+        name.parse()
+    }
+}
+
+impl fmt::Display for LaneName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

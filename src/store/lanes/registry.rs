@@ -1,0 +1,102 @@
+//! One repository's lane records in the state folder.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use super::name::LaneName;
+use super::pinned::Author;
+use super::record::{Lane, LaneMarker, Phase};
+use crate::policy::{self, Layer};
+use crate::repo::Location;
+use crate::store::{self, InheritedLock, Lock, Result, Session, Store, record};
+
+pub struct Registry {
+    folder: PathBuf,
+    repository: PathBuf,
+}
+
+impl Registry {
+    pub fn of(store: &Store, location: &Location) -> Self {
+        let repository = store::digest([location.common_dir.as_os_str().as_bytes()]);
+        Self { folder: store.path("lanes").join(&repository[..16]), repository: location.common_dir.clone() }
+    }
+
+    pub fn find(&self, name: &LaneName) -> Result<Option<Lane>> {
+        Ok(record::read(&self.record_path(name))?.map(|lane| self.as_on_disk(lane)))
+    }
+
+    /// By name, with those that are removed or still being made.
+    pub fn all(&self) -> Result<Vec<Lane>> {
+        Ok(record::read_all(&self.folder)?.into_iter().map(|lane| self.as_on_disk(lane)).collect())
+    }
+
+    /// The lane that a checkout is, if it is one.
+    pub fn at(&self, location: &Location) -> Result<Option<Lane>> {
+        let Some(marker) = LaneMarker::at(location)? else { return Ok(None) };
+        Ok(self.find(&marker.name)?.filter(|lane| lane.id == marker.id && lane.phase == Phase::Ready))
+    }
+
+    /// What a lane lays over the config of a session that starts in it. An agent's contract could widen a person's
+    /// session, so it counts only below a parent.
+    pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
+        let counts = lane.pinned.file.is_some_and(|author| author == Author::Person || parent.is_some());
+        let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
+        Ok(file.into_iter().chain([Layer::flags(None, None, lane.mission.as_deref(), lane.task.as_deref())]).collect())
+    }
+
+    pub fn contract_path(&self, id: &str) -> PathBuf {
+        self.path(format!("contracts/{id}"))
+    }
+
+    pub fn save(&self, lane: &Lane) -> Result<()> {
+        record::write(&self.record_path(&lane.name), lane)
+    }
+
+    pub fn forget(&self, lane: &Lane) -> Result<()> {
+        let path = self.record_path(&lane.name);
+        std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))
+    }
+
+    /// Whoever changes a lane or its record holds this.
+    pub fn lock(&self, name: &LaneName) -> Result<Lock> {
+        Lock::wait(&self.lock_path(name))
+    }
+
+    pub fn lock_if_free(&self, name: &LaneName) -> Result<Option<Lock>> {
+        Lock::attempt(&self.lock_path(name))
+    }
+
+    /// Held while git writes a lane's checkout.
+    pub fn inherited_lock(&self, name: &LaneName) -> Result<InheritedLock> {
+        InheritedLock::wait(&self.path(format!("locks/{name}.fence")))
+    }
+
+    /// Held while git's list of worktrees changes, since git cannot read a half-written entry.
+    pub fn lock_worktrees(&self) -> Result<InheritedLock> {
+        InheritedLock::wait(&self.path("locks/worktrees"))
+    }
+
+    pub fn path(&self, relative: impl AsRef<std::path::Path>) -> PathBuf {
+        self.folder.join(relative)
+    }
+
+    fn record_path(&self, name: &LaneName) -> PathBuf {
+        self.path(format!("{name}.json"))
+    }
+
+    fn lock_path(&self, name: &LaneName) -> PathBuf {
+        self.path(format!("locks/{name}.lock"))
+    }
+
+    /// A lane follows `git worktree move`, and is back once `lanekeeper undo` has restored its checkout.
+    fn as_on_disk(&self, mut lane: Lane) -> Lane {
+        lane.repository.clone_from(&self.repository);
+        if let Some(checkout) = lane.checkout().filter(|checkout| checkout.location().is_some()) {
+            lane.path = checkout.path.into();
+            if lane.phase == Phase::Removed {
+                lane.phase = Phase::Ready;
+            }
+        }
+        lane
+    }
+}

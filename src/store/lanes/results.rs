@@ -1,0 +1,81 @@
+//! What has come of a lane's work: its checks, sign-offs and integrations.
+
+use serde::{Deserialize, Serialize};
+
+use crate::policy::named_enum;
+use crate::policy::settings::lanes::Strategy;
+use crate::repo::changes::Oid;
+use crate::store::{RawPath, Timestamp};
+
+/// The checks' results, which hold only for the trees named here.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckRun {
+    /// What `Agent-Verification` calls it.
+    pub id: String,
+    pub time: Timestamp,
+    pub tip: Oid,
+    pub target: String,
+    pub onto: Oid,
+    /// The merged tree that they ran on.
+    pub tree: Oid,
+    pub results: Vec<CheckResult>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    /// What was checked, whatever its name.
+    pub what: String,
+    pub required: bool,
+    pub outcome: CheckOutcome,
+    pub detail: Option<String>,
+    pub output: String,
+    pub seconds: f64,
+}
+
+named_enum! {
+    "outcome" enum CheckOutcome {
+        Passed = "passed",
+        Failed = "failed",
+        Skipped = "skipped",
+    }
+}
+
+impl CheckRun {
+    pub fn passed(&self) -> bool {
+        self.results.iter().all(|result| !result.required || result.outcome == CheckOutcome::Passed)
+    }
+}
+
+/// A person's approval of one review item, for the lane's files as they were.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SignOff {
+    pub what: String,
+    pub tree: Oid,
+    pub by: String,
+    pub time: Timestamp,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Integration {
+    pub state: IntegrationState,
+    pub target: String,
+    pub strategy: Strategy,
+    pub tip: Oid,
+    /// Where the target was.
+    pub onto: Option<Oid>,
+    /// Where the target is about to go, or has gone.
+    pub commit: Option<Oid>,
+    pub conflicts: Vec<RawPath>,
+    pub time: Timestamp,
+}
+
+named_enum! {
+    "state" enum IntegrationState {
+        Pending = "pending",
+        Integrating = "integrating",
+        Integrated = "integrated",
+        Conflict = "conflict",
+        Failed = "failed",
+    }
+}

@@ -1,0 +1,175 @@
+//! A session's record, which is the only source of its authority.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::journal::Journal;
+use super::record::{self, Listing};
+use super::{Error, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
+use crate::authority::Client;
+use crate::policy::Policy;
+use crate::sys::Process;
+
+pub const SESSION_VARIABLE: &str = "LANEKEEPER_SESSION";
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Session {
+    pub id: SessionId,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub parent: Option<SessionId>,
+    pub agent: Identity,
+    /// The client whose hook or marker started it. `None` when `run` did.
+    pub implicit: Option<Client>,
+    /// The process that it lasts as long as, where that is known.
+    pub process: Option<Process>,
+    /// The repository's common git folder.
+    pub repository: Option<RawPath>,
+    pub workspace: RawPath,
+    pub lane: Option<LaneBinding>,
+    /// Pinned at the start, so that changing a file changes nothing.
+    pub policy: Policy,
+    /// The number of the journal's last entry before it began.
+    pub journal_start: u64,
+    pub forked_from: Option<Fork>,
+    #[serde(rename = "outposts", default, skip_serializing_if = "Vec::is_empty")]
+    pub subsessions: Vec<LaneSubsession>,
+}
+
+/// What an agent is called in trailers and requests. It grants nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Identity {
+    pub name: Option<String>,
+    pub role: Option<String>,
+    pub model: Option<String>,
+}
+
+/// The lane that a session is kept in.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaneBinding {
+    pub name: String,
+    /// Canonical.
+    pub path: RawPath,
+    /// Without `refs/heads/`, as is `target`.
+    pub branch: String,
+    /// The branch that it will land on.
+    pub target: Option<String>,
+}
+
+/// A lane that a client has moved into by itself, with no new process that `run` could put in a session.
+///
+/// It gets a child session, and a command is that child's while its directory is in the lane. So a subagent can work
+/// there at the same time as its parent works where it began.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct LaneSubsession {
+    path: RawPath,
+    session: SessionId,
+}
+
+/// A forked session's journal begins with its source's entries, up to and including number `through`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Fork {
+    pub session: SessionId,
+    pub through: u64,
+}
+
+impl Record for Session {
+    const VERSION: u32 = 1;
+}
+
+impl Session {
+    /// A session that is not stored yet, with no parent, lane or repository.
+    pub fn new(policy: Policy, workspace: impl Into<RawPath>) -> Self {
+        Self {
+            id: SessionId::random(),
+            started: Timestamp::now(),
+            ended: None,
+            parent: None,
+            agent: Identity::default(),
+            implicit: None,
+            process: None,
+            repository: None,
+            workspace: workspace.into(),
+            lane: None,
+            policy,
+            journal_start: 0,
+            forked_from: None,
+            subsessions: Vec::new(),
+        }
+    }
+
+    /// Stores a new session, and says whether it was new.
+    pub fn create(&mut self, store: &Store) -> Result<bool> {
+        self.journal_start = Journal::of(store).last_seq()?;
+        Ok(record::create(&Self::path(store, &self.id), self)?)
+    }
+
+    /// Changes a stored session, under a lock.
+    pub fn update(store: &Store, id: &SessionId, change: impl FnOnce(&mut Self)) -> Result<Self> {
+        let _lock = Lock::wait(&store.path("sessions/lock"))?;
+        let mut session = Self::get(store, id)?;
+        change(&mut session);
+        record::write(&Self::path(store, id), &session)?;
+        Ok(session)
+    }
+
+    pub fn find(store: &Store, id: &SessionId) -> Result<Option<Self>> {
+        Ok(record::read(&Self::path(store, id))?)
+    }
+
+    pub fn get(store: &Store, id: &SessionId) -> Result<Self> {
+        Self::find(store, id)?.ok_or_else(|| Error::UnknownSession(id.clone()))
+    }
+
+    /// Every session, oldest first.
+    pub fn all(store: &Store) -> Result<Listing<Self>> {
+        let mut all = record::read_each::<Self>(record::paths_in(&store.path("sessions"), "json")?);
+        all.records.sort_by_key(|session| session.started);
+        Ok(all)
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.ended.is_none() && self.process.is_some_and(Process::is_alive)
+    }
+
+    pub fn mission(&self) -> Option<&str> {
+        self.policy.contract().mission.as_deref()
+    }
+
+    pub fn task(&self) -> Option<&str> {
+        self.policy.contract().task.as_deref()
+    }
+
+    /// This session, then its parent, and so on.
+    pub fn lineage(&self, store: &Store) -> Result<Vec<Self>> {
+        let mut line = vec![self.clone()];
+        while let Some(id) = line.last().and_then(|last| last.parent.as_ref()) {
+            let Some(parent) = Self::find(store, id)?.filter(|_| line.iter().all(|seen| seen.id != *id)) else { break };
+            line.push(parent);
+        }
+        Ok(line)
+    }
+
+    /// Hands this session's commands in `child`'s lane to `child`.
+    pub fn delegate_lane(&self, store: &Store, child: &Self, path: &Path) -> Result<()> {
+        let add = |stored: &mut Self| {
+            stored.subsessions.retain(|subsession| *subsession.path != *path);
+            stored.subsessions.push(LaneSubsession { path: path.into(), session: child.id.clone() });
+        };
+        Self::update(store, &self.id, add).map(drop)
+    }
+
+    /// The session that a command of this one's is in, when it runs in `dir`.
+    pub fn acting_in(self, store: &Store, dir: &Path) -> Result<Self> {
+        let Some(subsession) = self.subsessions.iter().find(|subsession| dir.starts_with(&*subsession.path)) else {
+            return Ok(self);
+        };
+        let child = Self::find(store, &subsession.session)?.filter(|child| child.ended.is_none());
+        Ok(child.unwrap_or(self))
+    }
+
+    fn path(store: &Store, id: &SessionId) -> PathBuf {
+        store.path(format!("sessions/{id}.json"))
+    }
+}
