@@ -5,6 +5,7 @@ mod forge;
 mod formats;
 mod guard;
 mod lanes;
+mod layout;
 mod outside;
 mod provenance;
 mod release;
