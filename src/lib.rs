@@ -7,6 +7,7 @@ mod forge;
 pub mod fuzz;
 mod gate;
 mod lane;
+mod names;
 mod policy;
 mod provenance;
 mod repo;
