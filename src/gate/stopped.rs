@@ -1,6 +1,5 @@
 //! What an approval of a stopped line must be bound to: each stopped effect, with the object ids that it acts on.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -9,7 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{Assessment, Result};
 use crate::authority::events::abridged;
-use crate::authority::grant::{Invocation, Precision, Resource, StoppedEffect};
+use crate::authority::grant::{Invocation, Precision, Resource, Resources, StoppedEffect};
 use crate::policy::{Finding, Objection};
 use crate::repo::Repo;
 use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
@@ -65,16 +64,13 @@ fn invocation(step: &Step, effect: Option<&Effect>) -> Invocation {
     Invocation { words, paths: store::digest(paths.map(|path| path.as_os_str().as_bytes())) }
 }
 
-fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<BTreeMap<String, String>> {
-    let mut ids = BTreeMap::new();
+fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<Resources> {
+    let mut ids = Resources::default();
     let is_git = program(step).is_some_and(|name| name == "git");
     let changed = effect.branches.iter().find_map(|change| change.repo.as_deref());
     let dir = changed.or(effect.writes.first().map(|path| &**path).or(step.cwd.as_deref()).filter(|_| is_git));
     let Some(repo) = dir.and_then(|dir| Repo::discover(dir, env).ok()) else { return Ok(ids) };
-    let id_of = |revision: Option<&BString>| -> Result<String> {
-        let id = revision.map(|revision| repo.resolve(revision.as_bstr())).transpose()?.flatten();
-        Ok(id.map_or_else(|| "none".to_owned(), |id| id.to_string()))
-    };
+    let id_of = |revision: &BString| repo.resolve(revision.as_bstr());
 
     let mut revisions: Vec<BString> = Vec::new();
     for change in &effect.branches {
@@ -83,16 +79,14 @@ fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<BTreeMap
             Side::Local => revisions.push(format!("refs/heads/{name}").into()),
             Side::Remote { remote, source } => {
                 let remote = store::redact(&remote.to_str_lossy());
-                ids.insert(
-                    Resource::Push { remote: &remote, name: name.trim_start_matches("refs/tags/") }.name(),
-                    id_of(source.as_ref())?,
-                );
+                let id = source.as_ref().map(id_of).transpose()?.flatten();
+                ids.insert(Resource::push(&remote, name.trim_start_matches("refs/tags/")), id);
                 revisions.push(format!("refs/remotes/{remote}/{name}").into());
             }
         }
     }
-    if ids.is_empty() {
-        ids.insert(Resource::Checkout(&repo.location().top().to_string_lossy()).name(), id_of(Some(&"HEAD".into()))?);
+    if !ids.has_push() {
+        ids.insert(Resource::Checkout(repo.location().top().to_string_lossy().into()), id_of(&"HEAD".into())?);
     }
     for discard in &effect.discards {
         match discard {
@@ -106,7 +100,7 @@ fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<BTreeMap
         }
     }
     for revision in revisions {
-        ids.insert(Resource::Revision(&revision.to_str_lossy()).name(), id_of(Some(&revision))?);
+        ids.insert(Resource::Revision(revision.to_str_lossy().into()), id_of(&revision)?);
     }
     Ok(ids)
 }

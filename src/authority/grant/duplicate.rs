@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Folder;
+use super::folder::Folder;
 use crate::authority::{Result, SessionId};
 use crate::store::{self, Record, Store, record};
 

@@ -1,9 +1,8 @@
 //! What an approval is bound to.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
+use super::Resources;
 use crate::authority::{Session, SessionId};
 use crate::policy::Policy;
 use crate::rules::{Rail, Tier};
@@ -24,12 +23,14 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(session: Option<&Session>, policy: &Policy, workspace: RawPath) -> Self {
+        // JSON cannot hold a path that is not UTF-8, and such a policy must still differ from every other.
+        let text = serde_json::to_string(policy).unwrap_or_else(|_| format!("{policy:?}"));
         Self {
             session: session.map(|session| session.id.clone()),
             agent: session.and_then(|session| session.agent.name.clone()),
             mission: policy.contract().mission.clone(),
             task: policy.contract().task.clone(),
-            policy: store::digest(serde_json::to_vec(policy)),
+            policy: store::digest([text]),
             workspace,
         }
     }
@@ -53,8 +54,7 @@ pub struct StoppedEffect {
     pub invocation: Invocation,
     pub program: Option<String>,
     pub precision: Precision,
-    /// The object ids that it acts on, by the name that `Resource` gives each.
-    pub resources: BTreeMap<String, String>,
+    pub resources: Resources,
 }
 
 /// A step, apart from the rule that it matched.
@@ -83,30 +83,6 @@ pub enum Precision {
     LateArguments,
 }
 
-/// Something with an object id that an effect acts on.
-pub enum Resource<'a> {
-    /// A checkout's HEAD.
-    Checkout(&'a str),
-    Revision(&'a str),
-    /// What is pushed to a remote's ref. `*` is any ref.
-    Push {
-        remote: &'a str,
-        name: &'a str,
-    },
-}
-
-const PUSH: &str = "push ";
-
-impl Resource<'_> {
-    pub fn name(&self) -> String {
-        match self {
-            Self::Checkout(path) => format!("checkout {path}"),
-            Self::Revision(revision) => format!("revision {revision}"),
-            Self::Push { remote, name } => format!("{PUSH}{remote} {name}"),
-        }
-    }
-}
-
 impl StoppedEffect {
     /// What makes two requests the same one.
     pub(in crate::authority) fn identity(&self) -> impl Serialize + PartialEq {
@@ -117,19 +93,4 @@ impl StoppedEffect {
     pub(super) fn outweighs(&self, other: &Self) -> bool {
         other.tier <= self.tier && (other.rail.is_none() || other.rail == self.rail)
     }
-
-    pub(super) fn pushes(&self) -> bool {
-        self.resources.keys().any(|name| name.starts_with(PUSH))
-    }
-}
-
-/// Whether `granted` has the same ids for all that `wanted` pushes, or for its checkout if it pushes nothing.
-///
-/// A git hook is told refs, not a command, so this is how its view is matched with a shim's.
-pub(super) fn contains(granted: &BTreeMap<String, String>, wanted: &StoppedEffect) -> bool {
-    let kind = if wanted.pushes() { PUSH } else { "checkout " };
-    let mut relevant = wanted.resources.iter().filter(|(name, _)| name.starts_with(kind)).peekable();
-    let any_ref =
-        |name: &str| name.rsplit_once(' ').is_some_and(|(remote, _)| granted.contains_key(&format!("{remote} *")));
-    relevant.peek().is_some() && relevant.all(|(name, id)| granted.get(name) == Some(id) || any_ref(name))
 }

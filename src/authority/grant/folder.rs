@@ -1,0 +1,73 @@
+//! Grants on disk, each under a MAC.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Grant;
+use crate::authority::keys::{Key, Keyring, Purpose};
+use crate::authority::{RequestId, Result, SessionId};
+use crate::store::{self, Lock, Record, Store, record};
+
+/// A grant as it is stored. The MAC covers the text, so no later change to the type can alter what was signed.
+#[derive(Serialize, Deserialize)]
+struct Signed {
+    grant: String,
+    #[serde(with = "hex")]
+    mac: Vec<u8>,
+}
+
+impl Record for Signed {
+    const VERSION: u32 = 1;
+}
+
+/// One session's grants.
+pub struct Folder(pub PathBuf);
+
+impl Folder {
+    pub fn of(store: &Store, session: Option<&SessionId>) -> Self {
+        Self(store.path("grants").join(session.map_or("person", SessionId::as_str)))
+    }
+
+    pub fn lock(&self) -> Result<Lock, store::Error> {
+        Lock::wait(&self.0.join("lock"))
+    }
+
+    pub fn path(&self, id: &RequestId) -> PathBuf {
+        self.0.join(format!("{id}.json"))
+    }
+
+    fn message(id: &RequestId, text: &str) -> Vec<u8> {
+        store::length_prefixed(["lanekeeper grant 1", id.as_str(), text])
+    }
+
+    pub fn write(&self, grant: &Grant, key: &Key) -> Result<()> {
+        let path = self.path(&grant.id);
+        let text = serde_json::to_string(grant).map_err(|error| store::Error::io("write", &path)(error.into()))?;
+        Ok(record::write(&path, &Signed { mac: key.sign(&Self::message(&grant.id, &text)), grant: text })?)
+    }
+
+    /// `None` for a grant that is missing, edited or made with another key.
+    pub fn read(&self, id: &RequestId, key: &Key) -> Result<Option<Grant>> {
+        let signed = match record::read::<Signed>(&self.path(id)) {
+            Err(store::Error::Damaged { .. }) => None,
+            read => read?,
+        };
+        let authentic = signed.filter(|signed| key.verifies(&Self::message(id, &signed.grant), &signed.mac));
+        Ok(authentic.and_then(|signed| serde_json::from_str(&signed.grant).ok()))
+    }
+
+    /// The grants that are authentic and live, with the key that they are signed with.
+    pub fn live(&self, store: &Store) -> Result<Option<(Vec<Grant>, Key)>> {
+        let paths = record::paths_in(&self.0, "json")?;
+        let Some(keyring) = (!paths.is_empty()).then(|| Keyring::read(store, Purpose::Grant)).transpose()?.flatten()
+        else {
+            return Ok(None);
+        };
+        let ids = paths.iter().filter_map(|path| path.file_stem()?.to_str()?.parse().ok());
+        let grants = ids.filter_map(|id| self.read(&id, &keyring.current).transpose());
+        let mut grants = grants.collect::<Result<Vec<_>>>()?;
+        grants.retain(Grant::is_live);
+        Ok(Some((grants, keyring.current)))
+    }
+}

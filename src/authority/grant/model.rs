@@ -1,0 +1,108 @@
+//! A grant, and the claims that runs have made on it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Claimant, Door, Resources, StoppedEffect, Subject};
+use crate::authority::RequestId;
+use crate::rules::Tier;
+use crate::store::Timestamp;
+use crate::sys::Process;
+
+/// What a grant covers besides its request's own command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extent {
+    Once,
+    /// Whatever is stopped by the same rules, on the same rails.
+    Rule,
+    /// Whatever is stopped only for its tier, up to this one.
+    Tier(Tier),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Grant {
+    pub id: RequestId,
+    pub(super) subject: Subject,
+    /// Where the command was stopped.
+    pub(super) door: Door,
+    pub(super) needs: Vec<StoppedEffect>,
+    pub extent: Extent,
+    pub expires: Timestamp,
+    pub approver: String,
+    pub(super) revoked: bool,
+    pub(super) claims: Vec<Claim>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(into = "StoredClaim", from = "StoredClaim")]
+pub(super) enum Claim {
+    /// On one of the request's own effects, by its place in `needs`. It shuts the door to other runs.
+    Once { need: usize, visit: Visit },
+    /// On the grant's extent, which no claim uses up.
+    Standing { visit: Visit },
+}
+
+/// Who passed a door, and the ids that they saw there.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Visit {
+    pub door: Door,
+    call: Option<String>,
+    pub process: Option<Process>,
+    pub resources: Resources,
+}
+
+impl Grant {
+    pub(super) fn is_live(&self) -> bool {
+        !self.revoked && Timestamp::now() < self.expires
+    }
+}
+
+impl Claim {
+    pub fn need(&self) -> Option<usize> {
+        match self {
+            Self::Once { need, .. } => Some(*need),
+            Self::Standing { .. } => None,
+        }
+    }
+
+    pub fn visit(&self) -> &Visit {
+        let (Self::Once { visit, .. } | Self::Standing { visit }) = self;
+        visit
+    }
+}
+
+impl Visit {
+    pub fn new(claimant: &Claimant, resources: &Resources) -> Self {
+        let Claimant { door, call, lineage } = claimant;
+        Self { door: *door, call: call.clone(), process: lineage.first().copied(), resources: resources.clone() }
+    }
+
+    /// Whether it was made earlier in the claimant's own run: by the same tool call, or by a process at or above it.
+    pub fn is_by(&self, claimant: &Claimant) -> bool {
+        (self.call.is_some() && self.call == claimant.call)
+            || self.process.is_some_and(|process| claimant.lineage.contains(&process))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredClaim {
+    /// The largest number marks a standing claim.
+    need: usize,
+    #[serde(flatten)]
+    visit: Visit,
+}
+
+impl From<Claim> for StoredClaim {
+    fn from(claim: Claim) -> Self {
+        match claim {
+            Claim::Once { need, visit } => Self { need, visit },
+            Claim::Standing { visit } => Self { need: usize::MAX, visit },
+        }
+    }
+}
+
+impl From<StoredClaim> for Claim {
+    fn from(StoredClaim { need, visit }: StoredClaim) -> Self {
+        if need == usize::MAX { Self::Standing { visit } } else { Self::Once { need, visit } }
+    }
+}
