@@ -24,6 +24,8 @@ pub struct Sandbox {
     /// Where commands run, and where relative paths start: at first the repository, `~/shop`.
     pub cwd: PathBuf,
     vars: BTreeMap<OsString, OsString>,
+    /// What each command is started through.
+    launcher: &'static [&'static str],
     _folder: Arc<TempDir>,
 }
 
@@ -58,7 +60,7 @@ impl Sandbox {
             ("GIT_CEILING_DIRECTORIES", root.clone().into()),
         ];
         let vars = vars.into_iter().map(|(name, value)| (name.into(), value)).collect();
-        Self { cwd: home.join("shop"), root, home, vars, _folder: Arc::new(folder) }
+        Self { cwd: home.join("shop"), root, home, vars, launcher: &[], _folder: Arc::new(folder) }
     }
 
     /// Adds a bare `origin` at `~/origin.git` that has `main`.
@@ -76,6 +78,15 @@ impl Sandbox {
         let mut view = self.clone();
         view.vars.insert(name.into(), value.as_ref().into());
         view
+    }
+
+    /// A view whose commands obey file permissions, even when the tests run as root.
+    ///
+    /// Root gives up its capabilities and keeps its id, since another user may be unable to reach the build folder.
+    pub fn unprivileged(&self) -> Self {
+        let is_root = rustix::process::geteuid().is_root();
+        let launcher: &[_] = if is_root { &["setpriv", "--bounding-set=-all", "--inh-caps=-all", "--"] } else { &[] };
+        Self { launcher, ..self.clone() }
     }
 
     /// With this folder first on `PATH`.
@@ -125,8 +136,9 @@ impl Sandbox {
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().envs(&self.vars).current_dir(&self.cwd).stdin(Stdio::null());
+        let words: Vec<_> = self.launcher.iter().map(OsStr::new).chain([program.as_ref()]).collect();
+        let mut command = Command::new(words[0]);
+        command.args(&words[1..]).env_clear().envs(&self.vars).current_dir(&self.cwd).stdin(Stdio::null());
         command
     }
 
@@ -195,9 +207,24 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
     }
 }
 
-/// Says that a test did not run, past the harness's capture of output.
+/// The skips that no package can prevent, so that even a strict run allows them: the test, and the reason that it gives.
+const EXCUSED: [(&str, &str); 4] = [
+    // Linux's usual file systems do.
+    ("tiers::places::another_case_of_the_workspace_is_the_workspace", "this disk tells upper case from lower"),
+    // It is about the refusal on a file system that has none.
+    ("lanes::populating::", "this file system has reflinks"),
+    // A container may not mount, or make the namespaces that the sandbox needs.
+    ("lanes::populating::", "cannot mount an XFS image"),
+    ("clients::real::", "Codex's sandbox does not start on this machine"),
+];
+
+/// Says that a test did not run, past the harness's capture of output. Under `LANEKEEPER_TEST_STRICT` that fails it.
+#[track_caller]
 pub fn skip(why: &str) {
     let test = std::thread::current().name().unwrap_or_default().to_owned();
+    let is_strict = std::env::var_os("LANEKEEPER_TEST_STRICT").is_some_and(|value| !value.is_empty());
+    let is_excused = EXCUSED.iter().any(|(start, reason)| test.starts_with(start) && why == *reason);
+    assert!(is_excused || !is_strict, "a strict run may not skip this test: {why}");
     std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
