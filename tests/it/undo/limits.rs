@@ -1,7 +1,7 @@
 //! Caps, pruning, and saves that cannot finish.
 
 use super::*;
-use crate::sandbox::{BINARY, eventually, skip};
+use crate::sandbox::{BINARY, eventually};
 
 fn contents(sandbox: &Sandbox) -> Vec<u64> {
     let stored = fs::read_dir(sandbox.state().join("snapshots/contents")).into_iter().flatten();
@@ -55,10 +55,7 @@ fn later_doors_write_nothing_unless_something_has_changed() {
 
 #[test]
 fn a_door_that_cannot_write_relies_on_what_an_earlier_one_saved() {
-    if rustix::process::geteuid().is_root() {
-        return skip("root can write to a read-only folder");
-    }
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::new().unprivileged();
     sandbox.write("README.md", "edited").write("notes", "mine");
     let mut session = sandbox.session(LOCAL_AUTO);
     // The shell's door saves for the whole line, though the reset never runs.
