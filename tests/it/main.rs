@@ -4,6 +4,7 @@ mod clients;
 mod forge;
 mod formats;
 mod guard;
+mod interface;
 mod lanes;
 mod layout;
 mod outside;

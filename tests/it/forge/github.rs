@@ -74,7 +74,7 @@ fn rest(request: &Request) -> Reply {
     }
 }
 
-fn github(mut is_open: bool, last_check: &'static str) -> Option<(Sandbox, Server)> {
+pub fn github(mut is_open: bool, last_check: &'static str) -> Option<(Sandbox, Server)> {
     let sandbox = on_topic("github.localhost");
     provide(&sandbox, "gh").then_some(())?;
     let server = Server::start(move |request, _| match request.target.ends_with("/graphql") {

@@ -1,6 +1,6 @@
 //! `pr`, through the real `gh` and `glab`, against forges on loopback.
 
-mod github;
+pub mod github;
 mod gitlab;
 
 use crate::sandbox::Sandbox;
