@@ -2,6 +2,7 @@
 
 mod authority;
 mod cli;
+mod clients;
 mod forge;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::{Context, ui};
-use crate::authority::Client;
+use crate::clients::Client;
 use crate::setup::clients::{self, Attachment, Installed, Scope};
 use crate::sys::Environment;
 
@@ -25,13 +25,9 @@ pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result
         if let Some(switch) = installed.off_switch {
             ui::warn(format_args!("`{switch}` in {file} switches all hooks off; remove it."));
         }
-        match client {
-            Client::Codex => ui::note("  Codex skips it until you trust it: start codex and enter /hooks."),
-            Client::Gemini | Client::Cursor => ui::note("  It runs only in folders that the client trusts."),
-            Client::Copilot if matches!(scope, Scope::Project(_)) => {
-                ui::note("  With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.")
-            }
-            _ => {}
+        let project_note = client.project_note.filter(|_| matches!(scope, Scope::Project(_)));
+        for note in client.note.into_iter().chain(project_note) {
+            ui::note(format_args!("  {note}"));
         }
         Ok(installed)
     };

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::sync::LazyLock;
 
 use bstr::{BString, ByteSlice};
 
@@ -10,6 +10,7 @@ use super::contract::{CheckKind, Tools};
 use super::user_rule::base_name;
 use super::verdict::Limit;
 use super::{Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
+use crate::clients::{Client, paths};
 use crate::rules::{
     Action, Actions, Analysis, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Side, Step, Tier,
 };
@@ -17,7 +18,7 @@ use crate::rules::{
 /// What is to be judged, with all that the judge needs to know about the world.
 pub struct Case<'a> {
     pub analysis: &'a Analysis,
-    /// For each step, the facts about each of its effects.
+    /// For each step, the facts about each of its effects. An effect that has none is stopped.
     pub facts: &'a [Vec<Facts>],
     /// The client's tool that asked, in lower case.
     pub tool: Option<&'a str>,
@@ -46,43 +47,14 @@ pub enum Placement {
     Reviewed(String),
 }
 
-/// Programs that only start others, or only move about. An allow list need not name them.
-const PLUMBING: [&str; 22] = [
-    "sh",
-    "bash",
-    "zsh",
-    "dash",
-    "shell",
-    "run_shell_command",
-    "lanekeeper",
-    "cd",
-    "pushd",
-    "popd",
-    "pwd",
-    "export",
-    "set",
-    "shopt",
-    "trap",
-    "exit",
-    "true",
-    "false",
-    ":",
-    "echo",
-    "test",
-    "[",
-];
+static UNKNOWN: LazyLock<Facts> = LazyLock::new(|| Facts {
+    placement: Placement::Reviewed("Where this lands was not looked up.".to_owned()),
+    default_branch: None,
+});
 
-const MEMORY_FILES: [&str; 8] = [
-    "agents.md",
-    "agents.override.md",
-    "claude.md",
-    "claude.local.md",
-    "gemini.md",
-    "copilot-instructions.md",
-    ".cursorrules",
-    ".windsurfrules",
-];
-const MEMORY_FOLDERS: [&str; 3] = [".cursor/rules", ".claude/rules", ".github/instructions"];
+/// Programs that only start others, or only move about. An allow list need not name them.
+const PLUMBING: &str =
+    "sh bash zsh dash lanekeeper cd pushd popd pwd export set shopt trap exit true false : echo test [";
 
 impl Policy {
     /// The verdict for an agent.
@@ -155,17 +127,18 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (index, (step, facts)) in self.case.analysis.steps.iter().zip(self.case.facts).enumerate() {
+        for (index, step) in self.case.analysis.steps.iter().enumerate() {
             let rules: Vec<_> = self.config.rules.iter().filter(|rule| rule.matches(&step.argv)).collect();
             let lowered_to = rules.iter().filter(|rule| rule.matches_exactly(&step.argv)).map(|rule| rule.tier).max();
-            for (at, (effect, facts)) in step.effects.iter().zip(facts).enumerate() {
+            for (at, effect) in step.effects.iter().enumerate() {
+                let facts = self.case.facts.get(index).and_then(|facts| facts.get(at)).unwrap_or(&UNKNOWN);
                 findings.push(self.effect((index, Some(at)), step, effect, facts, lowered_to));
             }
             findings.extend(rules.iter().map(|rule| self.user_rule(index, step, rule)));
 
-            let program = step.argv.first().and_then(Option::as_deref).map(|name| base_name(name).to_str_lossy());
-            let tools = self.case.tool.filter(|_| index == 0).map(Into::into).into_iter().chain(program);
-            findings.extend(tools.filter_map(|tool| self.tool(index, step, &tool.to_lowercase())).take(1));
+            let tools =
+                self.case.tool.filter(|_| index == 0).map(str::to_lowercase).into_iter().chain(step_program(step));
+            findings.extend(tools.filter_map(|tool| self.tool(index, step, &tool)).take(1));
         }
         findings
     }
@@ -217,7 +190,10 @@ impl Judge<'_> {
     fn tool(&self, index: usize, step: &Step, name: &str) -> Option<Finding> {
         let Tools { allow, deny } = &self.config.contract.tools;
         let listed = |list: &[String]| list.iter().any(|pattern| wildcard_match(pattern.as_bytes(), name.as_bytes()));
-        let allowed = !listed(deny) && (allow.is_empty() || listed(allow) || PLUMBING.contains(&name));
+        // A client's shell tool only starts programs, which are judged themselves.
+        let is_shell_tool = || step_program(step).is_none_or(|program| program != name) && Client::is_shell_tool(name);
+        let is_plumbing = || PLUMBING.split(' ').any(|program| program == name) || is_shell_tool();
+        let allowed = !listed(deny) && (allow.is_empty() || listed(allow) || is_plumbing());
         (!allowed).then(|| Finding {
             rule: "contract.tools".to_owned(),
             reason: format!("Uses `{name}`."),
@@ -250,7 +226,7 @@ impl Judge<'_> {
             return Some(Objection::OutsideLane(place.to_owned()));
         }
         let forbids_memory = !self.config.contract.trust.durable_memory;
-        (forbids_memory && effect.writes.iter().any(|path| is_memory(path))).then_some(Objection::DurableMemory)
+        (forbids_memory && effect.writes.iter().any(|path| paths::is_memory(path))).then_some(Objection::DurableMemory)
     }
 
     fn decide(&self, finding: Finding, place: Option<Objection>) -> Finding {
@@ -305,6 +281,11 @@ impl Judge<'_> {
     }
 }
 
+/// In lower case.
+fn step_program(step: &Step) -> Option<String> {
+    Some(base_name(step.argv.first()?.as_deref()?).to_str_lossy().to_lowercase())
+}
+
 fn blank(source: (usize, Option<usize>), step: &Step, tier: Tier) -> Finding {
     Finding {
         rule: String::new(),
@@ -321,13 +302,4 @@ fn blank(source: (usize, Option<usize>), step: &Step, tier: Tier) -> Finding {
         source,
         authorized: tier,
     }
-}
-
-/// Whether later agents read this path as standing instructions.
-fn is_memory(path: &Path) -> bool {
-    let name = base_name(path.as_os_str());
-    let in_claude_memory = path.ancestors().any(|folder| folder.ends_with(".claude/projects"));
-    MEMORY_FILES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
-        || path.ancestors().any(|folder| MEMORY_FOLDERS.iter().any(|known| folder.ends_with(known)))
-        || in_claude_memory
 }

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use crate::authority::Client;
+use crate::clients::Client;
 use crate::sys::{self, Peer, Process};
 
 pub enum Host {
@@ -20,9 +20,9 @@ impl Host {
         if is_command_line_client(client, &words) {
             return Some(Self::Agent(parent));
         }
-        // Cursor's editor starts hooks and commands from different processes of its own.
-        let is_editor = |words: &[OsString]| program(words).is_some_and(|name| name.eq_ignore_ascii_case("cursor"));
-        let editor = (client == Client::Cursor).then(|| above.filter(|(_, words)| is_editor(words)).last()).flatten();
+        let editor = client.editor.and_then(|editor| {
+            above.filter(|(_, words)| program(words).is_some_and(|name| name.eq_ignore_ascii_case(editor))).last()
+        });
         Some(Self::Shared(editor.map_or(parent, |(process, _)| process)))
     }
 
@@ -41,17 +41,8 @@ fn starts_the_hook(words: &[OsString]) -> bool {
 }
 
 fn is_command_line_client(client: Client, words: &[OsString]) -> bool {
-    let names: &[&str] = match client {
-        Client::Claude => &["claude"],
-        Client::Codex => &["codex"],
-        Client::Gemini => &["gemini", "gemini.js"],
-        Client::Cursor => &["cursor-agent"],
-        Client::Copilot => &["copilot"],
-        // Its plug-ins run in a server that also holds people's terminal panes.
-        Client::OpenCode => &[],
-    };
-    let serves_an_editor = words.iter().any(|word| word == "app-server");
-    !serves_an_editor && program(words).is_some_and(|found| names.iter().any(|name| found == *name))
+    let serves_an_editor = client.server_arguments.iter().any(|argument| words.iter().any(|word| word == argument));
+    !serves_an_editor && program(words).is_some_and(|found| client.programs.iter().any(|name| found == *name))
 }
 
 /// The program's file name, or its script's if it is Node.
@@ -72,17 +63,17 @@ mod tests {
     #[test]
     fn only_the_command_line_client_itself_owns_all_below_it() {
         for (client, line, expected) in [
-            (Client::Claude, "claude --resume", true),
-            (Client::Gemini, "/usr/bin/node --max-old-space-size=9 /opt/bin/gemini -p go", true),
-            (Client::Cursor, "/opt/cursor-agent -p", true),
-            (Client::Cursor, "/usr/share/cursor/cursor --type=utility", false),
-            (Client::Codex, "codex app-server", false),
-            (Client::Codex, "claude", false),
-            (Client::Claude, "/bin/sh ./claude", false),
-            (Client::Claude, "python3 harness.py claude", false),
-            (Client::OpenCode, "opencode", false),
+            ("claude", "claude --resume", true),
+            ("gemini", "/usr/bin/node --max-old-space-size=9 /opt/bin/gemini -p go", true),
+            ("cursor", "/opt/cursor-agent -p", true),
+            ("cursor", "/usr/share/cursor/cursor --type=utility", false),
+            ("codex", "codex app-server", false),
+            ("codex", "claude", false),
+            ("claude", "/bin/sh ./claude", false),
+            ("claude", "python3 harness.py claude", false),
+            ("opencode", "opencode", false),
         ] {
-            assert_eq!(is_command_line_client(client, &words(line)), expected, "{line}");
+            assert_eq!(is_command_line_client(client.parse().unwrap(), &words(line)), expected, "{line}");
         }
     }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
+use crate::clients;
 use crate::rules::text::{Text, bytes_of, listed};
 
 /// Folders that only tools make. They count as build output unless git tracks them.
@@ -20,22 +21,14 @@ const BUILD_FOLDERS: &str = "target build _build .build builddir dist out output
 const DERIVED_ENDINGS: &str = "o lo la Po Plo Tpo pyc pyo class gcda gcno rlib rmeta tsbuildinfo DS_Store eslintcache";
 const LITTER_ENDINGS: &str = "log tmp temp bak orig rej swp swo pid cache out snap.new a so d";
 
-/// Below the home folder: package managers' caches and clients' scratch folders.
+/// Below the home folder: package managers' caches.
 pub const HOME_CACHES: &str = ".npm .pnpm-store .yarn/cache .yarn/berry/cache .bun/install/cache .node-gyp \
     .local/share/pnpm/store .cargo/registry .cargo/git go/pkg/mod .gradle/caches .m2/repository .ivy2/cache \
-    .nuget/packages .composer/cache .pub-cache .ccache .conda/pkgs .claude/plans .claude/todos .claude/tmp \
-    .codex/tmp .gemini/tmp Library/Developer/Xcode/DerivedData";
+    .nuget/packages .composer/cache .pub-cache .ccache .conda/pkgs Library/Developer/Xcode/DerivedData";
 
 /// Below `~/.cache` or `~/Library/Caches`.
 pub const CACHE_NAMES: &str = "pip uv pypoetry pipenv pdm pre-commit yarn Yarn pnpm npm node-gyp node deno bun go-build \
     golangci-lint composer ccache sccache bazel zig ms-playwright Cypress puppeteer typescript Homebrew CocoaPods";
-
-/// A client's settings, which hold its hooks.
-const CLIENT_SETTINGS: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml \
-    .gemini/settings.json .cursor/hooks.json .copilot/config.json claude-code/managed-settings.json \
-    gemini-cli/settings.json cursor/hooks.json";
-const CLIENT_HOOK_FOLDERS: &str =
-    ".github/hooks .copilot/hooks .opencode/plugin .opencode/plugins opencode/plugin opencode/plugins";
 
 fn name_of(path: &Path) -> &[u8] {
     bytes_of(path).base_name()
@@ -79,21 +72,9 @@ pub fn is_guard_file(path: &Path) -> bool {
             || inner.starts_with("lanekeeper")
             || (listed("config config.worktree", name_of(inner)) && (is_module || inner.iter().count() == 1))
     };
-    let in_hook_folder =
-        || path.parent().is_some_and(is_client_hook_folder) && name_of(path).starts_with(b"lanekeeper");
     name_of(path).eq_ignore_ascii_case(b".lanekeeper.toml")
         || inside_git(path).is_some_and(is_hook_setting)
-        || (listed("json toml", ending_of(path)) && CLIENT_SETTINGS.split(' ').any(|file| path.ends_with(file)))
-        || in_hook_folder()
-}
-
-fn is_client_hook_folder(path: &Path) -> bool {
-    CLIENT_HOOK_FOLDERS.split(' ').any(|folder| path.ends_with(folder))
-}
-
-/// A folder that may hold a client's hook settings.
-pub fn is_client_folder(path: &Path) -> bool {
-    listed(".claude .codex .gemini .cursor .copilot .opencode", name_of(path)) || is_client_hook_folder(path)
+        || clients::paths::is_hook_setting(path)
 }
 
 pub fn is_login_file(path: &Path) -> bool {

@@ -7,18 +7,18 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::layout::{self, Call};
+use super::entry::Call;
+use super::install::{self, Installed, Scope, files_of};
 use super::receipt::{self, Receipts};
 use super::settings::{self, Worktrees};
-use super::{Error, Installed, Result, Scope};
-use crate::authority::Client;
+use super::{Error, Result};
+use crate::clients::{Attach, Client};
 use crate::repo::Repo;
 use crate::store::{self, Store};
 use crate::sys::{Environment, Process};
 
 /// How Codex names the first hook that its `-c` flags define.
 const CODEX_HOOK_KEY: &str = "/<session-flags>/config.toml:pre_tool_use:0:0";
-const OPENCODE_FOLDER: &str = "OPENCODE_CONFIG_DIR";
 
 /// What a run must give back when its client has ended.
 #[derive(Default)]
@@ -37,26 +37,27 @@ pub fn attach(
     if let Some(switch) = off_switch(client, arguments, env) {
         return Err(Error::Unattached(format!("{switch} switches its hooks off")));
     }
-    let binary = super::own_binary(env)?;
+    let binary = install::own_binary(env)?;
     let call = Call { client, binary: &binary, label: Some("run") };
     let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
-    let has_hook = super::files_of(client, env)
+    let has_hook = files_of(client, env)
         .iter()
         .filter_map(|file| Installed::find(client, file))
         .any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok());
-    match client {
-        Client::Claude => claude(store, call, arguments, env)?,
-        Client::Codex => codex(call, arguments),
-        Client::Copilot => {
+    match client.attach {
+        Attach::SettingsFlag(flag) => merge_settings(store, call, flag, arguments, env)?,
+        Attach::TrustedConfig => vouch_for_hook(call, arguments),
+        Attach::PluginFlag(flag) => {
             let manifest = json!({"name": "lanekeeper", "hooks": "hooks.json"}).to_string();
             let folder = stage(store, &[("plugin.json", &manifest), ("hooks.json", &fresh()?)])?;
-            arguments.splice(..0, ["--plugin-dir".into(), folder.into()]);
+            arguments.splice(..0, [flag.into(), folder.into()]);
         }
-        Client::OpenCode if !has_hook && env.get(OPENCODE_FOLDER).is_none() => {
-            env.set(OPENCODE_FOLDER, stage(store, &[("plugins/lanekeeper.js", &fresh()?)])?);
+        Attach::FolderVariable { name, file } if !has_hook && env.get(name).is_none() => {
+            env.set(name, stage(store, &[(file, &fresh()?)])?);
         }
-        // Gemini's variables for a settings file take only one that root owns.
-        Client::Gemini | Client::Cursor | Client::OpenCode => return install_temporarily(store, client, has_hook, env),
+        Attach::FolderVariable { .. } | Attach::ProjectFile | Attach::ProjectFileAtTop => {
+            return install_temporarily(store, client, has_hook, env);
+        }
     }
     Ok(Attachment::default())
 }
@@ -84,19 +85,19 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
     }
     let repo = repo?;
     let top = repo.work_dir()?;
-    let relative = layout::project_file(client);
+    let relative = client.project_file;
     let refuse = |why: &str| Err(Error::Unattached(format!("{relative} {why}")));
-    if client == Client::Gemini && env.cwd() != top {
+    if matches!(client.attach, Attach::ProjectFileAtTop) && env.cwd() != top {
         return refuse("is only read at the top of the checkout");
     }
     if top.join(relative).ancestors().take_while(|part| *part != top).any(Path::is_symlink) {
         return refuse("is behind a symbolic link");
     }
-    if super::is_tracked(&repo, &top.join(relative), env)? {
+    if install::is_tracked(&repo, &top.join(relative), env)? {
         let shares_hook = Installed::find(client, &top.join(relative)).is_some();
         return if shares_hook { Ok(Attachment::default()) } else { refuse("is tracked by git") };
     }
-    let (mut receipt, text) = super::prepare(&receipts, env, client, Scope::Project(&repo))?;
+    let (mut receipt, text) = install::prepare(&receipts, env, client, Scope::Project(&repo))?;
     // An installed hook that names another binary is only brought up to date.
     let is_installed = lent.is_none() && Installed::find(client, &receipt.file).is_some();
     receipt.borrowers = (!is_installed).then(|| lent.into_iter().flatten().chain([Process::current()]).collect());
@@ -105,31 +106,39 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
     Ok(Attachment { loan })
 }
 
-/// Claude Code takes one `--settings`, so ours is laid into the caller's if there is one.
-fn claude(store: &Store, call: Call<'_>, arguments: &mut Vec<OsString>, env: &Environment) -> Result<()> {
-    let given = last_option(arguments, &["--settings"]);
+/// The client takes the flag once, so our settings are laid into the caller's if there are any.
+fn merge_settings(
+    store: &Store,
+    call: Call<'_>,
+    flag: &str,
+    arguments: &mut Vec<OsString>,
+    env: &Environment,
+) -> Result<()> {
+    let given = last_option(arguments, &[flag]);
     let (text, source) = match given.as_ref().map(|(_, value)| value) {
         None => (String::new(), PathBuf::new()),
-        Some(json) if json.as_bytes().trim_ascii().starts_with(b"{") => {
-            (json.to_string_lossy().into(), "--settings".into())
-        }
+        Some(json) if json.as_bytes().trim_ascii().starts_with(b"{") => (json.to_string_lossy().into(), flag.into()),
         Some(file) => {
             let missing = || Error::Unattached(format!("there is no settings file {}", file.display()));
             (receipt::read(&env.cwd().join(file))?.ok_or_else(missing)?, file.into())
         }
     };
-    if let Some(switch) = settings::off_switch(&text) {
-        return Err(Error::Unattached(format!("`{switch}` in --settings switches its hooks off")));
+    if let Some(switch) = settings::off_switch(&text, call.client) {
+        return Err(Error::Unattached(format!("`{switch}` in {flag} switches its hooks off")));
     }
-    let worktrees = if settings::has_other_worktree_hook(&text) { Worktrees::LeftAlone } else { super::worktrees(env) };
+    let worktrees = if settings::has_other_worktree_hook(&text, call.client) {
+        Worktrees::LeftAlone
+    } else {
+        install::worktrees(call.client, env)
+    };
     let text = settings::with_hooks(&text, call, worktrees).map_err(Error::unfit(&source))?;
     let file = stage(store, &[("settings.json", &text)])?.join("settings.json");
-    arguments.splice(given.map_or(0..0, |(words, _)| words), ["--settings".into(), file.into()]);
+    arguments.splice(given.map_or(0..0, |(words, _)| words), [flag.into(), file.into()]);
     Ok(())
 }
 
 /// Codex skips a hook until its hash is trusted. This vouches for our hook alone, and for this run alone.
-fn codex(call: Call<'_>, arguments: &mut Vec<OsString>) {
+fn vouch_for_hook(call: Call<'_>, arguments: &mut Vec<OsString>) {
     let command = Value::from(call.command());
     // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
     let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
@@ -145,16 +154,14 @@ fn codex(call: Call<'_>, arguments: &mut Vec<OsString>) {
 
 /// The flag or setting by which the client would run no hooks at all.
 fn off_switch(client: Client, arguments: &[OsString], env: &Environment) -> Option<String> {
-    let flags: &[&str] = match client {
-        Client::Claude => &["--bare", "--safe-mode"],
-        Client::Codex => &["--disable=hooks", "features.hooks=false"],
-        _ => &[],
+    let given: Vec<_> = options(arguments).collect();
+    let is_given = |flag: &str| {
+        let words: Vec<_> = flag.split(' ').collect();
+        given.windows(words.len()).any(|window| window.iter().zip(&words).all(|(given, word)| given == word))
     };
-    let flag = flags.iter().find(|flag| options(arguments).any(|word| word == **flag)).map(|flag| format!("`{flag}`"));
-    let disabled = client == Client::Codex && arguments.windows(2).any(|pair| pair == ["--disable", "hooks"]);
-    flag.or(disabled.then(|| "`--disable hooks`".to_owned())).or_else(|| {
-        super::files_of(client, env).into_iter().find_map(|file| {
-            let switch = settings::off_switch(&receipt::read(&file).ok()??)?;
+    client.off_flags.iter().find(|flag| is_given(flag)).map(|flag| format!("`{flag}`")).or_else(|| {
+        files_of(client, env).into_iter().find_map(|file| {
+            let switch = settings::off_switch(&receipt::read(&file).ok()??, client)?;
             Some(format!("`{switch}` in {}", file.display()))
         })
     })

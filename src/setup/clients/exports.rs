@@ -15,7 +15,7 @@ use crate::store::Store;
 use crate::sys::Environment;
 use crate::sys::fs::failed;
 
-/// Appends what `run` would have set to Claude Code's environment file, which other hooks write to as well.
+/// Appends what `run` would have set to the client's environment file, which other hooks write to as well.
 pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Environment) -> Result<()> {
     let inside = session_env::prepare(store, session, env)?;
     let mut script = [b"\n", &*export_path(store)?, b"\n"].concat();

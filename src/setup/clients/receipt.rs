@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::{Error, Result, settings};
-use crate::authority::Client;
+use crate::clients::Client;
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Process;
 use crate::sys::fs::{Access, Draft, failed, resolve};

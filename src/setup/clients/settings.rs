@@ -4,8 +4,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::layout::{self, Call, WORKTREE_EVENTS};
-use crate::authority::Client;
+use super::entry::{Call, Form, handler_binary, plugin_binary};
+use crate::clients::{Client, Entry, Moment};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unfit {
@@ -33,7 +33,7 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// Whether our hooks make Claude Code's worktrees.
+/// Whether our hooks make the client's worktrees. Only one hook can, so ours give way to any other.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Worktrees {
     Lanes,
@@ -42,34 +42,36 @@ pub enum Worktrees {
 
 /// `text`, which may be empty, with our entries in place of any earlier ones.
 pub fn with_hooks(text: &str, call: Call<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
-    if call.client == Client::OpenCode {
-        let is_free = text.is_empty() || layout::plugin_binary(text).is_some();
-        return is_free.then(|| call.plugin()).ok_or(Unfit::Foreign);
-    }
+    let (version, entry) = match call.form() {
+        Form::Json { version, entry } => (version, entry),
+        Form::Script(script) if text.is_empty() || plugin_binary(text).is_some() => return Ok(script),
+        Form::Script(_) => return Err(Unfit::Foreign),
+    };
     let root = CstRootNode::parse(text, &SYNTAX)?;
     let top = root.object_value_or_create().ok_or(Unfit::NotAnObject("it"))?;
-    if matches!(call.client, Client::Cursor | Client::Copilot) && top.get("version").is_none() {
-        top.insert(0, "version", 1.into());
+    if let Some(version) = version
+        && top.get("version").is_none()
+    {
+        top.insert(0, "version", version.into());
     }
     let hooks = top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?;
-    let mut wanted = call.entries();
-    wanted.retain(|(event, _)| worktrees == Worktrees::Lanes || !WORKTREE_EVENTS.contains(event));
+    let wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
     let present = hooks.to_serde_value().unwrap_or_default();
-    let has = |(event, entry): &(&str, Value)| present[event].as_array().is_some_and(|entries| entries.contains(entry));
-    if wanted.iter().all(has) && handlers(&present).filter_map(layout::handler_binary).count() == wanted.len() {
+    let has = |event: &&str| present[event].as_array().is_some_and(|entries| entries.contains(&entry));
+    if wanted.iter().all(has) && handlers(&present).filter_map(handler_binary).count() == wanted.len() {
         return Ok(root.to_string());
     }
     remove_ours(&hooks);
-    for (event, entry) in wanted {
-        hooks.array_value_or_create(event).ok_or(Unfit::NotAList(event))?.append(input(entry));
+    for event in wanted {
+        hooks.array_value_or_create(event).ok_or(Unfit::NotAList(event))?.append(input(entry.clone()));
     }
     Ok(root.to_string())
 }
 
 /// `text` without our entries. `None` if they were all that it held.
 pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit> {
-    if client == Client::OpenCode {
-        return Ok(layout::plugin_binary(text).is_none().then(|| text.to_owned()));
+    if let Entry::Plugin(_) = client.entry {
+        return Ok(plugin_binary(text).is_none().then(|| text.to_owned()));
     }
     let root = CstRootNode::parse(text, &SYNTAX)?;
     let hooks = root.object_value().and_then(|top| top.get("hooks"));
@@ -89,24 +91,28 @@ pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit
 
 /// The binary that our entries in `text` call, if it has any.
 pub fn binary_in(text: &str, client: Client) -> Option<String> {
-    match client {
-        Client::OpenCode => layout::plugin_binary(text),
-        _ => handlers(&value(text)["hooks"]).find_map(layout::handler_binary),
+    match client.entry {
+        Entry::Plugin(_) => plugin_binary(text),
+        _ => handlers(&value(text)["hooks"]).find_map(handler_binary),
     }
 }
 
-/// Whether another program already makes Claude Code's worktrees.
-pub fn has_other_worktree_hook(text: &str) -> bool {
+/// Whether another program already makes the client's worktrees.
+pub fn has_other_worktree_hook(text: &str, client: Client) -> bool {
     let settings = value(text);
-    let mut entries = WORKTREE_EVENTS.iter().flat_map(|event| handlers_of(&settings["hooks"][event]));
-    entries.any(|handler| layout::handler_binary(handler).is_none())
+    let events = events(client, Moment::is_about_worktrees);
+    let mut entries = events.iter().flat_map(|event| handlers_of(&settings["hooks"][event]));
+    entries.any(|handler| handler_binary(handler).is_none())
 }
 
 /// The setting in `text` that switches all hooks off, if there is one.
-pub fn off_switch(text: &str) -> Option<&'static str> {
-    let settings = value(text);
-    let all = (settings["disableAllHooks"] == true).then_some("disableAllHooks");
-    all.or((settings["hooksConfig"]["enabled"] == false).then_some("hooksConfig.enabled"))
+pub fn off_switch(text: &str, client: Client) -> Option<&'static str> {
+    let (setting, off) = client.off_setting?;
+    (*setting.split('.').fold(&value(text), |value, key| &value[key]) == off).then_some(setting)
+}
+
+fn events(client: Client, is_wanted: impl Fn(Moment) -> bool) -> Vec<&'static str> {
+    client.events.iter().filter(|(_, moment)| is_wanted(*moment)).map(|(event, _)| *event).collect()
 }
 
 fn value(text: &str) -> Value {
@@ -151,7 +157,7 @@ fn remove_from(entries: &CstArray) -> bool {
 }
 
 fn is_ours(handler: &CstNode) -> bool {
-    handler.to_serde_value().as_ref().and_then(layout::handler_binary).is_some()
+    handler.to_serde_value().as_ref().and_then(handler_binary).is_some()
 }
 
 fn input(value: Value) -> CstInputValue {

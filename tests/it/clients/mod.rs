@@ -8,6 +8,7 @@ mod opencode;
 mod real;
 mod sessions;
 mod settings;
+mod table;
 mod worktrees;
 
 use serde_json::{Value, json};

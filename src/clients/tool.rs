@@ -4,13 +4,23 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::payload::{BadPayload, Fields, Result};
-use crate::rules::FileAccess;
+use super::Client;
+use super::fields::{BadPayload, Fields, Result};
+use super::spec::Tool;
 
 const COMMAND: &[&str] = &["command", "cmd"];
 const DIRECTORY: &[&str] = &["workdir", "dir_path", "working_directory", "directory"];
 const PATH: &[&str] = &["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
 const PATCH: &[&str] = &["patchText", "patch", "input", "command"];
+
+/// What a client's file tool does to a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileAccess {
+    Read,
+    Edit,
+    Replace,
+    Delete,
+}
 
 #[derive(Debug)]
 pub struct ToolCall {
@@ -24,7 +34,7 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
-    pub(super) fn read(payload: Fields<'_>) -> Result<Self> {
+    pub(super) fn read(client: Client, payload: Fields<'_>) -> Result<Self> {
         let tool = payload.required(&["tool_name", "toolName", "tool"])?.trim().to_lowercase();
         let decoded;
         let arguments = match payload.get(&["tool_input", "toolArgs", "args", "input"]) {
@@ -38,42 +48,30 @@ impl ToolCall {
             _ => &Map::new(),
         };
         let id = payload.label(&["tool_use_id", "callID"]);
-        Ok(Self { id, ..Self::with_arguments(&tool, Fields(arguments))? })
+        Ok(Self { id, ..Self::with_arguments(client, &tool, Fields(arguments))? })
     }
 
-    pub(super) fn with_arguments(tool: &str, arguments: Fields<'_>) -> Result<Self> {
+    pub(super) fn with_arguments(client: Client, tool: &str, arguments: Fields<'_>) -> Result<Self> {
         let call = Self { tool: tool.to_owned(), id: None, directory: None, line: None, files: Vec::new() };
         let file = |access| Ok(vec![(access, arguments.required(PATH)?.into())]);
         let patch = arguments.get(PATCH).and_then(Value::as_str).map(patched_files).unwrap_or_default();
+        let Some(tool) = client.tool(tool) else { return Ok(call) };
         let files = match tool {
-            "bash" | "shell" | "powershell" | "run_shell_command" | "exec_command" | "shell_command"
-            | "local_shell" | "run_in_terminal" => return call.running(arguments),
-            "monitor" if arguments.get(COMMAND).is_some() => return call.running(arguments),
+            Tool::Shell => return call.running(arguments),
+            Tool::Watch if arguments.get(COMMAND).is_some() => return call.running(arguments),
             // Copilot reports a patch as `Edit` in Claude Code's dialect.
-            "apply_patch" | "patch" | "edit" | "write" if !patch.is_empty() && arguments.get(PATH).is_none() => {
-                Ok(patch)
-            }
-            "apply_patch" | "patch" => Err(BadPayload::Missing("*** Update File:")),
-            "write" | "write_file" | "create" | "create_file" => file(FileAccess::Replace),
-            "edit"
-            | "multiedit"
-            | "notebookedit"
-            | "replace"
-            | "str_replace"
-            | "strreplace"
-            | "insert"
-            | "replace_string_in_file"
-            | "insert_edit_into_file" => file(FileAccess::Edit),
-            "str_replace_editor" => file(match arguments.text(&["command"])? {
+            Tool::Patch | Tool::Edit | Tool::Write if !patch.is_empty() && arguments.get(PATH).is_none() => Ok(patch),
+            Tool::Patch => Err(BadPayload::Missing("*** Update File:")),
+            Tool::Write => file(FileAccess::Replace),
+            Tool::Edit => file(FileAccess::Edit),
+            Tool::Editor => file(match arguments.text(&["command"])? {
                 Some("view") => FileAccess::Read,
                 Some("create") => FileAccess::Replace,
                 _ => FileAccess::Edit,
             }),
-            "delete" | "delete_file" => file(FileAccess::Delete),
-            "read" | "read_file" | "view" | "grep" if arguments.get(PATH).is_some_and(Value::is_string) => {
-                file(FileAccess::Read)
-            }
-            _ => Ok(Vec::new()),
+            Tool::Delete => file(FileAccess::Delete),
+            Tool::Read if arguments.get(PATH).is_some_and(Value::is_string) => file(FileAccess::Read),
+            Tool::Watch | Tool::Read => Ok(Vec::new()),
         };
         Ok(Self { files: files?, ..call })
     }

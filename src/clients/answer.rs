@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::authority::Client;
+use super::Client;
+use super::spec::Dialect;
 
 /// The exit status that every client takes for a refusal, provided that stderr says why.
 pub const REFUSED: u8 = 2;
@@ -10,24 +11,24 @@ pub const REFUSED: u8 = 2;
 /// "No objection". An explicit `allow` would switch off the client's own prompts, so most get silence.
 pub fn no_objection(client: Client) -> Option<Value> {
     // Cursor's editor takes silence for a failure, and still asks after an `allow`.
-    (client == Client::Cursor).then(|| json!({"permission": "allow"}))
+    matches!(client.dialect, Dialect::Permission).then(|| json!({"permission": "allow"}))
 }
 
 /// A denial, with no key that the client does not know: Codex ignores one that has any.
 pub fn denial(client: Client, reason: &str) -> Value {
-    match client {
-        Client::Claude | Client::Codex => json!({"hookSpecificOutput": {
+    match client.dialect {
+        Dialect::HookSpecificOutput => json!({"hookSpecificOutput": {
             "hookEventName": "PreToolUse",
             "permissionDecision": "deny",
             "permissionDecisionReason": reason,
         }}),
-        Client::Gemini | Client::OpenCode => json!({"decision": "deny", "reason": reason}),
-        Client::Cursor => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
-        Client::Copilot => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+        Dialect::Decision => json!({"decision": "deny", "reason": reason}),
+        Dialect::Permission => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
+        Dialect::PermissionDecision => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
     }
 }
 
-/// Has Gemini run another line in place of the one that it asked about. Its own prompt then shows that line.
-pub fn gemini_rewrite(line: &str) -> Value {
+/// Has the client run another line in place of the one that it asked about. Its own prompt then shows that line.
+pub fn rewrite(line: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": {"command": line}}})
 }

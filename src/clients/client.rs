@@ -1,0 +1,130 @@
+//! A client in the table, and how to recognise one.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::spec::{Moment, Spec, Tool};
+use super::table::CLIENTS;
+use crate::names::{UnknownName, normal};
+use crate::sys::Environment;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(into = "&'static str", try_from = "String")]
+pub struct Client(&'static Spec);
+
+impl Client {
+    pub fn all() -> impl Iterator<Item = Self> {
+        CLIENTS.iter().map(Self)
+    }
+
+    /// Every client's name, for a message.
+    pub fn names() -> String {
+        Self::all().map(Self::name).collect::<Vec<_>>().join(", ")
+    }
+
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The client that a program is, by its file name.
+    pub fn of_program(program: &OsStr) -> Option<Self> {
+        Path::new(program).file_stem()?.to_str()?.parse().ok()
+    }
+
+    /// The client whose agent started this process, with the client's own session id if it gives one.
+    pub fn marked_in(env: &Environment) -> Option<(Self, Option<&str>)> {
+        let client = Self::all().find(|client| client.markers.iter().any(|name| env.get(name).is_some()))?;
+        Some((client, client.session_variable.and_then(|name| env.text(name))))
+    }
+
+    /// Whether some client's tool of this name does nothing but run a line.
+    pub fn is_shell_tool(name: &str) -> bool {
+        Self::all().any(|client| matches!(client.own_tool(name), Some(Tool::Shell)))
+    }
+
+    /// The files in a checkout that it reads hooks from.
+    pub fn project_files(self) -> impl Iterator<Item = &'static str> {
+        self.shared_file.into_iter().chain([self.project_file])
+    }
+
+    /// Where `user_file` is. `None` if there is no home folder.
+    pub fn user_path(self, env: &Environment) -> Option<PathBuf> {
+        let file = Path::new(self.user_file);
+        let moved = self.moved_by.and_then(|(name, start)| Some(env.path(name)?.join(file.strip_prefix(start).ok()?)));
+        moved.or_else(|| Some(env.home()?.join(file)))
+    }
+
+    pub(super) fn tool(self, name: &str) -> Option<Tool> {
+        self.then_the_others().find_map(|client| client.own_tool(name))
+    }
+
+    pub(super) fn moment(self, event: &str) -> Option<Moment> {
+        let mut known = self.then_the_others().flat_map(|client| client.0.events.iter().chain(client.0.other_events));
+        known.find(|(name, _)| name.eq_ignore_ascii_case(event)).map(|(_, moment)| *moment)
+    }
+
+    fn own_tool(self, name: &str) -> Option<Tool> {
+        self.tools.iter().find(|(_, names)| names.contains(&name)).map(|(tool, _)| *tool)
+    }
+
+    /// Clients take over each other's names from one version to the next, and a name that nobody knows is not judged.
+    fn then_the_others(self) -> impl Iterator<Item = Self> {
+        std::iter::once(self).chain(Self::all())
+    }
+}
+
+impl std::ops::Deref for Client {
+    type Target = Spec;
+
+    fn deref(&self) -> &Spec {
+        self.0
+    }
+}
+
+impl PartialEq for Client {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Client {}
+
+impl fmt::Display for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}
+
+impl std::str::FromStr for Client {
+    type Err = UnknownName;
+
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        let wanted = normal(name);
+        let known = || Self::all().map(|client| client.to_string()).collect();
+        let found = Self::all().find(|client| client.name == wanted || client.aliases.contains(&&*wanted));
+        found.ok_or_else(|| UnknownName { kind: "client", name: name.to_owned(), known: known() })
+    }
+}
+
+impl TryFrom<String> for Client {
+    type Error = UnknownName;
+
+    fn try_from(name: String) -> Result<Self, UnknownName> {
+        name.parse()
+    }
+}
+
+impl From<Client> for &'static str {
+    fn from(client: Client) -> Self {
+        client.name
+    }
+}

@@ -1,0 +1,152 @@
+//! What an entry in the table says of a client.
+
+type Words = &'static [&'static str];
+
+pub struct Spec {
+    /// Sessions and receipts store it, so it never changes.
+    pub name: &'static str,
+    pub aliases: Words,
+
+    /// Its command-line programs. All that runs below one is the agent's.
+    pub programs: Words,
+    /// Arguments with which such a program serves an editor, whose user's commands may run below it too.
+    pub server_arguments: Words,
+    /// Its editor's program, if that starts hooks and commands from different processes.
+    pub editor: Option<&'static str>,
+    /// Variables that its agent's commands have, and people's terminals do not.
+    pub markers: Words,
+    pub session_variable: Option<&'static str>,
+
+    /// The name of its folder in a project or a home.
+    pub folder: &'static str,
+    /// Where `init` puts the hook, from the top of a checkout.
+    pub project_file: &'static str,
+    /// A project's other file of hooks, which is meant for git.
+    pub shared_file: Option<&'static str>,
+    /// Where `init --user` puts the hook, from the home folder.
+    pub user_file: &'static str,
+    /// A variable that moves the user's file, and the start of `user_file` that it replaces.
+    pub moved_by: Option<(&'static str, &'static str)>,
+    /// How the paths end of other files that can switch its hooks off.
+    pub other_settings: Words,
+    /// How the paths end of folders in which each file is a hook.
+    pub hook_folders: Words,
+    /// Files, by name, and folders that its later agents read as standing instructions.
+    pub instruction_files: Words,
+    pub memory_folders: Words,
+    /// Its scratch folders and its credentials, from the home folder. `*` is any one name.
+    pub scratch: Words,
+    pub credentials: Words,
+
+    pub entry: Entry,
+    /// The events that our hook is installed for.
+    pub events: &'static [(&'static str, Moment)],
+    /// Those that are understood if someone installs it for them.
+    pub other_events: &'static [(&'static str, Moment)],
+    /// In lower case.
+    pub tools: &'static [(Tool, Words)],
+    pub dialect: Dialect,
+    /// Whether each hook that sees a tool call is told the same id for it.
+    pub has_call_ids: bool,
+    /// Whether other clients load its settings too, and call its hook in their own dialects.
+    pub lends_settings: bool,
+    /// How its payloads are told apart when they reach such a hook.
+    pub signs: &'static [Sign],
+
+    pub attach: Attach,
+    pub shims: ShimRoute,
+    /// Flags with which it runs no hooks. A space stands between two arguments.
+    pub off_flags: Words,
+    /// A setting, with dots between its keys, and the value at which it runs no hooks.
+    pub off_setting: Option<(&'static str, bool)>,
+    /// What is left for the person to do after `init`, and what only the project's file needs.
+    pub note: Option<&'static str>,
+    pub project_note: Option<&'static str>,
+}
+
+/// The shape of our hook in a client's settings.
+#[derive(Clone, Copy)]
+pub enum Entry {
+    /// `{"hooks": [{"type", "command", "timeout"}]}`, with the timeout in units of which this many make a second.
+    Group { per_second: u64 },
+    /// `{"command", "timeout", "failClosed"}`, in a file with a `version`.
+    Command,
+    /// `{"type", "bash", "timeoutSec"}`, in a file with a `version`.
+    Bash,
+    /// The whole file is this script.
+    Plugin(&'static str),
+}
+
+/// What an event announces.
+#[derive(Clone, Copy)]
+pub enum Moment {
+    BeforeTool,
+    /// A call of this tool, whose arguments are the payload's own fields.
+    Before(&'static str),
+    SessionStart,
+    WorktreeCreate,
+    WorktreeRemove,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tool {
+    Shell,
+    /// Runs a line if it is given one.
+    Watch,
+    Read,
+    Write,
+    Edit,
+    /// Reads, writes or edits, as its `command` says.
+    Editor,
+    Delete,
+    Patch,
+}
+
+/// The key that an answer's decision is under.
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    HookSpecificOutput,
+    Decision,
+    Permission,
+    PermissionDecision,
+}
+
+pub enum Sign {
+    Event(&'static str),
+    Key(&'static str),
+    /// The first key, without the second.
+    KeyWithout(&'static str, &'static str),
+}
+
+/// How `run` gives a client the hook.
+#[derive(Clone, Copy)]
+pub enum Attach {
+    /// This flag names one file of settings.
+    SettingsFlag(&'static str),
+    /// `-c` flags define the hook, and vouch for its hash.
+    TrustedConfig,
+    /// This flag names a plug-in's folder.
+    PluginFlag(&'static str),
+    /// The variable names a further folder of config, with the hook in `file`. If it is taken, as `ProjectFile`.
+    FolderVariable { name: &'static str, file: &'static str },
+    /// The project's file holds the hook while the run lasts.
+    ProjectFile,
+    /// The same, for a client that reads the file only in the folder where it starts.
+    ProjectFileAtTop,
+}
+
+/// How its commands get the shims where `run` did not start it.
+#[derive(Clone, Copy)]
+pub enum ShimRoute {
+    None,
+    /// At a session's start this variable names a script that each command will source.
+    EnvFile(&'static str),
+    /// It switches git's hooks off, and only the git shim brings them back. So a line that needs them is rewritten.
+    RewrittenLine,
+}
+
+impl Moment {
+    pub fn is_about_worktrees(self) -> bool {
+        matches!(self, Self::WorktreeCreate | Self::WorktreeRemove)
+    }
+}

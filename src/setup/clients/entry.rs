@@ -1,0 +1,70 @@
+//! What our entries in a client's settings look like.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::clients::{Client, Entry};
+
+/// A client goes on without a hook that times out, and saving a large discard takes time.
+const TIMEOUT_SECONDS: u64 = 600;
+
+const PLUGIN_BINARY: &str = "const LANEKEEPER = ";
+
+/// A client's hook, as a file of settings calls it.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub client: Client,
+    pub binary: &'a str,
+    /// Says which file this is, for the clients that give their calls no id.
+    pub label: Option<&'static str>,
+}
+
+impl Call<'_> {
+    pub fn command(self) -> String {
+        let label = self.label.filter(|_| !self.client.has_call_ids);
+        shell_words::join([self.binary, "hook", self.client.name()].into_iter().chain(label))
+    }
+
+    pub fn form(self) -> Form {
+        let command = self.command();
+        let (version, entry) = match self.client.entry {
+            Entry::Group { per_second } => (
+                None,
+                json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * per_second}]}),
+            ),
+            Entry::Command => (Some(1), json!({"command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true})),
+            Entry::Bash => (Some(1), json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS})),
+            Entry::Plugin(script) => {
+                let naming = |binary: &str| format!("{PLUGIN_BINARY}{}", Value::from(binary));
+                return Form::Script(script.replacen(&naming("lanekeeper"), &naming(self.binary), 1));
+            }
+        };
+        Form::Json { version, entry }
+    }
+}
+
+pub enum Form {
+    /// The entry for each event. It has no matcher, since a contract can name any tool.
+    Json {
+        version: Option<i32>,
+        entry: Value,
+    },
+    Script(String),
+}
+
+/// The binary that an installed plug-in calls, if the script is ours.
+pub fn plugin_binary(script: &str) -> Option<String> {
+    let quoted = script.lines().find_map(|line| line.strip_prefix(PLUGIN_BINARY)?.strip_suffix(';'))?;
+    serde_json::from_str(quoted).ok()
+}
+
+/// The binary that a hook's handler calls, if the handler is ours.
+pub fn handler_binary(handler: &Value) -> Option<String> {
+    let command = handler.get("command").or(handler.get("bash"))?.as_str()?;
+    let words = shell_words::split(command).ok()?;
+    let ([binary, hook, client] | [binary, hook, client, _]) = &words[..] else { return None };
+    let is_this_binary = || std::env::current_exe().is_ok_and(|this| this == Path::new(binary));
+    let is_lanekeeper = Path::new(binary).ends_with("lanekeeper") || is_this_binary();
+    (hook == "hook" && client.parse::<Client>().is_ok() && is_lanekeeper).then(|| binary.clone())
+}

@@ -1,0 +1,145 @@
+//! The hook that stays until `uninstall`, and the files in which one may be found.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::entry::Call;
+use super::receipt::{self, Receipt, Receipts};
+use super::settings::{self, Worktrees};
+use super::{Error, Result};
+use crate::clients::Client;
+use crate::repo::facts::Facts;
+use crate::repo::{Location, Repo};
+use crate::store::{RawPath, Store};
+use crate::sys::Environment;
+
+/// Whose settings.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    /// This checkout's.
+    Project(&'a Repo),
+    User,
+}
+
+/// Our hook in one file.
+#[derive(Debug, Serialize)]
+pub struct Installed {
+    pub client: Client,
+    pub file: RawPath,
+    /// As the file names it: a bare name where git tracks the file, which must then hold no path on this machine.
+    pub binary: String,
+    /// The setting in the file that switches all hooks off.
+    pub off_switch: Option<&'static str>,
+}
+
+/// Adds our hook to a client's settings until `uninstall`.
+pub fn install(store: &Store, env: &Environment, client: Client, scope: Scope<'_>) -> Result<Installed> {
+    let receipts = Receipts::open(store)?;
+    let (mut receipt, text) = prepare(&receipts, env, client, scope)?;
+    let file = receipt.file.clone();
+    receipt.borrowers = None;
+    receipts.apply(receipt, &text)?;
+    let binary = settings::binary_in(&text, client).unwrap_or_default();
+    Ok(Installed { client, file, binary, off_switch: settings::off_switch(&text, client) })
+}
+
+/// The receipt for a client's file, and the text that the file should have.
+pub(super) fn prepare(
+    receipts: &Receipts,
+    env: &Environment,
+    client: Client,
+    scope: Scope<'_>,
+) -> Result<(Receipt, String)> {
+    let file = scope.file(client, env)?;
+    let mut receipt = receipts.find(&file)?.unwrap_or_else(|| Receipt::new(client, &file));
+    let own = own_binary(env)?;
+    let mut call = Call { client, binary: &own, label: Some("user") };
+    if let Scope::Project(repo) = scope {
+        let relative = client.project_file;
+        receipt.repository = Some((&repo.location().common_dir).into());
+        call.label = None;
+        match is_tracked(repo, &file, env)? {
+            true => call.binary = "lanekeeper",
+            false => receipt.exclusion = Some(format!("/{relative}")),
+        }
+    }
+    let present = receipt::read(&file)?.unwrap_or_default();
+    let text = settings::with_hooks(&present, call, worktrees(client, env)).map_err(Error::unfit(&file))?;
+    Ok((receipt, text))
+}
+
+/// Takes our hook out of every client's settings in a scope, and returns the files that had it.
+pub fn uninstall(store: &Store, env: &Environment, scope: Scope<'_>) -> Result<Vec<PathBuf>> {
+    let receipts = Receipts::open(store)?;
+    let repository = match scope {
+        Scope::Project(repo) => Some(RawPath::from(&repo.location().common_dir)),
+        Scope::User => None,
+    };
+    let mut ours = receipts.all()?;
+    ours.retain(|receipt| receipt.repository == repository);
+    // A hook that has lost its receipt goes too, unless it came with the repository.
+    for client in Client::all() {
+        let Some(found) = scope.file(client, env).ok().and_then(|file| Installed::find(client, &file)) else {
+            continue;
+        };
+        if Path::new(&found.binary).is_absolute() && !ours.iter().any(|receipt| receipt.file == found.file) {
+            let mut receipt = Receipt::new(client, &found.file);
+            receipt.repository.clone_from(&repository);
+            receipt.exclusion = Some(format!("/{}", client.project_file));
+            ours.push(receipt);
+        }
+    }
+    let reversed = ours.into_iter().map(|receipt| Ok(receipts.reverse(&receipt)?.then_some(receipt.file.0)));
+    reversed.filter_map(Result::transpose).collect()
+}
+
+/// Each file that has our hook, among this checkout's and the user's.
+pub fn installed(env: &Environment) -> Vec<Installed> {
+    let files = |client| files_of(client, env).into_iter().filter_map(move |file| Installed::find(client, &file));
+    Client::all().flat_map(files).collect()
+}
+
+impl Installed {
+    pub(super) fn find(client: Client, file: &Path) -> Option<Self> {
+        let text = receipt::read(file).ok()??;
+        let binary = settings::binary_in(&text, client)?;
+        Some(Self { client, file: file.into(), binary, off_switch: settings::off_switch(&text, client) })
+    }
+}
+
+impl Scope<'_> {
+    pub(super) fn file(self, client: Client, env: &Environment) -> Result<PathBuf> {
+        match self {
+            Self::Project(repo) => Ok(repo.work_dir()?.join(client.project_file)),
+            Self::User => client.user_path(env).ok_or(Error::NoHome),
+        }
+    }
+}
+
+/// The files that a client started here would read its hooks from.
+pub(super) fn files_of(client: Client, env: &Environment) -> Vec<PathBuf> {
+    let top = Location::find(env.cwd()).and_then(|found| found.work_dir);
+    let project = client.project_files().filter_map(|file| Some(top.as_ref()?.join(file)));
+    let mut files: Vec<_> = project.chain(client.user_path(env)).collect();
+    files.dedup();
+    files
+}
+
+pub(super) fn worktrees(client: Client, env: &Environment) -> Worktrees {
+    let mut texts = files_of(client, env).into_iter().filter_map(|file| receipt::read(&file).ok()?);
+    if texts.any(|text| settings::has_other_worktree_hook(&text, client)) {
+        Worktrees::LeftAlone
+    } else {
+        Worktrees::Lanes
+    }
+}
+
+pub(super) fn is_tracked(repo: &Repo, file: &Path, env: &Environment) -> Result<bool> {
+    Ok(Facts::new(Repo::open(repo.location().clone(), env)?).is_tracked(file))
+}
+
+pub(super) fn own_binary(env: &Environment) -> Result<String> {
+    let binary = crate::setup::binary(env)?;
+    binary.into_os_string().into_string().map_err(|binary| Error::OddBinary(binary.into()))
+}
