@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use crate::authority::Client;
 pub use crate::authority::grant::fuzz::grants;
-use crate::gate::agent_hook::{Event, Payload};
+use crate::clients::{Client, Event, Payload};
 use crate::gate::world::{Bounds, Disk};
 use crate::policy::{Case, Decision, Facts, Layer, Policy, Trust};
 pub use crate::provenance::fuzz::trailers;
@@ -46,7 +45,7 @@ pub fn config(text: &[u8]) {
 
 /// A payload is refused, or the line in it can be read.
 pub fn payloads(bytes: &[u8]) {
-    for client in Client::ALL {
+    for client in Client::all() {
         if let Ok(Payload { event: Event::BeforeTool(call), .. }) = Payload::read(client, bytes) {
             call.line.iter().for_each(|line| shell(line.as_bytes()));
         }

@@ -1,7 +1,6 @@
 //! Who may do what: keys, sessions, the supervisor, requests and grants.
 
 pub mod caller;
-mod client;
 pub mod events;
 pub mod grant;
 mod ids;
@@ -12,10 +11,10 @@ mod subsession;
 pub mod supervisor;
 pub mod trust;
 
-pub use client::Client;
 pub use ids::{RequestId, SessionId};
 pub use session::{Binding, Fork, Identity, LaneBinding, SESSION_VARIABLE, Session};
 
+pub use crate::clients::Client;
 use crate::{policy, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;

@@ -6,9 +6,10 @@ use std::io::{self, IsTerminal};
 use anyhow::{Context as _, Result, anyhow};
 
 use super::{Context, Exit, agent_worktree, explain, ui};
-use crate::authority::{Binding, Client};
+use crate::authority::Binding;
+use crate::clients::{Client, Event, Payload, ShimRoute, ToolCall, answer};
 use crate::gate::Outcome;
-use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
+use crate::gate::agent_hook::Hook;
 use crate::setup::{clients, repository};
 use crate::sys::Peer;
 
@@ -42,7 +43,7 @@ fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit 
     let sender = hook.payload.client;
     let answer = match hook.admit(call) {
         Ok(Outcome::Run) => match hook.line_without_git_hooks(call).map(|line| with_shims(hook, line)).transpose() {
-            Ok(line) => line.flatten().map(|line| answer::gemini_rewrite(&line)).or(answer::no_objection(sender)),
+            Ok(line) => line.flatten().map(|line| answer::rewrite(&line)).or(answer::no_objection(sender)),
             Err(error) => {
                 return refuse(sender, &format!("nothing was run, since git's hooks would be off: {error:#}"));
             }
@@ -85,14 +86,16 @@ fn print(answer: &serde_json::Value) {
     ui::raw(format!("{answer}\n").as_bytes());
 }
 
-/// Starts the session where the client started, and gives Claude Code's commands the shims.
+/// Starts the session where the client started, and gives the client's commands the shims.
 fn session_start(hook: &Hook<'_>) -> Result<()> {
     let context = Context::new(hook.peer.clone())?;
     let session = hook.session(&context.store)?;
     Binding::sweep(&context.store);
-    if let Some(file) = hook.peer.env.path("CLAUDE_ENV_FILE").filter(|_| hook.payload.client == Client::Claude) {
+    if let ShimRoute::EnvFile(variable) = hook.payload.client.shims
+        && let Some(file) = hook.peer.env.path(variable)
+    {
         let exported = clients::export_session(file, &context.store, &session, &hook.peer.env);
-        exported.context("cannot put the shims on Claude Code's PATH")?;
+        exported.context("cannot put the shims on the client's PATH")?;
     }
     repository::repair(&context.store, &hook.peer.env).context("cannot put the git hooks back")
 }

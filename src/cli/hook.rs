@@ -20,7 +20,7 @@ pub struct Args {
     /// The installed script that is calling: also run the hook that it stands in front of
     #[arg(long, value_name = "SCRIPT")]
     from: Option<PathBuf>,
-    /// A git hook's name, or claude, codex, gemini, cursor, copilot or opencode
+    #[arg(help = format!("A git hook's name, or one of {}", Client::names()))]
     name: OsString,
     /// The arguments that git gave the hook
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
@@ -59,7 +59,7 @@ pub fn run(args: Args, peer: Peer) -> Result<Exit> {
         return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, &peer);
     }
     let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
-        let clients = Client::ALL.map(Client::name).join(", ");
+        let clients = Client::names();
         anyhow::bail!(
             "there is no hook `{}`; name a git hook, such as pre-push, or one of {clients}",
             args.name.display()

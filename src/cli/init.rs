@@ -18,8 +18,8 @@ Examples:
   lanekeeper init
   lanekeeper init --agent claude --agent codex")]
 pub struct Args {
-    /// Also add the hook to this client's settings: claude, codex, gemini, cursor, copilot or opencode
     #[arg(long, value_name = "CLIENT")]
+    #[arg(help = format!("Also add the hook to this client's settings: {}", Client::names()))]
     agent: Vec<Client>,
     /// Use the client's settings in your home folder, which serve every repository
     #[arg(long, requires = "agent")]

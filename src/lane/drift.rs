@@ -9,6 +9,7 @@ use bstr::ByteSlice;
 
 use super::record::{Baseline, Phase};
 use super::{Error, Lane, Lanes, Name, Result, Status};
+use crate::clients::Client;
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Change, ChangeKind, LineCount};
@@ -138,9 +139,8 @@ pub(super) fn own_work(checkout: &Repo) -> Result<Vec<PathBuf>> {
 
 /// What `init` writes: the config, public keys, and the settings by which hook managers and clients call lanekeeper.
 fn is_own_file(top: &Path, path: &Path) -> bool {
-    const SETTINGS: &str = ".claude/settings.json .claude/settings.local.json .codex/hooks.json .gemini/settings.json \
-        .cursor/hooks.json .github/hooks .opencode .husky .githooks lefthook-local.yml .lefthook-local.yml";
-    let is_setting = SETTINGS.split_whitespace().any(|setting| path.starts_with(setting));
+    let hook_managers = [".husky", ".githooks", "lefthook-local.yml", ".lefthook-local.yml"];
+    let is_setting = Client::all().flat_map(Client::project_files).chain(hook_managers).any(|it| path.starts_with(it));
     let calls_us =
         || top.join(path).is_file() && fs::read(top.join(path)).is_ok_and(|it| it.contains_str("lanekeeper"));
     path == Path::new(REPOSITORY_FILE) || path.starts_with(".lanekeeper") || (is_setting && calls_us())

@@ -27,6 +27,8 @@ pub use text::quoted;
 use text::{Text, bytes_of};
 pub use world::{Checkout, Entry, Kind, Landmarks, World};
 
+pub use crate::clients::FileAccess;
+
 /// Who wrote a line, which decides whether doubt counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -34,15 +36,6 @@ pub enum Origin {
     Typed,
     /// A program passed it to a shell: the PATH shims will see the real arguments.
     Script,
-}
-
-/// What a client's file tool does to a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileAccess {
-    Read,
-    Edit,
-    Replace,
-    Delete,
 }
 
 /// Reads a shell line.

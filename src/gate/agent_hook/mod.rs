@@ -1,20 +1,16 @@
 //! The agent hook's door: a client says what a tool is about to do, and is told whether it may.
 
-pub mod answer;
 mod host;
-mod payload;
-mod tool;
 
 use std::path::Path;
 
 use host::Host;
-pub use payload::{Event, Payload};
-pub use tool::ToolCall;
 
 use super::{Gate, GateRequest, Operation, Outcome, Result, sessions};
 use crate::authority::caller::{self, Caller};
 use crate::authority::grant::{Door, DuplicateCall};
-use crate::authority::{self, Client, Session};
+use crate::authority::{self, Session};
+use crate::clients::{Event, Payload, ShimRoute, ToolCall};
 use crate::rules::{Analysis, FileAccess, Step};
 use crate::store::{self, Store};
 use crate::sys::{self, Environment, Peer, Process};
@@ -88,7 +84,7 @@ impl<'a> Hook<'a> {
 
     /// Some clients may show one call to several hooks, with no id that all of them see.
     fn duplicate(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<DuplicateCall> {
-        matches!(self.payload.client, Client::Gemini | Client::Cursor | Client::Copilot).then(|| {
+        (!self.payload.client.has_call_ids).then(|| {
             let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
             let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
             DuplicateCall::of(
@@ -103,10 +99,10 @@ impl<'a> Hook<'a> {
     /// commands, and only the git shim brings them back.
     pub fn line_without_git_hooks<'c>(&self, call: &'c ToolCall) -> Option<&'c str> {
         const HOOKED: [&str; 8] = ["commit", "merge", "rebase", "cherry-pick", "revert", "am", "pull", "push"];
-        let line = call.line.as_deref().filter(|_| self.payload.client == Client::Gemini)?;
+        let line = call.line.as_deref().filter(|_| matches!(self.payload.client.shims, ShimRoute::RewrittenLine))?;
         let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
         let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
-        (needs_hooks && matches!(Host::find(Client::Gemini, &self.peer), Some(Host::Agent(_)))).then_some(line)
+        (needs_hooks && matches!(Host::find(self.payload.client, &self.peer), Some(Host::Agent(_)))).then_some(line)
     }
 
     /// The session that the payload belongs to, started if need be.

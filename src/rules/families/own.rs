@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::general::READ;
+use crate::clients::Client;
 use crate::rules::Action::*;
 use crate::rules::Rail;
 use crate::rules::Reach::*;
@@ -50,7 +51,6 @@ static COMMANDS: Table = Table::new(
             "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man",
             &READ,
         ),
-        ("hook claude|codex|gemini|cursor|copilot|opencode", &READ),
         (
             "lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list",
             &READ,
@@ -61,6 +61,10 @@ static COMMANDS: Table = Table::new(
 fn lanekeeper(call: &mut Call) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
     let options = COMMANDS.syntax.parse(call.args);
+    if options.word(0) == "hook" && Client::all().any(|client| client.name == options.word(1)) {
+        call.hit(&READ);
+        return;
+    }
     COMMANDS.judge_options(call, &options);
     if options.word(0) == "run" {
         let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider= \

@@ -8,6 +8,7 @@ use super::names;
 use super::resolve::known_part;
 use super::table::*;
 use super::{Last, Zone};
+use crate::clients;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
 use crate::rules::reader::{Call, ITEM, Site};
@@ -240,7 +241,7 @@ impl Call<'_, '_> {
 
     fn holds_client_hooks(&self, folder: &Path) -> bool {
         let is_guard_file = |(name, _): &(std::ffi::OsString, Kind)| names::is_guard_file(&folder.join(name));
-        names::is_client_folder(folder) && self.reader.world.list(folder, 200).iter().any(is_guard_file)
+        clients::paths::is_settings_folder(folder) && self.reader.world.list(folder, 200).iter().any(is_guard_file)
     }
 }
 

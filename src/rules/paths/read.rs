@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BStr, ByteSlice};
 
 use super::Last;
+use crate::clients;
 use crate::rules::families::secrets::{READ_KEY, READ_SETTINGS};
 use crate::rules::reader::{Call, Made};
 use crate::rules::text::{Text, bytes_of, listed};
@@ -14,8 +15,7 @@ const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credenti
     .password-store .gnupg/private-keys-v1.d .gnupg/secring.gpg .config/gh/hosts.yml .config/git/credentials \
     .config/gcloud/credentials.db .config/gcloud/access_tokens.db .config/gcloud/application_default_credentials.json \
     .azure/msal_token_cache.json .azure/accessTokens.json .cargo/credentials .cargo/credentials.toml .gem/credentials \
-    .docker/config.json .kube/config .config/sops/age .claude/.credentials.json .codex/auth.json \
-    .gemini/oauth_creds.json .terraform.d/credentials.tfrc.json Library/Keychains";
+    .docker/config.json .kube/config .config/sops/age .terraform.d/credentials.tfrc.json Library/Keychains";
 const HOME_SECRET_FOLDERS: &str = ".ssh .aws .gnupg .kube .config/gcloud .config/gh";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +77,9 @@ impl Call<'_, '_> {
         let is_key_name = listed("pem key ppk", ending) || (name.starts_with(b"id_") && ending.is_empty());
         if (in_ssh && !is_public)
             || in_home.is_some_and(|inner| {
-                listed(HOME_SECRET_FOLDERS, bytes_of(inner)) || HOME_SECRETS.split(' ').any(|it| inner.starts_with(it))
+                listed(HOME_SECRET_FOLDERS, bytes_of(inner))
+                    || HOME_SECRETS.split(' ').any(|it| inner.starts_with(it))
+                    || clients::paths::is_credential(inner)
             })
             || listed("/etc/shadow /etc/gshadow /etc/master.passwd", bytes_of(named))
             || (ending != b"pub" && world.landmarks().own.iter().any(is_own_key))

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::names;
 use super::resolve::known_part;
+use crate::clients;
 use crate::rules::Kind;
 use crate::rules::reader::Reader;
 use crate::rules::text::{Text, bytes_of, listed};
@@ -136,5 +137,5 @@ fn is_home_cache(inner: &Path) -> bool {
     let below = ["Library/Caches", ".cache"].iter().find_map(|folder| inner.strip_prefix(folder).ok());
     below.and_then(|below| below.iter().next()).is_some_and(|name| listed(names::CACHE_NAMES, bytes_of(name).text()))
         || names::HOME_CACHES.split(' ').any(|cache| inner.starts_with(cache))
-        || (inner.starts_with(".claude/projects") && inner.iter().nth(3).is_some_and(|name| name == "memory"))
+        || clients::paths::is_scratch(inner)
 }
