@@ -2,11 +2,13 @@
 
 mod authority;
 mod cli;
+mod clients;
 mod forge;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod gate;
 mod lane;
+mod names;
 mod policy;
 mod provenance;
 mod repo;

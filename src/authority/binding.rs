@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use super::Client;
+use crate::clients::Client;
 use crate::store::{self, SessionId, Store, Timestamp};
 use crate::sys::Process;
 

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::{Binding, Client, Error, Result, SESSION_VARIABLE, Session, SessionId};
+use super::{Binding, Error, Result};
+use crate::clients::Client;
 use crate::shell::is_shell;
-use crate::store::{self, Store};
+use crate::store::{self, SESSION_VARIABLE, Session, SessionId, Store};
 use crate::sys::{self, Peer, Process};
 
 /// What is known about the caller before any session is made.

@@ -5,7 +5,8 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 
 use super::grant::Door;
-use crate::policy::{Config, Decision, named_enum};
+use crate::names::named_enum;
+use crate::policy::{Config, Decision};
 use crate::rules::{Action, Tier};
 use crate::store::journal::{Journal, Numbered};
 use crate::store::{RawPath, RequestId, Result, Session, SessionId, Store, redact};

@@ -2,7 +2,6 @@
 
 mod binding;
 pub mod caller;
-mod client;
 mod error;
 pub mod events;
 pub mod grant;
@@ -12,7 +11,6 @@ pub mod supervisor;
 pub mod trust;
 
 pub use binding::Binding;
-pub use client::Client;
 pub use error::{Error, Result};
 
-pub use crate::store::{LaneBinding, RequestId, SESSION_VARIABLE, Session, SessionId};
+pub use crate::store::{Session, SessionId};

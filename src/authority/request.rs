@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::{Door, Grant, StoppedEffect, Subject};
+use super::grant::{Door, Extent, Folder, Grant, StoppedEffect, Subject};
+use super::keys::{Keyring, Purpose};
 use super::supervisor::Supervisor;
-use super::{Error, RequestId, Result};
-use crate::policy::named_enum;
+use super::{Error, Result};
+use crate::names::named_enum;
 use crate::rules::Tier;
 use crate::store::record::Listing;
-use crate::store::{RawPath, Record, Store, Timestamp, record};
+use crate::store::{RawPath, Record, RequestId, Store, Timestamp, record};
 
 /// After this, a request that was not approved is forgotten, and so is a denial.
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -119,12 +120,45 @@ impl Request {
     }
 
     pub fn state(&self, store: &Store) -> Result<State> {
-        Ok(match Grant::state(store, self)? {
-            Some(state) => state,
-            None if self.created.age() > LIFETIME => State::Expired,
-            None if self.denial.is_some() => State::Denied,
-            None => State::Pending,
+        let grants = self.grants(store);
+        if !grants.path(&self.id).exists() {
+            let open = if self.denial.is_some() { State::Denied } else { State::Pending };
+            return Ok(if self.created.age() > LIFETIME { State::Expired } else { open });
+        }
+        let keyring = Keyring::read(store, Purpose::Grant)?;
+        Ok(match keyring.map(|keyring| grants.read(&self.id, &keyring.current)).transpose()?.flatten() {
+            None | Some(Grant { revoked: true, .. }) => State::Revoked,
+            Some(grant) if grant.extent == Extent::Once && !grant.claims.is_empty() => State::Used,
+            Some(grant) if !grant.is_live() => State::Expired,
+            Some(_) => State::Approved,
         })
+    }
+
+    pub fn approve(&self, store: &Store, supervisor: &Supervisor, extent: Extent, lifetime: Duration) -> Result<Grant> {
+        let grants = self.grants(store);
+        let _lock = grants.lock()?;
+        self.expect_open(store)?;
+        let grant = Grant {
+            id: self.id.clone(),
+            subject: self.subject.clone(),
+            door: self.door,
+            needs: self.needs.clone(),
+            extent,
+            expires: Timestamp::now().plus(lifetime),
+            approver: supervisor.to_string(),
+            revoked: false,
+            claims: Vec::new(),
+        };
+        grants.write(&grant, &Keyring::read_or_make(store, Purpose::Grant)?.current)?;
+        Ok(grant)
+    }
+
+    pub fn revoke(&self, store: &Store, _: &Supervisor) -> Result<()> {
+        let grants = self.grants(store);
+        let _lock = grants.lock()?;
+        let key = Keyring::read_or_make(store, Purpose::Grant)?.current;
+        let grant = grants.read(&self.id, &key)?.ok_or_else(|| Error::NoGrant(self.id.clone()))?;
+        grants.write(&Grant { revoked: true, ..grant }, &key)
     }
 
     pub fn deny(&mut self, store: &Store, supervisor: &Supervisor, reason: Option<String>) -> Result<()> {
@@ -139,6 +173,10 @@ impl Request {
             State::Pending | State::Denied => Ok(()),
             state => Err(Error::Settled { id: self.id.clone(), state: state.into() }),
         }
+    }
+
+    fn grants(&self, store: &Store) -> Folder {
+        Folder::of(store, self.subject.session.as_ref())
     }
 
     fn path(store: &Store, id: &RequestId) -> PathBuf {

@@ -6,9 +6,9 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, anyhow};
 
 use super::{Exit, agent_worktree, explain, ui};
-use crate::authority::Client;
+use crate::clients::{Client, Event, Payload, ToolCall, answer};
 use crate::gate::Outcome;
-use crate::gate::agent_hook::{Event, Hook, Payload, ToolCall, answer};
+use crate::gate::agent_hook::AgentHook;
 use crate::session::agent_hook;
 use crate::sys::Peer;
 
@@ -27,7 +27,7 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
         }
     };
     let entry = format!("{client} {label:?}");
-    let hook = Hook::new(&payload, &entry, peer);
+    let hook = AgentHook::new(&payload, &entry, peer);
     match &payload.event {
         Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
         Event::SessionStart => agent_hook::begin(&hook)?,
@@ -38,13 +38,13 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn before_tool(installed_for: Client, hook: &Hook<'_>, call: &ToolCall) -> Exit {
+fn before_tool(installed_for: Client, hook: &AgentHook<'_>, call: &ToolCall) -> Exit {
     let sender = hook.payload.client;
     let answer = match agent_hook::admit(hook, call) {
         Ok(Outcome::Run(saved)) => match agent_hook::line_with_shims(hook, call) {
             Ok(line) => {
                 explain::warn_if_unsaved(&saved);
-                line.map(|line| answer::gemini_rewrite(&line)).or(answer::no_objection(sender))
+                line.map(|line| answer::rewrite(&line)).or(answer::no_objection(sender))
             }
             Err(error) => {
                 return refuse(sender, &format!("nothing was run, since git's hooks would be off: {error:#}"));

@@ -1,14 +1,12 @@
-//! The agent clients' part of `init`, `uninstall` and `run`.
+//! The agent clients' part of `init` and `uninstall`.
 
-use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Context, ui};
-use crate::authority::Client;
-use crate::setup::clients::{self, Attachment, Installed, Scope};
-use crate::sys::Environment;
+use crate::clients::Client;
+use crate::setup::clients::{self, Installed, Scope};
 
 /// Installs each client's hook, and says what is left for the person to do.
 pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result<Vec<Installed>> {
@@ -25,13 +23,9 @@ pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result
         if let Some(switch) = installed.off_switch {
             ui::warn(format_args!("`{switch}` in {file} switches all hooks off; remove it."));
         }
-        match client {
-            Client::Codex => ui::note("  Codex skips it until you trust it: start codex and enter /hooks."),
-            Client::Gemini | Client::Cursor => ui::note("  It runs only in folders that the client trusts."),
-            Client::Copilot if matches!(scope, Scope::Project(_)) => {
-                ui::note("  With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true.")
-            }
-            _ => {}
+        let project_note = client.project_note.filter(|_| matches!(scope, Scope::Project(_)));
+        for note in client.note.into_iter().chain(project_note) {
+            ui::note(format_args!("  {note}"));
         }
         Ok(installed)
     };
@@ -45,30 +39,4 @@ pub fn uninstall(context: &Context, scope: Scope<'_>) -> Result<bool> {
         ui::note(format_args!("Took the hook out of {}.", ui::text(file.display())));
     }
     Ok(!files.is_empty())
-}
-
-/// Runs `work` with the arguments and the environment in which `command`, if it is a known client, calls our hook.
-pub fn attached<T>(
-    context: &Context,
-    command: &[OsString],
-    env: &Environment,
-    work: impl FnOnce(&[OsString], &Environment) -> T,
-) -> T {
-    let Some(client) = Client::of_program(&command[0]) else {
-        return work(&command[1..], env);
-    };
-    let (mut arguments, mut env) = (command[1..].to_vec(), env.clone());
-    let attachment = clients::attach(&context.store, client, &mut arguments, &mut env).unwrap_or_else(|error| {
-        ui::warn(format_args!(
-            "{client} runs without lanekeeper's hook: {}.\nIts file tools, and commands that pass no shim or git hook, \
-             are unguarded. `lanekeeper init --agent {client} --user` installs the hook for good.",
-            ui::text(error)
-        ));
-        Attachment::default()
-    });
-    let result = work(&arguments, &env);
-    if let Err(error) = attachment.release(&context.store) {
-        ui::warn(format_args!("the {client} hook is still in place: {error}; `lanekeeper uninstall` removes it"));
-    }
-    result
 }

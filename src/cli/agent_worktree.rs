@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::{Context as _, Result};
 
 use super::{Exit, Planned, lane, ui};
-use crate::gate::agent_hook::Hook;
+use crate::gate::agent_hook::AgentHook;
 use crate::gate::{Force, OwnCommand};
 use crate::lane::Lanes;
 use crate::session::agent_hook::context_of;
 use crate::store::lanes::LaneName;
 
 /// Prints the lane's path, which the client then works in.
-pub fn create(hook: &Hook<'_>, name: &str) -> Result<Exit> {
+pub fn create(hook: &AgentHook<'_>, name: &str) -> Result<Exit> {
     let (context, session) = context_of(hook, &ui::Narrator)?;
     // A worktree's name may have a slash.
     let name: LaneName = name.replace('/', "-").parse()?;
@@ -25,7 +25,7 @@ pub fn create(hook: &Hook<'_>, name: &str) -> Result<Exit> {
 }
 
 /// The client cannot be refused here, so a lane with unsaved work just stays.
-pub fn remove(hook: &Hook<'_>, path: &Path) -> Result<Exit> {
+pub fn remove(hook: &AgentHook<'_>, path: &Path) -> Result<Exit> {
     let (mut context, session) = context_of(hook, &ui::Narrator)?;
     let Ok(path) = context.env().cwd().join(path).canonicalize() else { return Ok(Exit::Yes) };
     context.peer.env = context.env().in_dir(&*session.workspace);

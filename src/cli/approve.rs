@@ -9,9 +9,9 @@ use super::{Context, Exit, explain, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent, Grant};
 use crate::authority::request::Request;
-use crate::authority::{RequestId, Session};
 use crate::policy::settings::Span;
 use crate::rules::Tier;
+use crate::store::{RequestId, Session};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -77,7 +77,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 /// Each answer authenticates afresh: the token may have been rotated while the question stood.
 pub fn approve(context: &Context, request: &Request, extent: Extent, lifetime: Duration) -> Result<Grant> {
-    let grant = Grant::mint(&context.store, &context.supervisor()?, request, extent, lifetime)?;
+    let grant = request.approve(&context.store, &context.supervisor()?, extent, lifetime)?;
     context.record(about(Kind::Approved, request).saying(format!(
         "{}, by {}",
         terms(extent, lifetime),
@@ -101,7 +101,7 @@ pub fn deny(args: DenyArgs, context: &Context) -> Result<Exit> {
 pub fn revoke(args: RevokeArgs, context: &Context) -> Result<Exit> {
     let supervisor = context.supervisor()?;
     let request = Request::get(&context.store, &args.id)?;
-    Grant::revoke(&context.store, &supervisor, &request)?;
+    request.revoke(&context.store, &supervisor)?;
     context.record(about(Kind::Revoked, &request).saying(format!("by {supervisor}")))?;
     args.format
         .show(&json!({ "id": args.id, "state": "revoked" }), || ui::line(format_args!("Revoked {}.", args.id)))?;

@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::{Context, Exit, ui};
-use crate::authority::{Session, SessionId};
 use crate::policy::Policy;
 use crate::policy::contract::{Check, CheckKind, Scope};
+use crate::store::{Session, SessionId};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};
-use crate::authority::{Client, trust};
+use crate::authority::trust;
+use crate::clients::Client;
 use crate::gate::OwnCommand;
 use crate::repo::{Location, Repo};
 use crate::setup::clients::Scope;
@@ -19,8 +20,8 @@ Examples:
   lanekeeper init
   lanekeeper init --agent claude --agent codex")]
 pub struct Args {
-    /// Also add the hook to this client's settings: claude, codex, gemini, cursor, copilot or opencode
     #[arg(long, value_name = "CLIENT")]
+    #[arg(help = format!("Also add the hook to this client's settings: {}", Client::names()))]
     agent: Vec<Client>,
     /// Use the client's settings in your home folder, which serve every repository
     #[arg(long, requires = "agent")]

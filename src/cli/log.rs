@@ -6,12 +6,11 @@ use anyhow::Result;
 
 use super::{Context, Exit, ui};
 use crate::authority::events::{self, Event};
-use crate::authority::{Session, SessionId};
 use crate::policy::Decision;
 use crate::policy::settings::Span;
 use crate::rules::Tier;
-use crate::store::Timestamp;
 use crate::store::journal::{Journal, Numbered};
+use crate::store::{Session, SessionId, Timestamp};
 
 #[derive(clap::Args)]
 #[command(

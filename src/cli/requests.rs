@@ -7,11 +7,11 @@ use anyhow::{Context as _, Result};
 use serde_json::{Value, json};
 
 use super::{Context, Exit, approve, explain, ui};
-use crate::authority::RequestId;
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
 use crate::authority::request::{Request, State};
 use crate::gate::OwnCommand;
 use crate::policy::settings::Span;
+use crate::store::RequestId;
 use crate::sys::Keyboard;
 
 const POLL: Duration = Duration::from_millis(200);

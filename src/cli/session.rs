@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Context, Exit, contract, lane, log, ui};
 use crate::authority::events::{self, Kind};
-use crate::authority::{Session, SessionId};
 use crate::gate::OwnCommand;
 use crate::lane::{Checkpoint, Lanes};
 use crate::store::lanes::LaneName;
+use crate::store::{Session, SessionId};
 
 #[derive(clap::Args)]
 pub struct Args {

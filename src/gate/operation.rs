@@ -4,8 +4,9 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::world::{Bounds, Disk};
+use crate::clients::FileAccess;
 use crate::repo::Location;
-use crate::rules::{self, Analysis, FileAccess, Origin, Tier};
+use crate::rules::{self, Analysis, Origin, Tier};
 use crate::store::Store;
 use crate::sys::Environment;
 

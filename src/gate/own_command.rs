@@ -8,11 +8,12 @@ use super::assess::Gate;
 use super::error::{Error, Result};
 use super::operation::Operation;
 use crate::authority::grant::Door;
+use crate::clients::FileAccess;
 use crate::forge;
 use crate::policy::settings::lanes::Strategy;
 use crate::repo::{Location, ObjectId};
 use crate::rules::{
-    self, Analysis, BranchChange, BranchChangeKind, Discard, Effect, FileAccess, GitDiscard, GitPlace, Rule, Side, Step,
+    self, Analysis, BranchChange, BranchChangeKind, Discard, Effect, GitDiscard, GitPlace, Rule, Side, Step,
 };
 use crate::snapshot::{self, SnapshotId, Undo};
 use crate::store::lanes::{Lane, LaneName};

@@ -5,12 +5,11 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 
 use super::Result;
-use crate::authority::{LaneBinding, Session};
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{Location, Repo};
 use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
-use crate::store::Store;
 use crate::store::lanes::Registry;
+use crate::store::{LaneBinding, Session, Store};
 use crate::sys::Environment;
 
 /// `unreviewed` says why the operation needs a sign-off, if it does.

@@ -1,11 +1,11 @@
 //! What a lane owes. Several contracts bind it at once, so that no change of files or flags sheds a check.
 
 use super::{Lanes, Result};
-use crate::authority::Session;
 use crate::authority::trust::{self, RepositoryConfig};
 use crate::policy::contract::{Check, CheckKind};
 use crate::policy::{self, Contract, Layer, Policy, Trust};
 use crate::store;
+use crate::store::Session;
 use crate::store::lanes::Lane;
 use crate::store::lanes::{Author, PinnedContracts};
 

@@ -8,13 +8,12 @@ use serde::Serialize;
 use super::list::Standing;
 use super::{Lanes, Result};
 use crate::authority::events::Event;
-use crate::authority::{RequestId, SessionId};
 use crate::policy::{Contract, Decision};
 use crate::provenance::{Field, Report};
 use crate::repo::changes::Oid;
 use crate::store::journal::Numbered;
 use crate::store::lanes::{Actor, CheckOutcome, CheckRun, Closure, Integration, Lane, LaneName, SignOff};
-use crate::store::{self, Timestamp};
+use crate::store::{self, RequestId, SessionId, Timestamp};
 
 /// A pull request's text has a size limit, and the JSON has the rest.
 const OUTPUT_LINES: usize = 40;

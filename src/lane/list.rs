@@ -4,7 +4,7 @@ use std::num::NonZero;
 
 use super::drift::own_work;
 use super::{Lanes, Result};
-use crate::policy::named_enum;
+use crate::names::named_enum;
 use crate::repo::Repo;
 use crate::repo::changes::Oid;
 use crate::repo::worktree::Checkout;

@@ -1,10 +1,9 @@
 //! Whose a lane is, who is working in it, and who may go in.
 
 use super::{Lanes, Refusal, Result};
-use crate::authority::Session;
 use crate::authority::events::Kind;
-use crate::store::RawPath;
 use crate::store::lanes::{Actor, Lane, LaneName};
+use crate::store::{RawPath, Session};
 
 impl Lanes<'_> {
     pub(super) fn actor(&self) -> Actor {

@@ -9,7 +9,7 @@ use std::process::ExitStatus;
 use super::context::Context;
 use super::error::{Error, Result};
 use super::prepare::{SessionOptions, descend_from, prepare};
-use crate::authority::Client;
+use crate::clients::Client;
 use crate::policy::{Layer, Policy};
 use crate::setup::clients::{self, Attachment};
 use crate::store::{Identity, LaneBinding, Session};

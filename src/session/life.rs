@@ -2,10 +2,10 @@
 
 use super::error::{Error, Result};
 use super::prepare::{SessionOptions, prepare};
-use crate::authority::Client;
 use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Keyring, Purpose};
+use crate::clients::Client;
 use crate::store::{Identity, Session, SessionId, Store, Timestamp};
 use crate::sys::{Environment, Peer};
 

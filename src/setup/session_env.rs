@@ -5,9 +5,9 @@ use std::path::Path;
 
 use super::git_hooks::inject;
 use super::{Result, shims, startup};
-use crate::authority::{SESSION_VARIABLE, Session, supervisor};
+use crate::authority::supervisor;
 use crate::repo::Location;
-use crate::store::{HOME_VARIABLE, Store};
+use crate::store::{HOME_VARIABLE, SESSION_VARIABLE, Session, Store};
 use crate::sys::Environment;
 
 /// `env` with the shims first on `PATH`, git hooks in place, the session named, and no supervisor's token.

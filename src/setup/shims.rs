@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::template::{fill, quoted, write_private, write_script};
 use super::{Error, Result, binary, startup, usage};
-use crate::authority::Session;
 use crate::policy::settings::Shims;
-use crate::store::{self, Store};
+use crate::store::{self, Session, Store};
 use crate::sys::fs::failed;
 use crate::sys::{self, Environment, SHIM_FOLDER_MARK};
 

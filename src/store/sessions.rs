@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use super::record::{self, Listing};
 use super::{Error, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
-use crate::authority::Client;
+use crate::clients::Client;
 use crate::policy::Policy;
 use crate::sys::Process;
 

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::Folder;
-use crate::authority::{Result, SessionId};
-use crate::store::{self, Record, Store, record};
+use super::folder::Folder;
+use crate::authority::Result;
+use crate::store::{self, Record, SessionId, Store, record};
 
 /// A tool call, known only by its content.
 pub struct DuplicateCall {

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::names::named_enum;
 use serde::{Deserialize, Serialize};
-
-use crate::policy::named_enum;
 
 named_enum! {
     /// What checking a commit's seal found.

@@ -8,14 +8,13 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::Result;
-use crate::authority::Session;
 use crate::setup::template::quoted;
 use crate::setup::{session_env, shims};
-use crate::store::Store;
+use crate::store::{Session, Store};
 use crate::sys::Environment;
 use crate::sys::fs::failed;
 
-/// Appends what `run` would have set to Claude Code's environment file, which other hooks write to as well.
+/// Appends what `run` would have set to the client's environment file, which other hooks write to as well.
 pub fn export_session(file: &Path, store: &Store, session: &Session, env: &Environment) -> Result<()> {
     let inside = session_env::prepare(store, session, env)?;
     let mut script = [b"\n", &*export_path(store)?, b"\n"].concat();

@@ -5,13 +5,12 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{Check, PROBE_ANSWER, PROBE_VARIABLE};
-use crate::authority::Session;
 use crate::authority::grant::Door;
 use crate::repo::Location;
 use crate::setup::git_hooks::scripts::{self, Scripts, State};
 use crate::setup::git_hooks::{Hook, inject};
 use crate::setup::{Result, clients, session_env, shims, usage};
-use crate::store::Store;
+use crate::store::{Session, Store};
 use crate::sys::{self, Environment};
 
 const INIT: &str = "run `lanekeeper init`";

@@ -6,11 +6,11 @@ use std::os::unix::fs::PermissionsExt;
 use super::Check;
 use crate::authority::keys::{Keyring, Purpose};
 use crate::authority::request::Request;
-use crate::authority::{self, Session, trust};
+use crate::authority::{self, trust};
 use crate::repo::{self, Location};
 use crate::snapshot::SnapshotStore;
 use crate::store::journal::Journal;
-use crate::store::{self, Store};
+use crate::store::{self, Session, Store};
 use crate::sys::Environment;
 
 /// The first that reads `GIT_CONFIG_COUNT`, which carries a session's hooks.

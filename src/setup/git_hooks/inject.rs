@@ -12,11 +12,10 @@ use super::Hook;
 use super::chain::Theirs;
 use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, Entry};
-use crate::authority::Session;
 use crate::repo::Location;
 use crate::setup::template::write_private;
 use crate::setup::{Result, this_binary};
-use crate::store::{self, Store};
+use crate::store::{self, Session, Store};
 use crate::sys::Environment;
 
 const FOLDER: &str = "git-hooks";

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::name::LaneName;
 use super::pinned::PinnedContracts;
 use super::results::{CheckRun, Integration, SignOff};
-use crate::policy::named_enum;
+use crate::names::named_enum;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::changes::Oid;
 use crate::repo::worktree::{Checkout, Files};

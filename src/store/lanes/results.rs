@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::policy::named_enum;
+use crate::names::named_enum;
 use crate::policy::settings::lanes::Strategy;
 use crate::repo::changes::Oid;
 use crate::store::{RawPath, Timestamp};

@@ -1,25 +1,20 @@
 //! The agent hook's door: a client says what a tool is about to do, and is told whether it may.
 
-pub mod answer;
-mod host;
-mod payload;
-mod tool;
-
 use std::path::Path;
 
-pub use host::Host;
-pub use payload::{Event, Payload};
-pub use tool::ToolCall;
-
-use super::{Gate, GateRequest, Operation, Outcome, Result, Saved};
+use super::admit::{GateRequest, Outcome, Saved};
+use super::assess::Gate;
+use super::client_process::ClientProcess;
+use super::error::Result;
+use super::operation::Operation;
 use crate::authority::grant::{Door, DuplicateCall};
-use crate::authority::{Client, Session};
-use crate::rules::{Analysis, FileAccess, Step};
-use crate::store::{self, Store};
+use crate::clients::{FileAccess, Payload, ShimRoute, ToolCall};
+use crate::rules::{Analysis, Step};
+use crate::store::{self, Session, Store};
 use crate::sys::{self, Environment, Peer};
 
 /// One call of a client's hook.
-pub struct Hook<'a> {
+pub struct AgentHook<'a> {
     pub payload: &'a Payload,
     /// Tells this entry in the client's settings from another that the same tool call may reach.
     entry: &'a str,
@@ -27,7 +22,7 @@ pub struct Hook<'a> {
     pub peer: Peer,
 }
 
-impl<'a> Hook<'a> {
+impl<'a> AgentHook<'a> {
     pub fn new(payload: &'a Payload, entry: &'a str, peer: &Peer) -> Self {
         let env = &peer.env;
         let dir = payload.cwd.as_ref().or(payload.roots.first());
@@ -50,7 +45,7 @@ impl<'a> Hook<'a> {
         let duplicate = self.duplicate(call, &gate.store, &gate.session, &gate.peer.env);
         let entry = format!("{} {}", self.entry, self.payload.event_name);
         let id = duplicate.as_ref().map(|it| it.call(&entry, call.id.as_deref())).transpose()?.or(call.id.clone());
-        call.with_operations(&gate.peer.env, |operations| {
+        with_operations(call, &gate.peer.env, |operations| {
             let mut saved = Saved::NotNeeded;
             for operation in operations {
                 let request = GateRequest::new(Door::AgentHook, operation);
@@ -69,7 +64,7 @@ impl<'a> Hook<'a> {
 
     /// Some clients may show one call to several hooks, with no id that all of them see.
     fn duplicate(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<DuplicateCall> {
-        matches!(self.payload.client, Client::Gemini | Client::Cursor | Client::Copilot).then(|| {
+        (!self.payload.client.has_call_ids).then(|| {
             let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
             let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
             DuplicateCall::of(
@@ -84,30 +79,29 @@ impl<'a> Hook<'a> {
     /// commands, and only the git shim brings them back.
     pub fn line_without_git_hooks<'c>(&self, call: &'c ToolCall) -> Option<&'c str> {
         const HOOKED: [&str; 8] = ["commit", "merge", "rebase", "cherry-pick", "revert", "am", "pull", "push"];
-        let line = call.line.as_deref().filter(|_| self.payload.client == Client::Gemini)?;
+        let line = call.line.as_deref().filter(|_| matches!(self.payload.client.shims, ShimRoute::RewrittenLine))?;
         let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
         let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
-        (needs_hooks && matches!(Host::find(Client::Gemini, &self.peer), Some(Host::Agent(_)))).then_some(line)
+        (needs_hooks && matches!(ClientProcess::find(self.payload.client, &self.peer), Some(ClientProcess::Agent(_))))
+            .then_some(line)
     }
 }
 
-impl ToolCall {
-    /// Whether it may run although the gate is broken.
-    pub fn is_harmless(&self, env: &Environment) -> bool {
-        self.with_operations(env, |operations| operations.iter().all(|operation| operation.is_harmless(env)))
-    }
+/// Whether a call may run although the gate is broken.
+pub fn is_harmless(call: &ToolCall, env: &Environment) -> bool {
+    with_operations(call, env, |operations| operations.iter().all(|operation| operation.is_harmless(env)))
+}
 
-    fn with_operations<T>(&self, env: &Environment, work: impl FnOnce(Vec<Operation<'_>>) -> T) -> T {
-        let paths: Vec<_> = self.files.iter().map(|(access, path)| (*access, env.expand_home(path))).collect();
-        let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
-        let files = (!files.is_empty()).then_some(Operation::Files(&files));
-        let line = self.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
-        // A step with no effects, so that the contract's tool lists have something to judge.
-        let step = Step { argv: Vec::new(), text: self.tool.clone(), cwd: None, effects: Vec::new() };
-        let only_a_name = Analysis { parsed: true, steps: vec![step] };
-        let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
-        work([files, line, neither].into_iter().flatten().collect())
-    }
+fn with_operations<T>(call: &ToolCall, env: &Environment, work: impl FnOnce(Vec<Operation<'_>>) -> T) -> T {
+    let paths: Vec<_> = call.files.iter().map(|(access, path)| (*access, env.expand_home(path))).collect();
+    let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
+    let files = (!files.is_empty()).then_some(Operation::Files(&files));
+    let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
+    // A step with no effects, so that the contract's tool lists have something to judge.
+    let step = Step { argv: Vec::new(), text: call.tool.clone(), cwd: None, effects: Vec::new() };
+    let only_a_name = Analysis { parsed: true, steps: vec![step] };
+    let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
+    work([files, line, neither].into_iter().flatten().collect())
 }
 
 /// `env` in another directory, as a shell that started there would have it.
