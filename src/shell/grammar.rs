@@ -1,163 +1,320 @@
-//! Tokens become a tree of commands.
+//! Commands, by recursive descent. `|` binds tightest, then `&&` and `||`, then `;`, `&` and newlines.
 
-use std::cell::RefCell;
+use std::mem;
 use std::rc::Rc;
 
-use tree_sitter::{Node, Parser};
+use bstr::BString;
 
-use super::tokens::{Result, Token};
-use super::{Command, Connector, Error};
+use super::error::Result;
+use super::names::is_name_byte;
+use super::scanner::Scanner;
+use super::{Command, Connector, Error, Limit, MAX_LENGTH, Script, Simple, Word};
 
-thread_local! {
-    static PARSER: RefCell<Parser> = RefCell::new({
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("Cargo.lock pins a matching grammar");
-        parser
-    });
-}
+/// The reserved words that end a list, and so start no command.
+const CLOSERS: [&str; 10] = ["then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]"];
 
-/// A command, or the operator between two.
-enum Item {
-    Command(Command),
-    Operator(&'static str),
-}
-
-pub(super) fn statement(tokens: Vec<Token>) -> Result<Command> {
-    let is_flat = |token: &Token| matches!(token, Token::Simple(_) | Token::Mark("&&" | "||" | "|" | "&" | ";"));
-    if tokens.iter().all(is_flat) {
-        // Most lines have no compound command, and so need no parser.
-        return join(tokens.into_iter().map(item).collect::<Result<_>>()?);
+/// Reads as much of `text` as is valid shell.
+pub fn parse(text: &[u8]) -> Script {
+    if text.len() > MAX_LENGTH {
+        return Script { commands: Vec::new(), error: Some(Limit::Length.into()) };
     }
-    let mut text = String::new();
-    let mut starts = Vec::new();
-    for token in &tokens {
-        starts.push(text.len());
-        text.push_str(match token {
-            Token::Simple(_) => "w",
-            Token::Mark(word) | Token::Close(word, _) => word,
-            Token::For(..) => "for w in w ;",
-            Token::Case(_) => "case w in",
-            Token::Patterns(_) => "w)",
-            Token::Function(_) => "function w ()",
+    Scanner::new(text, 0).script()
+}
+
+impl Scanner<'_> {
+    pub(super) fn script(mut self) -> Script {
+        let mut commands = Vec::new();
+        let error = self.list(&mut commands).and_then(|()| require(self.peek().is_none())).err();
+        Script { commands, error }
+    }
+
+    /// The commands of `$(…)`, after its opening bracket.
+    pub(super) fn substitution(&mut self) -> Result<Rc<Script>> {
+        let outer = (mem::take(&mut self.pending), mem::replace(&mut self.in_substitution, true));
+        let mut commands = Vec::new();
+        self.nested(|scanner| scanner.list(&mut commands))?;
+        self.peek().ok_or(Error::Unclosed("a `$(`"))?;
+        require(self.eat(")"))?;
+        let unread = mem::replace(&mut self.pending, outer.0);
+        self.pending.extend(unread);
+        self.in_substitution = outer.1;
+        Ok(Rc::new(Script { commands, error: None }))
+    }
+
+    /// Reads commands up to whatever is not one. After an error, `commands` has those before it.
+    fn list(&mut self, commands: &mut Vec<Command>) -> Result<()> {
+        loop {
+            self.skip_lines()?;
+            if self.peek().is_none_or(|byte| b");".contains(&byte)) || self.is_at_closer() {
+                return Ok(());
+            }
+            let chain = self.chain()?;
+            if self.eat("&") {
+                commands.push(Command::Background(chain.into()));
+                continue;
+            }
+            commands.push(chain);
+            let ends_arm = matches!(self.rest(), [b';', b';' | b'&', ..]);
+            if ends_arm || !(self.eat(";") || self.peek() == Some(b'\n')) {
+                return Ok(());
+            }
+        }
+    }
+
+    fn is_at_closer(&self) -> bool {
+        CLOSERS.iter().any(|word| self.is_at_word(word))
+    }
+
+    /// The list inside a compound command, which may not be empty.
+    fn body(&mut self) -> Result<Vec<Command>> {
+        let mut commands = Vec::new();
+        self.list(&mut commands)?;
+        require(!commands.is_empty())?;
+        Ok(commands)
+    }
+
+    fn body_until(&mut self, closer: &str) -> Result<Vec<Command>> {
+        let commands = self.body()?;
+        require(self.eat_word(closer))?;
+        Ok(commands)
+    }
+
+    fn chain(&mut self) -> Result<Command> {
+        let mut links = vec![(Connector::And, self.pipeline()?)];
+        while let Some(operator) = self.eat_any(&["&&", "||"]) {
+            self.skip_lines()?;
+            links.push((if operator == "&&" { Connector::And } else { Connector::Or }, self.pipeline()?));
+        }
+        Ok(if links.len() == 1 { links.remove(0).1 } else { Command::Chain(links) })
+    }
+
+    fn pipeline(&mut self) -> Result<Command> {
+        let (start, mut negated) = (self.at, false);
+        loop {
+            if self.eat_word("!") {
+                negated = !negated;
+            } else if !self.eat_time() {
+                break;
+            }
+            self.skip_blanks();
+        }
+        if self.at > start && self.peek().is_none_or(|byte| b";\n".contains(&byte)) {
+            return Ok(Command::Sequence(Vec::new()));
+        }
+        let mut stages = vec![self.command()?];
+        while !self.rest().starts_with(b"||") && self.eat_any(&["|&", "|"]).is_some() {
+            self.skip_lines()?;
+            stages.push(self.command()?);
+        }
+        if stages.len() > 1 {
+            return Ok(Command::Pipeline(stages));
+        }
+        Ok(match stages.remove(0) {
+            Command::Simple(simple) => Command::Simple(Simple { negated, ..simple }),
+            // Nothing is concluded from the status of a sequence, so it needs no turning round.
+            compound if negated => Command::Sequence(vec![compound]),
+            compound => compound,
+        })
+    }
+
+    /// The reserved word `time` changes nothing that is judged. With other options than `-p` it is the program.
+    fn eat_time(&mut self) -> bool {
+        let start = self.at;
+        if self.eat_word("time") {
+            self.skip_blanks();
+            if !self.eat_word("-p") && self.peek() == Some(b'-') {
+                self.at = start;
+            }
+        }
+        self.at > start
+    }
+
+    fn command(&mut self) -> Result<Command> {
+        if self.eat_word("function") {
+            let name = self.bare_word()?;
+            self.eat_empty_brackets();
+            self.function(name)
+        } else if self.eat_word("coproc") {
+            Ok(Command::Background(self.coprocess()?.into()))
+        } else {
+            self.compound()?.map_or_else(|| self.simple(), Ok)
+        }
+    }
+
+    /// Only a compound command can be given a name. Otherwise the first word is the program.
+    fn coprocess(&mut self) -> Result<Command> {
+        self.skip_blanks();
+        if let Some(unnamed) = self.compound()? {
+            return Ok(unnamed);
+        }
+        let start = self.at;
+        self.at += self.rest().iter().take_while(|byte| is_name_byte(**byte)).count();
+        if self.is_at_word("") {
+            self.skip_blanks();
+            if let Some(named) = self.compound()? {
+                return Ok(named);
+            }
+        }
+        self.at = start;
+        self.simple()
+    }
+
+    /// A simple command, or the definition of a function, which starts like one.
+    fn simple(&mut self) -> Result<Command> {
+        require(!self.is_at_closer() && !self.is_at_word("!"))?;
+        let mut simple = Simple { redirects: self.redirects()?, ..Simple::default() };
+        while let Some(word) = self.word()? {
+            simple.words.push(word);
+            simple.redirects.extend(self.redirects()?);
+        }
+        match (&simple.words[..], &simple.redirects[..]) {
+            ([], []) => Err(Error::Syntax),
+            ([name], []) if self.eat_empty_brackets() => self.function(name.as_bare().ok_or(Error::Syntax)?.into()),
+            _ => Ok(Command::Simple(simple)),
+        }
+    }
+
+    fn eat_empty_brackets(&mut self) -> bool {
+        let start = self.at;
+        let found = ["(", ")"].iter().all(|bracket| {
+            self.skip_blanks();
+            self.eat(bracket)
         });
-        text.push(' ');
+        self.at = if found { self.at } else { start };
+        found
     }
-    let tree = PARSER.with_borrow_mut(|parser| parser.parse(&text, None));
-    let tree = tree.filter(|tree| !tree.root_node().has_error()).ok_or(Error::Syntax)?;
-    Outline { tokens: tokens.into_iter().map(Some).collect(), starts }.list(&children(tree.root_node()))
-}
 
-fn item(token: Token) -> Result<Item> {
-    match token {
-        Token::Simple(simple) => Ok(Item::Command(Command::Simple(simple))),
-        Token::Mark(operator) => Ok(Item::Operator(operator)),
-        _ => Err(Error::Syntax),
+    fn function(&mut self, name: BString) -> Result<Command> {
+        self.skip_lines()?;
+        Ok(Command::Function { name, body: Rc::new(self.compound()?.ok_or(Error::Syntax)?) })
     }
-}
 
-/// Groups commands by their operators: `|` binds tightest, then `&&` and `||`, then `;` and `&`.
-fn join(mut items: Vec<Item>) -> Result<Command> {
-    if matches!(items.last(), Some(Item::Command(_))) {
-        items.push(Item::Operator(";"));
-    }
-    let (mut sequence, mut chain, mut pipeline) = (Vec::new(), Vec::new(), Vec::new());
-    let mut connector = Connector::And;
-    let mut items = items.into_iter();
-    while let Some(first) = items.next() {
-        let (Item::Command(command), Some(Item::Operator(operator))) = (first, items.next()) else {
-            return Err(Error::Syntax);
+    /// A compound command with its redirections, if one starts here.
+    fn compound(&mut self) -> Result<Option<Command>> {
+        let command = if let Some(sum) = self.arithmetic()? {
+            Command::Simple(Simple { words: vec![Word::bare(b"let"), Word(vec![sum])], ..Simple::default() })
+        } else if self.eat_word("[[") {
+            Command::Simple(Simple { words: self.test()?, ..Simple::default() })
+        } else if self.eat("(") {
+            let body = self.nested(Self::body)?;
+            require(self.eat(")"))?;
+            Command::Subshell(sequence(body).into())
+        } else if self.eat_word("{") {
+            Command::Sequence(self.nested(|scanner| scanner.body_until("}"))?)
+        } else if self.eat_word("if") {
+            self.nested(Self::conditional)?
+        } else if self.eat_word("while") || self.eat_word("until") {
+            self.nested(Self::while_loop)?
+        } else if self.eat_word("for") || self.eat_word("select") {
+            self.nested(Self::for_loop)?
+        } else if self.eat_word("case") {
+            self.nested(Self::case)?
+        } else {
+            return Ok(None);
         };
-        pipeline.push(command);
-        if operator == "|" {
-            continue;
-        }
-        chain.push((connector, group(std::mem::take(&mut pipeline), Command::Pipeline)));
-        connector = if operator == "||" { Connector::Or } else { Connector::And };
-        if matches!(operator, ";" | "&") {
-            let whole = if chain.len() == 1 { chain.remove(0).1 } else { Command::Chain(std::mem::take(&mut chain)) };
-            sequence.push(if operator == "&" { Command::Background(whole.into()) } else { whole });
-        }
-    }
-    if pipeline.is_empty() && chain.is_empty() { Ok(group(sequence, Command::Sequence)) } else { Err(Error::Syntax) }
-}
-
-fn group(mut commands: Vec<Command>, many: fn(Vec<Command>) -> Command) -> Command {
-    if commands.len() == 1 { commands.remove(0) } else { many(commands) }
-}
-
-fn children(node: Node) -> Vec<Node> {
-    node.children(&mut node.walk()).collect()
-}
-
-/// The tokens behind the text that tree-sitter saw, each with its offset in that text.
-struct Outline {
-    tokens: Vec<Option<Token>>,
-    starts: Vec<usize>,
-}
-
-impl Outline {
-    fn take(&mut self, offset: usize) -> Result<Token> {
-        let index = self.starts.partition_point(|start| *start <= offset).saturating_sub(1);
-        self.tokens.get_mut(index).and_then(Option::take).ok_or(Error::Syntax)
+        let redirects = self.redirects()?;
+        // After a redirection's file, no word is reserved.
+        require(redirects.is_empty() || !self.is_at_closer())?;
+        Ok(Some(match command {
+            Command::Simple(simple) => Command::Simple(Simple { redirects, ..simple }),
+            _ if redirects.is_empty() => command,
+            _ => Command::Redirected(command.into(), redirects),
+        }))
     }
 
-    /// The commands among `nodes`. Reserved words are passed over.
-    fn list(&mut self, nodes: &[Node]) -> Result<Command> {
-        let mut items = Vec::new();
-        // A long `&&` list is a deep tree, so it is not walked by recursion.
-        let mut stack: Vec<_> = nodes.iter().rev().copied().collect();
-        while let Some(node) = stack.pop() {
-            match node.kind() {
-                "list" | "pipeline" | "do_group" | "else_clause" => stack.extend(children(node).into_iter().rev()),
-                "command" | "&&" | "||" | "|" | "&" | ";" => items.push(item(self.take(node.start_byte())?)?),
-                _ if node.is_named() => items.push(Item::Command(self.compound(node)?)),
-                _ => {}
+    /// The words of `[[ … ]]`, in which operators are words too.
+    fn test(&mut self) -> Result<Vec<Word>> {
+        let mut words = vec![Word::bare(b"[[")];
+        loop {
+            self.skip_lines()?;
+            if self.eat_word("]]") {
+                words.push(Word::bare(b"]]"));
+                return Ok(words);
+            }
+            match self.word()? {
+                Some(word) => words.push(word),
+                None => {
+                    words.push(Word::bare(self.rest().get(..1).ok_or(Error::Unclosed("a `[[`"))?));
+                    self.at += 1;
+                }
             }
         }
-        join(items)
     }
 
-    fn compound(&mut self, node: Node) -> Result<Command> {
-        let parts = children(node);
-        let last = &parts[parts.len().saturating_sub(1)..];
-        let command = match (node.kind(), self.take(node.start_byte())?) {
-            ("function_definition", Token::Function(name)) => {
-                return Ok(Command::Function { name, body: Rc::new(self.list(last)?) });
-            }
-            ("subshell", _) => Command::Subshell(self.list(&parts)?.into()),
-            ("compound_statement", _) => Command::Sequence(vec![self.list(&parts)?]),
-            ("while_statement", _) => Command::Loop(self.list(&parts)?.into()),
-            ("if_statement", _) => self.conditional(&parts)?,
-            ("for_statement", Token::For(name, words)) => Command::For { name, words, body: self.list(last)?.into() },
-            ("case_statement", Token::Case(subject)) => {
-                let arms = parts.iter().filter(|part| part.kind() == "case_item").map(|arm| self.arm(*arm));
-                Command::Case { subject, arms: arms.collect::<Result<_>>()? }
-            }
-            _ => return Err(Error::Syntax),
+    /// What follows `if` or `elif`.
+    fn conditional(&mut self) -> Result<Command> {
+        let condition = sequence(self.body_until("then")?);
+        let then = sequence(self.body()?);
+        let otherwise = if self.eat_word("elif") {
+            self.nested(Self::conditional)?
+        } else if self.eat_word("else") {
+            sequence(self.body_until("fi")?)
+        } else {
+            require(self.eat_word("fi"))?;
+            Command::Sequence(Vec::new())
         };
-        match self.take(node.end_byte().saturating_sub(1))? {
-            Token::Close(_, redirects) if redirects.is_empty() => Ok(command),
-            Token::Close(_, redirects) => Ok(Command::Redirected(command.into(), redirects)),
-            _ => Err(Error::Syntax),
-        }
-    }
-
-    /// `parts` are a condition, `then`, a body, and any `elif` and `else` clauses.
-    fn conditional(&mut self, parts: &[Node]) -> Result<Command> {
-        let then = parts.iter().position(|part| part.kind() == "then").ok_or(Error::Syntax)?;
-        let clauses = parts.iter().position(|part| part.kind().ends_with("_clause")).unwrap_or(parts.len());
-        let otherwise = match &parts[clauses..] {
-            [elif, rest @ ..] if elif.kind() == "elif_clause" => {
-                self.conditional(&[&children(*elif), rest].concat())?
-            }
-            rest => self.list(rest)?,
-        };
-        let (condition, then) = (self.list(&parts[..then])?, self.list(&parts[then..clauses])?);
         Ok(Command::If { condition: condition.into(), then: then.into(), otherwise: otherwise.into() })
     }
 
-    fn arm(&mut self, arm: Node) -> Result<(Vec<super::Word>, Command)> {
-        let Token::Patterns(patterns) = self.take(arm.start_byte())? else { return Err(Error::Syntax) };
-        Ok((patterns, self.list(children(arm).get(1..).unwrap_or_default())?))
+    fn while_loop(&mut self) -> Result<Command> {
+        let mut commands = self.body_until("do")?;
+        commands.extend(self.body_until("done")?);
+        Ok(Command::Loop(Command::Sequence(commands).into()))
     }
+
+    fn for_loop(&mut self) -> Result<Command> {
+        self.skip_blanks();
+        let (name, words) = if let Some(sum) = self.arithmetic()? {
+            self.skip_blanks();
+            ("_".into(), vec![Word(vec![sum])])
+        } else {
+            let name = self.bare_word()?;
+            self.skip_lines()?;
+            (name, if self.eat_word("in") { self.words()? } else { Scanner::new(b"\"$@\"", self.depth).words()? })
+        };
+        self.eat(";");
+        self.skip_lines()?;
+        let closer = if self.eat_word("{") { "}" } else { require(self.eat_word("do")).map(|()| "done")? };
+        Ok(Command::For { name, words, body: sequence(self.body_until(closer)?).into() })
+    }
+
+    fn case(&mut self) -> Result<Command> {
+        let subject = self.required_word()?;
+        self.skip_lines()?;
+        require(self.eat_word("in"))?;
+        self.skip_lines()?;
+        let mut arms = Vec::new();
+        while !self.eat_word("esac") {
+            let (patterns, mut commands) = (self.patterns()?, Vec::new());
+            self.list(&mut commands)?;
+            arms.push((patterns, sequence(commands)));
+            require(self.eat_any(&[";;&", ";;", ";&"]).is_some() || self.is_at_word("esac"))?;
+            self.skip_lines()?;
+        }
+        Ok(Command::Case { subject, arms })
+    }
+
+    fn patterns(&mut self) -> Result<Vec<Word>> {
+        self.eat("(");
+        let mut patterns = Vec::new();
+        loop {
+            patterns.push(self.required_word()?);
+            self.skip_blanks();
+            if !self.eat("|") {
+                return require(self.eat(")")).map(|()| patterns);
+            }
+        }
+    }
+
+    fn bare_word(&mut self) -> Result<BString> {
+        Ok(self.required_word()?.as_bare().ok_or(Error::Syntax)?.into())
+    }
+}
+
+fn require(is_valid: bool) -> Result<()> {
+    if is_valid { Ok(()) } else { Err(Error::Syntax) }
+}
+
+fn sequence(mut commands: Vec<Command>) -> Command {
+    if commands.len() == 1 { commands.remove(0) } else { Command::Sequence(commands) }
 }

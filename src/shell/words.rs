@@ -4,8 +4,10 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
-use super::tokens::{Result, Scanner};
-use super::{Error, Fallback, Operator, Parameter, Part, Word, is_name_byte, unescape};
+use super::error::Result;
+use super::names::is_name_byte;
+use super::scanner::{METACHARACTERS, Scanner};
+use super::{Error, Fallback, Limit, MAX_DEPTH, Operator, Parameter, Part, Word, unescape};
 
 /// Where a word stands, which decides what ends it and which quotes count.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,6 +48,20 @@ impl Scanner<'_> {
         self.word_in(Context::Plain).map(|word| Some(word).filter(|word| !word.0.is_empty()))
     }
 
+    pub(super) fn words(&mut self) -> Result<Vec<Word>> {
+        let mut words = Vec::new();
+        loop {
+            self.skip_blanks();
+            let Some(word) = self.word()? else { return Ok(words) };
+            words.push(word);
+        }
+    }
+
+    pub(super) fn required_word(&mut self) -> Result<Word> {
+        self.skip_blanks();
+        self.word()?.ok_or(Error::Syntax)
+    }
+
     pub(super) fn word_in(&mut self, context: Context) -> Result<Word> {
         let mut word = Word::default();
         self.extend(&mut word, context)?;
@@ -55,7 +71,7 @@ impl Scanner<'_> {
     fn extend(&mut self, word: &mut Word, context: Context) -> Result<()> {
         let quoted = context.is_quoted();
         while let Some(byte) = self.peek() {
-            if context == Context::Plain && b" \t\n;&|()<>".contains(&byte) {
+            if context == Context::Plain && METACHARACTERS.contains(&byte) {
                 if self.bracketed(word)? {
                     continue;
                 }
@@ -176,8 +192,12 @@ impl Scanner<'_> {
         let mut open = 1_usize;
         let end = rest.iter().position(|byte| {
             open = open + usize::from(*byte == b'(') - usize::from(*byte == b')');
-            open == 0
+            open == 0 || open > MAX_DEPTH
         });
+        // With this limit no byte is looked ahead at more often than that.
+        if open > MAX_DEPTH {
+            return Err(Limit::Depth.into());
+        }
         let Some(end) = end.filter(|end| rest.get(end + 1) == Some(&b')')) else { return Ok(None) };
         let inner = Scanner::new(&rest[..end], self.depth).nested(|inner| inner.word_in(Context::Heredoc))?;
         self.at += end + 4;
