@@ -2,10 +2,11 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use bstr::BString;
 
-use super::{Actions, Discard, Rail, Reach, Rule, Tier};
+use super::{Actions, Discard, GitCall, Rail, Reach, Rule, Tier};
 
 /// Everything that a line would do.
 #[derive(Debug, Clone)]
@@ -44,6 +45,13 @@ pub struct Step {
     pub effects: Vec<Effect>,
 }
 
+impl Step {
+    /// The git command that this is, with its aliases expanded. `None` also if it has no effects.
+    pub fn git(&self) -> Option<&GitCall> {
+        self.effects.iter().find_map(|effect| effect.git.as_deref())
+    }
+}
+
 /// One thing that a step does. It starts with its rule's values, which the arguments may then raise.
 #[derive(Debug, Clone)]
 pub struct Effect {
@@ -61,6 +69,8 @@ pub struct Effect {
     pub branches: Vec<BranchChange>,
     /// What it throws away, where a snapshot could save it. Present at any tier: `rm file` has one.
     pub discards: Vec<Discard>,
+    /// The git command that causes it.
+    pub git: Option<Arc<GitCall>>,
 }
 
 impl Effect {
@@ -75,6 +85,7 @@ impl Effect {
             writes: Vec::new(),
             branches: Vec::new(),
             discards: Vec::new(),
+            git: None,
         }
     }
 }

@@ -111,7 +111,8 @@ pub fn judge(call: &mut Call) {
         return;
     }
     if let Some(subcommand) = call.name.strip_prefix("git-").filter(|_| !is_program(call.program)) {
-        return call.run(&[&["git".into(), subcommand.into()], call.args].concat());
+        let git = &call.program[..call.program.len() - subcommand.len() - 1];
+        return call.run(&[&[git.into(), subcommand.into()], call.args].concat());
     }
     dispatch(call);
     if call.scope().is_captured && shells::prints_setup(call) {

@@ -2,6 +2,7 @@
 
 mod against_bash;
 mod catalog;
+mod git;
 mod labelled;
 mod limits;
 mod places;

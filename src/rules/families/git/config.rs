@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::Git;
+use super::run::Git;
 use super::table::*;
 use crate::rules::families::general::{QUERY, READ, RUN};
 use crate::rules::families::network::CONNECT;
@@ -29,7 +29,7 @@ impl Git<'_, '_, '_> {
     /// Pagers, editors and the like that the line itself sets.
     pub(super) fn run_configured_commands(&mut self) {
         let set =
-            self.settings.iter().filter(|(key, _)| listed(COMMAND_KEYS, key.to_lowercase())).map(|(_, value)| value);
+            self.line.config.iter().filter(|(key, _)| listed(COMMAND_KEYS, key.to_lowercase())).map(|(_, value)| value);
         let assigned = COMMAND_VARIABLES.iter().filter_map(|name| self.call.scope().assigned(name));
         for text in set.chain(assigned).cloned().collect::<Vec<_>>() {
             self.call.shell_with(&text, |scope| {
@@ -49,11 +49,14 @@ impl Git<'_, '_, '_> {
         let is_injected =
             injects("GIT_CONFIG_PARAMETERS") || (0..8).any(|index| injects(&format!("GIT_CONFIG_KEY_{index}")));
         let is_hidden = !scope.inherits_environment && scope.site == Site::Here && self.call.reader.has_session();
-        if self.settings.iter().any(|(key, _)| is_hook_key(key)) || is_injected || is_off("HUSKY") || is_off("LEFTHOOK")
+        if self.line.config.iter().any(|(key, _)| is_hook_key(key))
+            || is_injected
+            || is_off("HUSKY")
+            || is_off("LEFTHOOK")
         {
             self.hit(&GIT_SKIP_HOOKS);
         }
-        if is_hidden && !self.dir.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir)) {
+        if is_hidden && !self.repo.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir)) {
             self.call.note(&SWITCH_OFF, b"git runs without the session's environment");
         }
     }
@@ -115,7 +118,8 @@ impl Git<'_, '_, '_> {
             listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit))
         };
         let prunes_now = self
-            .settings
+            .line
+            .config
             .iter()
             .any(|(key, value)| key.to_lowercase().starts_with(b"gc.") && (value == "now" || value == "all"));
         let rule: &'static Rule = match name {

@@ -2,16 +2,13 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
+use super::discards::all_edits;
+use super::run::{Git, owned};
 use super::table::*;
-use super::{Git, owned};
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Change, Last};
-use crate::rules::text::{Text, joined, listed, unknown};
+use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::text::{Text, bytes_of, joined, listed, unknown};
 use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
-
-pub(super) fn all_edits(source: Option<&BStr>) -> GitDiscard {
-    GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
-}
 
 impl Git<'_, '_, '_> {
     fn is_path(&self, word: &BStr) -> bool {
@@ -48,7 +45,7 @@ impl Git<'_, '_, '_> {
             return;
         };
         let Some((_, file)) = options.operands.last().and_then(|object| object.rsplit_once_str(":")) else { return };
-        let base = if file.starts_with(b"./") { self.known_dir() } else { self.top() };
+        let base = if file.starts_with(b"./") { self.call.scope().known_cwd() } else { self.work_top() };
         if base.is_some_and(|base| base.join(file.as_path()) == *replaced) {
             let discard = Discard::Path(replaced.clone());
             self.hit(&GIT_DISCARD_EDITS).discards.push(discard);
@@ -64,16 +61,6 @@ impl Git<'_, '_, '_> {
             }
             ("mv", [_, target]) if options.has("-f --force") => _ = self.call.write(target, Change::Replace),
             _ => {}
-        }
-    }
-
-    /// The revision's files are about to be written into the checkout.
-    pub(super) fn brings_in(&mut self, rule: &'static Rule, revision: &BStr) {
-        if revision.is_known() && !listed("HEAD @", revision) {
-            self.discard(
-                rule,
-                GitDiscard::IgnoredInTheWay(if revision == "-" { "@{-1}".into() } else { revision.into() }),
-            );
         }
     }
 
@@ -117,6 +104,10 @@ impl Git<'_, '_, '_> {
             self.discard(&GIT_DISCARD_EDITS, all_edits(revision));
         } else if let Some(revision) = revision {
             self.brings_in(&GIT_CHANGE, revision);
+            // An unknown word may as well be a path.
+            if name == "checkout" && created.is_none() && options.dashes.is_none() && !revision.is_known() {
+                self.discard(&GIT_CHANGE, GitDiscard::Edits { pathspecs: Vec::new(), source: None });
+            }
         }
         if let Some(branch) = options.value("-B -C --force-create") {
             self.overwrite_branch(branch, revision);
@@ -126,7 +117,7 @@ impl Git<'_, '_, '_> {
         if let Some((top, target)) =
             self.top().zip(created.or(remote).or(revision)).filter(|(_, target)| *target != "HEAD")
         {
-            let branch = if target == "-" || target.starts_with(b"@") { unknown() } else { target.into() };
+            let branch = if target.starts_with(b"@") { unknown() } else { target.into() };
             self.call.reader.branches.insert(top, (!options.has("-d --detach")).then_some(branch));
         }
     }
@@ -178,15 +169,12 @@ impl Git<'_, '_, '_> {
             "read-tree" if options.has("--reset") && options.has("-u") => {
                 self.discard(&GIT_RESET_HARD, all_edits(options.operand(0)))
             }
-            "rm" if options.has("-f --force")
-                && !options.has("--cached")
-                && options.operands.iter().all(|word| word.is_known()) =>
-            {
+            "rm" if options.has("-f --force") && !options.has("--cached") => {
                 self.discard(&GIT_DISCARD_EDITS, GitDiscard::Removal(owned(&options.operands)));
                 self.call.note(&GIT_DISCARD_EDITS, &joined(&options.operands));
             }
-            "rm" | "checkout-index" if options.has("-f --force") && !options.has("--cached --prefix") => {
-                self.discard_paths(&options.operands, (name == "rm").then_some("HEAD".into()));
+            "checkout-index" if options.has("-f --force") && !options.has("--prefix") => {
+                self.discard_paths(&options.operands, None)
             }
             _ => _ = self.hit(&GIT_CHANGE),
         }
@@ -214,12 +202,19 @@ impl Git<'_, '_, '_> {
             ("list" | "", _) => {}
             ("prune", _) if options.has("-n --dry-run") => {}
             ("remove", Some(word)) => {
-                let path = self.call.reader.resolve(word, Last::Follow).filter(|_| word.is_known());
-                let is_scratch = self.dir.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
+                let path = self.call.reader.resolve(word, Last::Follow);
+                let is_scratch = self.repo.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
                 let rule = if options.has("-f --force") && !is_scratch { &GIT_REMOVE_WORKTREE } else { &GIT_CHANGE };
                 self.call.write(word, Change::Touch);
-                self.hit(rule).writes.extend(path.clone());
-                path.into_iter().for_each(|path| self.discard(rule, GitDiscard::Worktree(path)));
+                match path {
+                    Some(path) if bytes_of(&path).is_known() => {
+                        self.hit(rule).writes.push(path.clone());
+                        self.discard(rule, GitDiscard::Worktree(path));
+                    }
+                    // Such as one that the line made in `$(mktemp -d)`.
+                    Some(path) if self.call.reader.zone(&path) == Zone::Temp => _ = self.hit(rule),
+                    _ => self.list(rule, None),
+                }
                 self.call.note(rule, word);
             }
             (verb, _) => {

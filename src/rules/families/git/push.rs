@@ -1,15 +1,25 @@
 //! `git push`: which branches of which remote it would change, and how.
 
+use std::path::{Path, PathBuf};
+
 use bstr::{BString, ByteSlice};
 
+use super::refs::{branch_in, full_name};
+use super::run::{Git, owned};
 use super::table::*;
-use super::{Git, owned};
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::Last;
-use crate::rules::text::{Text, listed, unknown};
+use crate::rules::text::{Text, bytes_of, listed, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Rule, Side};
 
 const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
+
+struct Remote {
+    /// Its name or URL.
+    name: BString,
+    /// It is this very repository, as `.` is.
+    is_local: bool,
+}
 
 impl Git<'_, '_, '_> {
     pub(super) fn push(&mut self, args: &[BString]) {
@@ -39,6 +49,8 @@ impl Git<'_, '_, '_> {
         if refspecs.is_empty() {
             self.hit(if forces { &GIT_FORCE_PUSH } else { &GIT_PUSH });
         }
+        let is_local = self.folders_of(&remote).iter().flatten().any(|folder| self.is_this_repository(folder));
+        let remote = Remote { name: remote, is_local };
         for refspec in refspecs {
             let (plain, is_forced) =
                 refspec.strip_prefix(b"+").map_or((refspec.as_bytes(), forces), |plain| (plain, true));
@@ -89,25 +101,29 @@ impl Git<'_, '_, '_> {
         }]
     }
 
-    fn push_ref(&mut self, remote: &BString, source: &[u8], target: &[u8], kind: BranchChangeKind) {
+    fn push_ref(&mut self, remote: &Remote, source: &[u8], target: &[u8], kind: BranchChangeKind) {
         let rule: &'static Rule = match kind {
             BranchChangeKind::Advance => &GIT_PUSH,
             BranchChangeKind::Rewrite => &GIT_FORCE_PUSH,
             BranchChangeKind::Delete => &GIT_PUSH_DELETE,
         };
-        let name = target.strip_prefix(b"refs/heads/").or(target.strip_prefix(b"heads/")).unwrap_or(target);
-        self.call.note(rule, &[remote, &b" "[..], name].concat());
-        let exists = |prefix: &str| self.is_revision(&[prefix.as_bytes(), target].concat());
-        if name.starts_with(b"refs/") && !name.starts_with(b"refs/*")
-            || (exists("refs/tags/") && !exists("refs/heads/"))
-        {
+        let (branch, Remote { name: remote, is_local }) = (branch_in(target), remote);
+        self.call.note(rule, &[remote, &b" "[..], branch.unwrap_or(target)].concat());
+        let exists = |prefix| self.is_revision(&full_name(prefix, target));
+        let Some(name) = branch.filter(|_| !exists("refs/tags/") || exists("refs/heads/")) else { return };
+        if *is_local {
+            self.moves(rule, Some(name.as_bstr()), kind);
+            if kind != BranchChangeKind::Advance {
+                let to = (kind == BranchChangeKind::Rewrite).then(|| source.into());
+                self.discard(rule, GitDiscard::Ref { name: full_name("refs/heads/", name), to });
+            }
             return;
         }
         let one =
             |text: &[u8]| (!text.is_empty() && text.is_known() && !text.contains(&b'*')).then(|| BString::from(text));
         let side =
             Side::Remote { remote: remote.clone(), source: one(source).filter(|_| kind != BranchChangeKind::Delete) };
-        let change = BranchChange { repo: self.known_dir(), name: one(name), kind, side };
+        let change = BranchChange { repo: self.known_repo(), name: one(name), kind, side };
         self.hit(rule).branches.push(change);
         if kind != BranchChangeKind::Advance && remote.is_known() {
             self.discard(rule, GitDiscard::RemoteBranch { remote: remote.clone(), branch: one(name) });
@@ -116,15 +132,41 @@ impl Git<'_, '_, '_> {
 
     /// A scratch repository's remote that is itself a scratch folder.
     fn is_scratch_remote(&self, remote: &BString) -> bool {
-        let reader = &*self.call.reader;
-        if !self.dir.as_ref().is_some_and(|dir| reader.is_scratch(dir)) {
-            return false;
-        }
-        let url =
-            self.setting(&format!("remote.{remote}.pushurl")).or_else(|| self.setting(&format!("remote.{remote}.url")));
-        let url = url.as_ref().unwrap_or(remote);
-        let path = url.strip_prefix(b"file://").unwrap_or(url);
-        (path.starts_with(b"/") || path.starts_with(b"."))
-            && reader.resolve(path, Last::Follow).is_some_and(|path| reader.is_scratch(&path))
+        let is_scratch = |folder: &Option<PathBuf>| folder.as_ref().is_some_and(|it| self.call.reader.is_scratch(it));
+        is_scratch(&self.repo) && self.folders_of(remote).iter().all(is_scratch)
+    }
+
+    /// Where each of a remote's URLs leads. `None` for one that is no folder on this machine.
+    fn folders_of(&self, remote: &BString) -> Vec<Option<PathBuf>> {
+        let mut configured = ["pushurl", "url"].into_iter().map(|key| self.settings(&format!("remote.{remote}.{key}")));
+        let urls = configured.find(|urls| !urls.is_empty()).unwrap_or_else(|| vec![remote.clone()]);
+        let folder = |url: &BString| {
+            let path = url.strip_prefix(b"file://").unwrap_or(url);
+            let (base, path) = match path {
+                [b'~', b'/', below @ ..] => (self.call.reader.world.landmarks().home.clone()?, below),
+                [b'/', ..] => (PathBuf::new(), path),
+                _ if !path.is_known() && !path.starts_with(b".") => return None,
+                // git starts a relative path at the top of the checkout.
+                _ if path.starts_with(b".") || (path.contains(&b'/') && !path.contains(&b':')) => {
+                    (self.work_top().or_else(|| self.call.scope().cwd.clone())?, path)
+                }
+                _ => return None,
+            };
+            self.call.reader.resolve(bytes_of(&base.join(path.as_path())), Last::Follow)
+        };
+        urls.iter().map(folder).collect()
+    }
+
+    /// Whether a folder is a checkout or a git folder of the repository that is pushed from.
+    fn is_this_repository(&self, folder: &Path) -> bool {
+        let world = self.call.reader.world;
+        let Some(ours) = self.known_repo().and_then(|dir| world.checkout(&dir)) else { return false };
+        // git also tries the path with `.git` at its end.
+        let named = [bytes_of(folder).as_bytes(), b".git"].concat();
+        let is_ours = |path: &Path| {
+            let found = world.checkout(path).filter(|found| found.common_dir == ours.common_dir);
+            found.is_some_and(|it| path == it.top || path == it.top.join(".git") || path.starts_with(&it.common_dir))
+        };
+        bytes_of(folder).is_known() && (is_ours(folder) || named.as_path() == ours.common_dir)
     }
 }

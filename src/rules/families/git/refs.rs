@@ -2,38 +2,41 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::Git;
-use super::files::all_edits;
+use super::discards::all_edits;
+use super::run::{Git, is_one_ref};
 use super::table::*;
 use crate::rules::BranchChangeKind::{Advance, Delete, Rewrite};
+use crate::rules::git_call::MERGE_SYNTAX;
 use crate::rules::options::Syntax;
-use crate::rules::text::{Text, listed};
+use crate::rules::text::{Text, listed, unknown};
 use crate::rules::{GitDiscard, Rule};
 
 const LISTING: &str = "-l --list --contains --no-contains --merged --no-merged --points-at";
 
-fn full_name(prefix: &str, name: &[u8]) -> BString {
+/// The branch that a refspec's target names, unless it is another kind of ref.
+pub fn branch_in(target: &[u8]) -> Option<&[u8]> {
+    let is_other = target.starts_with(b"refs/") && !target.starts_with(b"refs/*");
+    target.strip_prefix(b"refs/heads/").or(target.strip_prefix(b"heads/")).or((!is_other).then_some(target))
+}
+
+pub fn full_name(prefix: &str, name: &[u8]) -> BString {
     [prefix.as_bytes(), name].concat().into()
 }
 
 impl Git<'_, '_, '_> {
-    pub(super) fn commit(&mut self, args: &[BString]) {
-        let syntax = "-m= --message= -F= --file= -C= -c= -t= --author= --date= --fixup= --squash= --trailer= --cleanup= \
-            --reuse-message= --reedit-message= --template= -S? -u?";
-        let options = Syntax::gnu(syntax).parse(args);
-        if options.has("--dry-run --short --porcelain") {
-            return;
+    pub(super) fn commit(&mut self) {
+        let Some(flags) = self.line.commit_flags().filter(|flags| !flags.is_dry_run) else { return };
+        if flags.skips_hooks {
+            self.hit(&GIT_SKIP_HOOKS);
         }
-        self.check_no_verify(&options, "-n --no-verify");
-        let amends = options.has("--amend");
-        self.moves(&GIT_COMMIT, None, if amends { Rewrite } else { Advance });
-        if amends && self.head_is_pushed() {
+        self.moves(&GIT_COMMIT, None, if flags.amends { Rewrite } else { Advance });
+        if flags.amends && self.head_is_pushed() {
             self.hit(&GIT_HISTORY).detail = Some("amends a commit that has been pushed".into());
         }
     }
 
     fn head_is_pushed(&self) -> bool {
-        let Some(dir) = self.known_dir() else { return false };
+        let Some(dir) = self.known_repo() else { return false };
         let same_name = self.current_branch().map(|branch| full_name("refs/remotes/origin/", &branch));
         let mut tips = same_name.into_iter().chain(["@{upstream}", "refs/remotes/origin/HEAD"].map(BString::from));
         tips.any(|tip| tip.is_known() && self.call.reader.world.is_ancestor(&dir, "HEAD".into(), tip.as_bstr()))
@@ -41,10 +44,8 @@ impl Git<'_, '_, '_> {
 
     /// The commands that bring other commits into the current branch.
     pub(super) fn integrate(&mut self, name: &str, args: &[BString]) {
-        let syntax =
-            "-m= --message= -F= -s= --strategy= -X= --strategy-option= -x= --exec= --onto= -S? --no-verify --verify";
-        let options =
-            Syntax::gnu(if listed("cherry-pick revert am", name) { "-m= -X= -S?" } else { syntax }).parse(args);
+        let syntax = if listed("cherry-pick revert am", name) { Syntax::gnu("-m= -X= -S?") } else { MERGE_SYNTAX };
+        let options = syntax.parse(args);
         if options.has("--show-current-patch --dry-run") {
             return;
         }
@@ -84,7 +85,8 @@ impl Git<'_, '_, '_> {
             }
         } else if options.has("-m -M --move -c -C --copy") {
             let Some((new, old)) = options.operands.split_last() else { return };
-            let old = old.first().map(|old| BString::from(*old)).or_else(|| self.current_branch());
+            let current = || self.current_branch().or_else(|| self.known_repo().is_none().then(unknown));
+            let old = old.first().map(|old| BString::from(*old)).or_else(current);
             self.hit(&GIT_CHANGE);
             if let Some(old) = old.filter(|old| old != new) {
                 if is_forced {
@@ -112,7 +114,7 @@ impl Git<'_, '_, '_> {
     /// Points a branch somewhere else, which loses nothing if it is new or only gains commits.
     pub(super) fn overwrite_branch(&mut self, branch: &BStr, to: Option<&BStr>) {
         let (name, to) = (full_name("refs/heads/", branch), to.unwrap_or("HEAD".into()));
-        let dir = self.known_dir().filter(|_| name.is_known());
+        let dir = self.known_repo().filter(|_| is_one_ref(&name));
         if dir.is_some() && !self.is_revision(&name) {
             return;
         }
@@ -181,14 +183,9 @@ impl Git<'_, '_, '_> {
         options.values("--upload-pack").iter().for_each(|text| self.call.shell(text));
         for refspec in options.operands_from(1) {
             let Some((_, target)) = refspec.split_once_str(":") else { continue };
-            let branch = target.strip_prefix(b"refs/heads/").or((!target.starts_with(b"refs/")).then_some(target));
-            let Some(branch) = branch.filter(|branch| !branch.is_empty()).map(BStr::new) else { continue };
+            let Some(branch) = branch_in(target).filter(|branch| !branch.is_empty()).map(BStr::new) else { continue };
             if refspec.starts_with(b"+") || options.has("-f --force") {
-                let hole = crate::rules::text::unknown();
-                self.overwrite_branch(
-                    if branch.contains(&b'*') { hole.as_bstr() } else { branch },
-                    Some(hole.as_bstr()),
-                );
+                self.overwrite_branch(branch, Some(unknown().as_bstr()));
             } else {
                 self.moves(&GIT_FETCH, Some(branch), Advance);
             }

@@ -1,0 +1,69 @@
+//! Listing what git discards. What is only partly known is widened to all that it could be, or else put in doubt.
+
+use bstr::{BStr, BString};
+
+use super::run::{Git, is_one_ref};
+use crate::rules::text::{Text, listed};
+use crate::rules::{CleanDepth, Discard, GitDiscard, GitPlace, Ignored, Rule};
+
+pub fn all_edits(source: Option<&BStr>) -> GitDiscard {
+    GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
+}
+
+impl Git<'_, '_, '_> {
+    pub(super) fn discard(&mut self, rule: &'static Rule, what: GitDiscard) {
+        use GitDiscard::*;
+        let are_known = |words: &[BString]| words.iter().all(|word| word.is_known());
+        self.discards_files |= matches!(what, Edits { .. } | Removal(_) | IgnoredInTheWay(_) | Untracked { .. });
+        let what = match what {
+            // The revision's files would also replace untracked ones.
+            Edits { pathspecs, source: Some(source) } if !self.is_settled(&source) => {
+                let (excludes, ignored, depth) = (Vec::new(), Ignored::Too, CleanDepth::Folders);
+                match pathspecs.clone() {
+                    all if all.is_empty() => self.discard_untracked(rule, ignored, depth),
+                    pathspecs => self.discard(rule, Untracked { pathspecs, excludes, ignored, depth }),
+                }
+                return self.discard(rule, Edits { pathspecs, source: Some("HEAD".into()) });
+            }
+            Edits { pathspecs, source } if !are_known(&pathspecs) => Edits { pathspecs: Vec::new(), source },
+            Removal(pathspecs) if !are_known(&pathspecs) => all_edits(None),
+            IgnoredInTheWay(revision) if !self.is_settled(&revision) => {
+                return self.discard_untracked(rule, Ignored::Only, CleanDepth::Folders);
+            }
+            Untracked { pathspecs, excludes, ignored, depth } if !are_known(&pathspecs) || !are_known(&excludes) => {
+                return self.discard_untracked(rule, ignored, depth);
+            }
+            Ref { name, .. } if !is_one_ref(&name) => return self.list(rule, None),
+            Ref { name, to } => Ref { name, to: to.filter(|to| self.is_settled(to)) },
+            StashEntry(entry) if !entry.is_known() => AllStashes,
+            known => known,
+        };
+        self.list(rule, self.known_place().map(|place| Discard::Git { place, what }));
+    }
+
+    /// The revision's files are about to be written into the checkout.
+    pub(super) fn brings_in(&mut self, rule: &'static Rule, revision: &BStr) {
+        if !listed("HEAD @", revision) {
+            self.discard(rule, GitDiscard::IgnoredInTheWay(revision.into()));
+        }
+    }
+
+    /// Untracked files anywhere in the checkout, and not only below the folder that git runs in.
+    fn discard_untracked(&mut self, rule: &'static Rule, ignored: Ignored, depth: CleanDepth) {
+        let place = self.known_place().map(|place| GitPlace { dir: self.work_top().unwrap_or(place.dir), ..place });
+        let what = GitDiscard::Untracked { pathspecs: Vec::new(), excludes: Vec::new(), ignored, depth };
+        self.list(rule, place.map(|place| Discard::Git { place, what }));
+    }
+
+    /// `None` is a discard that cannot be named.
+    pub(super) fn list(&mut self, rule: &'static Rule, discard: Option<Discard>) {
+        self.discards_unknown |= discard.is_none();
+        self.hit(rule).discards.extend(discard);
+    }
+
+    /// Whether a revision means now what it will when git runs. `@{-1}` does not, once the line has switched branches.
+    fn is_settled(&self, revision: &[u8]) -> bool {
+        let has_switched = || self.top().is_some_and(|top| self.call.reader.branches.contains_key(&top));
+        revision.is_known() && !(revision.starts_with(b"@{-") && has_switched())
+    }
+}

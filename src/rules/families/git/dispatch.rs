@@ -1,0 +1,141 @@
+//! Handing a git command to its subcommand's rules, and the rules for those that only read or add.
+
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+
+use super::run::Git;
+use super::table::*;
+use crate::rules::families::general::RUN;
+use crate::rules::families::wrappers::with_arguments;
+use crate::rules::options::Syntax;
+use crate::rules::paths::Change;
+use crate::rules::reader::Call;
+use crate::rules::table::{Program, code};
+use crate::rules::text::{Text, bytes_of, listed};
+use crate::rules::{GitBuiltIn, Origin};
+
+pub static PROGRAMS: &[Program] = &[code("git hub", git), code("git-filter-repo bfg", |call| call.hit(&GIT_FILTER))];
+
+fn git(call: &mut Call) {
+    let cwd = call.scope().cwd.clone();
+    let mut git = Git::start(call);
+    git.dispatch();
+    git.finish();
+    call.reader.scope.cwd = cwd;
+}
+
+impl Git<'_, '_, '_> {
+    fn dispatch(&mut self) {
+        let line = self.line.clone();
+        let (name, args) = (line.subcommand.text(), &line.args_spelled_out()[..]);
+        let asks_help = args.first().is_some_and(|first| first == "--help" || first == "-h");
+        if line.subcommand.is_empty() || (asks_help && line.shell_alias.is_none()) {
+            return;
+        }
+        if !line.subcommand.is_known() {
+            return self.call.doubt("git's subcommand");
+        }
+        self.run_configured_commands();
+        let Some(built_in) = line.built_in() else {
+            return match &line.shell_alias {
+                Some(text) => self.shell_alias(text, args),
+                None => self.call.hit(&RUN),
+            };
+        };
+        if built_in == GitBuiltIn::CommitsOrPushes {
+            self.check_hooks();
+        }
+        match name {
+            _ if built_in == GitBuiltIn::Reads => self.report(name, args),
+            _ if built_in == GitBuiltIn::Adds => self.add_to(name, args),
+            "commit" => self.commit(),
+            "push" => self.push(args),
+            "fetch" => self.fetch(args),
+            "clone" | "init" => self.create(name, args),
+            "reset" => self.reset(args),
+            "checkout" | "switch" => self.checkout(name, args),
+            "restore" => self.restore(args),
+            "clean" => self.clean(args),
+            "rm" | "read-tree" | "checkout-index" => self.overwrite(name, args),
+            "stash" => self.stash(args),
+            "worktree" => self.worktree(args),
+            "submodule" => self.submodule(args),
+            "branch" => self.branch(args),
+            "tag" => self.tag(args),
+            "update-ref" | "symbolic-ref" => self.plumb_ref(name, args),
+            "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" => self.integrate(name, args),
+            "config" => self.config(args),
+            _ => self.upkeep(name, args),
+        }
+    }
+
+    fn shell_alias(&mut self, text: &[u8], args: &[BString]) {
+        let (top, arguments) = (self.work_top(), Rc::new([&["sh".into()], args].concat()));
+        self.call.shell_with(&with_arguments(text, args), |scope| {
+            (scope.cwd, scope.arguments, scope.origin) = (top.or(scope.cwd.take()), arguments, Origin::Script);
+        });
+    }
+
+    fn report(&mut self, name: &str, args: &[BString]) {
+        let options =
+            Syntax::exact(if name == "archive" { "-o= --output=" } else { "--output= -O? -S= -G= --grep= -e=" })
+                .parse(args);
+        self.call.write_all(&options.values("--output -o"), Change::Replace);
+        if options.has("--no-index") {
+            self.call.read_all(&options.operands);
+        }
+        if name == "grep" {
+            options.values("-O --open-files-in-pager").iter().for_each(|text| self.call.shell(text));
+        }
+        if options.has("--in-place") {
+            self.call.write_all(&options.operands, Change::Edit);
+        }
+        if listed("show cat-file", name) {
+            self.print_over_file(&options);
+        }
+        self.call.taint.edits |= name == "diff" && self.call.reader.replacing.is_none();
+        if name == "rev-parse" && self.call.scope().is_captured {
+            let answer = match args {
+                [only] if only == "--show-toplevel" => self.work_top().map(|top| bytes_of(&top).into()),
+                [only] if only == "--git-dir" => self.top().map(|top| bytes_of(&top.join(".git")).into()),
+                [option, head] if option == "--abbrev-ref" && head == "HEAD" => self.current_branch(),
+                _ => None,
+            };
+            answer.into_iter().for_each(|answer| self.call.print_lines(&[answer]));
+        }
+    }
+
+    fn add_to(&mut self, name: &str, args: &[BString]) {
+        let options = Syntax::gnu("-o= --output-directory=").parse(args);
+        let only_reports = match name {
+            "add" | "stage" | "mv" => options.has("-n --dry-run"),
+            "apply" => options.has("--check --stat --numstat --summary") && !options.has("--apply"),
+            "format-patch" => options.has("--stdout"),
+            "hash-object" => !options.has("-w"),
+            _ => listed("list verify list-heads status diff", options.word(0)),
+        };
+        if !only_reports {
+            self.hit(&GIT_CHANGE);
+            self.call.write_all(&options.values("-o --output-directory"), Change::Touch);
+            self.save_overwritten(name, &options);
+        }
+    }
+
+    fn create(&mut self, name: &str, args: &[BString]) {
+        let syntax = "-b= --branch= --initial-branch= -o= --origin= --depth= --filter= -c= --config= -j= --reference= --template= -u=";
+        let options = Syntax::gnu(syntax).parse(args);
+        let from_url =
+            options.operand(0).map(|url| url.trim_end_with(|c| c == '/').base_name()).filter(|it| it.is_known());
+        let target = if name == "init" { options.operand(0) } else { options.operand(1).or(from_url) };
+        let target = target.unwrap_or(".".into());
+        if name == "init" && target == "." {
+            self.hit(&GIT_CHANGE);
+            return;
+        }
+        self.call.write(target, Change::Touch);
+        if name == "clone" {
+            self.call.effect(&GIT_FETCH);
+        }
+    }
+}

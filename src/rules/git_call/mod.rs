@@ -1,0 +1,11 @@
+//! What a git command line means. Nothing here touches the disk.
+
+mod built_in;
+mod call;
+mod commit;
+#[cfg(test)]
+mod tests;
+
+pub use built_in::GitBuiltIn;
+pub use call::GitCall;
+pub(super) use commit::MERGE_SYNTAX;
