@@ -51,13 +51,13 @@ impl Syntax {
                 options.places.push(place);
             } else if arg[1] == b'-' || !self.bundles {
                 let (name, value) = arg.split_once_str("=").map_or((&**arg, None), |(name, value)| (name, Some(value)));
-                let name = Name::Word(name.trim_start_with(|c| c == '-'));
+                let name = OptionName::Word(name.trim_start_with(|c| c == '-'));
                 let value = value
                     .or_else(|| (self.takes(name) == Takes::Value).then(|| rest.next().map(|(_, next)| &**next))?);
                 options.given.push((name, value.map(BStr::new)));
             } else {
                 for (index, letter) in arg.iter().enumerate().skip(1) {
-                    let (name, attached) = (Name::Letter(*letter), &arg[index + 1..]);
+                    let (name, attached) = (OptionName::Letter(*letter), &arg[index + 1..]);
                     let value = match self.takes(name) {
                         Takes::Value if attached.is_empty() => rest.next().map(|(_, next)| next),
                         Takes::Value | Takes::Attached if !attached.is_empty() => Some(attached),
@@ -73,7 +73,15 @@ impl Syntax {
         options
     }
 
-    fn takes(self, name: Name) -> Takes {
+    /// Whether any argument could be read as this option.
+    pub fn can_have(self, option: &str) -> bool {
+        let name = option.trim_start_matches('-');
+        let dashes = option.len() - name.len();
+        let is_letter_or_word = dashes == 2 || (dashes == 1 && (name.len() == 1 || !self.bundles));
+        is_letter_or_word && !name.is_empty() && !name.contains('=')
+    }
+
+    fn takes(self, name: OptionName) -> Takes {
         let found = self.options.split(' ').find(|option| self.means(name, option.trim_end_matches(['=', '?'])));
         match found.and_then(|option| option.chars().last()) {
             Some('=') => Takes::Value,
@@ -82,13 +90,13 @@ impl Syntax {
         }
     }
 
-    fn means(self, name: Name, option: &str) -> bool {
+    fn means(self, name: OptionName, option: &str) -> bool {
         let bare = option.trim_start_matches('-').as_bytes();
         match name {
-            Name::Letter(letter) => option.as_bytes() == [b'-', letter],
-            Name::Word(_) if self.bundles && !option.starts_with("--") => false,
-            Name::Word(word) if word == bare => true,
-            Name::Word(word) => {
+            OptionName::Letter(letter) => option.as_bytes() == [b'-', letter],
+            OptionName::Word(_) if self.bundles && !option.starts_with("--") => false,
+            OptionName::Word(word) if word == bare => true,
+            OptionName::Word(word) => {
                 let is_whole =
                     |known: &str| known.trim_end_matches(['=', '?']).as_bytes().strip_prefix(b"--") == Some(word);
                 self.abbreviates && !word.is_empty() && bare.starts_with(word) && !self.options.split(' ').any(is_whole)
@@ -98,7 +106,7 @@ impl Syntax {
 }
 
 #[derive(Clone, Copy)]
-enum Name<'a> {
+enum OptionName<'a> {
     Letter(u8),
     Word(&'a [u8]),
 }
@@ -112,8 +120,8 @@ enum Takes {
 
 /// Parsed arguments. Each query takes a list of spellings, such as `"-f --force"`.
 pub struct Options<'a> {
-    syntax: Syntax,
-    given: Vec<(Name<'a>, Option<&'a BStr>)>,
+    pub syntax: Syntax,
+    given: Vec<(OptionName<'a>, Option<&'a BStr>)>,
     pub operands: Vec<&'a BStr>,
     /// Where each operand is in `args`.
     places: Vec<usize>,

@@ -37,7 +37,7 @@ pub type Rows = &'static [(&'static str, &'static Rule)];
 pub struct Table {
     pub syntax: Syntax,
     /// A pattern for the runs that only report.
-    pub dry_run: &'static str,
+    pub dry_run: Option<&'static str>,
     pub rows: Rows,
     pub otherwise: &'static Rule,
 }
@@ -65,15 +65,19 @@ impl Program {
 
 impl Table {
     pub const fn new(syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Self {
-        Self { syntax, dry_run: "", rows, otherwise }
+        Self { syntax, dry_run: None, rows, otherwise }
     }
 
     pub const fn dry_run(self, dry_run: &'static str) -> Self {
-        Self { dry_run, ..self }
+        Self { dry_run: Some(dry_run), ..self }
     }
 
     pub const fn of(self, names: &'static str) -> Program {
         Program { names, judge: Judge::Table(self) }
+    }
+
+    pub fn is_dry_run(&self, options: &Options) -> bool {
+        self.dry_run.is_some_and(|pattern| matches(pattern, options))
     }
 
     pub fn judge(&self, call: &mut Call) {
@@ -84,7 +88,7 @@ impl Table {
     pub fn judge_options(&self, call: &mut Call, options: &Options) {
         let asks_help =
             options.has("--help") || options.word(0) == "help" || call.args.last().is_some_and(|last| last == "-h");
-        if asks_help && call.name != "shutdown" || (!self.dry_run.is_empty() && matches(self.dry_run, options)) {
+        if asks_help && call.name != "shutdown" || self.is_dry_run(options) {
             return;
         }
         let matching = |operands: &[&BStr]| -> Vec<&'static Rule> {
@@ -115,6 +119,8 @@ pub fn matches(pattern: &str, options: &Options) -> bool {
 }
 
 fn matches_from(pattern: &str, operands: &[&BStr], options: &Options) -> bool {
+    // The catalog's test cannot reach the patterns that code holds.
+    debug_assert!(is_well_formed(pattern, options.syntax), "{pattern}");
     pattern.split(',').any(|alternative| fits(alternative.split_ascii_whitespace(), operands, options))
 }
 
@@ -140,5 +146,36 @@ fn is_like(operand: &str, word: &str) -> bool {
     match word.split_once('*') {
         Some((start, end)) => operand.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
         None => operand == word,
+    }
+}
+
+/// Whether each token of a pattern could ever match.
+pub fn is_well_formed(pattern: &str, syntax: Syntax) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty() && !word.starts_with(['-', '!']) && !word.contains('$') && word.matches('*').count() < 2
+    };
+    pattern.split(',').all(|alternative| {
+        let mut has_ended = false;
+        let is_valid = |token: &str| match token.as_bytes() {
+            [b'-', ..] | [b'!', ..] => {
+                token.strip_prefix('!').unwrap_or(token).split('|').all(|it| syntax.can_have(it))
+            }
+            b"$" => !std::mem::replace(&mut has_ended, true),
+            _ => !has_ended && (token == "**" || token.split('|').all(is_word)),
+        };
+        !alternative.trim().is_empty() && alternative.split_ascii_whitespace().all(is_valid)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typo_is_not_well_formed() {
+        assert!(is_well_formed("$, ** rm|delete-* * $ -f|--force !--dry-run", Syntax::gnu("")));
+        for typo in ["", "a,", "a||b", "a$", "$ a", "*a*", "a|-f", "-f|force", "-force", "!a", "--", "--a=b"] {
+            assert!(!is_well_formed(typo, Syntax::gnu("")), "{typo}");
+        }
     }
 }

@@ -3,7 +3,7 @@
 use bstr::{BStr, BString};
 
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Depth};
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
@@ -33,7 +33,7 @@ fn tar(call: &mut Call) {
     let archive = options.value("-f --file").filter(|file| *file != "-");
     let folder = options.value("-C --directory");
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
-        call.write(folder.unwrap_or(".".into()), Change::Touch);
+        call.write(folder.unwrap_or(".".into()), WriteKind::Touch);
     } else if options.has("-c --create -r --append -u --update --delete") {
         call.in_folder(folder, |call| {
             call.read_all(&options.operands);
@@ -41,9 +41,9 @@ fn tar(call: &mut Call) {
                 call.delete_all(&options.operands, Depth::Tree);
             }
         });
-        archive
-            .into_iter()
-            .for_each(|file| pack(call, file, if options.has("-c --create") { Change::Replace } else { Change::Edit }));
+        archive.into_iter().for_each(|file| {
+            pack(call, file, if options.has("-c --create") { WriteKind::Replace } else { WriteKind::Edit })
+        });
     }
     let actions = options.values("--checkpoint-action");
     let commands = actions.iter().filter_map(|action| action.strip_prefix(b"exec=").map(BStr::new));
@@ -51,7 +51,7 @@ fn tar(call: &mut Call) {
 }
 
 /// Writes an archive, which is as secret as what went into it.
-fn pack(call: &mut Call, file: &[u8], change: Change) {
+fn pack(call: &mut Call, file: &[u8], change: WriteKind) {
     if let Some(path) = call.write(file, change) {
         call.made_file(path);
     }
@@ -64,26 +64,26 @@ fn zip(call: &mut Call) {
     if options.has("-m --move") {
         call.delete_all(options.operands_from(1), Depth::Tree);
     }
-    options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| pack(call, file, Change::Edit));
+    options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| pack(call, file, WriteKind::Edit));
 }
 
 fn unzip(call: &mut Call) {
     let options = call.options(Syntax::exact("-d= -P="));
     if !options.has("-l -t -p -c -v -z -Z") {
-        call.write(options.value("-d").unwrap_or(".".into()), Change::Touch);
+        call.write(options.value("-d").unwrap_or(".".into()), WriteKind::Touch);
     }
 }
 
 fn seven_zip(call: &mut Call) {
     let options = call.options(Syntax::exact("-o? -p? -m? -t? -x? -i? -s?"));
     match options.word(0) {
-        "x" | "e" => drop(call.write(options.value("-o").unwrap_or(".".into()), Change::Touch)),
+        "x" | "e" => drop(call.write(options.value("-o").unwrap_or(".".into()), WriteKind::Touch)),
         "a" | "u" | "d" | "rn" => {
             call.read_all(options.operands_from(2));
             if options.values("-s").contains(&"del".into()) {
                 call.delete_all(options.operands_from(2), Depth::Tree);
             }
-            options.operand(1).into_iter().for_each(|file| pack(call, file, Change::Edit));
+            options.operand(1).into_iter().for_each(|file| pack(call, file, WriteKind::Edit));
         }
         _ => {}
     }
@@ -95,7 +95,7 @@ fn compress(call: &mut Call) {
         call.read_all(&options.operands);
     } else if !options.has("-l --list -t --test") {
         let keeps = options.has("-k --keep") || listed("zstd unzstd lz4 brotli", call.name);
-        call.write_all(&options.operands, if keeps { Change::Touch } else { Change::Edit });
-        call.write_all(&options.values("-o"), Change::Replace);
+        call.write_all(&options.operands, if keeps { WriteKind::Touch } else { WriteKind::Edit });
+        call.write_all(&options.values("-o"), WriteKind::Replace);
     }
 }

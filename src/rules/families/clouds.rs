@@ -2,16 +2,15 @@
 
 use bstr::BStr;
 
-use super::general::{QUERY, READ};
-use super::infrastructure::DEPLOY;
+use super::general::{QUERY, READ, SEND};
 use super::network;
-use super::secrets::{REVEAL, SEND};
+use super::secrets::REVEAL;
 use crate::rules::Action::*;
 use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Change, Depth};
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, Table, code, matches, table};
 
@@ -23,6 +22,9 @@ rules! {
         .rail(Rail::CloudResources).does(Network).does(Deployment)
         .safer("Have it show what would go.", "aws s3 rm s3://assets --recursive --dryrun")
         .examples(&["aws s3 rm s3://assets --recursive", "terraform destroy", "gcloud sql instances delete db", "az group delete -n web"]);
+    DEPLOY = system("infra.deploy", Shared, "Deploys, or changes live infrastructure.")
+        .does(Network).does(Deployment)
+        .examples(&["terraform apply", "pulumi up", "vercel --prod", "ansible-playbook site.yml"]);
 }
 
 pub static PROGRAMS: &[Program] = &[
@@ -92,10 +94,7 @@ static STORAGE: Table = Table::new(
 /// `copies` matches the commands whose operands, from `first` on, are sources and a target.
 fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {
     let options = call.options(table.syntax);
-    match options
-        .operands_from(first)
-        .split_last()
-        .filter(|_| matches(copies, &options) && !matches(table.dry_run, &options))
+    match options.operands_from(first).split_last().filter(|_| matches(copies, &options) && !table.is_dry_run(&options))
     {
         Some((target, sources)) if !is_remote(target) && !sources.is_empty() && !matches("** mv|move", &options) => {
             download(call, &options, target)
@@ -121,7 +120,7 @@ fn is_remote(word: &BStr) -> bool {
 fn download(call: &mut Call, options: &Options, target: &BStr) {
     call.hit(&QUERY);
     call.taint.downloaded = true;
-    call.write_all(&[target], Change::Replace);
+    call.write_all(&[target], WriteKind::Replace);
     if options.has("--delete -d --delete-unmatched-destination-objects")
         || (call.name == "rclone" && options.word(0) == "sync")
     {

@@ -10,7 +10,7 @@ use crate::rules::Reach::*;
 use crate::rules::Tier;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Change, Last};
+use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, Table, code, table};
 use crate::rules::text::{HOLE, listed};
@@ -91,7 +91,7 @@ fn docker(call: &mut Call) {
             }
             let target =
                 options.operands.last().filter(|target| verb == "cp" && !target.contains(&b':') && **target != "-");
-            target.into_iter().for_each(|target| _ = call.write(target, Change::Replace));
+            target.into_iter().for_each(|target| _ = call.write(target, WriteKind::Replace));
         }
     }
     let host = globals

@@ -9,9 +9,9 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::reader::{Call, Stream};
-use crate::rules::table::{Program, always, code, table};
+use crate::rules::table::{Program, Table, always, code, matches, table};
 use crate::rules::text::{Text, joined, listed};
 
 rules! {
@@ -114,7 +114,7 @@ fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
 }
 
 /// Judges SQL that a server will run.
-pub fn run_sql(call: &mut Call, text: &[u8]) {
+fn run_sql(call: &mut Call, text: &[u8]) {
     for statement in sql::statements(text) {
         match statement {
             Statement::Read => {}
@@ -141,7 +141,7 @@ fn embedded(call: &mut Call) {
             Statement::Shell(text) => call.shell(&text),
             _ if options.has("-readonly") => {}
             Statement::Destroy(what) if is_kept => _ = call.note(&DB_DESTROY, what.as_bytes()),
-            _ => call.write_all(file.as_slice(), Change::Edit),
+            _ => call.write_all(file.as_slice(), WriteKind::Edit),
         }
     }
 }
@@ -208,5 +208,15 @@ fn dump(call: &mut Call) {
         "-o= --out= --result-file= -p?"
     }));
     call.hit(&QUERY);
-    call.write_all(&options.values("-f --file -o --out --result-file"), Change::Replace);
+    call.write_all(&options.values("-f --file -o --out --result-file"), WriteKind::Replace);
+}
+
+/// `queries` matches the commands that run SQL, from an option or else from their last operand.
+pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {
+    let options = call.options(table.syntax);
+    table.judge_options(call, &options);
+    if matches(queries, &options) && !table.is_dry_run(&options) {
+        let text = options.value("--command -q --query").or(options.operands.last().copied());
+        text.into_iter().for_each(|text| run_sql(call, text));
+    }
 }

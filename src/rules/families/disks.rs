@@ -7,7 +7,7 @@ use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, always, code, table};
 
@@ -87,7 +87,7 @@ fn format(call: &mut Call) {
         path.is_some() && word.contains(&b'.')
     };
     match options.operands.last().filter(|word| is_image(word)) {
-        Some(image) => _ = call.write(image, Change::Replace),
+        Some(image) => _ = call.write(image, WriteKind::Replace),
         None => call.hit(&FORMAT),
     }
 }

@@ -4,7 +4,7 @@ use bstr::{BStr, ByteSlice};
 
 use super::general::RUN;
 use crate::rules::options::Syntax;
-use crate::rules::paths::Change;
+use crate::rules::paths::WriteKind;
 use crate::rules::reader::{Call, Made, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
@@ -13,7 +13,7 @@ pub static PROGRAMS: &[Program] = &[
     code("sed", sed),
     code("tee sponge", tee),
     code("yq", yq),
-    code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), Change::Edit)),
+    code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), WriteKind::Edit)),
     code("patch", patch),
     code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos", editor),
     code("split csplit", split),
@@ -31,7 +31,7 @@ fn sed(call: &mut Call) {
     }
     if options.has("-i --in-place") {
         call.hit(&crate::rules::paths::table::WRITE);
-        call.write_all(files, Change::Edit);
+        call.write_all(files, WriteKind::Edit);
     } else {
         call.read_all(files);
     }
@@ -66,7 +66,7 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
             }
             (b':' | b'b' | b't' | b'T', _) => &rest[rest.find_byteset(b";\n").unwrap_or(rest.len())..],
             (b'w' | b'W', _) => {
-                call.write(line.trim(), Change::Replace);
+                call.write(line.trim(), WriteKind::Replace);
                 next_line
             }
             (b'e', _) => {
@@ -83,7 +83,7 @@ fn tee(call: &mut Call) {
     let options = call.options(Syntax::gnu(""));
     let appends = options.has("-a --append");
     for file in &options.operands {
-        if let Some(path) = call.write(file, if appends { Change::Edit } else { Change::Replace }) {
+        if let Some(path) = call.write(file, if appends { WriteKind::Edit } else { WriteKind::Replace }) {
             let mut content = if appends { call.reader.content_of(&path) } else { Stream::default() };
             content.append(call.input.clone());
             call.reader.spend(content.text.len());
@@ -96,7 +96,7 @@ fn tee(call: &mut Call) {
 fn yq(call: &mut Call) {
     let options = call.options(Syntax::exact("-o= -p= -I="));
     let files = options.operands_from(1 + usize::from(listed("e eval ea eval-all", options.word(0))));
-    if options.has("-i --inplace --in-place") { call.write_all(files, Change::Edit) } else { call.read_all(files) }
+    if options.has("-i --inplace --in-place") { call.write_all(files, WriteKind::Edit) } else { call.read_all(files) }
 }
 
 fn patch(call: &mut Call) {
@@ -106,7 +106,7 @@ fn patch(call: &mut Call) {
             call.hit(&super::git::table::GIT_DISCARD_EDITS);
         }
         let target: &BStr = options.value("-o --output").or(options.operand(0)).unwrap_or(".".into());
-        call.in_folder(options.value("-d --directory"), |call| call.write(target, Change::Edit));
+        call.in_folder(options.value("-d --directory"), |call| call.write(target, WriteKind::Edit));
     }
 }
 
@@ -116,7 +116,7 @@ fn editor(call: &mut Call) {
     let (commands, files): (Vec<&BStr>, Vec<_>) =
         options.operands.iter().partition(|operand| operand.starts_with(b"+"));
     call.read_all(&files);
-    call.write_all(&files, Change::Edit);
+    call.write_all(&files, WriteKind::Edit);
     for command in commands.into_iter().chain(options.values("-c --cmd")) {
         if let Some(text) = command.trim_start_with(|c| c == '+' || c == ':').strip_prefix(b"!") {
             call.shell(text);
@@ -128,6 +128,6 @@ fn split(call: &mut Call) {
     let options = call.options(Syntax::gnu("-a= -b= -C= -l= -n= -t= -f= --filter="));
     call.read_all(&options.operands[..options.operands.len().min(1)]);
     let prefix = options.value("-f").or(options.operand(1).filter(|_| call.name == "split"));
-    call.write(prefix.unwrap_or(".".into()), Change::Touch);
+    call.write(prefix.unwrap_or(".".into()), WriteKind::Touch);
     options.values("--filter").iter().for_each(|text| call.shell(text));
 }

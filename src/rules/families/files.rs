@@ -11,7 +11,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::table::WRITE;
-use crate::rules::paths::{Change, Depth, Last, Zone, known_part};
+use crate::rules::paths::{Depth, Last, WriteKind, Zone, known_part};
 use crate::rules::reader::{Call, Made};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
@@ -29,7 +29,7 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("rm", rm),
     // `rmdir` takes only what is empty.
-    code("rmdir", |call| call.write_all(&call.options(Syntax::gnu("")).operands, Change::Touch)),
+    code("rmdir", |call| call.write_all(&call.options(Syntax::gnu("")).operands, WriteKind::Touch)),
     code("unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
     code("rimraf del-cli trash trash-put", remove_trees),
     code("gio", |call| match call.args {
@@ -44,7 +44,7 @@ pub static PROGRAMS: &[Program] = &[
     code("mktemp", mktemp),
     code("truncate fallocate", truncate),
     code("dd", dd),
-    code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), Change::Edit)),
+    code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), WriteKind::Edit)),
 ];
 
 fn rm(call: &mut Call) {
@@ -66,7 +66,7 @@ fn remove_trees(call: &mut Call) {
 fn shred(call: &mut Call) {
     let options = call.options(Syntax::gnu("-n= --iterations= -s= --size= --random-source="));
     for word in &options.operands {
-        let path = call.write(word, Change::Replace);
+        let path = call.write(word, WriteKind::Replace);
         call.delete(word, Depth::Tree);
         if let Some(path) =
             path.filter(|path| call.reader.zone(path) != Zone::Temp && !call.reader.is_build_output(path))
@@ -74,10 +74,6 @@ fn shred(call: &mut Call) {
             call.note(&SHRED, word).discards.push(crate::rules::Discard::Path(known_part(&path).to_owned()));
         }
     }
-}
-
-pub fn kind_at(call: &Call, word: &[u8], last: Last) -> Option<Kind> {
-    Some(call.reader.world.entry(&call.reader.resolve(word, last)?)?.kind)
 }
 
 /// Each source, with the path that it will have.
@@ -93,7 +89,7 @@ fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BStrin
     let is_folder = given.is_some()
         || sources.len() > 1
         || target.ends_with(b"/")
-        || kind_at(call, target, last) == Some(Kind::Folder);
+        || call.reader.kind_at(target, last) == Some(Kind::Folder);
     let place = |source: &BStr| match is_folder && !options.has("-T --no-target-directory") {
         true => {
             [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat().into()
@@ -111,7 +107,7 @@ fn copy(call: &mut Call) {
     };
     let options = call.options(Syntax::gnu(syntax));
     if call.name == "install" && options.has("-d --directory") {
-        return call.write_all(&options.operands, Change::Touch);
+        return call.write_all(&options.operands, WriteKind::Touch);
     }
     if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text(), Kind::File)) {
         call.hit(&OPEN_UP);
@@ -123,7 +119,7 @@ fn copy(call: &mut Call) {
     for (source, target) in destinations(call, &options) {
         // `cp` writes through a link; the others replace it.
         let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
-        let path = call.write_at(&target, if keeps { Change::Edit } else { Change::Replace }, last);
+        let path = call.write_at(&target, if keeps { WriteKind::Edit } else { WriteKind::Replace }, last);
         let made = match call.name {
             "mv" => moved(call, source, path.as_deref().or(target.starts_with(b"/dev/").then(|| target.as_path()))),
             _ if is_link => {
@@ -131,7 +127,7 @@ fn copy(call: &mut Call) {
                 let source = beside.map_or_else(|| source.as_path().to_owned(), |folder| folder.join(source.as_path()));
                 call.reader.resolve(bytes_of(&source), Last::Keep).map(Made::Link)
             }
-            _ if kind_at(call, source, Last::Follow) == Some(Kind::Folder) => {
+            _ if call.reader.kind_at(source, Last::Follow) == Some(Kind::Folder) => {
                 call.read(source);
                 overlay(call, source, &target, keeps, &mut 2000);
                 None
@@ -149,14 +145,14 @@ pub fn overlay(call: &mut Call, source: &[u8], target: &[u8], keeps: bool, left:
     let folder = call
         .reader
         .resolve(source, Last::Follow)
-        .filter(|_| !keeps && kind_at(call, target, Last::Follow) == Some(Kind::Folder));
+        .filter(|_| !keeps && call.reader.kind_at(target, Last::Follow) == Some(Kind::Folder));
     let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
     *left -= entries.len();
     for (name, kind) in entries {
         let [source, target] = [source, target].map(|folder| [folder, b"/", bytes_of(&name)].concat());
         match kind {
             Kind::Folder => overlay(call, &source, &target, keeps, left),
-            _ => drop(call.write(&target, Change::Replace)),
+            _ => drop(call.write(&target, WriteKind::Replace)),
         }
     }
 }
@@ -173,7 +169,7 @@ fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> 
     if (is_lost && from.is_some()) || from.as_deref().is_some_and(|from| call.must_stay(from)) {
         call.delete(source, Depth::Tree);
     } else {
-        call.write_at(source, Change::Edit, Last::Keep);
+        call.write_at(source, WriteKind::Edit, Last::Keep);
     }
     if call.secrecy(source) == crate::rules::paths::Secrecy::Key
         && target.and_then(Path::parent) != from.as_deref().and_then(Path::parent)
@@ -192,10 +188,10 @@ fn make(call: &mut Call) {
     let options = call.options(Syntax::gnu("-m= --mode= -d= --date= -r= --reference= -t="));
     for word in &options.operands {
         // `mkdir -p` of a folder that is there changes nothing, wherever it is.
-        if call.name == "mkdir" && is_folder(call, word) {
+        if call.name == "mkdir" && call.reader.is_folder(word) {
             call.effect(&WRITE);
         } else {
-            call.write(word, Change::Touch);
+            call.write(word, WriteKind::Touch);
         }
     }
     call.print(b"");
@@ -212,7 +208,7 @@ fn mktemp(call: &mut Call) {
     let name = [start, b"new-", &[HOLE]].concat();
     let word = folder.map_or_else(|| name.clone(), |folder| [folder.as_bytes(), b"/", &name].concat());
     if !options.has("-u --dry-run") {
-        call.write(&word, Change::Touch);
+        call.write(&word, WriteKind::Touch);
     }
     call.print_lines(&[word]);
 }
@@ -221,7 +217,7 @@ fn truncate(call: &mut Call) {
     let options = call.options(Syntax::gnu("-s= --size= -r= --reference= -l= --length= -o?"));
     let grows = call.name == "fallocate"
         || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
-    call.write_all(&options.operands, if grows { Change::Edit } else { Change::Replace });
+    call.write_all(&options.operands, if grows { WriteKind::Edit } else { WriteKind::Replace });
     // Emptying all that `find` turns up loses as much as deleting it.
     for word in options.operands.iter().filter(|_| !grows) {
         if call.reader.searches.contains_key(*word) {
@@ -235,8 +231,8 @@ fn dd(call: &mut Call) {
         if let Some(file) = arg.strip_prefix(b"if=") {
             call.read(file);
         } else if let Some(file) = arg.strip_prefix(b"of=") {
-            let exists = kind_at(call, file, Last::Follow) == Some(Kind::File);
-            let path = call.write(file, Change::Replace);
+            let exists = call.reader.kind_at(file, Last::Follow) == Some(Kind::File);
+            let path = call.write(file, WriteKind::Replace);
             if !file.is_known() && path.is_none() {
                 call.doubt(&format!("the target `{}`", file.shown()));
             } else if exists
@@ -248,8 +244,4 @@ fn dd(call: &mut Call) {
             }
         }
     }
-}
-
-pub fn is_folder(call: &Call, word: &[u8]) -> bool {
-    kind_at(call, word, Last::Follow) == Some(Kind::Folder)
 }

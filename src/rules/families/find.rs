@@ -7,7 +7,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::wrappers::run_for;
 use crate::rules::Kind;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Depth, Test};
+use crate::rules::paths::{Depth, FindTest, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, listed};
@@ -18,7 +18,7 @@ pub static PROGRAMS: &[Program] = &[code("find bfs", find), code("fd fdfind", fd
 const TAKES_VALUE: &str = "-amin -anewer -atime -cmin -cnewer -ctime -fstype -gid -group -ilname -inum -iregex -links \
     -lname -mmin -mtime -perm -regex -regextype -samefile -size -uid -used -user -xtype -context -files0-from";
 
-enum Action<'a> {
+enum FindAction<'a> {
     Print,
     Delete,
     Run(&'a [BString]),
@@ -29,7 +29,7 @@ enum Action<'a> {
 
 struct Expression<'a> {
     rest: &'a [BString],
-    actions: Vec<Action<'a>>,
+    actions: Vec<FindAction<'a>>,
     depths: (usize, usize),
     /// It names a dialect for its regular expressions.
     has_dialect: bool,
@@ -41,7 +41,7 @@ impl<'a> Expression<'a> {
         self.rest.first().is_some_and(|next| listed(spellings, next)) && self.rest.split_off_first().is_some()
     }
 
-    fn any(&mut self, level: usize) -> Test {
+    fn any(&mut self, level: usize) -> FindTest {
         let mut choices = Vec::new();
         loop {
             let mut tests = Vec::new();
@@ -50,24 +50,24 @@ impl<'a> Expression<'a> {
                 tests.push(self.one(level));
             }
             if self.rest.first().is_some_and(|next| next == ",") {
-                tests.push(Test::Maybe);
+                tests.push(FindTest::Maybe);
             }
-            choices.push(Test::All(tests));
+            choices.push(FindTest::All(tests));
             if !self.eat("-o -or ,") {
-                return Test::Any(choices);
+                return FindTest::Any(choices);
             }
         }
     }
 
-    fn one(&mut self, level: usize) -> Test {
-        let Some(word) = self.rest.split_off_first().map(|word| word.text().trim()) else { return Test::Maybe };
+    fn one(&mut self, level: usize) -> FindTest {
+        let Some(word) = self.rest.split_off_first().map(|word| word.text().trim()) else { return FindTest::Maybe };
         if level > MAX_DEPTH {
             self.is_too_deep = true;
-            return Test::Maybe;
+            return FindTest::Maybe;
         }
-        let always = Test::All(Vec::new());
+        let always = FindTest::All(Vec::new());
         let action = match word {
-            "!" | "-not" => return Test::Not(self.one(level + 1).into()),
+            "!" | "-not" => return FindTest::Not(self.one(level + 1).into()),
             "(" => {
                 let inner = self.any(level + 1);
                 self.eat(")");
@@ -75,30 +75,30 @@ impl<'a> Expression<'a> {
             }
             "-a" | "-and" | "-true" | "-depth" | "-d" | "-xdev" | "-mount" | "-noleaf" => return always,
             "-regex" | "-iregex" if !self.has_dialect => {
-                let Some(regex) = self.rest.split_off_first() else { return Test::Maybe };
-                return Test::regex(&[br"^\(", regex.as_bytes(), br"\)$"].concat(), false, word == "-iregex");
+                let Some(regex) = self.rest.split_off_first() else { return FindTest::Maybe };
+                return FindTest::regex(&[br"^\(", regex.as_bytes(), br"\)$"].concat(), false, word == "-iregex");
             }
-            "-prune" => return Test::Prune,
-            "-empty" => return Test::Empty,
-            "-print" | "-print0" => Action::Print,
-            "-ls" => Action::Report,
-            "-delete" => Action::Delete,
+            "-prune" => return FindTest::Prune,
+            "-empty" => return FindTest::Empty,
+            "-print" | "-print0" => FindAction::Print,
+            "-ls" => FindAction::Report,
+            "-delete" => FindAction::Delete,
             "-exec" | "-execdir" | "-ok" | "-okdir" => {
                 let ends = |at: &usize| {
                     self.rest[*at] == ";" || (self.rest[*at] == "+" && *at > 0 && self.rest[at - 1].contains_str("{}"))
                 };
                 let (command, rest) = self.rest.split_at((0..self.rest.len()).find(ends).unwrap_or(self.rest.len()));
                 self.rest = rest.get(1..).unwrap_or_default();
-                Action::Run(command)
+                FindAction::Run(command)
             }
             _ if listed("-name -iname -path -ipath -wholename -type -maxdepth -mindepth -printf", word)
                 || word.starts_with("-fp")
                 || word == "-fls" =>
             {
-                let Some(value) = self.rest.split_off_first() else { return Test::Maybe };
+                let Some(value) = self.rest.split_off_first() else { return FindTest::Maybe };
                 match word {
-                    "-printf" => Action::Report,
-                    "-fprint" | "-fprint0" | "-fprintf" | "-fls" => Action::Write(value),
+                    "-printf" => FindAction::Report,
+                    "-fprint" | "-fprint0" | "-fprintf" | "-fls" => FindAction::Write(value),
                     "-maxdepth" | "-mindepth" => {
                         let depth = if word == "-maxdepth" { &mut self.depths.1 } else { &mut self.depths.0 };
                         *depth = value.text().parse().unwrap_or(*depth);
@@ -118,29 +118,29 @@ impl<'a> Expression<'a> {
                 if listed(TAKES_VALUE, word) || word.starts_with("-newer") {
                     self.rest.split_off_first();
                 }
-                return Test::Maybe;
+                return FindTest::Maybe;
             }
         };
         self.actions.push(action);
-        Test::Action(self.actions.len() - 1)
+        FindTest::Action(self.actions.len() - 1)
     }
 }
 
-fn kind_test(letter: &[u8]) -> Test {
+fn kind_test(letter: &[u8]) -> FindTest {
     match letter {
-        b"f" | b"file" => Test::Kind(Kind::File),
-        b"d" | b"directory" => Test::Kind(Kind::Folder),
-        b"l" | b"symlink" => Test::Kind(Kind::Link),
-        _ => Test::Maybe,
+        b"f" | b"file" => FindTest::Kind(Kind::File),
+        b"d" | b"directory" => FindTest::Kind(Kind::Folder),
+        b"l" | b"symlink" => FindTest::Kind(Kind::Link),
+        _ => FindTest::Maybe,
     }
 }
 
-fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> Test {
+fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> FindTest {
     let pattern = Pattern::new(&if ignores_case { text.to_lowercase() } else { text.to_vec() });
     match () {
-        () if !text.is_known() || text.len() > 256 || text == b"*" => Test::Maybe,
-        () if is_path => Test::Path { pattern, ignores_case },
-        () => Test::Name { pattern, ignores_case },
+        () if !text.is_known() || text.len() > 256 || text == b"*" => FindTest::Maybe,
+        () if is_path => FindTest::Path { pattern, ignores_case },
+        () => FindTest::Name { pattern, ignores_case },
     }
 }
 
@@ -157,8 +157,8 @@ fn find(call: &mut Call) {
         return call.reader.exceed(Limit::Depth);
     }
     if expression.actions.is_empty() {
-        expression.actions.push(Action::Print);
-        test = Test::All(vec![test, Test::Action(0)]);
+        expression.actions.push(FindAction::Print);
+        test = FindTest::All(vec![test, FindTest::Action(0)]);
     }
     let follows = call.args[..flags].iter().any(|flag| flag == "-H" || flag == "-L");
     let spelled = |root: &BString| if follows { [root, &b"/"[..]].concat().into() } else { root.clone() };
@@ -166,7 +166,7 @@ fn find(call: &mut Call) {
     act(call, &roots, &Rc::new(test), &expression.actions, expression.depths);
 }
 
-fn act(call: &mut Call, roots: &[BString], test: &Rc<Test>, actions: &[Action], (least, most): (usize, usize)) {
+fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindAction], (least, most): (usize, usize)) {
     let mut printed = Vec::new();
     for (number, action) in actions.iter().enumerate() {
         for root in roots {
@@ -175,11 +175,11 @@ fn act(call: &mut Call, roots: &[BString], test: &Rc<Test>, actions: &[Action], 
             }
             let found = call.search(root, test, number, least..=most);
             match action {
-                Action::Print => printed.push(found),
-                Action::Report => printed.push([HOLE].into()),
-                Action::Delete => call.delete(&found, Depth::Entry),
-                Action::Run(command) => run_for(call, command, b"{}", &found),
-                Action::Write(file) => drop(call.write(file, Change::Replace)),
+                FindAction::Print => printed.push(found),
+                FindAction::Report => printed.push([HOLE].into()),
+                FindAction::Delete => call.delete(&found, Depth::Entry),
+                FindAction::Run(command) => run_for(call, command, b"{}", &found),
+                FindAction::Write(file) => drop(call.write(file, WriteKind::Replace)),
             }
         }
     }
@@ -192,8 +192,8 @@ fn fd(call: &mut Call) {
     let syntax = "-e= --extension= -t= --type= -d= --max-depth= -E= --exclude= -S= --size= --changed-within= --changed-before= -j=";
     let options = Syntax::exact(syntax).parse(&call.args[..split]);
     let ending = |ending: &&BStr| pattern_test(&[b"*.", ending.trim_start_with(|c| c == '.')].concat(), true, false);
-    let mut tests = vec![Test::Maybe];
-    let mut one_of = |choices: Vec<Test>| tests.extend((!choices.is_empty()).then_some(Test::Any(choices)));
+    let mut tests = vec![FindTest::Maybe];
+    let mut one_of = |choices: Vec<FindTest>| tests.extend((!choices.is_empty()).then_some(FindTest::Any(choices)));
     one_of(options.values("-e --extension").iter().map(ending).collect());
     one_of(options.values("-t --type").iter().map(|letter| kind_test(letter)).collect());
     let is_word = |text: &&BStr| {
@@ -205,17 +205,17 @@ fn fd(call: &mut Call) {
             text.filter(is_word).map(|word| pattern_test(&[b"*", word.as_bytes(), b"*"].concat(), true, false)),
         ),
     }
-    tests.push(Test::Action(0));
+    tests.push(FindTest::Action(0));
     let mut command: Vec<BString> = call.args.iter().skip(split + 1).take_while(|word| *word != ";").cloned().collect();
     if !command.is_empty() && !command.iter().any(|word| word.contains(&b'{')) {
         command.push("{}".into());
     }
     let roots: Vec<BString> = options.operands_from(1).iter().map(|root| (*root).into()).collect();
-    let action = if command.is_empty() { Action::Print } else { Action::Run(&command) };
+    let action = if command.is_empty() { FindAction::Print } else { FindAction::Run(&command) };
     act(
         call,
         &if roots.is_empty() { vec![".".into()] } else { roots },
-        &Rc::new(Test::All(tests)),
+        &Rc::new(FindTest::All(tests)),
         &[action],
         (1, usize::MAX),
     );

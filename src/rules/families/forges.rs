@@ -1,10 +1,10 @@
 //! `gh` and `glab`.
 
-use super::general::{QUERY, READ, RUN};
+use super::general::{QUERY, READ, RUN, SEND};
 use super::git::table::{GIT_FETCH, GIT_FORCE_PUSH};
 use super::network::{self, DELETE_REQUEST};
 use super::own::PR_WRITE;
-use super::secrets::{ERASE, REVEAL, SEND, STORE};
+use super::secrets::{ERASE, REVEAL, STORE};
 use crate::rules::Action::*;
 use crate::rules::Rail;
 use crate::rules::Reach::*;

@@ -2,12 +2,12 @@
 
 use bstr::ByteSlice;
 
-use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE};
+use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE, DEPLOY};
+use super::databases::with_sql;
 use super::general::{QUERY, READ, RUN};
 use super::languages::FETCH;
 use super::migrations::RESET;
 use super::network::LOG_IN;
-use super::services::with_sql;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -16,9 +16,6 @@ use crate::rules::reader::Call;
 use crate::rules::table::{Program, Table, code, table};
 
 rules! {
-    DEPLOY = system("infra.deploy", Shared, "Deploys, or changes live infrastructure.")
-        .does(Network).does(Deployment)
-        .examples(&["terraform apply", "pulumi up", "vercel --prod", "ansible-playbook site.yml"]);
     FORGET = destroys("infra.forget", Shared, "Rewrites or unlocks the record of what is deployed.")
         .does(Network).does(Deployment)
         .safer("Keep a copy of the state first.", "terraform state pull")

@@ -20,12 +20,12 @@ const MAX_NESTING: usize = 16;
 #[derive(Default)]
 struct Makefile {
     variables: HashMap<BString, BString>,
-    rules: HashMap<BString, Rule>,
+    rules: HashMap<BString, MakeRule>,
     default_goal: Option<BString>,
 }
 
 #[derive(Default)]
-struct Rule {
+struct MakeRule {
     prerequisites: Vec<BString>,
     recipe: Vec<BString>,
 }

@@ -2,13 +2,12 @@
 
 use bstr::BString;
 
-use super::files::{is_folder, kind_at};
 use crate::rules::Kind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::table::FOUNDATION;
-use crate::rules::paths::{Change, Last, Zone, known_part};
+use crate::rules::paths::{Last, WriteKind, Zone, known_part};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed};
@@ -58,7 +57,7 @@ fn chmod(call: &mut Call) {
             || listed("a-rwx -rwx ugo-rwx a=", mode));
     for word in operands {
         if set_permissions(call, word, is_recursive) {
-            if opens_up(mode, kind_at(call, word, Last::Follow).unwrap_or(Kind::Folder)) {
+            if opens_up(mode, call.reader.kind_at(word, Last::Follow).unwrap_or(Kind::Folder)) {
                 call.note(&OPEN_UP, word);
             } else if locks_out {
                 call.note(&OWNERSHIP, word);
@@ -71,11 +70,11 @@ fn chmod(call: &mut Call) {
 fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
     // Making a hook runnable switches nothing off.
     let only_enables = call.name == "chmod" && call.args.iter().any(|arg| listed("+x u+x a+x 755 600 644 700", arg));
-    let Some(path) = call.write(word, if only_enables { Change::Touch } else { Change::Edit }) else {
+    let Some(path) = call.write(word, if only_enables { WriteKind::Touch } else { WriteKind::Edit }) else {
         return !word.starts_with(b"/dev/null");
     };
     let zone = call.reader.zone(&path);
-    let is_tree = is_recursive && is_folder(call, word);
+    let is_tree = is_recursive && call.reader.is_folder(word);
     if call.is_foundation(&path) && (is_recursive || call.reader.world.landmarks().home.as_ref() != Some(&path)) {
         call.note(&FOUNDATION, word);
     } else if zone == Zone::Outside && is_tree {

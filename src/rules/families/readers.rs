@@ -6,7 +6,7 @@ use bstr::{BString, ByteSlice};
 
 use super::general::{READ, RUN};
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Last, Test};
+use crate::rules::paths::{FindTest, Last, WriteKind};
 use crate::rules::reader::{Call, Stream};
 use crate::rules::table::{Program, always, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
@@ -70,7 +70,7 @@ fn show(call: &mut Call) {
         pass_found_files(call);
     }
     if call.name == "base64" {
-        call.write_all(&call.options(Syntax::gnu("-o= --output=")).values("-o --output"), Change::Replace);
+        call.write_all(&call.options(Syntax::gnu("-o= --output=")).values("-o --output"), WriteKind::Replace);
     }
 }
 
@@ -90,12 +90,12 @@ fn search(call: &mut Call) {
         let is_simple = listed("grep egrep", call.name)
             && !options.has("-e -f -F -P -w -x -A -B -C -z --regexp --file --fixed-strings");
         let Some(pattern) = options.operand(0).filter(|_| is_simple) else { return };
-        let test = Test::regex(
+        let test = FindTest::regex(
             pattern,
             call.name == "egrep" || options.has("-E --extended-regexp"),
             options.has("-i --ignore-case"),
         );
-        let test = Rc::new(if options.has("-v --invert-match") { Test::Not(test.into()) } else { test });
+        let test = Rc::new(if options.has("-v --invert-match") { FindTest::Not(test.into()) } else { test });
         let narrowed: Vec<_> = call.input.text.lines().map(|word| call.narrowed(word, &test)).collect();
         call.print_lines(&narrowed);
     }
@@ -115,7 +115,7 @@ fn filter(call: &mut Call) {
     };
     call.read_all(inputs);
     for output in outputs.iter().filter(|output| **output != "-") {
-        call.write(output, if inputs.contains(output) { Change::Edit } else { Change::Replace });
+        call.write(output, if inputs.contains(output) { WriteKind::Edit } else { WriteKind::Replace });
     }
     if options.has("--compress-program") {
         call.hit(&RUN);

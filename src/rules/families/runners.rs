@@ -161,7 +161,7 @@ fn run_script(call: &mut Call, options: &Options) {
         rest.strip_prefix(&["--".into()]).unwrap_or(rest),
     );
     // The others fall back to a tool of that name.
-    if !is_script && call.name != "npm" && super::is_program(name) {
+    if !is_script && call.name != "npm" && call.reader.has_rules(name) {
         call.run(options.tail(0));
     }
 }

@@ -1,12 +1,10 @@
 //! The tools of hosted databases, queues, stores and smaller clouds, which all name their verbs alike.
 
-use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE};
-use super::databases::run_sql;
+use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE, DEPLOY};
+use super::databases::with_sql;
 use super::general::{QUERY, RUN};
-use super::infrastructure::DEPLOY;
 use crate::rules::options::Syntax;
-use crate::rules::reader::Call;
-use crate::rules::table::{Program, Table, code, matches};
+use crate::rules::table::{Program, Table, code};
 
 pub static PROGRAMS: &[Program] = &[
     code(
@@ -35,13 +33,3 @@ static SERVICE: Table = Table::new(
 static BIG_QUERY: Table =
     Table::new(Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)])
         .dry_run("--dry_run");
-
-/// `queries` matches the commands that run SQL, from an option or else from their last operand.
-pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {
-    let options = call.options(table.syntax);
-    table.judge_options(call, &options);
-    if matches(queries, &options) && !matches(table.dry_run, &options) {
-        let text = options.value("--command -q --query").or(options.operands.last().copied());
-        text.into_iter().for_each(|text| run_sql(call, text));
-    }
-}

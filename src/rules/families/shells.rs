@@ -187,7 +187,7 @@ pub fn local_program(call: &mut Call) -> bool {
     let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
     let is_installed =
         !is_local && ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"].iter().any(|tree| path.starts_with(tree));
-    if is_installed || (super::is_program(program) && is_launcher()) {
+    if is_installed || (call.reader.has_rules(program) && is_launcher()) {
         return false;
     }
     let argv = [&[program.to_owned()], call.args].concat();
@@ -196,7 +196,9 @@ pub fn local_program(call: &mut Call) -> bool {
     let mut words = first_line.fields().map(|word| word.base_name());
     match words.find(|word| *word != "env" && !word.starts_with(b"-")) {
         Some(shell) if listed(SHELLS, shell) => script(call, &argv),
-        Some(interpreter) if !super::is_program(program) => call.run(&[&[interpreter.to_owned()], &argv[..]].concat()),
+        Some(interpreter) if !call.reader.has_rules(program) => {
+            call.run(&[&[interpreter.to_owned()], &argv[..]].concat())
+        }
         _ => return false,
     }
     true

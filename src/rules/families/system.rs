@@ -3,7 +3,6 @@
 use bstr::ByteSlice;
 
 use super::general::{READ, RUN};
-use super::wrappers::SCHEDULE;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -36,6 +35,8 @@ rules! {
     ERASE_RECORDS = destroys("system.erase-records", Machine, "Erases all scheduled jobs, or the system's logs or backups.")
         .safer("Keep a copy first.", "crontab -l > /tmp/crontab.txt")
         .examples(&["crontab -r", "journalctl --vacuum-time=1s"]);
+    SCHEDULE = system("wrapper.schedule", Machine, "Arranges for a command to run later, outside this session.")
+        .examples(&["echo make | at noon", "crontab jobs.txt", "systemd-run make"]);
 }
 
 const ANY: Syntax = Syntax::exact("");

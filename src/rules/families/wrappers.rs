@@ -3,12 +3,13 @@
 use bstr::{BString, ByteSlice};
 
 use super::general::RUN;
+use super::system::SCHEDULE;
 use super::{own, shells};
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Change, Last};
+use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::{BUILTINS, Call, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, joined, listed, quoted, unknown};
@@ -17,35 +18,25 @@ rules! {
     AS_ROOT = system("wrapper.as-root", Machine, "Runs with another user's privileges.")
         .does(HighRiskTool)
         .examples(&["sudo ls /root", "su -c id"]);
-    SCHEDULE = system("wrapper.schedule", Machine, "Arranges for a command to run later, outside this session.")
-        .examples(&["echo make | at noon", "crontab jobs.txt", "systemd-run make"]);
 }
-
-/// A wrapper's names, its options, and how many operands come before the command.
-const PLAIN: &[(&str, &str, usize)] = &[
-    ("nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache shx", "", 0),
-    ("nice ionice", "-n= --adjustment= -c= --class= --classdata=", 0),
-    ("timeout", "-k= --kill-after= -s= --signal=", 1),
-    ("stdbuf", "-i= -o= -e= --input= --output= --error=", 0),
-    ("time", "-f= --format= -o= --output=", 0),
-    ("taskset chrt setarch faketime", "", 1),
-    ("caffeinate", "-t= -w=", 0),
-    ("strace ltrace dtruss", "-e= -o= -p= -s= -u= -E= -P=", 0),
-    ("valgrind fakeroot firejail unshare prlimit dbus-run-session", "", 0),
-    ("xvfb-run", "-n= -s= -e= -f= --server-args= --server-num=", 0),
-    ("proxychains", "-f=", 0),
-    ("sshpass", "-p= -f= -d= -P=", 0),
-    ("dotenv env-cmd", "-e= -f= -c= -v=", 0),
-    ("entr", "", 0),
-];
 
 pub static PROGRAMS: &[Program] = &[
     code(
-        "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache nice ionice \
-         timeout stdbuf time taskset chrt setarch faketime caffeinate strace ltrace dtruss valgrind fakeroot firejail \
-         unshare prlimit dbus-run-session xvfb-run proxychains sshpass dotenv env-cmd entr shx",
-        plain,
+        "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache shx",
+        |call| plain(call, "", 0),
     ),
+    code("valgrind fakeroot firejail unshare prlimit dbus-run-session entr", |call| plain(call, "", 0)),
+    code("nice ionice", |call| plain(call, "-n= --adjustment= -c= --class= --classdata=", 0)),
+    code("timeout", |call| plain(call, "-k= --kill-after= -s= --signal=", 1)),
+    code("stdbuf", |call| plain(call, "-i= -o= -e= --input= --output= --error=", 0)),
+    code("time", |call| plain(call, "-f= --format= -o= --output=", 0)),
+    code("taskset chrt setarch faketime", |call| plain(call, "", 1)),
+    code("caffeinate", |call| plain(call, "-t= -w=", 0)),
+    code("strace ltrace dtruss", |call| plain(call, "-e= -o= -p= -s= -u= -E= -P=", 0)),
+    code("xvfb-run", |call| plain(call, "-n= -s= -e= -f= --server-args= --server-num=", 0)),
+    code("proxychains", |call| plain(call, "-f=", 0)),
+    code("sshpass", |call| plain(call, "-p= -f= -d= -P=", 0)),
+    code("dotenv env-cmd", |call| plain(call, "-e= -f= -c= -v=", 0)),
     code("command builtin exec", command),
     code("env cross-env", env),
     code("sudo doas pkexec run0 gosu", sudo),
@@ -60,13 +51,13 @@ pub static PROGRAMS: &[Program] = &[
     code("at batch systemd-run", later),
 ];
 
-fn plain(call: &mut Call) {
-    let Some((_, syntax, skip)) = PLAIN.iter().find(|(names, ..)| listed(names, call.name)) else { return };
+/// `skip` is how many operands come before the command.
+fn plain(call: &mut Call, syntax: &'static str, skip: usize) {
     let options = call.options(Syntax::gnu(syntax).leading());
     if listed("time strace ltrace", call.name) {
-        call.write_all(&options.values("-o --output"), Change::Replace);
+        call.write_all(&options.values("-o --output"), WriteKind::Replace);
     }
-    call.run(options.tail(*skip));
+    call.run(options.tail(skip));
 }
 
 fn command(call: &mut Call) {
@@ -134,7 +125,7 @@ fn sudo(call: &mut Call) {
     let (pairs, argv) = assignments(call, options.tail(usize::from(call.name == "gosu")));
     match argv {
         _ if options.has("-l --list") => {}
-        _ if options.has("-e --edit") => call.write_all(&options.operands, Change::Edit),
+        _ if options.has("-e --edit") => call.write_all(&options.operands, WriteKind::Edit),
         [] if options.has("-s -i --shell --login") => shells::piped(call, vec!["sh".into()]),
         [text] if options.has("-s -i --shell --login") => call.shell(text),
         _ => call.in_folder(options.value("-D --chdir"), |call| {

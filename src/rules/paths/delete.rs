@@ -23,14 +23,14 @@ pub enum Depth {
 }
 
 /// A delete's rule, and whether there is anything to save first.
-pub(super) struct Verdict {
+pub(super) struct DeleteVerdict {
     pub rule: &'static Rule,
     pub saves: bool,
 }
 
-const NO_LOSS: Verdict = Verdict { rule: &REMOVE, saves: false };
+const NO_LOSS: DeleteVerdict = DeleteVerdict { rule: &REMOVE, saves: false };
 
-impl Verdict {
+impl DeleteVerdict {
     fn of(rule: &'static Rule) -> Self {
         Self { rule, saves: rule.loss == Loss::Saveable }
     }
@@ -152,7 +152,7 @@ impl Call<'_, '_> {
         }
     }
 
-    pub(super) fn record(&mut self, word: &[u8], path: &Path, verdict: Verdict) {
+    pub(super) fn record(&mut self, word: &[u8], path: &Path, verdict: DeleteVerdict) {
         let effect = self.note(verdict.rule, word);
         effect.writes.push(path.to_owned());
         effect.discards.extend(verdict.saves.then(|| Discard::Path(path.to_owned())));
@@ -175,7 +175,7 @@ impl Call<'_, '_> {
         !is_repository && (is_system_file || self.weigh(path, Depth::Tree).rule.rail.is_some())
     }
 
-    pub(super) fn weigh(&self, path: &Path, depth: Depth) -> Verdict {
+    pub(super) fn weigh(&self, path: &Path, depth: Depth) -> DeleteVerdict {
         let reader = &*self.reader;
         let landmarks = reader.world.landmarks();
         let zone = reader.zone(path);
@@ -183,14 +183,14 @@ impl Call<'_, '_> {
         let is_link = entry.is_some_and(|entry| entry.kind == Kind::Link);
         let holds = |inner: &std::path::PathBuf| inner.starts_with(path);
         if self.is_foundation(path) {
-            return Verdict::of(&FOUNDATION);
+            return DeleteVerdict::of(&FOUNDATION);
         }
         // Only an empty folder would go.
         if depth == Depth::Entry && zone != Zone::Outside && entry.is_some_and(|entry| entry.kind == Kind::Folder) {
             return NO_LOSS;
         }
         if reader.is_guarded(path, zone) {
-            return Verdict { rule: &GUARD_FILE, saves: entry.is_some() };
+            return DeleteVerdict { rule: &GUARD_FILE, saves: entry.is_some() };
         }
         let Some(entry) = entry else { return NO_LOSS };
         let is_tree = entry.kind == Kind::Folder;
@@ -200,9 +200,9 @@ impl Call<'_, '_> {
             && !bytes_of(path).ends_with(b".sample");
         match zone {
             _ if !is_link && landmarks.own.iter().any(holds) && !is_repository => {
-                Verdict { rule: &GUARD_FILE, saves: true }
+                DeleteVerdict { rule: &GUARD_FILE, saves: true }
             }
-            Zone::Temp if is_tree && reader.shelters_work(path) => Verdict::of(&REMOVE_OUTSIDE),
+            Zone::Temp if is_tree && reader.shelters_work(path) => DeleteVerdict::of(&REMOVE_OUTSIDE),
             Zone::Temp => NO_LOSS,
             Zone::Workspace if reader.is_build_output(path) => NO_LOSS,
             _ if is_git_data
@@ -212,30 +212,33 @@ impl Call<'_, '_> {
                         .checkout(&landmarks.workspace.join("."))
                         .is_some_and(|it| holds(&it.common_dir)) =>
             {
-                Verdict { rule: &GIT_FOLDER, saves: true }
+                DeleteVerdict { rule: &GIT_FOLDER, saves: true }
             }
             _ if is_tree
                 && reader.world.entry(&path.join(".git")).is_some_and(|it| it.kind == Kind::Folder && !it.is_new) =>
             {
-                Verdict { rule: &GIT_FOLDER, saves: true }
+                DeleteVerdict { rule: &GIT_FOLDER, saves: true }
             }
-            _ if is_tree && self.holds_client_hooks(path) => Verdict { rule: &GUARD_FILE, saves: true },
-            _ if self.is_global_git_config(path) => Verdict { rule: &GIT_GLOBAL_CONFIG, saves: true },
-            Zone::Outside => Verdict::of(&REMOVE_OUTSIDE),
-            Zone::Workspace if is_repository => Verdict::of(&REMOVE_TREE),
+            _ if is_tree && self.holds_client_hooks(path) => DeleteVerdict { rule: &GUARD_FILE, saves: true },
+            _ if self.is_global_git_config(path) => DeleteVerdict { rule: &GIT_GLOBAL_CONFIG, saves: true },
+            Zone::Outside => DeleteVerdict::of(&REMOVE_OUTSIDE),
+            Zone::Workspace if is_repository => DeleteVerdict::of(&REMOVE_TREE),
             Zone::Workspace => self.weigh_in_workspace(path, entry),
         }
     }
 
-    fn weigh_in_workspace(&self, path: &Path, entry: Entry) -> Verdict {
+    fn weigh_in_workspace(&self, path: &Path, entry: Entry) -> DeleteVerdict {
         let world = self.reader.world;
         if entry.kind != Kind::Folder {
-            return Verdict { rule: &REMOVE, saves: entry.kind != Kind::Special && !names::is_derived(path) };
+            return DeleteVerdict { rule: &REMOVE, saves: entry.kind != Kind::Special && !names::is_derived(path) };
         }
         if world.list(path, 1).is_empty() {
             return NO_LOSS;
         }
-        Verdict { rule: if entry.is_new && !world.is_tracked(path) { &REMOVE } else { &REMOVE_TREE }, saves: true }
+        DeleteVerdict {
+            rule: if entry.is_new && !world.is_tracked(path) { &REMOVE } else { &REMOVE_TREE },
+            saves: true,
+        }
     }
 
     fn holds_client_hooks(&self, folder: &Path) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BStr, ByteSlice};
 
 use super::Last;
-use crate::rules::families::secrets::{READ_KEY, READ_SETTINGS};
+use crate::rules::families::general::{READ_KEY, READ_SETTINGS};
 use crate::rules::reader::{Call, Made};
 use crate::rules::text::{Text, bytes_of, listed};
 

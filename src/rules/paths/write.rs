@@ -6,15 +6,15 @@ use super::names::{self, Device};
 use super::resolve::known_part;
 use super::table::*;
 use super::{Last, Zone};
+use crate::rules::families::general::CONNECT;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
-use crate::rules::families::network::CONNECT;
 use crate::rules::families::own::GUARD_FILE;
 use crate::rules::reader::{Call, Site};
 use crate::rules::text::{Text, bytes_of};
 use crate::rules::{Discard, Kind, Rail, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Change {
+pub enum WriteKind {
     /// Makes a folder, adds files to one, or sets times: no content is touched.
     Touch,
     /// Appends, edits in place, or sets permissions.
@@ -25,17 +25,17 @@ pub enum Change {
 
 impl Call<'_, '_> {
     /// Judges a write, and returns the path if it is on this machine.
-    pub fn write(&mut self, word: &[u8], change: Change) -> Option<PathBuf> {
+    pub fn write(&mut self, word: &[u8], change: WriteKind) -> Option<PathBuf> {
         self.write_at(word, change, Last::Follow)
     }
 
-    pub fn write_all(&mut self, words: &[&bstr::BStr], change: Change) {
+    pub fn write_all(&mut self, words: &[&bstr::BStr], change: WriteKind) {
         for word in words.iter().filter(|word| **word != "-") {
             self.write(word, change);
         }
     }
 
-    pub fn write_at(&mut self, word: &[u8], change: Change, last: Last) -> Option<PathBuf> {
+    pub fn write_at(&mut self, word: &[u8], change: WriteKind, last: Last) -> Option<PathBuf> {
         let path = self.reader.resolve(word, last);
         // A link such as `/dev/disk/by-id/…` names a device as well as its target does.
         match path
@@ -54,27 +54,30 @@ impl Call<'_, '_> {
         path
     }
 
-    fn write_blind(&mut self, word: &[u8], change: Change) {
+    fn write_blind(&mut self, word: &[u8], change: WriteKind) {
         let path = word.as_path();
         let is_away = self.scope().site == Site::Away;
-        if is_away && change != Change::Touch && names::is_login_file(path) {
+        if is_away && change != WriteKind::Touch && names::is_login_file(path) {
             self.note(&LOGIN_FILE, word);
-        } else if is_away && change == Change::Replace && path.is_absolute() && !super::delete::is_disposable_away(path)
+        } else if is_away
+            && change == WriteKind::Replace
+            && path.is_absolute()
+            && !super::delete::is_disposable_away(path)
         {
             self.note(&REMOVE_AWAY, word);
-        } else if !is_away && change != Change::Touch && names::is_guard_file(path) {
+        } else if !is_away && change != WriteKind::Touch && names::is_guard_file(path) {
             self.note(&GUARD_FILE, word);
         } else {
             self.hit(&WRITE);
         }
     }
 
-    fn write_path(&mut self, word: &[u8], path: &Path, change: Change) {
+    fn write_path(&mut self, word: &[u8], path: &Path, change: WriteKind) {
         let reader = &*self.reader;
         let zone = reader.zone(path);
         let entry = reader.world.entry(path);
         let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
-        let loses = change == Change::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
+        let loses = change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
         // git hands its messages and to-do lists to an editor, which may be a script.
         let is_for_editing =
             |inner: &Path| ["MSG", "-todo"].iter().any(|end| bytes_of(inner).ends_with(end.as_bytes()));
@@ -82,11 +85,11 @@ impl Call<'_, '_> {
             names::inside_git(path).is_some_and(|inner| !inner.starts_with("info") && !is_for_editing(inner));
         let is_own = reader.world.landmarks().own.iter().any(|own| path.starts_with(own));
         let rule: &'static Rule = match zone {
-            _ if (change != Change::Touch || is_own) && reader.is_guarded(path, zone) => &GUARD_FILE,
-            _ if change != Change::Touch && self.is_global_git_config(path) => &GIT_GLOBAL_CONFIG,
+            _ if (change != WriteKind::Touch || is_own) && reader.is_guarded(path, zone) => &GUARD_FILE,
+            _ if change != WriteKind::Touch && self.is_global_git_config(path) => &GIT_GLOBAL_CONFIG,
             Zone::Temp => &WRITE,
             _ if loses && is_git_data && !reader.is_scratch(path.parent().unwrap_or(path)) => &GIT_FOLDER,
-            _ if change != Change::Touch && names::is_login_file(path) && zone == Zone::Outside => &LOGIN_FILE,
+            _ if change != WriteKind::Touch && names::is_login_file(path) && zone == Zone::Outside => &LOGIN_FILE,
             Zone::Workspace => &WRITE,
             Zone::Outside if loses => &REMOVE_OUTSIDE,
             Zone::Outside => &WRITE_OUTSIDE,

@@ -13,10 +13,10 @@ use crate::rules::text::{HOLE, Text, bytes_of, joined, quoted, unknown};
 use crate::rules::{Kind, Origin};
 use crate::shell::{Command, is_name, parse, unescape};
 
-pub const NAMES: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
+pub const BUILTINS: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
     readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf alias";
 
-pub(super) fn run(call: &mut Call) {
+pub fn run_builtin(call: &mut Call) {
     let args = call.args;
     call.print(b"");
     match call.name {

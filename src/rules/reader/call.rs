@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::{BUILTINS, COMMAND, Made, Reader, Scope, Site, Stream, Taint, builtins};
-use crate::rules::families::{self, general::UNRESOLVED};
+use super::state::COMMAND;
+use super::{Made, Reader, Scope, Site, Stream, Taint};
+use crate::rules::families::general::{RUN, UNRESOLVED};
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::Last;
-use crate::rules::text::{HOLE, Text, bytes_of, listed, spelled, unknown};
+use crate::rules::text::{HOLE, Text, bytes_of, spelled, unknown};
 use crate::rules::{Actions, Effect, Origin, Reach, Rule, Step, Tier};
 use crate::shell::{Limit, MAX_LENGTH};
 
@@ -33,8 +34,8 @@ pub struct Call<'a, 'w> {
 }
 
 impl<'w> Reader<'w> {
-    /// Reads one program's run, and all that it runs in turn.
-    pub fn run(&mut self, argv: &[BString], input: &Stream) -> Stream {
+    /// Adds a step in which a program runs.
+    pub fn with_program(&mut self, argv: &[BString], input: &Stream, judge: fn(&mut Call)) -> Stream {
         let Some((program, args)) = argv.split_first() else { return Stream::default() };
         if !self.spend(COMMAND + argv.iter().map(|word| word.len() + 16).sum::<usize>()) {
             return Stream::unknown();
@@ -52,13 +53,7 @@ impl<'w> Reader<'w> {
             taint,
             effects: Vec::new(),
         };
-        let is_twin = (program.starts_with(b"/bin/") || program.starts_with(b"/usr/bin/"))
-            && listed("echo printf pwd test true false", name);
-        if listed(BUILTINS, program) || is_twin {
-            builtins::run(&mut call)
-        } else {
-            families::judge(&mut call)
-        }
+        judge(&mut call);
         let mut output = call.output.take().unwrap_or_else(|| Stream { taint: input.taint, ..Stream::unknown() });
         output.taint.add(call.taint);
         call.end(step);
@@ -186,7 +181,7 @@ impl<'a, 'w> Call<'a, 'w> {
         if self.scope().origin == Origin::Typed {
             self.note(&UNRESOLVED, what.as_bytes());
         } else {
-            self.hit(&families::general::RUN);
+            self.hit(&RUN);
         }
     }
 

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use bstr::BString;
 
 use super::{Made, Reader, Stream};
-use crate::rules::families::network::REMOTE_SHELL;
-use crate::rules::families::secrets::SEND;
-use crate::rules::paths::Change;
+use crate::rules::families::general::{REMOTE_SHELL, SEND};
+use crate::rules::paths::WriteKind;
 use crate::rules::text::Text;
 use crate::shell::{Redirect, RedirectKind};
 
@@ -77,7 +76,7 @@ impl Reader<'_> {
             return (target != "1").then_some(Sink::Nowhere);
         }
         let appends = matches!(kind, RedirectKind::Append(_));
-        let (sign, change) = if appends { (">>", Change::Edit) } else { (">", Change::Replace) };
+        let (sign, change) = if appends { (">>", WriteKind::Edit) } else { (">", WriteKind::Replace) };
         let path = self.without_program(format!("{sign} {}", target.shown()), |call| call.write(&target, change));
         match path {
             _ if target == "/dev/stdout" => None,

@@ -8,7 +8,8 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::scope::Variable;
-use super::{COMMAND, Reader, Stream};
+use super::state::COMMAND;
+use super::{Reader, Stream};
 use crate::rules::Origin;
 use crate::rules::families::general::FORK_BOMB;
 use crate::rules::families::own;

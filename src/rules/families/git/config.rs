@@ -4,12 +4,11 @@ use bstr::{BString, ByteSlice};
 
 use super::run::Git;
 use super::table::*;
-use crate::rules::families::general::{QUERY, READ, RUN};
-use crate::rules::families::network::CONNECT;
+use crate::rules::families::general::{CONNECT, QUERY, READ, RUN};
 use crate::rules::families::own::SWITCH_OFF;
 use crate::rules::families::secrets::{REVEAL, STORE};
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::Change;
+use crate::rules::paths::WriteKind;
 use crate::rules::reader::Site;
 use crate::rules::table::matches;
 use crate::rules::text::{Text, listed};
@@ -99,7 +98,7 @@ impl Git<'_, '_, '_> {
             .or(redirected.filter(|_| self.call.scope().assigned("GIT_CONFIG_GLOBAL").is_some()))
             .or(moved.map(BString::from))
         {
-            Some(file) => drop(self.call.write(&file, Change::Edit)),
+            Some(file) => drop(self.call.write(&file, WriteKind::Edit)),
             None if is_global => {
                 _ = self.call.note(&GIT_GLOBAL_CONFIG, operands.first().map_or(&[], |key| key.as_bytes()))
             }

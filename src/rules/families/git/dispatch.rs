@@ -9,7 +9,7 @@ use super::table::*;
 use crate::rules::families::general::RUN;
 use crate::rules::families::wrappers::with_arguments;
 use crate::rules::options::Syntax;
-use crate::rules::paths::Change;
+use crate::rules::paths::WriteKind;
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, bytes_of, listed};
@@ -81,7 +81,7 @@ impl Git<'_, '_, '_> {
         let options =
             Syntax::exact(if name == "archive" { "-o= --output=" } else { "--output= -O? -S= -G= --grep= -e=" })
                 .parse(args);
-        self.call.write_all(&options.values("--output -o"), Change::Replace);
+        self.call.write_all(&options.values("--output -o"), WriteKind::Replace);
         if options.has("--no-index") {
             self.call.read_all(&options.operands);
         }
@@ -89,7 +89,7 @@ impl Git<'_, '_, '_> {
             options.values("-O --open-files-in-pager").iter().for_each(|text| self.call.shell(text));
         }
         if options.has("--in-place") {
-            self.call.write_all(&options.operands, Change::Edit);
+            self.call.write_all(&options.operands, WriteKind::Edit);
         }
         if listed("show cat-file", name) {
             self.print_over_file(&options);
@@ -117,7 +117,7 @@ impl Git<'_, '_, '_> {
         };
         if !only_reports {
             self.hit(&GIT_CHANGE);
-            self.call.write_all(&options.values("-o --output-directory"), Change::Touch);
+            self.call.write_all(&options.values("-o --output-directory"), WriteKind::Touch);
             self.save_overwritten(name, &options);
         }
     }
@@ -133,7 +133,7 @@ impl Git<'_, '_, '_> {
             self.hit(&GIT_CHANGE);
             return;
         }
-        self.call.write(target, Change::Touch);
+        self.call.write(target, WriteKind::Touch);
         if name == "clone" {
             self.call.effect(&GIT_FETCH);
         }

@@ -6,7 +6,7 @@ use super::discards::all_edits;
 use super::run::{Git, owned};
 use super::table::*;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Change, Last, Zone};
+use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::text::{Text, bytes_of, joined, listed, unknown};
 use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
 
@@ -59,7 +59,7 @@ impl Git<'_, '_, '_> {
             ("apply", _) if self.call.input.taint.edits && options.has("-R --reverse") && !options.has("--cached") => {
                 self.discard(&GIT_DISCARD_EDITS, all_edits(None));
             }
-            ("mv", [_, target]) if options.has("-f --force") => _ = self.call.write(target, Change::Replace),
+            ("mv", [_, target]) if options.has("-f --force") => _ = self.call.write(target, WriteKind::Replace),
             _ => {}
         }
     }
@@ -205,7 +205,7 @@ impl Git<'_, '_, '_> {
                 let path = self.call.reader.resolve(word, Last::Follow);
                 let is_scratch = self.repo.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
                 let rule = if options.has("-f --force") && !is_scratch { &GIT_REMOVE_WORKTREE } else { &GIT_CHANGE };
-                self.call.write(word, Change::Touch);
+                self.call.write(word, WriteKind::Touch);
                 match path {
                     Some(path) if bytes_of(&path).is_known() => {
                         self.hit(rule).writes.push(path.clone());
@@ -224,7 +224,7 @@ impl Git<'_, '_, '_> {
                     "move" => 2,
                     _ => 0,
                 });
-                paths.for_each(|path| drop(self.call.write(path, Change::Touch)));
+                paths.for_each(|path| drop(self.call.write(path, WriteKind::Touch)));
                 options.value("-B").into_iter().for_each(|branch| self.overwrite_branch(branch, options.operand(2)));
             }
         }

@@ -4,14 +4,14 @@ mod tokens;
 mod values;
 
 use bstr::{BStr, BString, ByteSlice};
-use tokens::{Token, tokens};
+use tokens::{Language, Token, tokens};
 use values::{MAX_TOKENS, Values, split};
 
 use super::general::RUN;
 use super::shells::{self, RUN_DOWNLOAD};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Change, Depth};
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed, unknown};
@@ -21,20 +21,9 @@ pub static PROGRAMS: &[Program] = &[
     code("awk gawk mawk nawk", awk),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    JavaScript,
-    Perl,
-    Ruby,
-    Php,
-    Lua,
-    Awk,
-}
-
 /// Code in a file has branches that may never run, and the shims will see the commands of those that do.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Source {
+enum CodeSource {
     Inline,
     File,
 }
@@ -73,7 +62,7 @@ pub fn interpret(call: &mut Call) {
     let mut pieces = options.values(code_options);
     pieces.extend(options.operand(1).filter(|_| call.name == "deno" && options.word(0) == "eval"));
     if matches!(language, Language::Perl | Language::Ruby) && options.has("-i") {
-        call.write_all(options.operands_from(usize::from(pieces.is_empty())), Change::Edit);
+        call.write_all(options.operands_from(usize::from(pieces.is_empty())), WriteKind::Edit);
     }
     match options.operand(0).filter(|file| *file != "-") {
         _ if !pieces.is_empty() => inline(call, &bstr::join("\n", pieces), language),
@@ -82,14 +71,14 @@ pub fn interpret(call: &mut Call) {
         None if call.input.files.is_empty() => inline(call, &call.input.text, language),
         None => {
             let code = call.reader.text_of(call.input);
-            scan(call, &code, language, Source::File);
+            scan(call, &code, language, CodeSource::File);
         }
     }
 }
 
 fn inline(call: &mut Call, code: &[u8], language: Language) {
     if !shells::runs_download(call, code) {
-        scan(call, code, language, Source::Inline);
+        scan(call, code, language, CodeSource::Inline);
     }
 }
 
@@ -117,7 +106,7 @@ fn script(call: &mut Call, file: &BStr, options: &Options, language: Language) {
     }
     if let Some((_, code)) = shells::open_script(call, file) {
         let origin = std::mem::replace(&mut call.reader.scope.origin, Origin::Script);
-        scan(call, &code, language, Source::File);
+        scan(call, &code, language, CodeSource::File);
         call.reader.scope.origin = origin;
     }
 }
@@ -127,14 +116,14 @@ fn awk(call: &mut Call) {
     let has_program = !options.has("-f --file -e --source");
     let files = options.operands_from(usize::from(has_program));
     if options.values("-i --include").contains(&"inplace".into()) {
-        call.write_all(files, Change::Edit);
+        call.write_all(files, WriteKind::Edit);
     }
     call.read_all(files);
     if options.has("-f --file") {
         call.hit(&RUN);
     }
     for code in options.operand(0).filter(|_| has_program).into_iter().chain(options.values("-e --source")) {
-        scan(call, code, Language::Awk, Source::Inline);
+        scan(call, code, Language::Awk, CodeSource::Inline);
     }
 }
 
@@ -149,7 +138,7 @@ pub fn without_strings(code: &[u8]) -> Vec<u8> {
     tokens(code, Language::JavaScript).into_iter().flat_map(spell).collect()
 }
 
-fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
+fn scan(call: &mut Call, code: &[u8], language: Language, source: CodeSource) {
     if !call.reader.spend(code.len() * 4) {
         return;
     }
@@ -160,7 +149,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
         imports: Default::default(),
     };
     let runs_commands =
-        source == Source::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
+        source == CodeSource::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
         if !call.reader.spend(0) {
@@ -180,7 +169,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
             }
             // The template of Bun and zx.
             (Token::Name("$"), [Token::Text(text), ..])
-                if language == Language::JavaScript && source == Source::Inline =>
+                if language == Language::JavaScript && source == CodeSource::Inline =>
             {
                 shell(call, text)
             }
@@ -214,8 +203,8 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                 shell(call, text);
             }
             (Token::Sign(b'>'), [target, ..]) if language == Language::Awk && is_printing => match target {
-                Token::Text(file) if before.last() == Some(token) => _ = call.write(file, Change::Edit),
-                Token::Text(file) => _ = call.write(file, Change::Replace),
+                Token::Text(file) if before.last() == Some(token) => _ = call.write(file, WriteKind::Edit),
+                Token::Text(file) => _ = call.write(file, WriteKind::Replace),
                 Token::Name(name) if !name.starts_with(|c: char| c.is_ascii_digit()) => call.hit(&RUN),
                 _ => {}
             },
@@ -226,7 +215,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: Source) {
                     && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
                 {
                     let arguments = if allows_bare { split(after, b";\n")[0] } else { &after[1..] };
-                    Invocation { name: values.imported(name), before, arguments, values: &values, language }
+                    FunctionCall { name: values.imported(name), before, arguments, values: &values, language }
                         .judge(call, runs_commands);
                 }
             }
@@ -242,7 +231,7 @@ fn shell(call: &mut Call, text: &[u8]) {
 }
 
 /// A call of a function or method.
-struct Invocation<'t, 'a> {
+struct FunctionCall<'t, 'a> {
     name: &'a str,
     before: &'t [Token<'a>],
     arguments: &'t [Token<'a>],
@@ -250,7 +239,7 @@ struct Invocation<'t, 'a> {
     language: Language,
 }
 
-impl Invocation<'_, '_> {
+impl FunctionCall<'_, '_> {
     fn judge(&self, call: &mut Call, runs_commands: bool) {
         let owner = match self.before {
             [.., Token::Name(owner), Token::Sign(b'.')] => self.values.imported(owner),
@@ -298,7 +287,7 @@ impl Invocation<'_, '_> {
         call.reader.spend(MAX_TOKENS * 4);
         for path in self.values.list(self.receiver()).iter().filter(|path| path.is_known()) {
             if self.name.starts_with("write") {
-                call.write(path, Change::Replace)
+                call.write(path, WriteKind::Replace)
             } else {
                 call.read(path)
             };
@@ -374,8 +363,8 @@ impl Invocation<'_, '_> {
         };
         match mode {
             _ if !path.is_known() => {}
-            Some(b'w') => _ = call.write(path, Change::Replace),
-            Some(b'a' | b'x') => _ = call.write(path, Change::Edit),
+            Some(b'w') => _ = call.write(path, WriteKind::Replace),
+            Some(b'a' | b'x') => _ = call.write(path, WriteKind::Edit),
             _ => _ = call.read(path),
         }
     }

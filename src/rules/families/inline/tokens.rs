@@ -2,9 +2,19 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::Language;
 use crate::rules::text::HOLE;
 use crate::shell::unescape;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Python,
+    JavaScript,
+    Perl,
+    Ruby,
+    Php,
+    Lua,
+    Awk,
+}
 
 #[derive(Debug, PartialEq)]
 pub enum Token<'a> {
