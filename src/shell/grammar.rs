@@ -147,6 +147,7 @@ impl Scanner<'_> {
         if let Some(unnamed) = self.compound()? {
             return Ok(unnamed);
         }
+        require(!self.is_at_closer() && !self.is_at_word("function") && !self.is_at_word("coproc"))?;
         let start = self.at;
         self.at += self.rest().iter().take_while(|byte| is_name_byte(**byte)).count();
         if self.is_at_word("") {

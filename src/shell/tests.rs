@@ -101,7 +101,7 @@ fn invalid_lines_are_refused() {
     let lines = "; a, a;;, a & ; b, a &&, a | | b, a | ! b, a && fi, (), { }, { a }, (a) b, a (b), { a; } b, \
         { { a; } >x }, if a; fi, if a; then fi, if a; then b; else fi, if a; then b; done, while a; do done, \
         for i in a do b; done, for; do a; done, case a in b c) d;; esac, case a in b) c esac, case a b) esac, \
-        f() a, f(), >x f() { a; }, function f, coproc, a >, in, echo $(a; fi)";
+        f() a, f(), >x f() { a; }, function f, coproc, coproc fi (a), a >, in, echo $(a; fi)";
     for line in lines.split(", ") {
         assert_eq!(parse(line.as_bytes()).error, Some(Error::Syntax), "{line}");
     }
