@@ -116,7 +116,9 @@ impl GitCall {
     #[must_use]
     pub fn with_aliases_expanded(mut self, config: impl Fn(&str) -> Option<BString>) -> Self {
         for _ in 0..MAX_ALIASES {
-            if self.subcommand.is_empty() || self.built_in().is_some() {
+            // With `--help`, git only says what the alias stands for.
+            let asks_help = self.args.first().is_some_and(|first| first == "--help");
+            if self.subcommand.is_empty() || self.built_in().is_some() || asks_help {
                 break;
             }
             let key = format!("alias.{}", self.subcommand);

@@ -80,6 +80,7 @@ fn aliases_expand_as_in_git() {
         ("V=gc git --config-env alias.v=V v", "--config-env alias.v=V|gc|", None),
         ("V=gc git --config-env=alias.v=V v", "--config-env=alias.v=V|gc|", None),
         ("git status", "|status|", None),
+        ("git save --help", "|save|--help", None),
         ("git round", "|round|", None),
         ("git line x", "|line|x", Some("make all")),
     ];
