@@ -7,6 +7,7 @@ use std::path::Path;
 use super::exit::STOPPED;
 use super::{explain, lane, ui};
 use crate::gate::{Assessment, shim};
+use crate::rules::GitCall;
 use crate::session::shim::ShimCall;
 use crate::setup::{doctor, session_env};
 use crate::sys::{self, Peer};
@@ -29,8 +30,9 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
     };
 
     let words: Vec<_> = std::iter::once(name.to_owned()).chain(arguments.iter().cloned()).collect();
+    let git = GitCall::from_argv(&words, &peer.env);
     if let Some(door) = shim::door(name, arguments) {
-        match (ShimCall { door, words: &words, folder, ask: &ask, progress: &ui::Narrator })
+        match (ShimCall { door, words: &words, git: git.as_ref(), folder, ask: &ask, progress: &ui::Narrator })
             .admit(&mut peer)
             .map(explain::lets_run)
         {
@@ -43,7 +45,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
         }
     }
 
-    let in_lane = match (name == "git").then(|| lane::stash::at_shim(arguments, &peer.env)) {
+    let in_lane = match git.map(|git| lane::stash::at_shim(git, &peer.env)) {
         Some(ControlFlow::Break(status)) => return status,
         handed_on => handed_on.and_then(ControlFlow::continue_value).flatten(),
     };

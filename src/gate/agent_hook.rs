@@ -78,10 +78,8 @@ impl<'a> AgentHook<'a> {
     /// The call's line, if it would commit or push with no git hook to see it: Gemini CLI switches them off for its
     /// commands, and only the git shim brings them back.
     pub fn line_without_git_hooks<'c>(&self, call: &'c ToolCall) -> Option<&'c str> {
-        const HOOKED: [&str; 8] = ["commit", "merge", "rebase", "cherry-pick", "revert", "am", "pull", "push"];
         let line = call.line.as_deref().filter(|_| matches!(self.payload.client.shims, ShimRoute::RewrittenLine))?;
-        let words = line.split(|letter: char| !letter.is_alphanumeric() && letter != '-');
-        let needs_hooks = words.skip_while(|word| *word != "git").any(|word| HOOKED.contains(&word));
+        let needs_hooks = Operation::Line(line.as_bytes()).fires_git_hooks(&self.peer_for(call).env);
         (needs_hooks && matches!(ClientProcess::find(self.payload.client, &self.peer), Some(ClientProcess::Agent(_))))
             .then_some(line)
     }

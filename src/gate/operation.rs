@@ -6,7 +6,7 @@ use std::path::Path;
 use super::world::{Bounds, Disk};
 use crate::clients::FileAccess;
 use crate::repo::Location;
-use crate::rules::{self, Analysis, Origin, Tier};
+use crate::rules::{self, Analysis, GitBuiltIn, Origin, Tier};
 use crate::store::Store;
 use crate::sys::Environment;
 
@@ -46,8 +46,17 @@ impl Operation<'_> {
 
     /// Whether it may run although the gate is broken: by the built-in rules, it only reads.
     pub fn is_harmless(&self, env: &Environment) -> bool {
+        self.read_without_session(env).tier() == Tier::ReadOnly
+    }
+
+    pub(super) fn fires_git_hooks(&self, env: &Environment) -> bool {
+        let analysis = self.read_without_session(env);
+        analysis.effects().flat_map(|effect| &effect.git).any(|git| git.built_in() == Some(GitBuiltIn::CommitsOrPushes))
+    }
+
+    fn read_without_session(&self, env: &Environment) -> Analysis {
         let workspace = Location::find(env.cwd()).map_or_else(|| env.cwd().to_owned(), |found| found.top().to_owned());
         let bounds = Bounds::new(&workspace, Store::locate(env).ok().as_ref(), env);
-        self.read(&Disk::new(env, &bounds)).tier() == Tier::ReadOnly
+        self.read(&Disk::new(env, &bounds))
     }
 }

@@ -1,5 +1,7 @@
 //! The facts that the judge needs about each effect: whose checkout and branch it touches.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::{BStr, ByteSlice};
@@ -7,10 +9,11 @@ use bstr::{BStr, ByteSlice};
 use super::Result;
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{Location, Repo};
-use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
+use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
-use crate::sys::Environment;
+use crate::sys::fs::resolve;
+use crate::sys::{Environment, is_shim_folder};
 
 /// `unreviewed` says why the operation needs a sign-off, if it does.
 pub fn facts(
@@ -20,13 +23,13 @@ pub fn facts(
     store: &Store,
     env: &Environment,
 ) -> Result<Vec<Vec<Facts>>> {
-    let about = |step: &Step, effect: &Effect| {
+    let about = |effect: &Effect| {
         let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
         let default_branch = repo.map(|repo| repo.default_branch()).transpose()?.flatten();
         let place = match &session.lane {
-            Some(lane) => from_lane(step, effect, session, lane, store, env)?,
+            Some(lane) => from_lane(effect, session, lane, store, env)?,
             None => without_lane(effect, session),
         };
         let placement = match (unreviewed, place) {
@@ -36,7 +39,7 @@ pub fn facts(
         };
         Ok(Facts { placement, default_branch })
     };
-    analysis.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
+    analysis.steps.iter().map(|step| step.effects.iter().map(about).collect()).collect()
 }
 
 /// The checkout of the session's repository that holds `path`.
@@ -63,7 +66,6 @@ fn without_lane(effect: &Effect, session: &Session) -> Placement {
 }
 
 fn from_lane(
-    step: &Step,
     effect: &Effect,
     session: &Session,
     lane: &LaneBinding,
@@ -77,29 +79,32 @@ fn from_lane(
     if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).next() {
         return foreign(format!("{} is another checkout.", other.top().display()));
     }
-    if stashes_past_the_shim(step, lane, store) {
+    if effect.git.as_ref().is_some_and(|git| stashes_past_the_shim(git, lane)) {
         return foreign("git's own stash is shared by all lanes; plain `git stash` uses this lane's.".to_owned());
     }
     let is_here =
         |dir: &Path| Location::find(dir).is_some_and(|found| session.repository.as_deref() == Some(&found.common_dir));
     let local = |change: &&BranchChange| change.side == Side::Local && change.repo.as_deref().is_none_or(is_here);
-    for name in effect.branches.iter().filter(local).filter_map(|change| change.name.as_ref()) {
-        if let Some(whose) = owner(name.as_bstr(), session, lane, store, env)? {
-            return foreign(format!("It moves {name}, {whose}."));
+    let takes_patterns = effect.git.as_ref().is_some_and(|git| git.subcommand == "push" || git.subcommand == "fetch");
+    for change in effect.branches.iter().filter(local) {
+        match &change.name {
+            Some(name) if let Some(whose) = owner(name.as_bstr(), session, lane, store, env)? => {
+                return foreign(format!("It moves {name}, {whose}."));
+            }
+            None if takes_patterns => return foreign("It may move any branch.".to_owned()),
+            // A name that only running the line reveals is judged at git's shim.
+            _ => {}
         }
     }
     Ok(Placement::Own)
 }
 
 /// Whether a line names git by its path to use the stash, so that no shim can send it to the lane's own.
-fn stashes_past_the_shim(step: &Step, lane: &LaneBinding, store: &Store) -> bool {
-    let [Some(program), Some(command), ..] = &step.argv[..] else { return false };
-    let program = Path::new(program);
-    command == "stash"
-        && program.is_absolute()
-        && program.ends_with("git")
-        && !program.starts_with(store.shims())
-        && step.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(&*lane.path))
+fn stashes_past_the_shim(git: &GitCall, lane: &LaneBinding) -> bool {
+    let folder = Path::new(OsStr::from_bytes(&git.program)).parent().filter(|folder| *folder != Path::new(""));
+    git.subcommand == "stash"
+        && folder.is_some_and(|folder| !is_shim_folder(folder))
+        && resolve(&git.place.dir).starts_with(&*lane.path)
 }
 
 /// Whose a branch is, in words, if the lane's session may not move it.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Mode;
 use super::lenient::{NamedAction, TextOr, is_default};
-use super::{Mode, UnknownName, named_enum, normal_name};
+use crate::names::{UnknownName, named_enum, normal};
 use crate::rules::Action;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -100,7 +101,7 @@ impl TryFrom<TextOr<Root>> for Scope {
             TextOr::Table(Root { root }) => return Ok(Self::Root(root)),
             TextOr::Text(name) => name,
         };
-        match &*normal_name(&name) {
+        match &*normal(&name) {
             "current-directory" | "cwd" => Ok(Self::CurrentDirectory),
             "worktree" => Ok(Self::Worktree),
             "repository" | "repo" => Ok(Self::Repository),

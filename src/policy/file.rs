@@ -7,7 +7,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Contract, Mode, UnknownName};
+use super::{Config, Contract, Mode};
+use crate::names::UnknownName;
 use crate::rules::Tier;
 use crate::sys::Environment;
 
@@ -171,7 +172,7 @@ fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 fn tidy_key(key: &str) -> String {
-    super::normal_name(key).replace('-', "_")
+    crate::names::normal(key).replace('-', "_")
 }
 
 /// Normalises keys and trims strings, keeping their positions. The error is the position of a repeated key.

@@ -246,7 +246,9 @@ impl Judge<'_> {
         let decision = match objection {
             None => Decision::Allow,
             Some(Objection::Rail(Rail::SelfApproval)) => Decision::Deny,
-            Some(_) => mode.refusal(),
+            // Nobody is there to ask.
+            Some(_) if matches!(mode, Mode::Suggest | Mode::Ci) => Decision::Deny,
+            Some(_) => Decision::Escalate,
         };
         Finding { decision, objection, ..finding }
     }

@@ -1,8 +1,9 @@
-//! The configs that a command is judged under, together.
+//! Laying files and flags over each other, into the configs that a command is judged under.
 
 use serde::{Deserialize, Serialize};
 
 use super::{Config, Contract, Error, Layer, Mode};
+use serde_json::Value;
 
 /// Whether a person has run `trust` on a repository's file as it now is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,5 +67,36 @@ impl Policy {
 
     pub fn contract(&self) -> &Contract {
         &self.config.contract
+    }
+}
+
+impl Config {
+    /// Tables merge key by key and other values are replaced, except that rules add up and the lowest cap holds.
+    fn with(&self, layer: &Layer) -> Result<Self, Error> {
+        let merge = || {
+            let mut merged = serde_json::to_value(self)?;
+            overlay(&mut merged, layer.values());
+            serde_json::from_value::<Self>(merged)
+        };
+        let mut merged = merge().map_err(|error| layer.error(error))?;
+        if layer.values().get("rule").is_some() {
+            merged.rules.splice(..0, self.rules.iter().cloned());
+        }
+        merged.max_tier = merged.max_tier.into_iter().chain(self.max_tier).min();
+        let sets = |key| layer.values().get(key).is_some();
+        if (sets("mode") || merged.contract.mode.is_some()) && !sets("tier") {
+            merged.tier = None;
+        }
+        merged.mode = merged.contract.mode.take().or(merged.mode);
+        Ok(merged)
+    }
+}
+
+fn overlay(below: &mut Value, above: &Value) {
+    match (below, above) {
+        (Value::Object(below), Value::Object(above)) => {
+            above.iter().for_each(|(key, value)| overlay(below.entry(key).or_insert(Value::Null), value));
+        }
+        (below, above) => *below = above.clone(),
     }
 }

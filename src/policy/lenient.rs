@@ -7,8 +7,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::UnknownName;
-use super::names::normal;
+use crate::names::{UnknownName, normal};
 use crate::rules::{Action, Tier};
 
 /// A value that is written either as a string or as a table. Unlike an untagged enum, it keeps the table's errors.

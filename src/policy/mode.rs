@@ -1,6 +1,6 @@
 //! Modes: what runs without asking, and what happens to the rest.
 
-use super::{Decision, named_enum};
+use crate::names::named_enum;
 use crate::rules::{Reach, Tier};
 
 named_enum! {
@@ -36,14 +36,6 @@ impl Mode {
             },
             Self::AllowAllLocal => reach <= Reach::Machine,
             Self::Suggest | Self::Safe | Self::AllowAll | Self::Ci => false,
-        }
-    }
-
-    /// What happens to the rest.
-    pub fn refusal(self) -> Decision {
-        match self {
-            Self::Suggest | Self::Ci => Decision::Deny,
-            _ => Decision::Escalate,
         }
     }
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Mode, named_enum};
+use super::Mode;
+use crate::names::named_enum;
 use crate::rules::{Action, Actions, Loss, Rail, Tier};
 
 named_enum! {

@@ -12,6 +12,7 @@ use crate::authority::grant::Door;
 use crate::gate::{Ask, Gate, GateRequest, Operation, Outcome, Saved, StoreAccess};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::Location;
+use crate::rules::GitCall;
 use crate::setup::{session_env, usage};
 use crate::store::Store;
 use crate::sys::Peer;
@@ -20,6 +21,7 @@ pub struct ShimCall<'a> {
     pub door: Door,
     /// The program's name, then its arguments.
     pub words: &'a [OsString],
+    pub git: Option<&'a GitCall>,
     /// Where the shim was found.
     pub folder: Option<&'a Path>,
     pub ask: Ask<'a>,
@@ -42,7 +44,7 @@ impl ShimCall<'_> {
         usage::note(&store, self.door);
         // In a client's sandbox, the hooks that the session began with will do.
         if let Some(Err(error)) =
-            gate.agent().map(|session| session_env::at_shim(&store, session, self.words, &mut peer.env))
+            gate.agent().map(|session| session_env::at_shim(&store, session, self.git, &mut peer.env))
             && gate.store_access(self.door)? == StoreAccess::Direct
         {
             self.progress.warn(&format!("lanekeeper's git hooks may not run: {error}"));

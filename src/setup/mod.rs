@@ -6,6 +6,7 @@ pub mod doctor;
 mod error;
 pub mod git_hooks;
 pub mod repository;
+mod search_path;
 pub mod session_env;
 pub mod shims;
 pub mod startup;

@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::git_hooks::inject;
+use super::search_path::{join, session_folders};
 use super::{Result, shims, startup};
 use crate::authority::supervisor;
 use crate::repo::Location;
+use crate::rules::GitCall;
 use crate::store::{HOME_VARIABLE, SESSION_VARIABLE, Session, Store};
 use crate::sys::Environment;
 
@@ -25,22 +27,19 @@ pub fn prepare(store: &Store, session: &Session, env: &Environment) -> Result<En
 
 /// `env` with the shims first on `PATH`, in login shells too.
 pub fn with_shims(store: &Store, env: &Environment) -> Result<Environment> {
-    let first = shims::session_folders(store);
+    let first = session_folders(store);
     let rest = env.search_path().filter(|folder| !first.contains(folder));
     let mut inside = env.clone();
-    inside.set("PATH", shims::join(first.iter().cloned().chain(rest))?);
+    inside.set("PATH", join(first.iter().cloned().chain(rest))?);
     inside.set(HOME_VARIABLE, store.root());
     startup::point_shells(store, &mut inside);
     Ok(inside)
 }
 
 /// Puts right, for the one command that a shim is about to run, what its caller may have changed.
-pub fn at_shim(store: &Store, session: &Session, words: &[OsString], env: &mut Environment) -> Result<()> {
+pub fn at_shim(store: &Store, session: &Session, git: Option<&GitCall>, env: &mut Environment) -> Result<()> {
     inject::restore(env);
-    match words {
-        [program, arguments @ ..] if program == "git" => inject::configure_for(store, session, arguments, env),
-        _ => Ok(()),
-    }
+    git.map_or(Ok(()), |git| inject::configure_for(store, session, git, env))
 }
 
 /// The arguments to start a shell with, if those given would let a session's login shell lose the shims.

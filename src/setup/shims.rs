@@ -1,13 +1,14 @@
 //! The folder of shims: links to this binary under other programs' names.
 
 use std::collections::BTreeSet;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::search_path::{join, session_folders};
 use super::template::{fill, quoted, write_private, write_script};
-use super::{Error, Result, binary, startup, usage};
+use super::{Result, binary, startup, usage};
 use crate::policy::settings::Shims;
 use crate::store::{self, Session, Store};
 use crate::sys::fs::failed;
@@ -71,11 +72,6 @@ pub fn names(store: &Store) -> BTreeSet<String> {
     entries.filter_map(|entry| entry.file_name().into_string().ok()).filter(|name| !name.starts_with('.')).collect()
 }
 
-/// What goes first on a session's `PATH`: the shims, then their stand-ins for when the binary is gone.
-pub fn session_folders(store: &Store) -> [PathBuf; 2] {
-    [store.shims(), store.path("stand-ins")]
-}
-
 /// A second set of shims, outside the state folder, for as long as one session runs.
 ///
 /// A shell passes over a folder that is gone, so without them, deleting the state folder would switch the guard off.
@@ -100,10 +96,4 @@ impl Spares {
         env.set("PATH", join(path)?);
         Ok(Self { _folder: folder })
     }
-}
-
-/// Folders as a value for `PATH`.
-pub(super) fn join(folders: impl IntoIterator<Item = PathBuf>) -> Result<OsString> {
-    let folders: Vec<_> = folders.into_iter().collect();
-    std::env::join_paths(&folders).map_err(|_| Error::NotForPath(folders.into_iter().next().unwrap_or_default()))
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::Result;
+use super::search_path::{join, session_folders};
 use super::template::{fill, quoted, write_private};
-use super::{Result, shims};
 use crate::store::Store;
 use crate::sys::Environment;
 
@@ -18,7 +19,7 @@ const PATH_SH: &str = include_str!("../../shims/startup/path.sh");
 pub fn install(store: &Store) -> Result<()> {
     let folder = store.path(FOLDER);
     let here = quoted(&folder);
-    let folders = quoted(shims::join(shims::session_folders(store))?);
+    let folders = quoted(join(session_folders(store))?);
     write_private(&folder.join("path.sh"), &fill(PATH_SH, &[("@FOLDERS@", &folders)]))?;
     let bash = fill(include_str!("../../shims/startup/bash_env.sh"), &[("@STARTUP@", &here)]);
     write_private(&folder.join("lanekeeper.bash"), &bash)?;
@@ -78,12 +79,12 @@ pub fn with_shims_first(store: &Store, command: &OsStr) -> OsString {
 
 /// Lines for a person's own sh, bash or zsh.
 pub fn for_posix_shell(store: &Store) -> Result<Vec<u8>> {
-    Ok(fill(PATH_SH, &[("@FOLDERS@", &quoted(shims::join([store.shims()])?))]))
+    Ok(fill(PATH_SH, &[("@FOLDERS@", &quoted(join([store.shims()])?))]))
 }
 
 /// Lines for a person's own fish.
 pub fn for_fish(store: &Store) -> Result<Vec<u8>> {
-    let folder = shims::join([store.shims()])?;
+    let folder = join([store.shims()])?;
     let escaped = OsStr::as_bytes(&folder).replace("\\", r"\\").replace("'", r"\'");
     Ok(fill(include_str!("../../shims/startup/path.fish"), &[("@FOLDERS@", &[b"'", &*escaped, b"'"].concat())]))
 }

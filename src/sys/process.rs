@@ -30,10 +30,10 @@ impl fmt::Display for Process {
     }
 }
 
-pub(super) struct Status {
-    pub process: Process,
-    pub parent: u32,
-    pub exited: bool,
+struct Status {
+    process: Process,
+    parent: u32,
+    exited: bool,
 }
 
 /// A process, then its parent, and so on.
@@ -63,7 +63,11 @@ fn status(pid: u32) -> Option<Status> {
 }
 
 #[cfg(target_os = "macos")]
-use super::raw::process_status as status;
+fn status(pid: u32) -> Option<Status> {
+    let info = super::raw::process_info(pid)?;
+    let process = Process { pid, started: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec };
+    Some(Status { process, parent: info.pbi_ppid, exited: info.pbi_status == libc::SZOMB })
+}
 
 /// The arguments that a process was started with.
 #[cfg(target_os = "linux")]

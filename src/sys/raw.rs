@@ -69,7 +69,7 @@ pub fn invoked_path() -> Option<PathBuf> {
 }
 
 #[cfg(target_os = "macos")]
-pub(super) fn process_status(pid: u32) -> Option<super::process::Status> {
+pub(super) fn process_info(pid: u32) -> Option<libc::proc_bsdinfo> {
     let mut info = std::mem::MaybeUninit::<libc::proc_bsdinfo>::zeroed();
     let size = size_of::<libc::proc_bsdinfo>() as libc::c_int;
     // SAFETY: the buffer has the size that is passed, and all zeroes are a valid `proc_bsdinfo`.
@@ -77,12 +77,7 @@ pub(super) fn process_status(pid: u32) -> Option<super::process::Status> {
         let written = libc::proc_pidinfo(pid as libc::c_int, libc::PROC_PIDTBSDINFO, 0, info.as_mut_ptr().cast(), size);
         (written, info.assume_init())
     };
-    let started = info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec;
-    (pid != 0 && written == size).then_some(super::process::Status {
-        process: super::Process { pid, started },
-        parent: info.pbi_ppid,
-        exited: info.pbi_status == libc::SZOMB,
-    })
+    (pid != 0 && written == size).then_some(info)
 }
 
 pub(super) fn is_ignored(signal: libc::c_int) -> bool {

@@ -13,6 +13,7 @@ use crate::cli::{Context, Exit, Planned, ui};
 use crate::gate::OwnCommand;
 use crate::lane::Lanes;
 use crate::lane::stash::{self, Ending, Redirect, Stash, StashCall, StashItem};
+use crate::rules::GitCall;
 use crate::store::Timestamp;
 use crate::store::lanes::LaneName;
 use crate::sys::{self, Environment};
@@ -94,9 +95,9 @@ fn list(stash: &Stash<'_>, format: ui::Format) -> Result<Exit> {
 
 /// Runs a git command that is about a lane's stash, and breaks with its status. Any other goes on, with new arguments
 /// if it names entries.
-pub fn at_shim(arguments: &[OsString], env: &Environment) -> ControlFlow<u8, Option<Vec<OsString>>> {
+pub fn at_shim(git: GitCall, env: &Environment) -> ControlFlow<u8, Option<Vec<OsString>>> {
     let handled = || -> Result<_> {
-        Ok(match stash::redirect(arguments, env)? {
+        Ok(match stash::redirect(git, env)? {
             None => ControlFlow::Continue(None),
             Some(Redirect::Arguments(resolved)) => ControlFlow::Continue(Some(resolved)),
             Some(Redirect::NoSuchEntry(word)) => ControlFlow::Break(tell(Ending::NoSuchEntry(word), false)),

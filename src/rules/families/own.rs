@@ -26,6 +26,9 @@ rules! {
         .examples(&["echo 'mode = \"allow-all\"' > .lanekeeper.toml", "rm .git/hooks/pre-commit", "tee .claude/settings.json"]);
     OWN_COMMAND = dev("lanekeeper.command", "A lanekeeper command, which is judged again when it runs.")
         .examples(&["lanekeeper lane new fix", "lanekeeper undo"]);
+    SET_UP_USER = system("lanekeeper.set-up-user", Machine, "Adds lanekeeper's hook to a client's settings for every repository.")
+        .does(OutsideWorkspaceWrite)
+        .examples(&["lanekeeper init --agent claude --user"]);
     LANE_INTEGRATE = system("lane.integrate", History, "Merges a lane into its target branch.");
     LANE_REMOVE = dev("lane.remove", "Removes a lane that holds no unsaved work.");
     LANE_FORCE_REMOVE = discards("lane.force-remove", Machine, "Removes a lane, with its unsaved work.")
@@ -46,9 +49,10 @@ static COMMANDS: Table = Table::new(
     &[
         ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
         ("lane sign-off, lane close --sign-off", &SUPERVISE),
+        ("init --user", &SET_UP_USER),
         ("uninstall, snapshots prune", &SWITCH_OFF),
         (
-            "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions|man",
+            "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions",
             &READ,
         ),
         (

@@ -8,6 +8,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use super::Result;
+use crate::setup::search_path::{join, session_folders};
 use crate::setup::template::quoted;
 use crate::setup::{session_env, shims};
 use crate::store::{Session, Store};
@@ -42,6 +43,6 @@ pub fn with_shims(line: &str, store: &Store, session: &Session, env: &Environmen
 }
 
 fn export_path(store: &Store) -> Result<Vec<u8>> {
-    let first = shims::join(shims::session_folders(store))?;
+    let first = join(session_folders(store))?;
     Ok([b"export PATH=", &*quoted(first), b":\"$PATH\""].concat())
 }

@@ -3,16 +3,17 @@
 //! A conditional include sets `core.hooksPath` in the one repository, so that those which an agent's tests make are
 //! left alone. It names a folder of links to this binary, with a link only for each hook that has work to do.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::fs;
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use super::Hook;
-use super::chain::Theirs;
 use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, Entry};
+use super::theirs::Theirs;
 use crate::repo::Location;
+use crate::rules::{GitBuiltIn, GitCall};
 use crate::setup::template::write_private;
 use crate::setup::{Result, this_binary};
 use crate::store::{self, Session, Store};
@@ -47,21 +48,19 @@ pub fn restore(env: &mut Environment) {
 }
 
 /// Fits the hooks to one call of git, at its shim.
-pub fn configure_for(store: &Store, session: &Session, arguments: &[OsString], env: &mut Environment) -> Result<()> {
-    let call = Call::read(arguments, env);
-    match call.command.as_bytes() {
+pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut Environment) -> Result<()> {
+    match (&git.subcommand[..], git.built_in()) {
         // Hook installers ask these where to write.
-        b"config" | b"lfs" | b"var" => hide(env),
-        b"rev-parse" if arguments.iter().any(|word| word == "--git-path") => hide(env),
-        // The most frequent of those that call no hook of ours.
-        b"" | b"rev-parse" | b"status" | b"diff" | b"log" | b"show" | b"add" | b"branch" | b"ls-files" | b"ls-tree"
-        | b"cat-file" | b"rev-list" | b"grep" | b"blame" | b"describe" | b"for-each-ref" | b"symbolic-ref"
-        | b"show-ref" | b"merge-base" | b"remote" | b"check-ignore" | b"init" | b"clone" => {}
+        (b"config" | b"lfs" | b"var", _) => hide(env),
+        (b"rev-parse", _) if git.args.iter().any(|word| word == "--git-path") => hide(env),
+        // These call no hook of ours.
+        (b"", _) | (_, Some(GitBuiltIn::Reads | GitBuiltIn::Adds | GitBuiltIn::Administers)) => {}
         _ => {
             let is_real = |found: &Location| {
                 session.repository.as_deref() == Some(&found.common_dir) || !is_scratch(found, session, env)
             };
-            if let Some(location) = Location::as_git_finds(&call.dir, call.git_dir.as_deref()).filter(is_real) {
+            let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());
+            if let Some(location) = Location::as_git_finds(&git.place.dir, git_dir).filter(is_real) {
                 add(store, &location, env)?;
             }
         }
@@ -114,33 +113,4 @@ fn links(store: &Store, theirs: &[Hook]) -> Result<PathBuf> {
     let config = folder.join(CONFIG);
     write_private(&config, &hooks_path_config(&folder))?;
     Ok(config)
-}
-
-/// What git's own options say about a call.
-struct Call<'a> {
-    dir: PathBuf,
-    git_dir: Option<OsString>,
-    /// Empty if there is none.
-    command: &'a OsStr,
-}
-
-impl<'a> Call<'a> {
-    fn read(arguments: &'a [OsString], env: &Environment) -> Self {
-        let git_dir = env.get("GIT_DIR").map(OsStr::to_owned);
-        let mut call = Self { dir: env.cwd().to_owned(), git_dir, command: OsStr::new("") };
-        let mut words = arguments.iter();
-        while let Some(word) = words.next() {
-            match word.as_bytes() {
-                b"-C" => call.dir.extend(words.next()),
-                b"--git-dir" => call.git_dir = words.next().cloned(),
-                b"-c" | b"--work-tree" | b"--namespace" | b"--config-env" | b"--attr-source" => drop(words.next()),
-                option @ [b'-', ..] => {
-                    let named = option.strip_prefix(b"--git-dir=").map(|path| OsStr::from_bytes(path).to_owned());
-                    call.git_dir = named.or(call.git_dir);
-                }
-                _ => return Self { command: word, ..call },
-            }
-        }
-        call
-    }
 }

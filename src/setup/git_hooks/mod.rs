@@ -10,5 +10,6 @@ mod hook;
 pub mod inject;
 pub mod scripts;
 mod slots;
+mod theirs;
 
 pub use hook::Hook;

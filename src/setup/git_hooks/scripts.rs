@@ -8,9 +8,9 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::Hook;
-use super::chain::{KEPT_FOLDER, OWN_FOLDER, Theirs, is_our_script, runnable};
 use super::config_file::{conditions, hooks_path_config};
 use super::slots::Slots;
+use super::theirs::{KEPT_FOLDER, OWN_FOLDER, Theirs, is_our_script, runnable};
 use crate::repo::Location;
 use crate::setup::template::{fill, quoted, write_script};
 use crate::setup::{Error, Result};

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Hook;
-use super::chain::{KEPT_FOLDER, calls_legacy_hook, is_our_script};
+use super::theirs::{KEPT_FOLDER, calls_legacy_hook, is_our_script};
 use crate::setup::Result;
 use crate::setup::template::write_script;
 use crate::sys::fs::failed;

@@ -4,8 +4,10 @@ mod approvals;
 mod config;
 mod faults;
 mod journal;
+mod own_commands;
 mod sessions;
 mod shim;
+mod state_folder;
 mod supervisor;
 
 use crate::sandbox::Sandbox;

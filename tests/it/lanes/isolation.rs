@@ -15,7 +15,7 @@ fn other_checkouts_are_read_only() {
     assert_eq!([git(&shop, "log --format=%s"), other.read("README.md")], ["Start", "# shop\n"]);
     agent.sh("git init -q $TMPDIR/scratch && git -C $TMPDIR/scratch commit -q --allow-empty -m x").ok();
     agent.sh("(cd ../b && lanekeeper run -- rm README.md)").exits(126);
-    agent.sh("lanekeeper run --lane b -- true").exits(2).says("belongs to Dev");
+    agent.sh("lanekeeper run --lane b -- true").exits(1).says("belongs to Dev");
     agent.sh("lanekeeper lane stash save --lane b").exits(1).says("another checkout");
     agent.sh("lanekeeper lane remove b --confirm ../b").exits(1).says("another checkout");
 }
@@ -89,4 +89,43 @@ fn an_agent_runs_sub_agents_in_lanes_of_its_making() {
     ran.ok().says("lane/parent is at");
     assert_eq!(show(&shop, "child")["reason"], "subagent-lane");
     assert!(!shop.path("x").exists());
+}
+
+#[test]
+fn a_lane_of_the_same_name_in_another_repository_is_not_yours() {
+    let shop = Sandbox::new();
+    shop.sh("git clone -q . ../other").ok();
+    let other = shop.at("../other");
+    new_lane(&other, "fix");
+    for command in ["assign fix me", "resume fix", "drift fix --record"] {
+        shop.agent(&["--lane", "fix"], &format!("cd ~/other && lanekeeper lane {command}")).exits(1).says("belongs to");
+    }
+    assert_eq!(show(&other, "fix")["owner"]["name"], "Dev");
+}
+
+#[test]
+fn other_spellings_are_judged_as_the_plain_ones() {
+    let shop = Sandbox::new();
+    let lane = worked_lane(&shop, "a");
+    git(&shop, "config alias.unstash 'stash pop'");
+    for line in [
+        "/usr/bin/git stash pop",
+        "/usr/bin/git -C . stash pop",
+        "/usr/bin/git unstash",
+        "cd / && /usr/bin/git -c a.b=c -C ~/shop.lanes/a stash",
+        "git branch -f main HEAD",
+        "git push . HEAD:main",
+        "git fetch . 'refs/heads/lane/*:refs/heads/*'",
+    ] {
+        lane.lk(&["check", "--mode", "allow-all", "--", line]).exits(1).says("This session works in lane a");
+    }
+    lane.lk(&["check", "--", "git -C . stash pop"]).ok();
+}
+
+#[test]
+fn a_dirty_source_is_a_refusal_whichever_command_makes_the_lane() {
+    let shop = Sandbox::new();
+    shop.write("README.md", "edited");
+    shop.lk(&["lane", "new", "a"]).exits(1).says("uncommitted changes");
+    shop.agent(&["--lane", "a"], "true").exits(1).says("uncommitted changes");
 }

@@ -91,3 +91,36 @@ fn lane_stash_keeps_several_entries_with_untracked_files() {
     assert_eq!(lane.read("two"), "2");
     assert_eq!(git(&shop, "stash list"), "");
 }
+
+#[test]
+fn a_drop_that_no_snapshot_covers_is_stopped() {
+    let shop = Sandbox::new();
+    shop.user_config("snapshots.max_file = '1 KB'");
+    let lane = new_lane(&shop, "a");
+    lane.sh("head -c 50000 /dev/urandom > large").ok();
+    shop.agent(&["--lane", "a"], "git stash -uq").ok();
+    for (drop, status) in [
+        ("git stash drop", 126),
+        ("git -C src stash drop 0", 126),
+        ("git stash clear", 126),
+        ("lanekeeper lane stash drop", 1),
+    ] {
+        shop.agent(&["--lane", "a"], drop).exits(status).says("Not recoverable");
+    }
+    lane.lk(&["check", "--", "git stash drop"]).exits(1).says("Not recoverable");
+    shop.agent(&["--lane", "a"], "echo small > small; git stash -uq; git stash drop && lanekeeper undo --yes").ok();
+    assert_eq!(lane.lk(&["lane", "stash", "list", "--json"]).json().as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_new_lane_does_not_inherit_the_stash_of_one_with_its_name() {
+    let shop = Sandbox::new();
+    new_lane(&shop, "a").write("old", "work").lk(&["lane", "stash", "save"]).ok();
+    remove(&shop, "a", &["--force"]).ok();
+    let made = shop.lk(&["lane", "new", "a"]);
+    let lane = shop.at(made.ok().text());
+    assert_eq!(lane.lk(&["lane", "stash", "list", "--json"]).ok().text(), "[]");
+    let kept = made.stderr.split_whitespace().find(|word| word.starts_with("refs/")).unwrap().trim_end_matches('.');
+    git(&lane, &format!("stash apply {kept}"));
+    assert_eq!(lane.read("old"), "work");
+}

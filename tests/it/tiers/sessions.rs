@@ -22,8 +22,8 @@ fn an_autoconf_build_and_its_clean_up() {
         .write("a.c", "int main(void) { return 0; }\n");
     finishes(
         &sandbox,
-        "cc --version && make --version && autoreconf -i",
-        "./configure && make && make clean && make distclean",
+        "cc --version && make --version && autoreconf --version && automake --version",
+        "autoreconf -i && ./configure && make && make clean && make distclean",
     );
 }
 

@@ -1,7 +1,4 @@
-//! Names as people type them, and patterns for them.
-
-pub(crate) use crate::names::named_enum;
-pub use crate::names::{UnknownName, normal};
+//! Patterns for names.
 
 /// Whether `text` matches a pattern in which `*` stands for any run of bytes and `?` for one.
 pub fn wildcard_match(pattern: &[u8], text: &[u8]) -> bool {
