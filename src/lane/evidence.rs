@@ -137,7 +137,7 @@ impl Evidence {
         self.checks.as_ref().map(|run| self.write_checks(out, run)).transpose()?;
         let signed =
             |given: &SignOff| [given.what.clone(), given.tree.short(), given.by.clone(), given.time.to_string()];
-        table(out, "Sign-offs", ["Matter", "Tree", "By", "Time"], self.sign_offs.iter().map(signed))?;
+        table(out, "Sign-offs", ["Item", "Tree", "By", "Time"], self.sign_offs.iter().map(signed))?;
         table(out, "Approvals", ["Request", "Command", "Time"], self.approvals.iter().map(Moment::row))?;
         table(out, "Snapshots", ["Snapshot", "Command", "Time"], self.snapshots.iter().map(Moment::row))
     }

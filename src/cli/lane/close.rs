@@ -28,7 +28,7 @@ pub struct Args {
 pub struct SignOffArgs {
     name: LaneName,
     /// A manual check's name, `risk`, `low-trust` or `config` [default: all]
-    #[arg(value_name = "MATTER")]
+    #[arg(value_name = "ITEM")]
     review_items: Vec<String>,
 }
 
