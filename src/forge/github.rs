@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, Result, Side, State,
+    Check, CheckState, Comment, DiffSide, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, PullState,
+    Result,
 };
 
 const FIELDS: &str =
@@ -49,7 +50,7 @@ impl Forge for GitHub {
         Ok(found
             .into_iter()
             .filter(is_ours)
-            .max_by_key(|pull| (pull.state == State::Open, pull.number))
+            .max_by_key(|pull| (pull.state == PullState::Open, pull.number))
             .map(Into::into))
     }
 
@@ -105,7 +106,7 @@ impl Forge for GitHub {
         let Some(Place { path, line, side }) = place else {
             return self.write(&["pr", "comment", &pull.number.to_string()], body);
         };
-        let side = if *side == Side::Old { "LEFT" } else { "RIGHT" };
+        let side = if *side == DiffSide::Old { "LEFT" } else { "RIGHT" };
         let comment =
             json!({"body": body.as_str(), "commit_id": pull.commit, "path": path, "line": line, "side": side});
         let posted: Posted =
@@ -119,7 +120,7 @@ impl Forge for GitHub {
 struct Pull {
     number: u64,
     url: String,
-    state: State,
+    state: PullState,
     #[serde(default)]
     title: String,
     #[serde(default)]

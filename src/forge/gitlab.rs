@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, Error, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, Result, Side,
-    State,
+    Check, CheckState, Comment, DiffSide, Error, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest,
+    PullState, Result,
 };
 
 pub struct GitLab {
@@ -31,7 +31,8 @@ impl GitLab {
         let files: Vec<FileDiff> = self.tool.pages(&format!("{}/diffs", self.endpoint(number)))?;
         let file = files.iter().find(|file| file.new_path == place.path);
         let file = file.or_else(|| files.iter().find(|file| file.old_path == place.path)).ok_or_else(outside)?;
-        let is_wanted = |(old, new): &LinePair| Some(place.line) == if place.side == Side::Old { *old } else { *new };
+        let is_wanted =
+            |(old, new): &LinePair| Some(place.line) == if place.side == DiffSide::Old { *old } else { *new };
         let (old_line, new_line) = line_pairs(&file.diff).find(is_wanted).ok_or_else(outside)?;
         let mut position = json!({
             "position_type": "text",
@@ -57,7 +58,7 @@ impl Forge for GitLab {
         let fork = (self.source != self.project).then(|| self.id_of(&self.source)).transpose()?;
         // Other people's forks have branches of the same name.
         let ours = found.into_iter().filter(|request| request.source_project_id == fork.or(request.target_project_id));
-        Ok(ours.max_by_key(|request| (request.state == State::Open, request.iid)).map(Into::into))
+        Ok(ours.max_by_key(|request| (request.state == PullState::Open, request.iid)).map(Into::into))
     }
 
     fn get(&self, number: u64) -> Result<PullRequest> {
@@ -185,7 +186,7 @@ struct Identified {
 struct Request {
     iid: u64,
     web_url: String,
-    state: State,
+    state: PullState,
     #[serde(default)]
     title: String,
     #[serde(default)]

@@ -11,7 +11,7 @@ use crate::store::redact;
 use crate::sys::Environment;
 
 named_enum! {
-    "forge" enum Kind {
+    "forge" enum ForgeKind {
         GitHub = "github",
         GitLab = "gitlab",
     }
@@ -19,14 +19,14 @@ named_enum! {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Project {
-    pub kind: Kind,
+    pub kind: ForgeKind,
     pub host: String,
     /// Two or more plain names with slashes between, so it is safe in a URL.
     pub path: String,
 }
 
 impl Project {
-    pub fn of_remote(repo: &Repo, remote: &str, kind: Option<Kind>, env: &Environment) -> Result<Self> {
+    pub fn of_remote(repo: &Repo, remote: &str, kind: Option<ForgeKind>, env: &Environment) -> Result<Self> {
         let urls = repo.remote_urls(remote)?;
         let written = urls.last().ok_or_else(|| Error::NoRemote(remote.to_owned()))?;
         let address = urls.iter().find_map(|url| Address::parse(url.as_bstr()));
@@ -34,7 +34,13 @@ impl Project {
     }
 
     /// Reads a URL, `HOST/OWNER/NAME`, or `OWNER/NAME` on the same host as `near`.
-    pub fn named(name: &str, near: Option<&Self>, repo: &Repo, kind: Option<Kind>, env: &Environment) -> Result<Self> {
+    pub fn named(
+        name: &str,
+        near: Option<&Self>,
+        repo: &Repo,
+        kind: Option<ForgeKind>,
+        env: &Environment,
+    ) -> Result<Self> {
         let has_host = name.split_once('/').is_some_and(|(first, rest)| first.contains('.') && rest.contains('/'));
         let url = match near {
             _ if name.contains("://") || name.contains('@') => name.to_owned(),
@@ -45,7 +51,7 @@ impl Project {
         Self::at(address, repo, kind, env)
     }
 
-    fn at(Address { host, path }: Address, repo: &Repo, kind: Option<Kind>, env: &Environment) -> Result<Self> {
+    fn at(Address { host, path }: Address, repo: &Repo, kind: Option<ForgeKind>, env: &Environment) -> Result<Self> {
         let is_plain = |name: &str| {
             !name.trim_matches('.').is_empty()
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
@@ -55,7 +61,7 @@ impl Project {
         }
         let host = web_host(&host).to_owned();
         let configured = || repo.config("lanekeeper.forge")?.to_str().ok()?.parse().ok();
-        let kind = kind.or_else(configured).or_else(|| Kind::of_host(&host, env));
+        let kind = kind.or_else(configured).or_else(|| ForgeKind::of_host(&host, env));
         Ok(Self { kind: kind.ok_or_else(|| Error::UnknownForge(host.clone()))?, host, path })
     }
 
@@ -76,7 +82,7 @@ fn web_host(host: &str) -> &str {
     ["github.com", "gitlab.com"].into_iter().find(is_alias).unwrap_or(host)
 }
 
-impl Kind {
+impl ForgeKind {
     fn of_host(host: &str, env: &Environment) -> Option<Self> {
         let names_it = |variable| {
             env.text(variable).is_some_and(|value| value.trim_end_matches('/').rsplit('/').next() == Some(host))

@@ -1,13 +1,13 @@
 //! Running the real `gh` or `glab`, with no prompts, and reading what it prints.
 
-use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::Output;
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Error, Kind, Project, Result};
+use super::{Error, ForgeKind, Project, Result};
 use crate::store::redact;
 use crate::sys::{self, Environment};
 
@@ -31,6 +31,7 @@ const TOKENS: [&str; 8] = [
     "CI_JOB_TOKEN",
 ];
 const LONGEST_ERROR: usize = 1000;
+const TIMEOUT: Duration = Duration::from_secs(5 * 60);
 
 pub struct Tool {
     name: &'static str,
@@ -42,8 +43,8 @@ pub struct Tool {
 impl Tool {
     pub fn find(project: &Project, env: &Environment) -> Result<Self> {
         let name = match project.kind {
-            Kind::GitHub => "gh",
-            Kind::GitLab => "glab",
+            ForgeKind::GitHub => "gh",
+            ForgeKind::GitLab => "glab",
         };
         let program = sys::real_program(name.as_ref(), env).ok_or(Error::MissingTool(name))?;
         let mut env = env.clone();
@@ -54,13 +55,8 @@ impl Tool {
 
     /// What the tool prints. People's text goes in `input`, or in an argument of the form `--flag=text`.
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let start = || {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(input.as_bytes())?;
-            file.rewind()?;
-            self.env.command(&self.program).args(arguments).stdin(file).output()
-        };
-        let output = start().map_err(|error| Error::Failed { tool: self.name, said: error.to_string() })?;
+        let output = sys::output_of(self.env.command(&self.program).args(arguments), input.as_bytes(), TIMEOUT);
+        let output = output.map_err(|error| Error::Failed { tool: self.name, said: error.to_string() })?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             false => Err(self.failure(&output)),
