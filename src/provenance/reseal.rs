@@ -5,8 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::message::Message;
 use super::{Error, Field, Report, Result, Sealer, Status, change};
 use crate::authority::supervisor::Supervisor;
-use crate::repo::ObjectId;
-use crate::repo::history::{Commit, Range};
+use crate::repo::{Commit, ObjectId, Range};
 
 /// New commits that are stored, and that no ref points at yet.
 pub struct Adoption {

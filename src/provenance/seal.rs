@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::change::Identity;
 use super::{Claims, Field};
-use crate::repo::history::Author;
+use crate::repo::Author;
 use crate::store;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

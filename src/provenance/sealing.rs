@@ -8,38 +8,27 @@ use super::check_run::check_run_of;
 use super::message::{Comments, Message};
 use super::seal::Seal;
 use super::{Claims, Field, Report, Result, Sealer, Status};
-use crate::repo::ObjectId;
-use crate::repo::history::{Commit, History};
+use crate::repo::{Commit, History, ObjectId};
 use crate::store::Timestamp;
 
 /// Which commits a new one is made from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum CommitOrigin<Id = ObjectId> {
+pub enum CommitOrigin {
     /// New work. A merge counts, since its parents stay in the history and answer for themselves.
     Fresh,
     /// It takes this commit's place.
-    Amend(Id),
+    Amend(ObjectId),
     /// This commit, applied somewhere else.
-    Replay(Id),
+    Replay(ObjectId),
     /// It borrows this commit's message, and is new work unless it makes the same change.
-    Reuse(Id),
+    Reuse(ObjectId),
     /// These commits, oldest first, joined into one.
-    Squash(Vec<Id>),
+    Squash(Vec<ObjectId>),
 }
 
-impl<Id> CommitOrigin<Id> {
-    pub(super) fn map<Other>(&self, convert: impl Fn(&Id) -> Other) -> CommitOrigin<Other> {
-        match self {
-            Self::Fresh => CommitOrigin::Fresh,
-            Self::Amend(id) => CommitOrigin::Amend(convert(id)),
-            Self::Replay(id) => CommitOrigin::Replay(convert(id)),
-            Self::Reuse(id) => CommitOrigin::Reuse(convert(id)),
-            Self::Squash(ids) => CommitOrigin::Squash(ids.iter().map(convert).collect()),
-        }
-    }
-
-    pub(super) fn inputs(&self) -> &[Id] {
+impl CommitOrigin {
+    pub(super) fn inputs(&self) -> &[ObjectId] {
         match self {
             Self::Fresh => &[],
             Self::Amend(id) | Self::Replay(id) | Self::Reuse(id) => std::slice::from_ref(id),

@@ -3,8 +3,7 @@
 use bstr::{BStr, ByteSlice};
 
 use super::Result;
-use crate::repo::history::Range;
-use crate::repo::{ObjectId, Repo};
+use crate::repo::{ObjectId, Range, RefName, Repo};
 
 /// The id in one field of each line, counted from the right since a line may start with any revision.
 fn ids(lines: &[u8], field: usize) -> Vec<ObjectId> {
@@ -16,12 +15,12 @@ fn ids(lines: &[u8], field: usize) -> Vec<ObjectId> {
 pub fn outgoing(repo: &Repo, remote: &BStr, updates: &[u8]) -> Result<Range> {
     let mut range = Range { tips: ids(updates, 2), hidden: ids(updates, 0) };
     if !range.tips.is_empty() {
-        range.hidden.extend(repo.ref_targets(&[[b"refs/remotes/", remote.as_bytes(), b"/"].concat().as_bstr()])?);
+        range.hidden.extend(repo.sound_references(&[RefName::tracking(remote, b"")])?.into_values());
     }
     Ok(range)
 }
 
 /// What no ref here reaches yet. Each line is `OLD NEW REF`.
 pub fn incoming(repo: &Repo, updates: &[u8]) -> Result<Range> {
-    Ok(Range { tips: ids(updates, 1), hidden: repo.ref_targets(&[])? })
+    Ok(Range { tips: ids(updates, 1), hidden: repo.sound_references(&[RefName::root()])?.into_values().collect() })
 }

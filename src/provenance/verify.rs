@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use serde::Serialize;
 
-use super::keys::{self, Authenticity, Keys, Signers};
+use super::keys::{Authenticity, Keys, Signers};
 use super::message::Message;
 use super::seal::Seal;
 use super::{Claims, Error, Field, Result, Sealer, Status, change};
-use crate::repo::ObjectId;
-use crate::repo::history::{Commit, History, Objects, Range, Walk};
+use crate::repo::{BranchName, Commit, History, ObjectId, Objects, Range, RefName, Walk};
 
 /// How many neighbouring commits one thread checks with one reader. Memory follows this, and not the range.
 const RUN: usize = 512;
@@ -113,7 +112,7 @@ pub struct Verifier<'a> {
 impl<'a> Sealer<'a> {
     /// A verifier that takes its allowed signers from `base`, or with none from the default branch.
     pub fn verifier(&self, base: Option<ObjectId>) -> Result<Verifier<'a>> {
-        let path = keys::expand(&self.settings.allowed_signers, self.env);
+        let path = self.env.expand_home(&self.settings.allowed_signers);
         if path.is_absolute() {
             return self.verifier_with(&path);
         }
@@ -139,8 +138,8 @@ impl<'a> Sealer<'a> {
     /// The default branch, as `origin` has it if it does.
     pub fn default_base(&self) -> Result<Option<ObjectId>> {
         let Some(name) = self.repo.default_branch()? else { return Ok(None) };
-        let tip = |prefix: &str| self.repo.resolve([prefix.as_bytes(), &name].concat().as_bstr());
-        Ok(tip("refs/remotes/origin/")?.map_or_else(|| tip("refs/heads/"), |id| Ok(Some(id)))?)
+        let fetched = self.repo.target_of(&RefName::tracking(b"origin", &name))?;
+        Ok(fetched.or(self.repo.target_of(&BranchName::new(name).full())?))
     }
 }
 

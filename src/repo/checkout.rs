@@ -8,11 +8,18 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::location::MAIN_CHECKOUT_NOTE;
+use super::names::{BranchName, name_of, path_of};
 use super::progress::FileCount;
-use super::{Doing, Git, ObjectId, Repo, Result, paths_in};
+use super::repository::{Backend, Repo};
+use super::subprocess::Git;
+use super::worktrees::Worktree;
+use crate::sys::fs::{Access, Draft, failed};
 
 #[derive(Debug, Clone, Copy)]
-pub enum Head<'a> {
+pub enum WorktreeHead<'a> {
     /// A branch that exists, without `refs/heads/`.
     Branch(&'a str),
     Detached(ObjectId),
@@ -29,13 +36,14 @@ pub struct Filling<'a> {
 
 impl Repo {
     /// Registers an empty worktree at `path`, with this checkout's sparse patterns. One caller at a time.
-    pub fn add_worktree(&self, path: &Path, head: Head<'_>) -> Result<Self> {
-        if self.gix_can_check_out() {
+    pub fn add_worktree(&self, path: &Path, head: WorktreeHead<'_>) -> Result<Self> {
+        self.note_main_checkout()?;
+        if self.backend == Backend::Gix {
             let head = match head {
-                Head::Branch(name) => gix::worktree::add::Head::Attached(
-                    format!("refs/heads/{name}").try_into().doing(format!("use {name} as a branch"))?,
+                WorktreeHead::Branch(name) => gix::worktree::add::Head::Attached(
+                    BranchName::new(name).full().bytes().try_into().doing(format!("use {name} as a branch"))?,
                 ),
-                Head::Detached(commit) => gix::worktree::add::Head::Detached(commit),
+                WorktreeHead::Detached(commit) => gix::worktree::add::Head::Detached(commit.0),
             };
             // gix refuses if any other worktree is damaged. git is more forgiving, and words a real refusal better.
             if let Ok(prepared) = self.gix.prepare_add_worktree(path, head, &AtomicBool::new(false)) {
@@ -43,18 +51,28 @@ impl Repo {
                 return Self::discover(path, &self.env);
             }
         }
-        let git = self.git_to_the_end()?.args(["worktree", "add", "--quiet", "--no-checkout"]);
+        let git = self.git()?.apart().args(["worktree", "add", "--quiet", "--no-checkout"]);
         match head {
-            Head::Branch(name) => git.arg("--").arg(path).arg(name),
-            Head::Detached(commit) => git.args(["--detach", "--"]).arg(path).arg(commit.to_string()),
+            WorktreeHead::Branch(name) => git.arg("--").arg(path).arg(name),
+            WorktreeHead::Detached(commit) => git.args(["--detach", "--"]).arg(path).arg(commit.to_string()),
         }
         .run()?;
         Self::discover(path, &self.env)
     }
 
+    /// A git folder that is kept apart does not name its checkout, which a linked worktree needs for the config.
+    fn note_main_checkout(&self) -> Result<()> {
+        let unnamed =
+            |main: &Worktree| main.git_dir != main.path.join(".git") && self.config("core.worktree").is_none();
+        let Some(main) = self.first_checkout().filter(unnamed) else { return Ok(()) };
+        let note = main.git_dir.join(MAIN_CHECKOUT_NOTE);
+        let draft = Draft::beside(&note, Access::Mode(0o644), name_of(&main.path));
+        Ok(draft.and_then(|draft| draft.replace(&note)).map_err(failed("write", &note))?)
+    }
+
     /// Writes HEAD's files into this new worktree.
     pub fn fill(&self, filling: Filling<'_>) -> Result<()> {
-        let worktree = self.gix.worktree().filter(|_| self.gix_can_check_out() && !self.uses_filters());
+        let worktree = self.gix.worktree().filter(|_| self.backend == Backend::Gix && !self.uses_filters());
         let Some(worktree) = worktree else { return self.fill_the_rest(filling) };
         let count = FileCount::default();
         let outcome = std::thread::scope(|scope| {
@@ -79,14 +97,15 @@ impl Repo {
 
     /// Fills this new worktree's index, and lists the files that it will hold.
     pub fn expect_files(&self) -> Result<Vec<PathBuf>> {
-        self.git_to_the_end()?.args(["read-tree", "HEAD"]).run()?;
-        Ok(paths_in(&self.git()?.args(["ls-files", "-z"]).run()?))
+        self.git()?.apart().args(["read-tree", "HEAD"]).run()?;
+        let index = self.index()?.0;
+        Ok(index.entries().iter().map(|entry| path_of(entry.path(&index)).to_owned()).collect())
     }
 
     /// Writes those of HEAD's files that are missing or differ, and leaves the rest untouched.
     pub fn fill_the_rest(&self, filling: Filling<'_>) -> Result<()> {
         let git = || -> Result<Git> {
-            let git = self.git_to_the_end()?;
+            let git = self.git()?.apart();
             Ok(if filling.lfs_pointers { git.env("GIT_LFS_SKIP_SMUDGE", "1") } else { git })
         };
         git()?.args(["update-index", "-q", "--refresh"]).run()?;
@@ -104,18 +123,8 @@ impl Repo {
     }
 
     fn attributes(&self) -> Vec<u8> {
-        let committed =
-            || Some(self.gix.find_blob(self.resolve("HEAD:.gitattributes".into()).ok()??).ok()?.take_data());
+        let committed = || self.blob_bytes(self.resolve("HEAD:.gitattributes".into()).ok()??).ok();
         let local = fs::read(self.location.common_dir.join("info/attributes"));
         [committed().unwrap_or_default(), local.unwrap_or_default()].concat()
-    }
-
-    /// gix reads no reftable, writes no sparse index, and cannot fetch what a partial clone lacks.
-    fn gix_can_check_out(&self) -> bool {
-        let is_promisor = |remote: &bstr::BStr| self.config_flag(&format!("remote.{remote}.promisor"));
-        self.gix_reads_refs()
-            && !self.config_flag("index.sparse")
-            && self.config("extensions.partialClone").is_none()
-            && !self.gix.remote_names().iter().any(|remote| is_promisor(remote.as_bstr()))
     }
 }

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use crate::repo::ObjectId;
+use super::id::ObjectId;
 
 /// A commit that is stored, or one that is about to be made.
 #[derive(Debug, Clone)]

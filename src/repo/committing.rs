@@ -1,15 +1,65 @@
-//! Making a commit again with another message or other parents.
+//! Writing commits. No ref moves.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 use gix::objs::{Kind, Write};
 
-use super::{Author, Commit, commit};
-use crate::repo::{Doing, ObjectId, Repo, Result};
+use super::commit::{self, Author, Commit};
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::repository::Repo;
+use super::subprocess::Git;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    /// If `commit.gpgSign` is on.
+    AsConfigured,
+    No,
+}
 
 impl Repo {
+    /// Writes a commit as the configured user.
+    pub fn write_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &[u8], sign: Sign) -> Result<ObjectId> {
+        let signs = self.config_flag("commit.gpgSign");
+        // git guesses at a name that is not set, and signs. A draft must name the same author as the signed commit.
+        if let Some(mut commit) = self.blank_commit().filter(|_| !signs && self.config("i18n.commitEncoding").is_none())
+        {
+            (commit.tree, commit.parents, commit.message) =
+                (tree.0, parents.iter().map(|it| it.0).collect(), message.into());
+            return Ok(self.gix.write_object(commit).doing("write a commit")?.into());
+        }
+        let sign = (signs && sign == Sign::AsConfigured).then_some("--gpg-sign");
+        commit_tree(self.git()?.arg("commit-tree").args(sign), tree, parents, message)
+    }
+
+    /// `None` unless both people are set, in words that git would take as they are.
+    fn blank_commit(&self) -> Option<gix::objs::Commit> {
+        let [author, committer] = [self.gix.author(), self.gix.committer()].map(|person| {
+            let is_plain = |text: &[u8]| !text.is_empty() && text.trim() == text && text.find_byteset("<>\n").is_none();
+            person?.ok().filter(|person| is_plain(person.name) && is_plain(person.email))?.to_owned().ok()
+        });
+        let (tree, parents, message, extra_headers) =
+            (self.gix.object_hash().empty_tree(), Default::default(), BString::default(), Vec::new());
+        Some(gix::objs::Commit {
+            tree,
+            parents,
+            author: author?,
+            committer: committer?,
+            encoding: None,
+            message,
+            extra_headers,
+        })
+    }
+
+    /// A throwaway commit with the files of `commit`, which also counts `absorbed` as merged.
+    pub fn as_if_merged(&self, commit: ObjectId, absorbed: ObjectId) -> Result<ObjectId> {
+        let who = gix::actor::SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
+        let made = self.gix.new_commit_as(who, who, "", self.tree_of(commit)?.0, [commit.0, absorbed.0]);
+        Ok(made.doing("write a commit")?.id().into())
+    }
+
     /// Stores a copy of `original` that has `changed`'s parents and message. If git signed it, git signs the copy.
     pub fn recommit(&self, original: ObjectId, changed: &Commit) -> Result<ObjectId> {
         let bytes = self.objects().reader().read(original, Kind::Commit)?;
@@ -23,11 +73,11 @@ impl Repo {
             copy.extend([line, b"\n"].concat());
         }
         copy.extend([b"\n", &changed.message[..]].concat());
-        self.gix.objects.write_buf(Kind::Commit, &copy).doing("write a commit")
+        self.gix.objects.write_buf(Kind::Commit, &copy).map(ObjectId).doing("write a commit")
     }
 
     fn commit_signed(&self, headers: &[u8], changed: &Commit) -> Result<ObjectId> {
-        let mut git = self.git()?.args(["commit-tree", "-S"]).arg(changed.tree.to_string());
+        let mut git = self.git()?.args(["commit-tree", "-S"]);
         for (role, name) in [("AUTHOR", "author "), ("COMMITTER", "committer ")] {
             let line = commit::header(headers, name).unwrap_or_default();
             let (Author { name, email }, date) = (Author::parse(line), [b"@", commit::date(line)].concat());
@@ -35,25 +85,11 @@ impl Repo {
                 git = git.env(&format!("GIT_{role}_{part}"), OsStr::from_bytes(value));
             }
         }
-        let parents = changed.parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-        let id = git.args(parents).input(changed.message.clone()).run()?;
-        ObjectId::from_hex(id.trim()).doing("read the new commit's id")
+        commit_tree(git, changed.tree, &changed.parents, &changed.message)
     }
+}
 
-    /// Moves HEAD, and its branch, only if it is still at `from`.
-    pub fn swap_head(&self, from: ObjectId, to: ObjectId, why: &str) -> Result<()> {
-        self.git()?.args(["update-ref", "-m", why, "HEAD", &to.to_string(), &from.to_string()]).run().map(drop)
-    }
-
-    /// Whether the change from tree `before` to `after`, merged into `onto`, gives `result` with nobody's help.
-    pub fn replays_to(&self, before: ObjectId, after: ObjectId, onto: ObjectId, result: ObjectId) -> bool {
-        let repo = self.gix.clone().with_object_memory();
-        let merged = || {
-            let options = repo.tree_merge_options().ok()?;
-            let mut outcome = repo.merge_trees(before, onto, after, Default::default(), options).ok()?;
-            let clean = !outcome.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git());
-            outcome.tree.write().ok().filter(|_| clean).map(gix::Id::detach)
-        };
-        merged() == Some(result)
-    }
+fn commit_tree(git: Git, tree: ObjectId, parents: &[ObjectId], message: &[u8]) -> Result<ObjectId> {
+    let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
+    ObjectId::from_hex(&git.arg(tree.to_string()).args(parents).input(message).run()?)
 }

@@ -1,36 +1,80 @@
 //! The paths at which two trees differ.
 
 use std::cmp::Ordering;
+use std::path::Path;
 
-use bstr::{BStr, ByteSlice};
+use bstr::{BString, ByteSlice};
 use gix::objs::Kind;
+use serde::Serialize;
 
-use super::History;
-use crate::repo::{Doing, ObjectId, Result};
+use super::error::{Doing, Error, Result};
+use super::id::{ObjectId, Version};
+use super::names::path_of;
+use super::objects::History;
+use super::pathspec::Paths;
+use super::repository::Repo;
 
 /// git's own default limit on a tree's depth.
 const MAX_DEPTH: usize = 2048;
-const FOLDER: u32 = 0o040_000;
 
-/// A file, link or submodule.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Entry {
-    /// One of the modes that git writes today.
-    pub mode: u32,
-    pub id: ObjectId,
+/// One path, with what it held and what it holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Difference {
+    pub path: BString,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
 }
 
-impl Entry {
-    pub fn is_file(self) -> bool {
-        matches!(self.mode, 0o100_644 | 0o100_755)
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChangeKind {
+    Added,
+    Modified,
+    Deleted,
+}
+
+impl Difference {
+    pub fn kind(&self) -> ChangeKind {
+        match (self.old, self.new) {
+            (None, _) => ChangeKind::Added,
+            (_, None) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        }
+    }
+
+    /// From the top.
+    pub fn file(&self) -> &Path {
+        path_of(&self.path)
     }
 }
 
-/// One path, with what it held and what it holds.
-pub struct Difference<'a> {
-    pub path: &'a BStr,
-    pub old: Option<Entry>,
-    pub new: Option<Entry>,
+impl Repo {
+    /// The paths at which two commits or trees differ. `None` has no files. A rename is a deletion and an addition.
+    pub fn differences(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        paths: Paths<'_>,
+    ) -> Result<Vec<Difference>> {
+        let (history, mut scope, mut differences) = (self.objects().reader(), self.scope(paths)?, Vec::new());
+        let tree = |id: Option<ObjectId>| match id {
+            Some(id) => Ok::<_, Error>(
+                self.gix
+                    .find_object(id.0)
+                    .and_then(gix::Object::peel_to_tree)
+                    .doing(format!("read {id} as a tree"))?
+                    .id()
+                    .into(),
+            ),
+            None => Ok(history.empty_tree()),
+        };
+        history.compare(tree(old)?, tree(new)?, |difference| {
+            let is_submodule = [difference.old, difference.new].into_iter().flatten().any(Version::is_submodule);
+            differences.extend(Some(difference).filter(|it| scope.holds(&it.path, is_submodule)));
+            Ok(())
+        })?;
+        Ok(differences)
+    }
 }
 
 /// What is still to be read of one tree.
@@ -48,20 +92,20 @@ impl Listing {
     }
 
     /// The next entry's name, content and stored length. `None` at the end, or if it is malformed.
-    fn peek(&self, id_length: usize) -> Option<(&[u8], Entry, usize)> {
+    fn peek(&self, id_length: usize) -> Option<(&[u8], Version, usize)> {
         let rest = self.rest();
         let name_end = rest.find_byte(0)?;
         let (mode, name) = rest[..name_end].split_once_str(" ")?;
         let stored = u32::from_str_radix(mode.to_str().ok()?, 8).ok()?;
         let mode = match stored & 0o170_000 {
-            0o100_000 if stored & 0o100 == 0 => 0o100_644,
-            0o100_000 => 0o100_755,
-            kind @ (FOLDER | 0o120_000) => kind,
-            _ => 0o160_000,
+            0o100_000 if stored & 0o100 == 0 => Version::FILE,
+            0o100_000 => Version::PROGRAM,
+            kind @ (Version::FOLDER | Version::LINK) => kind,
+            _ => Version::SUBMODULE,
         };
         let length = name_end + 1 + id_length;
-        let id = ObjectId::from_bytes_or_panic(rest.get(name_end + 1..length)?);
-        Some((name, Entry { mode, id }, length))
+        let id = ObjectId(gix::ObjectId::from_bytes_or_panic(rest.get(name_end + 1..length)?));
+        Some((name, Version { mode, id }, length))
     }
 }
 
@@ -80,19 +124,14 @@ impl Level {
 }
 
 /// A folder sorts as if its name ended in a slash.
-fn sort_key(name: &[u8], entry: Entry) -> impl Iterator<Item = u8> {
-    name.iter().copied().chain((entry.mode == FOLDER).then_some(b'/'))
+fn sort_key(name: &[u8], entry: Version) -> impl Iterator<Item = u8> {
+    name.iter().copied().chain((entry.is_folder()).then_some(b'/'))
 }
 
 impl History<'_> {
     /// Visits each path that differs, in byte order. Folders that are the same on both sides are not read.
-    pub fn compare(
-        &self,
-        old: ObjectId,
-        new: ObjectId,
-        mut visit: impl FnMut(Difference<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let id_length = self.objects.hash.len_in_bytes();
+    pub fn compare(&self, old: ObjectId, new: ObjectId, mut visit: impl FnMut(Difference) -> Result<()>) -> Result<()> {
+        let id_length = old.as_bytes().len();
         let failed = |why: &str| Err(why).doing(format!("compare tree {old} with {new}"));
         let mut path = Vec::new();
         let mut levels = vec![Level([self.listing(Some(old))?, self.listing(Some(new))?], 0)];
@@ -119,7 +158,7 @@ impl History<'_> {
             let lengths = next.map(|side| side.map_or(0, |(_, _, length)| length));
             level.0.iter_mut().zip(lengths).for_each(|(listing, length)| listing.at += length);
 
-            if entry.mode == FOLDER {
+            if entry.is_folder() {
                 if levels.len() > MAX_DEPTH {
                     return failed("folders are nested too deep");
                 }
@@ -127,30 +166,48 @@ impl History<'_> {
                 let sides = [self.listing(old.map(|old| old.id))?, self.listing(new.map(|new| new.id))?];
                 levels.push(Level(sides, path.len()));
             } else if old != new {
-                visit(Difference { path: path.as_bstr(), old, new })?;
+                visit(Difference { path: path.clone().into(), old, new })?;
             }
         }
         Ok(())
     }
 
     /// What a tree holds at a path of names with slashes between them.
-    pub fn entry_at(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Entry>> {
-        let mut found = Entry { mode: FOLDER, id: tree };
+    pub fn entry_at(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Version>> {
+        let mut found = Version { mode: Version::FOLDER, id: tree };
         for wanted in path.split_str("/").filter(|name| !matches!(*name, b"" | b".")) {
-            let mut listing = self.listing((found.mode == FOLDER).then_some(found.id))?;
-            found = loop {
-                match listing.peek(self.objects.hash.len_in_bytes()) {
-                    None => return Ok(None),
-                    Some((name, entry, _)) if name == wanted => break entry,
-                    Some((_, _, length)) => listing.at += length,
-                }
-            };
+            let entries = if found.is_folder() { self.entries(found.id)? } else { Vec::new() };
+            let Some((_, entry)) = entries.into_iter().find(|(name, _)| name == wanted) else { return Ok(None) };
+            found = entry;
         }
         Ok(Some(found))
     }
 
+    /// Every file in a tree, at any depth, with `prefix` before its path.
+    pub(super) fn files_in(&self, tree: ObjectId, prefix: &[u8]) -> Result<Vec<(BString, Version)>> {
+        let mut files = Vec::new();
+        self.compare(self.empty_tree(), tree, |Difference { path, new, .. }| {
+            files.extend(new.map(|new| ([prefix, &path].concat().into(), new)));
+            Ok(())
+        })?;
+        Ok(files)
+    }
+
+    /// One tree's own entries.
+    pub(super) fn entries(&self, tree: ObjectId) -> Result<Vec<(BString, Version)>> {
+        let (mut listing, mut entries) = (self.listing(Some(tree))?, Vec::new());
+        while !listing.rest().is_empty() {
+            let Some((name, entry, length)) = listing.peek(tree.as_bytes().len()) else {
+                return Err("it is malformed").doing(format!("read tree {tree}"));
+            };
+            entries.push((name.into(), entry));
+            listing.at += length;
+        }
+        Ok(entries)
+    }
+
     fn listing(&self, tree: Option<ObjectId>) -> Result<Listing> {
-        let stored = tree.filter(|id| !id.is_empty_tree()).map(|id| self.read(id, Kind::Tree));
+        let stored = tree.filter(|id| !id.0.is_empty_tree()).map(|id| self.read(id, Kind::Tree));
         Ok(Listing { bytes: stored.transpose()?.unwrap_or_default(), at: 0 })
     }
 }

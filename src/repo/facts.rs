@@ -1,24 +1,27 @@
-//! What the rules ask about a repository. Where it cannot be read, each answer is the one that protects more.
+//! What is asked of a checkout file by file, with the index and the ignore rules read once.
 
 use std::cell::{OnceCell, RefCell};
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use bstr::{BString, ByteSlice};
-use gix::index::entry::Mode;
-use gix::worktree::stack::state::ignore::Source;
+use bstr::{BStr, BString};
 
-use super::Repo;
+pub use super::config::global_config;
+use super::error::Result;
+use super::ignore::Ignores;
+use super::index::Index;
+use super::names::name_of;
+use super::repository::Repo;
 
+/// Where the repository cannot be read, each plain answer is the one that protects more.
 pub struct Facts {
     repo: Repo,
-    index: OnceCell<Option<gix::worktree::Index>>,
-    excludes: OnceCell<Option<RefCell<gix::worktree::Stack>>>,
+    index: OnceCell<Index>,
+    ignores: OnceCell<Option<RefCell<Ignores>>>,
 }
 
 impl Facts {
     pub fn new(repo: Repo) -> Self {
-        Self { repo, index: OnceCell::new(), excludes: OnceCell::new() }
+        Self { repo, index: OnceCell::new(), ignores: OnceCell::new() }
     }
 
     pub fn repo(&self) -> &Repo {
@@ -29,33 +32,24 @@ impl Facts {
         self.repo.gix.config_snapshot().plumbing().strings(key).unwrap_or_default()
     }
 
+    pub fn index(&self) -> Result<&Index> {
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        self.repo.index().map(|index| self.index.get_or_init(|| index))
+    }
+
     pub fn is_tracked(&self, path: &Path) -> bool {
-        let Some(relative) = self.relative(path) else { return false };
-        let name = relative.as_os_str().as_bytes().as_bstr();
-        self.index().is_none_or(|index| index.entry_by_path(name).is_some() || index.path_is_directory(name))
+        self.name(path).is_some_and(|name| self.index().ok().is_none_or(|index| index.tracks(name)))
     }
 
     pub fn is_ignored(&self, path: &Path, is_folder: bool) -> bool {
-        let excludes = self.excludes.get_or_init(|| {
-            let stack = self.repo.gix.excludes(self.index()?, None, Source::WorktreeThenIdMappingIfNotSkipped);
-            Some(RefCell::new(stack.ok()?.detach()))
-        });
-        let (Some(excludes), Some(relative)) = (excludes, self.relative(path)) else { return false };
-        let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-        let mut excludes = excludes.borrow_mut();
-        excludes.at_path(relative, Some(mode), &self.repo.gix.objects).is_ok_and(|found| found.is_excluded())
+        let ignores = self.ignores.get_or_init(|| self.repo.ignores(self.index().ok()?).ok().map(RefCell::new));
+        let (Some(ignores), Some(name)) = (ignores, self.name(path)) else { return false };
+        ignores.borrow_mut().matches(&self.repo, name, is_folder).unwrap_or(false)
     }
 
-    fn index(&self) -> Option<&gix::worktree::Index> {
-        self.index.get_or_init(|| self.repo.gix.index_or_empty().ok()).as_ref()
+    fn name<'a>(&self, path: &'a Path) -> Option<&'a BStr> {
+        path.strip_prefix(self.repo.work_dir().ok()?).ok().map(name_of).filter(|name| !name.is_empty())
     }
-
-    fn relative<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        path.strip_prefix(self.repo.work_dir().ok()?).ok().filter(|relative| !relative.as_os_str().is_empty())
-    }
-}
-
-/// Each value of a key in the system's and the user's config, which is all that git reads outside a repository.
-pub fn global_config(key: &str) -> Vec<BString> {
-    gix::config::File::from_globals().ok().and_then(|config| config.strings(key)).unwrap_or_default()
 }

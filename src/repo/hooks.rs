@@ -2,14 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
 use gix::config::file::{Metadata, includes, init};
 use gix::config::{File, Source};
 
-use super::{Doing, Error, Git, Location, Result};
+use super::error::{Doing, Error, Result};
+use super::location::Location;
+use super::names::path_of;
+use super::subprocess::{Git, nul_split};
 use crate::sys::{self, Environment};
 
 const HOOKS_PATH: &str = "core.hooksPath";
@@ -19,21 +21,7 @@ const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig", "/usr/local/etc/gitconfig", 
 #[cfg(not(target_os = "macos"))]
 const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig"];
 
-/// Such as `2.47.3`.
-pub fn git_version(env: &Environment) -> Result<String> {
-    let answer = Git::in_dir(Path::new("/"), env)?.arg("version").run()?;
-    Ok(answer.fields().nth(2).unwrap_or_default().to_str_lossy().into_owned())
-}
-
 impl Location {
-    /// The repository that git would use in `dir`, given the value of `GIT_DIR` or `--git-dir`.
-    pub fn as_git_finds(dir: &Path, git_dir: Option<&OsStr>) -> Option<Self> {
-        let Some(named) = git_dir else { return Self::find(dir) };
-        let named = dir.join(named).canonicalize().ok()?;
-        let is_named = |found: &Self| found.git_dir == named;
-        Self::find(dir).filter(is_named).or_else(|| Self::at(&named)).or_else(|| Self::at(named.parent()?))
-    }
-
     /// Each value that the config files give `core.hooksPath`, with `~` expanded. The last is the one in force.
     pub fn hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
         self.read_hooks_paths(env).map_or_else(|| self.ask_hooks_paths(env), Ok)
@@ -47,7 +35,7 @@ impl Location {
         let output = git.env("GIT_DIR", &self.git_dir).args(["rev-parse", "--git-path", "hooks"]).output();
         let output = output.doing("start git")?;
         match output.stdout.strip_suffix(b"\n").filter(|_| output.status.success()) {
-            Some(folder) => Ok(self.top().join(OsStr::from_bytes(folder))),
+            Some(folder) => Ok(self.top().join(path_of(folder))),
             None => Err(Error::Git { command: "rev-parse".into(), stderr: output.stderr.trim().as_bstr().to_string() }),
         }
     }
@@ -62,7 +50,7 @@ impl Location {
     pub fn remove_includes(&self, file: &str, env: &Environment) -> Result<()> {
         let list = self.edit_config(env)?.args(["--null", "--get-regexp", r"^includeif\..*\.path$"]).answer()?;
         let list = list.unwrap_or_default();
-        let entries = list.split_str("\0").filter_map(|entry| entry.split_once_str("\n"));
+        let entries = nul_split(&list).filter_map(|entry| entry.split_once_str("\n"));
         let keys: BTreeSet<_> = entries.filter(|(_, value)| *value == file.as_bytes()).map(|(key, _)| key).collect();
         for key in keys {
             self.edit_config(env)?.args(["--fixed-value", "--unset-all"]).bytes(key).arg(file).run()?;
@@ -89,9 +77,9 @@ impl Location {
             return None;
         }
         let expand = |value: BString| match value.as_slice() {
-            [b'~', b'/', rest @ ..] => Some(env.home()?.join(OsStr::from_bytes(rest))),
+            [b'~', b'/', ..] if env.home().is_some() => Some(env.expand_home(path_of(&value))),
             [b'~' | b'%', ..] => None,
-            path => Some(OsStr::from_bytes(path).into()),
+            path => Some(path_of(path).to_owned()),
         };
         config.strings(HOOKS_PATH).unwrap_or_default().into_iter().map(expand).collect()
     }
@@ -116,6 +104,6 @@ impl Location {
         let answer = answer.unwrap_or_default();
         let fields: Vec<_> = answer.split_str("\0").collect();
         let in_files = fields.chunks_exact(2).filter(|entry| entry[0] != b"command");
-        Ok(in_files.map(|entry| OsStr::from_bytes(entry[1]).into()).collect())
+        Ok(in_files.map(|entry| path_of(entry[1]).into()).collect())
     }
 }

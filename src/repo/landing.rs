@@ -1,16 +1,22 @@
 //! Moving a checkout from one commit to the next without touching anyone's edits, and with no stash.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs;
-use std::io::{ErrorKind, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::files::DraftIndex;
-use super::{Change, ChangeKind, Doing, Git, ObjectId, Repo, Result, joined};
-use crate::repo::changes::{Paths, Version};
+use super::diff::{ChangeKind, Difference};
+use super::error::{Doing, Result};
+use super::id::{ObjectId, Version};
+use super::index::Index;
+use super::names::{name_of, path_of};
+use super::pathspec::Paths;
+use super::repository::Repo;
+use super::staging::DraftIndex;
+use super::subprocess::{Git, nul_joined, nul_split};
+use super::untracked::UntrackedKind;
+use crate::sys::fs::{Access, Draft, failed};
 
 /// Tells an index lock of ours, which a crash may have left, from git's.
 const LOCK_CONTENT: &[u8] = b"lanekeeper is moving this checkout. If it has crashed, run `lanekeeper lane prune`.\n";
@@ -30,15 +36,11 @@ impl Repo {
     /// `None` if a git keeps hold of the lock. The caller must be the only lanekeeper that moves this checkout.
     pub fn lock_index(&self) -> Result<Option<IndexLock>> {
         let path = self.location.git_dir.join("index.lock");
-        let mut staged = tempfile::NamedTempFile::new_in(&self.location.git_dir).doing("lock the index")?;
-        staged.write_all(LOCK_CONTENT).doing("lock the index")?;
         for _ in 0..100 {
-            match staged.persist_noclobber(&path) {
-                Err(taken) if taken.error.kind() != ErrorKind::AlreadyExists => {
-                    return Err(taken.error).doing("lock the index");
-                }
-                Err(taken) if fs::read(&path).ok().is_none_or(|content| content != LOCK_CONTENT) => staged = taken.file,
-                _ => return Ok(Some(IndexLock(path))),
+            let draft = Draft::beside(&path, Access::Private, LOCK_CONTENT);
+            let is_taken = draft.and_then(|draft| draft.create(&path)).map_err(failed("lock", &path))?;
+            if is_taken || fs::read(&path).is_ok_and(|content| content == LOCK_CONTENT) {
+                return Ok(Some(IndexLock(path)));
             }
             std::thread::sleep(Duration::from_millis(50));
         }
@@ -47,21 +49,21 @@ impl Repo {
 
     /// The edited, staged, untracked and ignored paths here that going from `old` to `new` would overwrite.
     pub fn in_the_way(&self, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
-        let changes = self.tree_changes(old, new)?;
-        let changed: BTreeSet<&Path> = changes.iter().map(|change| &*change.path).collect();
-        let mut edits = self.changes(Paths::All)?;
+        let (changes, index) = (self.differences(Some(old), Some(new), Paths::All)?, self.index()?);
+        let changed: BTreeSet<&Path> = changes.iter().map(Difference::file).collect();
+        let mut edits = self.changes(&index, Paths::All)?;
         // As with `git merge`, a submodule's own checkout stays where it is.
         edits.retain(|_, edit| !edit.head.is_some_and(Version::is_submodule));
-        let mut found: BTreeSet<_> = edits.keys().map(|path| super::path_of(path).to_owned()).collect();
+        let mut found: BTreeSet<_> = edits.keys().map(|path| path_of(path).to_owned()).collect();
         found.retain(|path| path.ancestors().any(|part| changed.contains(part)));
-        for change in changes.iter().filter(|change| change.kind == ChangeKind::Added) {
-            found.extend(self.occupant(&change.path, &changed)?);
+        for change in changes.iter().filter(|change| change.kind() == ChangeKind::Added) {
+            found.extend(self.occupant(&index, change.file(), &changed)?);
         }
         Ok(found.into_iter().collect())
     }
 
     /// What is where a new file would go, unless the move itself deletes it.
-    fn occupant(&self, added: &Path, changed: &BTreeSet<&Path>) -> Result<Option<PathBuf>> {
+    fn occupant(&self, index: &Index, added: &Path, changed: &BTreeSet<&Path>) -> Result<Option<PathBuf>> {
         let top = self.work_dir()?;
         let parts: Vec<_> = added.ancestors().collect();
         for part in parts.into_iter().rev().skip(1) {
@@ -71,8 +73,12 @@ impl Repo {
                 Ok(_) => return Ok((part == added || !changed.contains(part)).then(|| part.to_owned())),
             }
         }
-        let others = self.git()?.args(["--literal-pathspecs", "ls-files", "--others", "--"]).arg(added).run()?;
-        Ok((!others.is_empty()).then(|| added.to_owned()))
+        let mut is_occupied = false;
+        self.visit_untracked(index, Paths::Exactly(&[name_of(added).to_owned()]), |found| {
+            is_occupied |= found.kind != UntrackedKind::Folder;
+            !is_occupied
+        })?;
+        Ok(is_occupied.then(|| added.to_owned()))
     }
 
     /// Asks git whether it could make the move.
@@ -102,28 +108,30 @@ impl Repo {
     /// Deletes what an interrupted move wrote, and tells the index that files edited since need no update.
     fn clear_the_way(&self, draft: &DraftIndex, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
         let differing = draft.git(self)?.args(["diff-files", "-z", "--name-only", "--ignore-submodules"]).run()?;
-        let differing = BTreeSet::from_iter(super::paths_in(&differing));
+        let differing = BTreeSet::from_iter(nul_split(&differing).map(path_of));
         let mut edited = Vec::new();
-        for Change { kind, path } in self.tree_changes(old, new)? {
-            let file = self.work_dir()?.join(&path);
+        for change in self.differences(Some(old), Some(new), Paths::All)? {
+            let (kind, path) = (change.kind(), change.file());
+            let file = self.work_dir()?.join(path);
             let target = || fs::read_link(&file).map(|target| target.into_os_string().into_vec());
-            let is_suspect = kind == ChangeKind::Added || differing.contains(&path);
+            let is_suspect = kind == ChangeKind::Added || differing.contains(path);
             let Some(Ok(content)) = is_suspect.then(|| target().or_else(|_| fs::read(&file))) else { continue };
-            if kind != ChangeKind::Deleted && self.checked_out_form(new, &path)?.starts_with(&content) {
+            let wanted = change.new.map(|new| self.blob_as_file(new.id, path)).transpose()?;
+            if wanted.is_some_and(|wanted| wanted.starts_with(&content)) {
                 fs::remove_file(&file).doing(format!("replace {}", file.display()))?;
             } else {
-                edited.push(path);
+                edited.push(path.to_owned());
             }
         }
         if !edited.is_empty() {
             let reset = ["--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul"];
-            draft.git(self)?.args(reset).arg(new.to_string()).input(joined(&edited)).run()?;
+            draft
+                .git(self)?
+                .args(reset)
+                .arg(new.to_string())
+                .input(nul_joined(edited.iter().map(|path| name_of(path))))
+                .run()?;
         }
         Ok(edited)
-    }
-
-    fn checked_out_form(&self, commit: ObjectId, path: &Path) -> Result<Vec<u8>> {
-        let name = OsString::from_vec([format!("{commit}:").as_bytes(), path.as_os_str().as_bytes()].concat());
-        self.git()?.args(["cat-file", "--filters"]).arg(name).run()
     }
 }

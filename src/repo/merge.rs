@@ -1,19 +1,16 @@
-//! Merging away from every checkout, and making the commit.
+//! Merging away from every checkout.
 
 use std::path::PathBuf;
 
-use super::{Doing, ObjectId, Repo, Result, fields, id_in, path_of};
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::names::path_of;
+use super::repository::Repo;
+use super::subprocess::nul_split;
 
 pub enum Merged {
     Tree(ObjectId),
     Conflicts(Vec<PathBuf>),
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Sign {
-    /// If `commit.gpgSign` is on.
-    AsConfigured,
-    No,
 }
 
 impl Repo {
@@ -23,9 +20,9 @@ impl Repo {
         let options = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
         let mut git = self.git()?.args(options).args([ours.to_string(), theirs.to_string()]);
         let output = git.output()?;
-        let mut listed = fields(&output.stdout);
+        let mut listed = nul_split(&output.stdout);
         match (output.status.code(), listed.next()) {
-            (Some(0), Some(tree)) => Ok(Merged::Tree(id_in(tree)?)),
+            (Some(0), Some(tree)) => Ok(Merged::Tree(ObjectId::from_hex(tree)?)),
             (Some(1), Some(_)) => Ok(Merged::Conflicts(listed.map(|path| path_of(path).to_owned()).collect())),
             (Some(USAGE_ERROR), _) => self.merge_with_gix(ours, theirs),
             _ => Err(git.failure(&output)),
@@ -35,11 +32,11 @@ impl Repo {
     /// git can merge without a checkout only from version 2.38.
     fn merge_with_gix(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
         let options = self.gix.tree_merge_options().doing("read the merge settings")?;
-        let outcome = self.gix.merge_commits(ours, theirs, Default::default(), options.into());
+        let outcome = self.gix.merge_commits(ours.0, theirs.0, Default::default(), options.into());
         let mut merge = outcome.doing("merge")?.tree_merge;
         let as_git = gix::merge::tree::TreatAsUnresolved::git();
         if !merge.has_unresolved_conflicts(as_git) {
-            return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.detach()));
+            return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into()));
         }
         let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(as_git));
         let mut paths: Vec<_> = unresolved.map(|conflict| path_of(conflict.theirs.location()).to_owned()).collect();
@@ -48,18 +45,15 @@ impl Repo {
         Ok(Merged::Conflicts(paths))
     }
 
-    /// Writes a commit as the configured user. No ref moves.
-    pub fn write_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &[u8], sign: Sign) -> Result<ObjectId> {
-        let sign = (sign == Sign::AsConfigured && self.config_flag("commit.gpgSign")).then_some("--gpg-sign");
-        let git = self.git()?.arg("commit-tree").args(sign).arg(tree.to_string());
-        let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
-        id_in(&git.args(parents).input(message).run()?)
-    }
-
-    /// A throwaway commit with the files of `commit`, which also counts `absorbed` as merged.
-    pub fn as_if_merged(&self, commit: ObjectId, absorbed: ObjectId) -> Result<ObjectId> {
-        let who = gix::actor::SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
-        let made = self.gix.new_commit_as(who, who, "", self.tree_of(commit)?, [commit, absorbed]);
-        Ok(made.doing("write a commit")?.id)
+    /// Whether the change from tree `before` to `after`, merged into `onto`, gives `result` with nobody's help.
+    pub fn replays_to(&self, before: ObjectId, after: ObjectId, onto: ObjectId, result: ObjectId) -> bool {
+        let repo = self.gix.clone().with_object_memory();
+        let merged = || {
+            let options = repo.tree_merge_options().ok()?;
+            let mut outcome = repo.merge_trees(before.0, onto.0, after.0, Default::default(), options).ok()?;
+            let clean = !outcome.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git());
+            outcome.tree.write().ok().filter(|_| clean).map(ObjectId::from)
+        };
+        merged() == Some(result)
     }
 }

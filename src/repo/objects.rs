@@ -1,22 +1,19 @@
 //! Commits, trees and blobs exactly as they are stored: no replace refs, grafts, attributes or filters.
 
-mod commit;
-mod rewrite;
-mod staging;
-mod trees;
-mod walk;
-
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
 use gix::objs::{Find, FindHeader, Kind};
 use gix::odb::pack::cache;
 
-pub use commit::{Author, Commit};
-pub use trees::{Difference, Entry};
-pub use walk::{Range, Walk};
-
-use super::{Doing, Error, Git, ObjectId, Repo, Result};
+use super::commit::{self, Commit};
+use super::error::{Doing, Error, Result};
+use super::id::ObjectId;
+use super::location::Location;
+use super::names::name_of;
+use super::repository::Repo;
+use super::subprocess::Git;
 use crate::sys::Environment;
 
 /// The size of each cache of a reader that goes through many commits.
@@ -27,15 +24,63 @@ const CACHE_SIZE: usize = 2 << 20;
 pub struct Objects<'a> {
     stores: Vec<Arc<gix::odb::Store>>,
     hash: gix::hash::Kind,
-    top: &'a Path,
-    common_dir: &'a Path,
+    location: &'a Location,
     env: &'a Environment,
 }
 
 impl Repo {
     pub fn objects(&self) -> Objects<'_> {
-        let (top, common_dir, hash) = (self.location.top(), &self.location.common_dir, self.gix.object_hash());
-        Objects { stores: vec![self.gix.objects.store()], hash, top, common_dir, env: &self.env }
+        let (stores, hash) = (vec![self.gix.objects.store()], self.gix.object_hash());
+        Objects { stores, hash, location: &self.location, env: &self.env }
+    }
+
+    pub fn commit(&self, id: ObjectId) -> Result<Commit> {
+        self.objects().reader().commit(id)
+    }
+
+    pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
+        Ok(self.commit(commit)?.tree)
+    }
+
+    /// The first line of a commit's message.
+    pub fn subject_of(&self, commit: ObjectId) -> Result<String> {
+        Ok(self.commit(commit)?.subject())
+    }
+
+    /// `None` if the object is not here. A partial clone does not fetch it.
+    pub fn object_size(&self, id: ObjectId) -> Option<u64> {
+        Some(self.gix.try_find_header(id.0).ok()??.size())
+    }
+
+    pub fn blob_bytes(&self, id: ObjectId) -> Result<Vec<u8>> {
+        Ok(self.gix.find_blob(id.0).doing(format!("read the object {id}"))?.take_data())
+    }
+
+    /// A blob as a checkout would write it at `path`, through its filters.
+    pub fn blob_as_file(&self, id: ObjectId, path: &Path) -> Result<Vec<u8>> {
+        let path = path.strip_prefix(self.location.top()).unwrap_or(path);
+        let git = self.git()?.args(["cat-file", "--filters"]).arg("--path").arg(path);
+        git.arg(id.to_string()).run()
+    }
+
+    pub fn add_blob(&self, bytes: &[u8]) -> Result<ObjectId> {
+        self.gix.write_blob(bytes).map(ObjectId::from).doing("write an object")
+    }
+
+    /// Whether the file or link at `path` has exactly this blob's bytes.
+    pub fn holds_blob(&self, path: &Path, id: ObjectId) -> bool {
+        let hash = || {
+            let found = fs::symlink_metadata(path).ok().filter(|found| Some(found.len()) == self.object_size(id))?;
+            let mut hasher = gix::hash::io::Write::new(std::io::sink(), id.0.kind());
+            hasher.hash.update(format!("blob {}\0", found.len()).as_bytes());
+            if found.is_file() {
+                std::io::copy(&mut File::open(path).ok()?, &mut hasher).ok()?;
+            } else {
+                hasher.hash.update(name_of(&fs::read_link(path).ok()?));
+            }
+            hasher.hash.try_finalize().ok()
+        };
+        hash() == Some(id.0)
     }
 
     /// With the objects of a push that is not accepted yet, which git keeps in a folder of their own.
@@ -86,8 +131,9 @@ impl<'a> Objects<'a> {
 
     /// The commits whose parents a shallow clone left out, sorted.
     pub fn shallow(&self) -> Vec<ObjectId> {
-        let listed = std::fs::read_to_string(self.common_dir.join("shallow")).unwrap_or_default();
-        let mut ids: Vec<ObjectId> = listed.lines().filter_map(|line| line.parse().ok()).collect();
+        let listed = fs::read_to_string(self.location.common_dir.join("shallow")).unwrap_or_default();
+        let mut ids: Vec<ObjectId> =
+            listed.lines().filter_map(|line| ObjectId::from_hex(line.as_bytes()).ok()).collect();
         ids.sort();
         ids
     }
@@ -96,12 +142,12 @@ impl<'a> Objects<'a> {
 /// One thread's reader of objects.
 pub struct History<'a> {
     stores: Vec<gix::odb::Handle>,
-    objects: Objects<'a>,
+    pub(super) objects: Objects<'a>,
 }
 
 impl History<'_> {
     pub fn empty_tree(&self) -> ObjectId {
-        ObjectId::empty_tree(self.objects.hash)
+        ObjectId(self.objects.hash.empty_tree())
     }
 
     pub fn commit(&self, id: ObjectId) -> Result<Commit> {
@@ -109,20 +155,20 @@ impl History<'_> {
     }
 
     pub fn has(&self, id: ObjectId) -> bool {
-        self.stores.iter().any(|store| gix::objs::Exists::exists(store, &id))
+        self.stores.iter().any(|store| gix::objs::Exists::exists(store, &id.0))
     }
 
     /// Whether one pack holds both commits, `first` ahead of `second`.
     ///
     /// A packed object is a delta against one ahead of it, so reading in the pack's order is several times faster.
     pub fn packs_in_order(&self, first: ObjectId, second: ObjectId) -> bool {
-        let place = |id: ObjectId| gix::odb::pack::Find::try_find(&self.stores[0], &id, &mut Vec::new()).ok()??.1;
+        let place = |id: ObjectId| gix::odb::pack::Find::try_find(&self.stores[0], &id.0, &mut Vec::new()).ok()??.1;
         place(first).zip(place(second)).is_some_and(|(a, b)| a.pack_id == b.pack_id && a.pack_offset < b.pack_offset)
     }
 
     /// A blob's bytes, unless there are more than `limit` of them.
     pub fn blob(&self, id: ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
-        let mut headers = self.stores.iter().filter_map(|store| store.try_header(&id).ok().flatten());
+        let mut headers = self.stores.iter().filter_map(|store| store.try_header(&id.0).ok().flatten());
         if headers.next().is_some_and(|header| header.size > limit) {
             return Ok(None);
         }
@@ -143,13 +189,13 @@ impl History<'_> {
         }
     }
 
-    fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+    pub(super) fn read(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
         match self.find(id)? {
             Some((found, bytes)) if found == kind => Ok(bytes),
             Some((found, _)) => Err(format!("it is a {found}")).doing(format!("read {id} as a {kind}")),
             // In a partial clone, git fetches it.
             None => {
-                let git = Git::in_dir(self.objects.top, self.objects.env)?.env("GIT_NO_REPLACE_OBJECTS", "1");
+                let git = Git::at(self.objects.location, self.objects.env)?.env("GIT_NO_REPLACE_OBJECTS", "1");
                 git.args(["cat-file", &kind.to_string(), &id.to_string()]).run()
             }
         }
@@ -159,7 +205,7 @@ impl History<'_> {
         let mut bytes = Vec::new();
         for store in self.stores.iter().rev() {
             let failed = |source| Error::Other { doing: format!("read object {id}"), source: Box::new(source) };
-            if let Some(found) = store.try_find(&id, &mut bytes).map_err(failed)? {
+            if let Some(found) = store.try_find(&id.0, &mut bytes).map_err(failed)? {
                 return Ok(Some((found.kind, found.data.to_vec())));
             }
         }

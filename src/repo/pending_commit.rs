@@ -2,10 +2,12 @@
 
 use std::os::unix::ffi::OsStrExt;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
-use super::Author;
-use crate::repo::{Doing, ObjectId, Repo, Result};
+use super::commit::Author;
+use super::error::Result;
+use super::id::ObjectId;
+use super::repository::{Backend, Repo};
 
 impl Repo {
     /// The tree of the index that git is committing, which `commit -a` and `commit PATH` keep in another file.
@@ -17,10 +19,10 @@ impl Repo {
         if let Ok(index) = gix::index::File::at(&path, self.gix.object_hash(), true, options)
             && let Some(root) = index.tree().filter(|root| root.num_entries.is_some())
         {
-            return Ok(root.id);
+            return Ok(ObjectId(root.id));
         }
         let id = self.git()?.env("GIT_INDEX_FILE", &path).arg("write-tree").run()?;
-        ObjectId::from_hex(id.trim()).doing("read the staged tree's id")
+        ObjectId::from_hex(&id)
     }
 
     /// Who git would name as the author of a new commit.
@@ -46,9 +48,9 @@ impl Repo {
 
     /// The commit that is being cherry-picked.
     pub fn picked(&self) -> Result<Option<ObjectId>> {
-        match self.gix_reads_refs() {
-            true => Ok(self.state_file("CHERRY_PICK_HEAD").and_then(|id| ObjectId::from_hex(id.trim()).ok())),
-            false => self.resolve("CHERRY_PICK_HEAD".into()),
+        match self.backend {
+            Backend::Git => self.resolve("CHERRY_PICK_HEAD".into()),
+            _ => Ok(self.state_file("CHERRY_PICK_HEAD").and_then(|id| ObjectId::from_hex(&id).ok())),
         }
     }
 }

@@ -1,140 +1,154 @@
-//! Refs, the stash, and the commits that only they keep alive.
+//! Reading refs, and the one way in which they are changed.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::collections::BTreeMap;
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BString, ByteSlice};
 
-use super::{Oid, fields, records};
-use crate::repo::git::Git;
-use crate::repo::{Doing, Repo, Result};
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::names::{BranchName, RefName};
+use super::repository::{Backend, Repo};
+use super::subprocess::nul_joined;
 
-const REFLOG_MESSAGE: &str = "lanekeeper undo";
+const WAIT_FOR_LOCKS: [&str; 6] =
+    ["-c", "core.filesRefLockTimeout=5000", "-c", "core.packedRefsTimeout=5000", "-c", "reftable.lockTimeout=5000"];
 
-#[derive(Debug, Clone)]
-pub struct Reference {
-    pub target: Oid,
-    /// The checkout whose HEAD it is.
-    pub checked_out: Option<PathBuf>,
+/// A change to one ref. For an id, `None` stands for no ref.
+pub struct RefUpdate {
+    name: RefName,
+    /// Where it must still be, unless that does not matter.
+    expected: Option<Option<ObjectId>>,
+    new: Option<ObjectId>,
 }
 
-#[derive(Debug, Clone)]
-pub struct StashEntry {
-    pub id: Oid,
-    pub message: BString,
-}
+impl RefUpdate {
+    pub fn swap(name: RefName, old: Option<ObjectId>, new: Option<ObjectId>) -> Self {
+        Self { name, expected: Some(old), new }
+    }
 
-/// All that `tips` lead to and `keepers` do not.
-#[derive(Debug, Clone, Default)]
-pub struct Reach {
-    pub tips: BTreeSet<Oid>,
-    pub keepers: BTreeSet<Oid>,
+    /// For a ref that only lanekeeper writes, to keep its objects from `git gc`.
+    pub fn pin(name: RefName, new: Option<ObjectId>) -> Self {
+        Self { name, expected: None, new }
+    }
 }
 
 impl Repo {
-    /// The object that a revision names, exactly as git would read it.
-    pub fn object_named(&self, revision: &BStr) -> Result<Option<Oid>> {
-        if revision == "HEAD" {
-            return Ok(self.head()?.map(Oid));
-        }
-        let mut git = self.git()?.args(["rev-parse", "--quiet", "--verify", "--end-of-options"]).bytes(revision);
-        Ok(Oid::parse(&git.output()?.stdout).ok())
+    /// `None` if there is no such ref.
+    pub fn target_of(&self, name: &RefName) -> Result<Option<ObjectId>> {
+        if name.is_valid() { self.resolve(name.bytes()) } else { Ok(None) }
     }
 
-    /// Every ref that is not symbolic, by its full name.
-    pub fn all_references(&self) -> Result<BTreeMap<BString, Reference>> {
-        let format = "--format=%(objectname) %(refname) %(symref) %(worktreepath)%00";
-        let output = self.git()?.args(["for-each-ref", format]).run()?;
-        let mut all = BTreeMap::new();
-        for record in records(&output).map(<[u8]>::trim_ascii_start).filter(|record| !record.is_empty()) {
-            if let [target, name, b"", checkout] = fields(record)? {
-                let checked_out = (!checkout.is_empty()).then(|| OsStr::from_bytes(checkout).into());
-                all.insert(name.into(), Reference { target: Oid::parse(target)?, checked_out });
+    /// `None` before the first commit.
+    pub fn head(&self) -> Result<Option<ObjectId>> {
+        self.target_of(&RefName::head())
+    }
+
+    /// `None` if there is no such branch.
+    pub fn branch_tip(&self, name: &str) -> Result<Option<ObjectId>> {
+        let name = BranchName::new(name);
+        if name.is_valid() { self.target_of(&name.full()) } else { Ok(None) }
+    }
+
+    /// The ref that a symbolic ref points at.
+    pub fn symbolic_target(&self, name: &RefName) -> Result<Option<RefName>> {
+        if self.backend == Backend::Git {
+            let answer = self.git()?.args(["symbolic-ref", "--quiet"]).bytes(name.bytes()).answer()?;
+            return Ok(answer.map(|target| RefName::new(target.trim())));
+        }
+        let found = self.gix.try_find_reference(name.bytes()).doing(format!("read {name}"))?;
+        Ok(found.and_then(|found| Some(RefName::new(found.target().try_name()?.as_bstr()))))
+    }
+
+    /// The checked-out branch. `None` when HEAD is detached.
+    pub fn current_branch(&self) -> Result<Option<BString>> {
+        Ok(self.symbolic_target(&RefName::head())?.and_then(|name| Some(name.branch()?.bytes().to_owned())))
+    }
+
+    /// The branch that the project lives on: the one that `origin` says, or else a usual name that exists.
+    pub fn default_branch(&self) -> Result<Option<BString>> {
+        let at_origin = |branch: &[u8]| RefName::tracking(b"origin", branch);
+        let remote_head = self.symbolic_target(&at_origin(b"HEAD"))?;
+        if let Some(name) = remote_head.as_ref().and_then(|name| name.within(&at_origin(b""))) {
+            return Ok(Some(name.into()));
+        }
+        let usual = ["main", "master", "trunk"].map(BString::from);
+        for name in self.config("init.defaultBranch").into_iter().chain(usual) {
+            if self.target_of(&BranchName::new(&name).full())?.is_some() || self.target_of(&at_origin(&name))?.is_some()
+            {
+                return Ok(Some(name));
             }
         }
-        Ok(all)
+        self.current_branch()
     }
 
-    /// Moves a ref if it still is at `old`. `None` is no ref.
-    pub fn swap_reference(&self, name: &BStr, old: Option<Oid>, new: Option<Oid>) -> Result<()> {
-        let [old, new] = [old, new].map(|id| id.map_or(self.gix.object_hash().null(), |id| id.0));
-        let order = [b"update ", name.as_bytes(), format!("\0{new}\0{old}\0").as_bytes()].concat();
-        let git = self.git()?.args(["update-ref", "-m", REFLOG_MESSAGE, "--no-deref", "-z", "--stdin"]);
-        git.input(order).run().map(drop)
+    /// The refs in a folder of refs, but for symbolic ones. A damaged one is an error.
+    pub fn references(&self, folder: &RefName) -> Result<BTreeMap<RefName, ObjectId>> {
+        self.list_refs(folder)?.into_iter().collect()
     }
 
-    /// Points HEAD at a branch, given in full, and touches no file.
-    pub fn attach_head(&self, branch: &BStr) -> Result<()> {
-        self.git()?.args(["symbolic-ref", "-m", REFLOG_MESSAGE, "--", "HEAD"]).bytes(branch).run().map(drop)
+    /// The refs that keep history alive, of which a damaged one keeps none.
+    pub fn sound_references(&self, folders: &[RefName]) -> Result<BTreeMap<RefName, ObjectId>> {
+        let listed: Result<Vec<_>> = folders.iter().map(|folder| self.list_refs(folder)).collect();
+        Ok(listed?.into_iter().flatten().flatten().collect())
     }
 
-    pub fn detach_head(&self, at: Oid) -> Result<()> {
-        self.git()?.args(["update-ref", "-m", REFLOG_MESSAGE, "--no-deref", "HEAD", &at.to_string()]).run().map(drop)
-    }
-
-    /// `None` unsets it, if it is set.
-    pub fn set_local_config(&self, key: &str, value: Option<&str>) -> Result<()> {
-        let Some(value) = value else {
-            return self.git()?.args(["config", "--local", "--unset-all", "--", key]).output().map(drop);
-        };
-        self.git()?.args(["config", "--local", "--", key, value]).run().map(drop)
-    }
-
-    /// Newest first.
-    pub fn stash_entries(&self) -> Result<Vec<StashEntry>> {
-        let output = self.git()?.args(["stash", "list", "--no-show-signature", "-z", "--format=%H %gs"]).run()?;
-        let parse = |record| {
-            fields(record).and_then(|[id, message]| Ok(StashEntry { id: Oid::parse(id)?, message: message.into() }))
-        };
-        records(&output).map(parse).collect()
-    }
-
-    /// Makes the stash hold exactly `wanted`, newest first. No entry of those is missing from it at any moment.
-    pub fn set_stash_entries(&self, wanted: &[StashEntry]) -> Result<()> {
-        let present = self.stash_entries()?;
-        let shared =
-            present.iter().rev().zip(wanted.iter().rev()).take_while(|(has, wants)| has.id == wants.id).count();
-        let mut stale = present.len() - shared;
-        let mut top = present.first().map(|entry| entry.id);
-        for StashEntry { id, message } in wanted.iter().rev().skip(shared) {
-            if top.replace(*id) == Some(*id) {
-                // git would not store it a second time, so the entry that is there stays.
-                stale = stale.saturating_sub(1);
-            } else {
-                self.git()?.args(["stash", "store", "-m"]).bytes(message).arg(id.to_string()).run()?;
-            }
+    fn list_refs(&self, folder: &RefName) -> Result<Vec<Result<(RefName, ObjectId)>>> {
+        if self.backend == Backend::Git {
+            let git = self.git()?.args(["for-each-ref", "--format=%(symref) %(objectname) %(refname)", "--"]);
+            let listed = git.bytes(folder.bytes()).run()?;
+            let plain = listed.lines().filter_map(|line| line.strip_prefix(b" ")?.split_once_str(" "));
+            return Ok(plain.map(|(id, name)| Ok((RefName::new(name), ObjectId::from_hex(id)?))).collect());
         }
-        let first_stale = format!("stash@{{{}}}", wanted.len() - shared);
-        (0..stale).try_for_each(|_| self.git()?.args(["stash", "drop", &first_stale]).run().map(drop))
+        // No ref is in a folder that could not be named, such as that of a remote given by its path.
+        if !RefName::new([folder.bytes().as_bytes(), b"any"].concat()).is_valid() {
+            return Ok(Vec::new());
+        }
+        let doing = || format!("read the refs in {folder}");
+        let all = self.gix.references().doing(doing())?;
+        let plain = |found: gix::Reference<'_>| Some((RefName::new(found.name().as_bstr()), found.try_id()?.into()));
+        let listed = all.prefixed(folder.bytes()).doing(doing())?;
+        Ok(listed.filter_map(|found| found.map(plain).doing(doing()).transpose()).collect())
     }
 
-    /// Each commit as its short id and subject, newest first.
-    pub fn commits_in(&self, reach: &Reach) -> Result<Vec<String>> {
-        let output = self.over(reach, &["rev-list", "--stdin", "--oneline"])?.run()?;
-        Ok(output.lines().map(|line| line.to_str_lossy().into_owned()).collect())
+    /// Makes all of the changes or none. git does it, since gix neither syncs to the disk nor rolls back.
+    pub fn update_refs(&self, updates: impl IntoIterator<Item = RefUpdate>, why: &str) -> Result<()> {
+        self.transact(updates, &["-m", why])
     }
 
-    /// About how large `pack_of` would be. It fails if an object is missing that no remote has promised.
-    pub fn size_of(&self, reach: &Reach) -> Result<u64> {
-        let command = ["rev-list", "--missing=allow-promisor", "--objects", "--disk-usage", "--stdin"];
-        self.over(reach, &command)?.run()?.trim().to_str_lossy().parse().doing("read a size from git")
+    /// Moves a branch if it is at `old`, and says whether it was. `None` stands for no branch.
+    pub fn swap_branch(&self, name: &str, old: Option<ObjectId>, new: Option<ObjectId>, why: &str) -> Result<bool> {
+        match self.update_refs([RefUpdate::swap(BranchName::new(name).full(), old, new)], why) {
+            Ok(()) => Ok(true),
+            Err(_) if self.branch_tip(name)? != old => Ok(false),
+            Err(error) => Err(error),
+        }
     }
 
-    pub fn pack_of(&self, reach: &Reach) -> Result<Vec<u8>> {
-        // With one thread the same objects give the same bytes.
-        let command = ["pack-objects", "--missing=allow-promisor", "--revs", "--stdout", "--quiet", "--threads=1"];
-        self.over(reach, &command)?.run()
+    /// Moves HEAD, and its branch, only if it is still at `from`.
+    pub fn swap_head(&self, from: ObjectId, to: ObjectId, why: &str) -> Result<()> {
+        self.update_refs([RefUpdate::swap(RefName::head(), Some(from), Some(to))], why)
     }
 
-    pub fn add_pack(&self, pack: Vec<u8>) -> Result<()> {
-        self.git()?.args(["index-pack", "--stdin"]).input(pack).run().map(drop)
+    /// Takes HEAD off its branch, and touches no file.
+    pub fn detach_head(&self, at: ObjectId, why: &str) -> Result<()> {
+        self.transact([RefUpdate::pin(RefName::head(), Some(at))], &["-m", why, "--no-deref"])
     }
 
-    fn over(&self, reach: &Reach, command: &[&str]) -> Result<Git> {
-        let tips = reach.tips.iter().map(|id| format!("{id}\n"));
-        let lines: String = tips.chain(reach.keepers.iter().map(|id| format!("^{id}\n"))).collect();
-        Ok(self.git()?.env("GIT_NO_REPLACE_OBJECTS", "1").args(command).input(lines))
+    /// Points HEAD at a branch, and touches no file.
+    pub fn attach_head(&self, branch: &RefName, why: &str) -> Result<()> {
+        let git = self.git()?.apart().args(WAIT_FOR_LOCKS).args(["symbolic-ref", "-m", why, "--", "HEAD"]);
+        git.bytes(branch.bytes()).run().map(drop)
+    }
+
+    fn transact(&self, updates: impl IntoIterator<Item = RefUpdate>, options: &[&str]) -> Result<()> {
+        let spelled = |id: Option<ObjectId>| id.map_or(self.gix.object_hash().null(), |id| id.0).to_string().into();
+        let script = nul_joined(updates.into_iter().flat_map(|RefUpdate { name, expected, new }| {
+            [[b"update ", name.bytes().as_bytes()].concat(), spelled(new), expected.map(spelled).unwrap_or_default()]
+        }));
+        if script.is_empty() {
+            return Ok(());
+        }
+        let git = self.git()?.apart().args(WAIT_FOR_LOCKS).args(["update-ref", "-z", "--stdin"]).args(options);
+        git.input(script).run().map(drop)
     }
 }

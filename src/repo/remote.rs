@@ -2,7 +2,9 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::{Git, ObjectId, Repo, Result};
+use super::error::{Doing, Result};
+use super::repository::Repo;
+use super::subprocess::Git;
 
 /// A repository on another host.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,17 +41,8 @@ impl Repo {
     /// A remote's URL as git rewrites it, then as it is written. Empty if there is no such remote.
     pub fn remote_urls(&self, remote: &str) -> Result<Vec<BString>> {
         let Some(written) = self.config(&format!("remote.{remote}.url")) else { return Ok(Vec::new()) };
-        let rewritten = self.git()?.args(["remote", "get-url", "--", remote]).run()?;
-        Ok(vec![rewritten.trim().into(), written])
-    }
-
-    /// The subjects of the commits that `tip` has and `base` lacks, oldest first. With no base, only the tip's.
-    pub fn subjects(&self, tip: ObjectId, base: Option<ObjectId>) -> Result<Vec<String>> {
-        let limit = base.map_or_else(|| "--max-count=1".to_owned(), |base| format!("^{base}"));
-        let git =
-            self.git()?.args(["rev-list", "--reverse", "--no-merges", "--format=%s", &limit, &tip.to_string(), "--"]);
-        // Each subject follows a line that names its commit.
-        Ok(git.run()?.lines().skip(1).step_by(2).map(|subject| subject.to_str_lossy().into_owned()).collect())
+        let found = self.gix.find_remote(remote).doing(format!("read the remote {remote}"))?;
+        Ok(found.url(gix::remote::Direction::Fetch).map(gix::Url::to_bstring).into_iter().chain([written]).collect())
     }
 
     /// Pushes one refspec and nothing else, through the repository's hooks, as the user's own push would go.

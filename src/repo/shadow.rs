@@ -10,22 +10,19 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
-use super::{Doing, ObjectId, Repo, Result, id_in, remove_tree};
-use crate::repo::Error;
+use super::config::config_quoted;
+use super::error::{Doing, Error, Result};
+use super::id::ObjectId;
+use super::names::{RefName, path_of};
+use super::repository::Repo;
+use super::stash::StashEntry;
+use crate::sys::fs::remove_tree;
 use crate::sys::{self, Environment};
 
 /// What `git stash push` deletes when it resets the checkout.
 const OPERATION_FILES: [&str; 5] = ["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-
-#[derive(Debug, Clone)]
-pub struct StashEntry {
-    pub commit: ObjectId,
-    pub message: String,
-    /// Seconds since 1970.
-    pub time: i64,
-}
 
 pub struct Shadow<'a> {
     repo: &'a Repo,
@@ -33,11 +30,6 @@ pub struct Shadow<'a> {
 }
 
 impl Repo {
-    pub fn stash_commit(&self, commit: ObjectId) -> Result<StashEntry> {
-        let found = self.gix.find_commit(commit).doing(format!("read commit {commit}"))?;
-        Ok(StashEntry { commit, message: self.subject_of(commit)?, time: found.time().map_or(0, |time| time.seconds) })
-    }
-
     /// Real git for a person or an agent to use: with their streams, their settings and their hooks.
     pub fn git_as_typed(env: &Environment) -> Result<Command> {
         Ok(env.command(sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?))
@@ -53,19 +45,19 @@ impl<'a> Shadow<'a> {
     /// Builds it with these entries, newest first, as its stash.
     pub fn build(&self, entries: &[StashEntry]) -> Result<()> {
         let head = self.repo.head()?;
-        let branch = self.repo.current_branch()?;
+        let branch = self.repo.symbolic_target(&RefName::head())?;
         self.write_files(head, branch, entries).doing(format!("prepare the stash in {}", self.folder.display()))
     }
 
     fn write_files(
         &self,
         head: Option<ObjectId>,
-        branch: Option<BString>,
+        branch: Option<RefName>,
         stack: &[StashEntry],
     ) -> std::io::Result<()> {
         let (own, common) = (&self.repo.location.git_dir, &self.repo.location.common_dir);
         let write = |name: &[u8], content: &[u8]| {
-            let path = self.folder.join(super::path_of(name));
+            let path = self.folder.join(path_of(name));
             fs::create_dir_all(path.parent().unwrap_or(&self.folder)).and_then(|()| fs::write(path, content))
         };
         let line = |id: ObjectId| format!("{id}\n").into_bytes();
@@ -75,15 +67,15 @@ impl<'a> Shadow<'a> {
         let overrides = b"[core]\nbare = false\nsplitIndex = false\nfsmonitor = false\n";
         write(b"config", &[format.as_bytes(), &includes, overrides].concat())?;
         fs::create_dir_all(self.folder.join("refs"))?;
-        match branch.map(|name| [b"refs/heads/", name.as_bytes()].concat()) {
+        match branch.as_ref().map(RefName::bytes) {
             Some(name) => {
-                write(b"HEAD", &[b"ref: ", &name[..], b"\n"].concat())?;
-                head.map(|head| write(&name, &line(head))).transpose()?;
+                write(b"HEAD", &[b"ref: ", name.as_bytes(), b"\n"].concat())?;
+                head.map(|head| write(name, &line(head))).transpose()?;
             }
-            None => write(b"HEAD", &line(head.unwrap_or(hash.null())))?,
+            None => write(b"HEAD", &line(head.unwrap_or(ObjectId(hash.null()))))?,
         }
         if let Some(newest) = stack.first() {
-            let (mut log, mut before) = (String::new(), hash.null());
+            let (mut log, mut before) = (String::new(), ObjectId(hash.null()));
             for StashEntry { commit, message, time } in stack.iter().rev() {
                 log += &format!("{before} {commit} lanekeeper <> {time} +0000\t{message}\n");
                 before = *commit;
@@ -116,7 +108,7 @@ impl<'a> Shadow<'a> {
 
     /// The newest entry in its stash.
     pub fn newest(&self) -> Option<ObjectId> {
-        id_in(&fs::read(self.folder.join("refs/stash")).ok()?).ok()
+        ObjectId::from_hex(&fs::read(self.folder.join("refs/stash")).ok()?).ok()
     }
 
     /// After a push: ends the merge or pick that git ended in the shadow.
@@ -136,6 +128,5 @@ impl<'a> Shadow<'a> {
 }
 
 fn include(file: &Path) -> Vec<u8> {
-    let quoted = file.as_os_str().as_bytes().replace("\\", r"\\").replace("\"", "\\\"").replace("\n", r"\n");
-    [b"[include]\npath = \"", &quoted[..], b"\"\n"].concat()
+    [b"[include]\npath = ", &config_quoted(file)[..], b"\n"].concat()
 }

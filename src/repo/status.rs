@@ -1,31 +1,28 @@
-//! Which paths differ: between HEAD, the index and the files, or between two commits.
+//! Which tracked paths differ between HEAD, the index and the files.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
+use gix::index::Entry;
+use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::{self as worktree, EntryStatus, Record, Recorder};
 
-use super::{Oid, Staged, Version, fields, records};
-use crate::repo::git::Git;
-use crate::repo::{Doing, ObjectId, Repo, Result};
+use super::error::{Doing, Result};
+use super::id::{ObjectId, Version};
+use super::index::{Index, IndexFlag, Staged, flag_of, version_of};
+use super::names::path_of;
+use super::pathspec::{Paths, Scope};
+use super::repository::Repo;
 
-/// The part of a checkout that a question is about.
-#[derive(Debug, Clone, Copy)]
-pub enum Paths<'a> {
-    All,
-    /// These files and folders, named from the top.
-    Exactly(&'a [BString]),
-    /// Pathspecs as they were typed in `dir`.
-    Typed {
-        dir: &'a Path,
-        pathspecs: &'a [BString],
-    },
-}
+/// Below this many entries, starting threads costs more than it saves.
+const ENTRIES_FOR_THREADS: usize = 500;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
     pub head: Option<Version>,
     pub staged: Staged,
@@ -33,114 +30,191 @@ pub struct Change {
     pub is_edited: bool,
 }
 
-/// What two trees have at a path.
-#[derive(Debug, Clone, Copy)]
-pub struct Difference {
-    pub old: Option<Version>,
-    pub new: Option<Version>,
+/// By path from the top.
+pub type Changes = BTreeMap<BString, Change>;
+
+/// Whose question a status answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum View {
+    /// What a reset would lose: edits that an index flag hides count, and untracked files in a submodule do not.
+    AtRisk,
+    /// What `git status --ignore-submodules=none` shows.
+    Shown,
+}
+
+/// Has gix report every submodule, each of which then gets a status of its own.
+#[derive(Clone)]
+struct EverySubmodule;
+
+impl SubmoduleStatus for EverySubmodule {
+    type Output = ();
+
+    fn status(&mut self, _: &Entry, _: &BStr) -> gix::Result<Option<()>> {
+        Ok(Some(()))
+    }
 }
 
 impl Repo {
-    /// The changes to tracked files, by path from the top. It includes edits that an index flag hides from git.
-    pub fn changes(&self, paths: Paths<'_>) -> Result<BTreeMap<BString, Change>> {
-        let status = ["status", "--porcelain=v2", "-z", "--no-renames", "-uno", "--ignore-submodules=untracked"];
-        let status = self.git_about(paths, status)?;
-        let (output, index) = std::thread::scope(|scope| {
-            let output = scope.spawn(|| status.run());
-            let index = self.index_file();
-            (output.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), index)
-        });
-        let (output, index) = (output?, index?);
-        let mut changes =
-            records(&output).filter_map(|record| parse(record).transpose()).collect::<Result<BTreeMap<_, _>>>()?;
-        for (_, change) in changes.iter_mut().filter(|(path, _)| index.is_intended(path.as_bstr())) {
-            (change.head, change.staged) = (None, Staged::Intended);
-        }
+    /// The changes to tracked files, with the edits that an index flag hides from git.
+    pub fn changes(&self, index: &Index, paths: Paths<'_>) -> Result<Changes> {
+        self.status(index, paths, View::AtRisk)
+    }
 
-        let mut hidden = self.hidden_edits(&index)?;
-        if !hidden.is_empty() && !matches!(paths, Paths::All) {
-            let listed = self.git_about(paths, ["ls-files", "-z", "--full-name"])?.run()?;
-            let listed: BTreeSet<_> = records(&listed).collect();
-            hidden.retain(|(path, _)| listed.contains(path.as_slice()));
-        }
-        for (path, version) in hidden {
-            let unstaged = Change { head: Some(version), staged: Staged::Entry(version), is_edited: true };
-            changes.entry(path).or_insert(unstaged).is_edited = true;
+    /// The paths that are staged, edited or untracked, and submodules that hold any such.
+    pub fn uncommitted(&self) -> Result<Vec<PathBuf>> {
+        let index = self.index()?;
+        let mut paths = self.visible_untracked(&index)?;
+        paths.extend(self.status(&index, Paths::All, View::Shown)?.keys().map(|name| path_of(name).to_owned()));
+        paths.sort();
+        paths.dedup();
+        Ok(paths)
+    }
+
+    pub(super) fn status(&self, index: &Index, paths: Paths<'_>, view: View) -> Result<Changes> {
+        let mut scope = self.scope(paths)?;
+        let mut changes = self.staged_changes(index, &mut scope)?;
+        for name in self.edited(index, &scope, view)?.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
+            let staged = index.staged(name);
+            let head = if let Staged::Entry(version) = staged { Some(version) } else { None };
+            changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: true }).is_edited = true;
         }
         Ok(changes)
     }
 
-    /// The paths at which two commits or trees differ. `None` has no files.
-    pub fn differences(
-        &self,
-        old: Option<Oid>,
-        new: Option<Oid>,
-        paths: Paths<'_>,
-    ) -> Result<BTreeMap<BString, Difference>> {
-        let mut differences = BTreeMap::new();
-        if old == new {
-            return Ok(differences);
-        }
-        let empty = Oid(ObjectId::empty_tree(self.gix.object_hash()));
-        let [old, new] = [old, new].map(|tree| tree.unwrap_or(empty).to_string());
-        let output = self.git_about(paths, ["diff-tree", "-r", "-z", "--no-renames", &old, &new])?.run()?;
-        let mut records = records(&output);
-        while let (Some(record), Some(path)) = (records.next(), records.next()) {
-            let [old_mode, new_mode, old_id, new_id, _] = fields(&record[1..])?;
-            let (old, new) = (Version::parse(old_mode, old_id)?, Version::parse(new_mode, new_id)?);
-            differences.insert(path.into(), Difference { old, new });
-        }
-        Ok(differences)
-    }
-
-    /// The files and folders that `git clean` with these options would remove, when run in the canonical `dir`.
-    pub fn cleaned(&self, dir: &Path, options: &[BString], pathspecs: &[BString]) -> Result<Vec<PathBuf>> {
-        // No plumbing has quite the rules of `clean`, so its dry run is read. git's language is pinned.
-        let command = ["clean", "--dry-run"].map(OsStr::new).into_iter();
-        let command = command.chain(options.iter().map(|option| OsStr::from_bytes(option)));
-        let output = self.git_about(Paths::Typed { dir, pathspecs }, command)?.run()?;
-        let resolve = |quoted: &[u8]| {
-            let (name, _) = gix::quote::ansi_c::undo(quoted.as_bstr())
-                .map_err(|error| error.to_string())
-                .doing("read a name from `git clean`")?;
-            let mut path = dir.to_owned();
-            for part in Path::new(OsStr::from_bytes(&name)).components() {
-                match part {
-                    Component::ParentDir => drop(path.pop()),
-                    Component::CurDir => {}
-                    part => path.push(part),
+    /// HEAD against the index. A folder is passed over where git has noted in the index that it has HEAD's tree.
+    fn staged_changes(&self, index: &Index, scope: &mut Scope) -> Result<Changes> {
+        let (history, entries) = (self.objects().reader(), index.0.entries());
+        let (mut committed, mut is_settled) = (HashMap::<BString, Version>::new(), vec![false; entries.len()]);
+        let root = self.head()?.map(|head| self.tree_of(head)).transpose()?;
+        let mut folders = Vec::from_iter(root.map(|tree| (Vec::new(), tree, index.0.tree())));
+        while let Some((prefix, tree, noted)) = folders.pop() {
+            if noted.is_some_and(|noted| noted.num_entries.is_some() && noted.id == tree.0) || !scope.may_enter(&prefix)
+            {
+                is_settled[index.0.prefixed_entries_range(prefix.as_bstr()).unwrap_or_default()].fill(true);
+                continue;
+            }
+            let noted: HashMap<_, _> = noted.iter().flat_map(|it| &it.children).map(|it| (&it.name[..], it)).collect();
+            for (name, version) in history.entries(tree)? {
+                if version.is_folder() {
+                    folders.push(([&prefix[..], &name, b"/"].concat(), version.id, noted.get(&name[..]).copied()));
+                } else {
+                    committed.insert([&prefix[..], &name].concat().into(), version);
                 }
             }
-            Ok(path)
+        }
+
+        let mut changes = Changes::new();
+        let mut compare = |name: &BStr, head: Option<Version>, staged: Staged| {
+            let is_submodule = head.into_iter().chain(staged.stages().map(|(_, it)| it)).any(Version::is_submodule);
+            if staged != head.into() && scope.holds(name, is_submodule) {
+                changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: false });
+            }
         };
-        output.lines().filter_map(|line| line.strip_prefix(b"Would remove ")).map(resolve).collect()
+        for (entry, _) in entries.iter().zip(is_settled).filter(|(_, is_settled)| !is_settled) {
+            let name = entry.path(&index.0);
+            if entry.mode.is_sparse() {
+                for (name, version) in history.files_in(ObjectId(entry.id), name)? {
+                    compare(name.as_bstr(), committed.remove(&name), Staged::Entry(version));
+                }
+            } else {
+                let is_plain = entry.stage_raw() == 0 && !entry.id.is_empty_blob();
+                compare(
+                    name,
+                    committed.remove(name),
+                    if is_plain { Staged::Entry(version_of(entry)) } else { index.staged(name) },
+                );
+            }
+        }
+        committed.into_iter().for_each(|(name, version)| compare(name.as_bstr(), Some(version), Staged::Nothing));
+        Ok(changes)
     }
 
-    fn git_about(&self, paths: Paths<'_>, command: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Git> {
-        let (git, pathspecs) = match paths {
-            Paths::All => (self.git()?, &[][..]),
-            Paths::Exactly(names) => (self.git()?.env("GIT_LITERAL_PATHSPECS", "1"), names),
-            Paths::Typed { dir, pathspecs } => (Git::in_dir(dir, &self.env)?, pathspecs),
+    /// The index against the files.
+    fn edited<'a>(&self, index: &'a Index, scope: &Scope, view: View) -> Result<Vec<&'a BStr>> {
+        let (top, mut stack, mut found) = (self.work_dir()?, self.attribute_stack(index)?, Recorder::default());
+        let mut options = worktree::Options {
+            fs: self.gix.filesystem_options().doing("read the file system's settings")?,
+            stat: self.gix.stat_options().doing("read the file system's settings")?,
+            ..Default::default()
         };
-        // Merely asking must not start a monitor that the repository's config names.
-        let git = git.args(["-c", "core.fsmonitor=false"]).args(command).arg("--");
-        Ok(git.args(pathspecs.iter().map(|pathspec| OsStr::from_bytes(pathspec))))
-    }
-}
+        // Whole seconds would miss some edits, and have each file of a new checkout read again.
+        options.stat.use_nsec = true;
+        if index.0.prefixed_entries(scope.0.common_prefix()).is_none_or(|it| it.len() < ENTRIES_FOR_THREADS) {
+            options.thread_limit = Some(1);
+        }
+        let (pathspec, filter, should_interrupt) = (scope.0.clone(), self.conversions()?, &AtomicBool::new(false));
+        let context = worktree::Context { pathspec, stack: stack.clone(), filter, should_interrupt };
+        let (objects, progress) = (self.gix.objects.clone(), &mut gix::progress::Discard);
+        gix::status::plumbing::index_as_worktree(
+            &index.0,
+            top,
+            &mut found,
+            FastEq,
+            EverySubmodule,
+            objects,
+            progress,
+            context,
+            options,
+        )
+        .doing(format!("compare the files in {} with the index", top.display()))?;
 
-fn parse(record: &[u8]) -> Result<Option<(BString, Change)>> {
-    Ok(match record.first() {
-        Some(b'1') => {
-            let [_, states, _, head_mode, index_mode, _, head_id, index_id, path] = fields(record)?;
-            let staged = Version::parse(index_mode, index_id)?.into();
-            let head = Version::parse(head_mode, head_id)?;
-            Some((path.into(), Change { head, staged, is_edited: !states.ends_with(b".") }))
+        let (mut edited, mut doubtful) = (Vec::new(), Vec::new());
+        for Record { entry, relative_path: name, status, .. } in found.records {
+            let has_its_size = || {
+                let found = fs::symlink_metadata(top.join(path_of(name)));
+                found.is_ok_and(|it| it.is_file() && [0, it.len() as u32].contains(&entry.stat.size))
+            };
+            match status {
+                EntryStatus::NeedsUpdate(_) => {}
+                EntryStatus::Change(worktree::Change::SubmoduleModification(())) => {
+                    edited.extend(self.is_submodule_edited(name, ObjectId(entry.id), view)?.then_some(name));
+                }
+                EntryStatus::Change(worktree::Change::Modification { executable_bit_changed: false, .. })
+                    if has_its_size() =>
+                {
+                    doubtful.push((name, ObjectId(entry.id)));
+                }
+                _ => edited.push(name),
+            }
         }
-        Some(b'u') => {
-            let [_, _, _, mode1, mode2, mode3, _, id1, id2, id3, path] = fields(record)?;
-            let stages = [Version::parse(mode1, id1)?, Version::parse(mode2, id2)?, Version::parse(mode3, id3)?];
-            Some((path.into(), Change { head: stages[1], staged: Staged::Conflict(stages), is_edited: true }))
-        }
-        _ => None,
-    })
+        // A filter program may yet make of such a file what the index has.
+        let filtered = self.filtered(&mut stack, doubtful.iter().map(|(name, _)| name.as_bytes()), &[])?;
+        edited.extend(doubtful.into_iter().filter(|(name, id)| filtered.get(*name) != Some(id)).map(|(name, _)| name));
+        Ok(edited)
+    }
+
+    fn is_submodule_edited(&self, name: &BStr, staged: ObjectId, view: View) -> Result<bool> {
+        let Some(inner) = self.submodule_at(path_of(name))? else {
+            // One that has lost its git folder could hold anything.
+            return Ok(self.work_dir()?.join(path_of(name)).join(".git").is_file());
+        };
+        Ok(inner.head()? != Some(staged)
+            || match view {
+                View::AtRisk => !inner.changes(&inner.index()?, Paths::All)?.is_empty(),
+                View::Shown => !inner.uncommitted()?.is_empty(),
+            })
+    }
+
+    /// The flagged files that differ from the index. gix passes over them all, but `git reset` may not.
+    fn hidden_edits<'a>(&self, Index(index): &'a Index, scope: &mut Scope, view: View) -> Result<Vec<&'a BStr>> {
+        let (top, is_sparse) = (self.work_dir()?, self.config_flag("core.sparseCheckout"));
+        // In a sparse checkout, git drops the flag of a file that is there.
+        let counts = |flag: &IndexFlag| view == View::AtRisk || is_sparse && *flag == IndexFlag::SkipWorktree;
+        let is_edited = |entry: &Entry, flag| {
+            let path = top.join(path_of(entry.path(index)));
+            let Ok(found) = fs::symlink_metadata(&path) else { return flag == IndexFlag::AssumeUnchanged };
+            // An edit in the second that the index was written leaves no trace in the time.
+            let is_settled = i64::from(entry.stat.mtime.secs) < index.timestamp().unix_seconds();
+            let same_stat = found.len() == u64::from(entry.stat.size)
+                && found.modified().is_ok_and(|at| at == SystemTime::from(entry.stat.mtime));
+            !(same_stat && is_settled || self.holds_blob(&path, ObjectId(entry.id)))
+        };
+        let files = index.entries().iter().filter(|entry| !entry.mode.is_sparse() && !entry.mode.is_submodule());
+        let edited = files.filter(|entry| {
+            flag_of(entry)
+                .filter(counts)
+                .is_some_and(|flag| scope.holds(entry.path(index), false) && is_edited(entry, flag))
+        });
+        Ok(edited.map(|entry| entry.path(index)).collect())
+    }
 }

@@ -2,9 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
+use gix::config::{File, Source};
 
-use super::{Doing, Location, Repo, Result, fields, path_of};
+use super::error::{Doing, Result};
+use super::location::Location;
+use super::names::{RefName, name_of, path_of};
+use super::refs::RefUpdate;
+use super::repository::Repo;
+use super::walk::Range;
 
 /// Marks the commit that a submodule was cloned at as one that exists elsewhere.
 const START: &str = "refs/remotes/lanekeeper/start";
@@ -15,22 +20,23 @@ impl Repo {
     pub fn copy_submodules(&self, source: &Self) -> Result<()> {
         for (name, path) in self.declared_submodules()? {
             let Some(theirs) = source.submodule_at(&path)? else { continue };
-            let wanted = self.git()?.args(["--literal-pathspecs", "ls-tree", "HEAD", "--"]).arg(&path).run()?;
-            let [b"160000", _, commit, ..] = wanted.fields().collect::<Vec<_>>()[..] else { continue };
+            let wanted =
+                self.objects().reader().entry_at(self.tree_of(self.commit_of("HEAD".into())?)?, name_of(&path))?;
+            let Some(commit) = wanted.filter(|it| it.is_submodule()).map(|it| it.id) else { continue };
             let (git_dir, folder) = (self.location.git_dir.join("modules").join(name), self.work_dir()?.join(&path));
             std::fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir)).doing("make a submodule's git folder")?;
             let clone = ["-c", "protocol.file.allow=always", "clone", "--quiet", "--no-checkout", "--separate-git-dir"];
-            self.git_to_the_end()?.args(clone).arg(git_dir).arg("--").arg(theirs.work_dir()?).arg(&folder).run()?;
+            self.git()?.apart().args(clone).arg(git_dir).arg("--").arg(theirs.work_dir()?).arg(&folder).run()?;
 
             let ours = Self::discover(&folder, &self.env)?;
             if let Some(url) = theirs.config("remote.origin.url") {
                 ours.git()?.args(["config", "--", "remote.origin.url"]).bytes(&url).run()?;
             }
-            if ours.commit_of(commit.as_bstr()).is_err() {
-                ours.git()?.args(["fetch", "--quiet", "--no-auto-gc", "origin"]).bytes(commit).run()?;
+            if ours.object_size(commit).is_none() {
+                ours.git()?.args(["fetch", "--quiet", "--no-auto-gc", "origin"]).arg(commit.to_string()).run()?;
             }
-            ours.git_to_the_end()?.args(["checkout", "--quiet", "--force", "--detach"]).bytes(commit).run()?;
-            ours.git_to_the_end()?.args(["update-ref", START, "HEAD"]).run()?;
+            ours.git()?.apart().args(["checkout", "--quiet", "--force", "--detach"]).arg(commit.to_string()).run()?;
+            ours.update_refs([RefUpdate::pin(RefName::new(START), Some(commit))], "lanekeeper: lane new")?;
             ours.copy_submodules(&theirs)?;
         }
         Ok(())
@@ -42,19 +48,28 @@ impl Repo {
         for (_, path) in self.declared_submodules()? {
             let Some(submodule) = self.submodule_at(&path)? else { continue };
             found.extend(submodule.submodules_with_own_commits()?);
-            if !submodule.git()?.args(["rev-list", "-1"]).args(ONLY_HERE).run()?.is_empty() {
+            if submodule.has_own_commits()? {
                 found.push(submodule);
             }
         }
         Ok(found)
     }
 
-    /// Writes the commits that no remote has to a file that `git fetch` can read.
-    pub fn bundle_own_commits(&self, file: &Path) -> Result<()> {
-        self.git_to_the_end()?.args(["bundle", "create", "--quiet"]).arg(file).args(ONLY_HERE).run().map(drop)
+    /// As `ONLY_HERE` says it to git.
+    fn has_own_commits(&self) -> Result<bool> {
+        let [branches, published @ ..] = RefName::public_folders();
+        let tips =
+            self.references(&branches)?.into_values().chain(self.head()?).chain(self.target_of(&RefName::stash())?);
+        let range = Range { tips: tips.collect(), hidden: self.sound_references(&published)?.into_values().collect() };
+        Ok(!self.commits_in(&range)?.is_empty())
     }
 
-    fn submodule_at(&self, path: &Path) -> Result<Option<Self>> {
+    /// Writes the commits that no remote has to a file that `git fetch` can read.
+    pub fn bundle_own_commits(&self, file: &Path) -> Result<()> {
+        self.git()?.apart().args(["bundle", "create", "--quiet"]).arg(file).args(ONLY_HERE).run().map(drop)
+    }
+
+    pub(super) fn submodule_at(&self, path: &Path) -> Result<Option<Self>> {
         let folder = self.location.top().join(path);
         let is_real = folder.canonicalize().is_ok_and(|real| real == folder);
         Location::at(&folder).filter(|_| is_real).map(|found| Self::open(found, &self.env)).transpose()
@@ -62,19 +77,18 @@ impl Repo {
 
     /// Each name and path in `.gitmodules`, except those that would lead out of their folder.
     fn declared_submodules(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
-        if !self.location.top().join(".gitmodules").is_file() {
+        let file = self.location.top().join(".gitmodules");
+        if !file.is_file() {
             return Ok(Vec::new());
         }
-        let git = self.git()?.args(["config", "-z", "--file=.gitmodules", "--get-regexp", r"^submodule\..*\.path$"]);
-        let listed = git.answer()?.unwrap_or_default();
+        let config = File::from_path_no_includes(file, Source::Local).doing("read .gitmodules")?;
         let inside = |bytes: &[u8]| {
             let is_plain = path_of(bytes).components().all(|part| matches!(part, std::path::Component::Normal(_)));
             (is_plain && !bytes.is_empty()).then(|| path_of(bytes).to_owned())
         };
-        let declared = |entry: &[u8]| {
-            let (key, path) = entry.split_once_str("\n")?;
-            Some((inside(key.strip_prefix(b"submodule.")?.strip_suffix(b".path")?)?, inside(path)?))
-        };
-        Ok(fields(&listed).filter_map(declared).collect())
+        let sections = config.sections_by_name("submodule").into_iter().flatten();
+        Ok(sections
+            .filter_map(|it| Some((inside(it.header().subsection_name()?)?, inside(&it.value("path")?)?)))
+            .collect())
     }
 }

@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::{Doing, Error, Result};
+use super::error::{Doing, Error, Result};
+use super::location::Location;
 use crate::sys::{self, Environment};
 
 /// The variables by which git's caller, or a hook's, would point our git at another repository or index.
@@ -27,6 +28,22 @@ const LOCATION_VARIABLES: [&str; 9] = [
 /// Long enough for a checkout of any size, so it only ends a git that hangs.
 const TIMEOUT: Duration = Duration::from_secs(30 * 60);
 
+/// Such as `2.47.3`.
+pub fn git_version(env: &Environment) -> Result<String> {
+    let answer = Git::in_dir(Path::new("/"), env)?.arg("version").run()?;
+    Ok(answer.fields().nth(2).unwrap_or_default().to_str_lossy().into_owned())
+}
+
+/// The records of git's `-z` output.
+pub fn nul_split(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split_str("\0").filter(|record| !record.is_empty())
+}
+
+/// Records as git's `-z` input.
+pub fn nul_joined(records: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Vec<u8> {
+    records.into_iter().flat_map(|record| [record.as_ref(), b"\0"].concat()).collect()
+}
+
 /// One run of the real git, never of a shim. Hooks are off, and git asks no questions.
 pub struct Git {
     command: Command,
@@ -34,7 +51,17 @@ pub struct Git {
 }
 
 impl Git {
-    const OWN_ARGUMENTS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+    /// Nor does it start a file monitor that the repository's config names.
+    const OWN_ARGUMENTS: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+
+    /// At the top of a checkout, even one that git would not find by itself.
+    pub fn at(location: &Location, env: &Environment) -> Result<Self> {
+        let git = Self::in_dir(location.top(), env)?;
+        Ok(match location.is_detached() {
+            true => git.env("GIT_DIR", &location.git_dir).env("GIT_WORK_TREE", location.top()),
+            false => git,
+        })
+    }
 
     pub fn in_dir(dir: &Path, env: &Environment) -> Result<Self> {
         Self::new(dir, env, Self::OWN_ARGUMENTS)
@@ -42,10 +69,10 @@ impl Git {
 
     /// For what is done in the user's name, and so must pass their hooks.
     pub fn with_hooks(dir: &Path, env: &Environment) -> Result<Self> {
-        Self::new(dir, env, ["-c", "color.ui=never"])
+        Self::new(dir, env, ["-c", "color.ui=never", "-c", "core.fsmonitor=false"])
     }
 
-    fn new(dir: &Path, env: &Environment, own_arguments: [&str; 2]) -> Result<Self> {
+    fn new(dir: &Path, env: &Environment, own_arguments: [&str; 4]) -> Result<Self> {
         let program = sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?;
         let mut command = env.command(program);
         for name in LOCATION_VARIABLES {
@@ -72,6 +99,11 @@ impl Git {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.command.env(name, value);
+        self
+    }
+
+    pub fn moved_to(mut self, dir: &Path) -> Self {
+        self.command.current_dir(dir);
         self
     }
 

@@ -3,11 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bstr::{BStr, ByteSlice};
 use gix::hashtable::HashMap;
 
-use super::{History, Objects};
-use crate::repo::{Doing, ObjectId, Repo, Result};
+use super::commit::Commit;
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::names::RefName;
+use super::objects::{History, Objects};
+use super::repository::Repo;
 
 /// A reader is reopened after this many commits, which lets go of the pages that it mapped.
 const COMMITS_PER_READER: usize = 8192;
@@ -29,45 +32,37 @@ impl Range {
 }
 
 impl Repo {
-    /// Reads `A`, `^A`, `A..B`, `A...B` and `A^!`.
-    pub fn range<'a>(&self, words: impl IntoIterator<Item = &'a BStr>) -> Result<Range> {
-        let commit = |name: &[u8]| self.commit_of(if name.is_empty() { "HEAD".into() } else { name.as_bstr() });
-        let mut range = Range::default();
-        for word in words {
-            if let Some((left, right)) = word.split_once_str("...") {
-                let sides = [commit(left)?, commit(right)?];
-                let bases = self.git()?.args(["merge-base", "--all"]).args(sides.map(|id| id.to_string())).answer()?;
-                range.hidden.extend(ids(&bases.unwrap_or_default()));
-                range.tips.extend(sides);
-            } else if let Some((base, tip)) = word.split_once_str("..") {
-                range.hidden.push(commit(base)?);
-                range.tips.push(commit(tip)?);
-            } else if let Some(name) = word.strip_suffix(b"^!") {
-                let id = commit(name)?;
-                range.hidden.extend(self.objects().reader().commit(id)?.parents);
-                range.tips.push(id);
-            } else if let Some(name) = word.strip_prefix(b"^") {
-                range.hidden.push(commit(name)?);
-            } else {
-                range.tips.push(self.commit_of(word)?);
-            }
+    /// Newest first.
+    pub fn commits_in(&self, range: &Range) -> Result<Vec<ObjectId>> {
+        if range.tips.iter().all(|tip| range.hidden.contains(tip)) {
+            return Ok(Vec::new());
         }
-        Ok(range)
+        self.objects().walk(range)?.collect()
     }
 
-    /// What the refs under these prefixes point at, which may be tags.
-    pub fn ref_targets(&self, prefixes: &[&BStr]) -> Result<Vec<ObjectId>> {
-        let git = self.git()?.args(["for-each-ref", "--format=%(objectname)", "--"]);
-        Ok(ids(&prefixes.iter().fold(git, |git, prefix| git.bytes(prefix)).run()?).collect())
+    /// The commits that `tip` has and `base` lacks, newest first.
+    pub fn commits_beyond(&self, tip: ObjectId, base: ObjectId) -> Result<Vec<ObjectId>> {
+        self.commits_in(&Range::between(base, tip))
     }
-}
 
-fn ids(lines: &[u8]) -> impl Iterator<Item = ObjectId> {
-    lines.lines().filter_map(|line| ObjectId::from_hex(line).ok())
+    /// Whether some branch, tag or remote branch holds this commit.
+    pub fn is_on_a_branch(&self, commit: ObjectId) -> Result<bool> {
+        let hidden = self.sound_references(&RefName::public_folders())?.into_values().collect();
+        Ok(self.gix.has_object(commit.0) && self.commits_in(&Range { tips: vec![commit], hidden })?.is_empty())
+    }
+
+    /// The subjects of the commits that `tip` has and `base` lacks, oldest first. With no base, only the tip's.
+    pub fn subjects(&self, tip: ObjectId, base: Option<ObjectId>) -> Result<Vec<String>> {
+        let range = Range { tips: vec![tip], hidden: Vec::from_iter(base) };
+        let commits = self.objects().walk(&range)?.map(|id| self.commit(id?));
+        let plain = commits.filter(|commit| !commit.as_ref().is_ok_and(|commit| commit.parents.len() > 1));
+        let plain: Vec<_> = plain.take(base.map_or(1, |_| usize::MAX)).collect::<Result<_>>()?;
+        Ok(plain.iter().rev().map(Commit::subject).collect())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
+enum Visibility {
     Shown,
     Hidden,
 }
@@ -78,7 +73,7 @@ struct Queued {
     time: i64,
     turn: Reverse<usize>,
     id: ObjectId,
-    mark: Mark,
+    mark: Visibility,
     parents: Vec<ObjectId>,
 }
 
@@ -86,7 +81,7 @@ struct Queued {
 pub struct Walk<'a> {
     history: History<'a>,
     shallow: Vec<ObjectId>,
-    marks: HashMap<ObjectId, Mark>,
+    marks: HashMap<ObjectId, Visibility>,
     queue: BinaryHeap<Queued>,
     turns: usize,
     /// The turn at which `history` was opened.
@@ -108,7 +103,7 @@ impl<'a> Objects<'a> {
             opened: 0,
             settled: None,
         };
-        for (ends, mark) in [(&range.hidden, Mark::Hidden), (&range.tips, Mark::Shown)] {
+        for (ends, mark) in [(&range.hidden, Visibility::Hidden), (&range.tips, Visibility::Shown)] {
             for end in ends {
                 if let Some(id) = walk.history.peel(*end)? {
                     walk.reach(id, mark)?;
@@ -129,7 +124,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Queues a commit that is new, or newly hidden, and says whether it did.
-    fn reach(&mut self, id: ObjectId, mark: Mark) -> Result<bool> {
+    fn reach(&mut self, id: ObjectId, mark: Visibility) -> Result<bool> {
         if self.marks.get(&id).is_some_and(|known| *known >= mark) {
             return Ok(false);
         }
@@ -153,12 +148,12 @@ impl<'a> Walk<'a> {
 
     /// Wrong clocks can leave a hidden commit in the range, as they can in git. They never take one out.
     fn settle(&mut self) -> Result<()> {
-        let mut waiting = self.queue.iter().filter(|queued| queued.mark == Mark::Shown).count();
+        let mut waiting = self.queue.iter().filter(|queued| queued.mark == Visibility::Shown).count();
         let (mut shown, mut oldest, mut slack) = (Vec::new(), i64::MAX, CLOCK_SLACK);
         while let Some(commit) = self.queue.pop() {
             let queued = self.expand(&commit)?;
-            waiting -= usize::from(commit.mark == Mark::Shown);
-            if self.marks[&commit.id] == Mark::Shown {
+            waiting -= usize::from(commit.mark == Visibility::Shown);
+            if self.marks[&commit.id] == Visibility::Shown {
                 waiting += queued;
                 oldest = oldest.min(commit.time);
                 shown.push(commit.id);
@@ -169,7 +164,7 @@ impl<'a> Walk<'a> {
             }
         }
         let marks = std::mem::take(&mut self.marks);
-        shown.retain(|id| marks[id] == Mark::Shown);
+        shown.retain(|id| marks[id] == Visibility::Shown);
         self.settled = Some(shown.into_iter());
         Ok(())
     }

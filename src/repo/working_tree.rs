@@ -1,14 +1,23 @@
-//! A checkout's working files: what is uncommitted, as a list or as trees, and how two trees differ.
+//! A checkout's uncommitted work, as trees.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::fs::{self, File, Metadata};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 
-use bstr::ByteSlice;
-use serde::Serialize;
-use tempfile::TempDir;
+use bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::{Editor, EntryKind};
+use gix::objs::{FindExt, Tree};
 
-use super::{Doing, Git, ObjectId, Repo, Result, fields, id_in, is_absent, joined, path_of, paths_in};
-use crate::repo::changes::{Oid, Paths};
+use super::error::{Doing, Result};
+use super::id::{ObjectId, Version};
+use super::index::{Index, Staged};
+use super::names::{name_of, path_of};
+use super::pathspec::Paths;
+use super::repository::Repo;
+use super::status::View;
+use crate::sys::fs::{failed, folder_of, is_absent};
 
 /// An untracked file above this size is not copied into the repository's objects.
 const LARGEST_UNTRACKED: u64 = 64 << 20;
@@ -24,147 +33,113 @@ pub struct Files {
     pub left_out: Vec<PathBuf>,
 }
 
-#[derive(Debug, Clone)]
-pub struct Change {
-    pub kind: ChangeKind,
-    pub path: PathBuf,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum ChangeKind {
-    Added,
-    Modified,
-    Deleted,
-}
-
-/// One file's changed lines. A binary file has none.
-pub struct LineCount {
-    pub path: PathBuf,
-    pub added: u64,
-    pub deleted: u64,
-}
-
-/// Which files that git does not track are wanted.
-pub enum Untracked<'a> {
-    /// Those that git does not ignore.
-    Visible,
-    /// Those that it ignores. A folder of nothing else stands for all in it.
-    Ignored,
-    /// Those that this file of ignore patterns matches, if git ignores them too.
-    IgnoredAndListedIn(&'a Path),
-}
-
-/// A copy of the index, for git to work on while the real one stays as it is.
-pub(super) struct DraftIndex(TempDir);
-
-impl DraftIndex {
-    pub fn of(repo: &Repo) -> Result<Self> {
-        let git_dir = &repo.location.git_dir;
-        let folder = tempfile::tempdir_in(git_dir).or_else(|_| tempfile::tempdir());
-        let draft = Self(folder.doing("make a temporary folder")?);
-        let copy = || {
-            let mut real = File::open(git_dir.join("index"))?;
-            let mut copy = File::create(draft.path())?;
-            std::io::copy(&mut real, &mut copy)?;
-            // git compares this time with each file's, to find edits made in the index's own second.
-            copy.set_modified(real.metadata()?.modified()?)
-        };
-        copy().or_else(|error| if is_absent(&error) { Ok(()) } else { Err(error) }).doing("copy the index")?;
-        Ok(draft)
-    }
-
-    pub fn path(&self) -> PathBuf {
-        self.0.path().join("index")
-    }
-
-    pub fn git(&self, repo: &Repo) -> Result<Git> {
-        Ok(repo.git_to_the_end()?.env("GIT_INDEX_FILE", self.path()))
-    }
-}
+/// What to put at each path. `None` removes it.
+type Edits = BTreeMap<BString, Option<Version>>;
 
 impl Repo {
-    /// The paths that are staged, edited or untracked, and submodules that hold any such.
-    pub fn uncommitted(&self) -> Result<Vec<PathBuf>> {
-        let status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=none"];
-        let listed = self.git()?.args(status).run()?;
-        let mut paths: Vec<_> = fields(&listed).filter_map(|entry| Some(path_of(entry.get(3..)?).to_owned())).collect();
-        paths.sort();
-        paths.dedup();
-        Ok(paths)
-    }
-
-    pub fn untracked(&self, which: Untracked<'_>) -> Result<Vec<PathBuf>> {
-        let git = self.git()?.args(["ls-files", "-z", "--others"]);
-        Ok(paths_in(&match which {
-            Untracked::Visible => git.arg("--exclude-standard").run()?,
-            Untracked::Ignored => git.args(["--ignored", "--exclude-standard", "--directory"]).run()?,
-            Untracked::IgnoredAndListedIn(patterns) => {
-                return self.ignored_among(&paths_in(&git.args(["--ignored", "--exclude-from"]).arg(patterns).run()?));
-            }
-        }))
-    }
-
-    pub fn ignored_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        let git = self.git()?.args(["check-ignore", "-z", "--stdin"]).input(joined(paths));
-        Ok(paths_in(&git.answer()?.unwrap_or_default()))
-    }
-
     /// Stores the working files as trees, and touches neither them nor the index.
     pub fn files(&self) -> Result<Files> {
-        let (top, head) = (self.work_dir()?, self.commit_of("HEAD".into())?);
-        let draft = DraftIndex::of(self)?;
+        let (top, head, index) = (self.work_dir()?, self.commit_of("HEAD".into())?, self.index()?);
+        let (tree, changes) = (self.tree_of(head)?, self.status(&index, Paths::All, View::Shown)?);
+        let entry = |staged| if let Staged::Entry(version) = staged { Some(version) } else { None };
+        let mut edits: Edits = changes.iter().map(|(name, change)| (name.clone(), entry(change.staged))).collect();
         // An index with conflicts has no tree.
-        let staged = draft.git(self)?.arg("write-tree").run().map_or_else(|_| self.tree_of(head), |id| id_in(&id))?;
+        let has_conflicts = changes.values().any(|change| matches!(change.staged, Staged::Conflict(_)));
+        let staged = if has_conflicts { tree } else { self.edited_tree(tree, &edits)? };
+
         let fits = |path: &PathBuf| {
             fs::symlink_metadata(top.join(path)).is_ok_and(|found| !found.is_dir() && found.len() <= LARGEST_UNTRACKED)
         };
-        let (kept, left_out): (Vec<_>, Vec<_>) = self.untracked(Untracked::Visible)?.into_iter().partition(fits);
-        let lenient = ["-c", "core.safecrlf=false"];
-        draft.git(self)?.args(lenient).args(["add", "--update"]).run()?;
-        let add = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
-        draft.git(self)?.args(lenient).args(add).input(joined(kept)).run()?;
-        let working = id_in(&draft.git(self)?.arg("write-tree").run()?)?;
-        Ok(Files { head, staged, working, left_out })
+        let (kept, left_out): (Vec<_>, Vec<_>) = self.visible_untracked(&index)?.into_iter().partition(fits);
+        let edited = changes.iter().filter(|(_, change)| change.is_edited).map(|(name, _)| name.as_bstr());
+        edits.extend(self.store_files(&index, edited.chain(kept.iter().map(|path| name_of(path))))?);
+        Ok(Files { head, staged, working: self.edited_tree(tree, &edits)?, left_out })
     }
 
     /// Gives this clean checkout, which is at `files.head`, the same uncommitted work.
     pub fn take_on(&self, files: &Files) -> Result<()> {
-        let read = || self.git_to_the_end().map(|git| git.args(["read-tree", "--no-recurse-submodules"]));
-        read()?.args(["--reset", "-u", &files.working.to_string()]).run()?;
-        read()?.args(["--reset", &files.staged.to_string()]).run().map(drop)
+        let read = || self.git().map(|git| git.apart().args(["read-tree", "--no-recurse-submodules", "--reset"]));
+        read()?.args(["-u", &files.working.to_string()]).run()?;
+        read()?.arg(files.staged.to_string()).run().map(drop)
     }
 
-    /// How two trees or commits differ. A rename is a deletion and an addition.
-    pub fn tree_changes(&self, from: ObjectId, to: ObjectId) -> Result<Vec<Change>> {
-        let differences = self.differences(Some(Oid(from)), Some(Oid(to)), Paths::All)?;
-        let changes = differences.into_iter().map(|(path, difference)| {
-            let kind = match (difference.old, difference.new) {
-                (None, _) => ChangeKind::Added,
-                (_, None) => ChangeKind::Deleted,
-                _ => ChangeKind::Modified,
+    /// What `git add` would stage at each of these paths.
+    fn store_files<'a>(&self, index: &Index, names: impl Iterator<Item = &'a BStr>) -> Result<Edits> {
+        let found: Vec<_> = names.map(|name| Ok((name, self.look(name)?))).collect::<Result<_>>()?;
+        let (mut stack, mut conversions) = (self.attribute_stack(index)?, self.conversions()?);
+        let plain = found.iter().filter(|(_, found)| found.as_ref().is_some_and(Metadata::is_file));
+        let filtered = self.filtered(&mut stack, plain.map(|(name, _)| name.as_bytes()), &["-w"])?;
+        let disk = self.gix.filesystem_options().doing("read the file system's settings")?;
+        let mut store = |name: &BStr, found: Metadata| -> Result<Option<Version>> {
+            let (path, old) = (self.work_dir()?.join(path_of(name)), index.0.entry_by_path(name));
+            let old_mode = old.map(|entry| entry.mode.bits());
+            if found.is_symlink() {
+                let target = fs::read_link(&path).map_err(failed("read", &path))?;
+                return Ok(Some(Version { mode: Version::LINK, id: self.add_blob(name_of(&target))? }));
+            } else if !found.is_file() {
+                let inner = self.submodule_at(path_of(name))?.map(|inner| inner.head()).transpose()?.flatten();
+                let unmoved = old.filter(|entry| entry.mode.is_submodule()).map(|entry| ObjectId(entry.id));
+                return Ok(inner.or(unmoved).map(|id| Version { mode: Version::SUBMODULE, id }));
+            }
+            let mode = match old_mode {
+                Some(Version::LINK) if !disk.symlink => Version::LINK,
+                Some(Version::PROGRAM) if !disk.executable_bit => Version::PROGRAM,
+                _ if disk.executable_bit && found.mode() & 0o100 != 0 => Version::PROGRAM,
+                _ => Version::FILE,
             };
-            Change { kind, path: path_of(&path).to_owned() }
-        });
-        Ok(changes.collect())
-    }
-
-    pub fn line_counts(&self, from: ObjectId, to: ObjectId) -> Result<Vec<LineCount>> {
-        let listed = self.diff_tree(from, to)?.args(["-z", "--no-renames", "--numstat"]).run()?;
-        let count = |entry: &[u8]| {
-            let mut parts = entry.splitn_str(3, "\t");
-            let mut number = || Some(parts.next()?.to_str().ok()?.parse().unwrap_or(0));
-            Some(LineCount { added: number()?, deleted: number()?, path: path_of(parts.next()?).to_owned() })
+            if let Some(id) = filtered.get(name) {
+                return Ok(Some(Version { mode, id: *id }));
+            }
+            let at = stack.at_path(path_of(name), None, &self.gix.objects).doing("read the attributes")?;
+            let (file, mut bytes) = (File::open(&path).map_err(failed("read", &path))?, Vec::new());
+            let converted = conversions.convert_to_git(
+                file,
+                path_of(name),
+                &mut |_, out| _ = at.matching_attributes(out),
+                &mut |staged| Ok(old.and_then(|entry| self.gix.objects.find_blob(&entry.id, staged).ok()).map(drop)),
+            );
+            converted.doing(format!("convert {name}"))?.read_to_end(&mut bytes).map_err(failed("read", &path))?;
+            Ok(Some(Version { mode, id: self.add_blob(&bytes)? }))
         };
-        Ok(fields(&listed).filter_map(count).collect())
+        found
+            .into_iter()
+            .map(|(name, found)| Ok((name.to_owned(), found.map_or(Ok(None), |it| store(name, it))?)))
+            .collect()
     }
 
-    /// A patch that `git apply` takes.
-    pub fn patch(&self, from: ObjectId, to: ObjectId) -> Result<Vec<u8>> {
-        self.diff_tree(from, to)?.args(["--patch", "--binary", "--find-renames"]).run()
+    /// What is at a path. To git, there is nothing behind a link.
+    fn look(&self, name: &BStr) -> Result<Option<Metadata>> {
+        let path = self.work_dir()?.join(path_of(name));
+        let mut folders = folder_of(&path).ancestors().take(name.find_iter("/").count());
+        match fs::symlink_metadata(&path) {
+            _ if folders.any(|folder| folder.is_symlink()) => Ok(None),
+            Err(error) if is_absent(&error) => Ok(None),
+            found => Ok(Some(found.map_err(failed("look at", &path))?)),
+        }
     }
 
-    fn diff_tree(&self, from: ObjectId, to: ObjectId) -> Result<Git> {
-        Ok(self.git()?.args(["diff-tree", "-r", "--ignore-submodules=none", &from.to_string(), &to.to_string()]))
+    fn edited_tree(&self, tree: ObjectId, edits: &Edits) -> Result<ObjectId> {
+        if edits.is_empty() {
+            return Ok(tree);
+        }
+        let edit = || -> gix::Result<_> {
+            let root = Tree::from(self.gix.find_tree(tree.0)?.decode()?);
+            let mut editor = Editor::new(root, &self.gix.objects, self.gix.object_hash());
+            // Removals go first, since a file may take a folder's place or the other way round.
+            for (name, _) in edits.iter().filter(|(_, version)| version.is_none()) {
+                editor.remove(name.split_str("/").map(BStr::new))?;
+            }
+            for (name, version) in edits.iter().filter_map(|(name, version)| Some((name, (*version)?))) {
+                let kind = match version.mode {
+                    Version::PROGRAM => EntryKind::BlobExecutable,
+                    Version::LINK => EntryKind::Link,
+                    Version::SUBMODULE => EntryKind::Commit,
+                    _ => EntryKind::Blob,
+                };
+                editor.upsert(name.split_str("/").map(BStr::new), kind, version.id.0)?;
+            }
+            editor.write(|tree| self.gix.write_object(tree).map(gix::Id::detach))
+        };
+        edit().map(ObjectId).doing("write a tree")
     }
 }

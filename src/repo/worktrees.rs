@@ -1,36 +1,25 @@
-//! Linked worktrees, and the git work that lanes are made of.
+//! A repository's checkouts, as its git folder records them.
 
-mod add;
-mod branches;
-mod files;
-mod landing;
-mod merge;
-mod progress;
-mod stash;
-mod submodules;
-
-use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub use add::{Filling, Head};
 use bstr::{BString, ByteSlice};
-pub use files::{Change, ChangeKind, Files, LineCount, Untracked};
-pub use merge::{Merged, Sign};
-pub use stash::{Shadow, StashEntry};
 
-use super::{Doing, Git, Location, ObjectId, Repo, Result};
-use crate::sys::fs::{is_absent, remove_tree};
+use super::error::{Error, Result};
+use super::location::Location;
+use super::names::{BranchName, RefName, path_of};
+use super::repository::{Backend, Repo};
+use crate::sys::fs::remove_tree;
 
 /// One of a repository's checkouts, as its git folder describes it. The folder itself may be gone.
 #[derive(Debug, Clone)]
-pub struct Checkout {
+pub struct Worktree {
     pub path: PathBuf,
     pub git_dir: PathBuf,
 }
 
-impl Checkout {
+impl Worktree {
     /// The checkout that a linked worktree's git folder points at.
     pub fn linked(git_dir: PathBuf) -> Option<Self> {
         let pointer = fs::read(git_dir.join("gitdir")).ok()?;
@@ -66,7 +55,7 @@ impl Checkout {
     fn will_return_to(&self, branch: &str) -> bool {
         ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().any(|file| {
             let name = fs::read_to_string(self.git_dir.join(file)).unwrap_or_default();
-            name.trim().trim_start_matches("refs/heads/") == branch
+            BranchName::typed(name.trim()).bytes() == branch
         })
     }
 }
@@ -80,39 +69,36 @@ impl Location {
         folders
     }
 
-    pub fn linked_checkouts(&self) -> impl Iterator<Item = Checkout> + use<> {
-        self.linked_git_dirs().into_iter().filter_map(Checkout::linked)
+    pub fn linked_checkouts(&self) -> impl Iterator<Item = Worktree> + use<> {
+        self.linked_git_dirs().into_iter().filter_map(Worktree::linked)
     }
 }
 
 impl Repo {
     /// Another checkout of this repository. Its refs can be read even if its folder is gone.
-    pub fn at(&self, checkout: &Checkout) -> Result<Self> {
-        let (git_dir, common_dir) = (checkout.git_dir.clone(), self.location.common_dir.clone());
-        Self::open(checkout.location().unwrap_or(Location { work_dir: None, git_dir, common_dir }), &self.env)
+    pub fn at(&self, checkout: &Worktree) -> Result<Self> {
+        let location = checkout.location().or_else(|| Location::of(checkout.git_dir.clone(), None));
+        Self::open(location.ok_or_else(|| Error::NoRepository(checkout.git_dir.clone()))?, &self.env)
     }
 
-    /// The repository's first checkout. A bare repository has none.
-    pub fn first_checkout(&self) -> Option<Checkout> {
-        let git_dir = self.location.common_dir.clone();
-        // A submodule's git folder names its checkout.
-        let named = self.config("core.worktree").and_then(|path| git_dir.join(path_of(&path)).canonicalize().ok());
-        let checkout = Checkout { path: named.unwrap_or_else(|| self.location.main_checkout().to_owned()), git_dir };
-        let is_bare = self.config_flag("core.bare") || checkout.location()?.work_dir.is_none();
-        (!is_bare).then_some(checkout)
+    /// The main checkout, provided that it is there. A bare repository has none.
+    pub fn first_checkout(&self) -> Option<Worktree> {
+        let (path, git_dir) = (self.location.main_checkout().to_owned(), self.location.common_dir.clone());
+        let checkout = Worktree { path, git_dir };
+        (!self.config_flag("core.bare") && checkout.location()?.work_dir.is_some()).then_some(checkout)
     }
 
     /// The branch that a checkout is on.
-    pub fn branch_at(&self, checkout: &Checkout) -> Result<Option<BString>> {
-        if !self.gix_reads_refs() {
+    pub fn branch_at(&self, checkout: &Worktree) -> Result<Option<BString>> {
+        if self.backend == Backend::Git {
             return self.at(checkout)?.current_branch();
         }
         let head = fs::read(checkout.git_dir.join("HEAD")).unwrap_or_default();
-        Ok(head.trim().strip_prefix(b"ref: refs/heads/").map(BString::from))
+        Ok(head.trim().strip_prefix(b"ref: ").and_then(|name| Some(RefName::new(name).branch()?.bytes().to_owned())))
     }
 
     /// The checkouts that are on a branch, or in the middle of work on it.
-    pub fn checkouts_of(&self, branch: &str) -> Result<Vec<Checkout>> {
+    pub fn checkouts_of(&self, branch: &str) -> Result<Vec<Worktree>> {
         let mut found = Vec::new();
         for checkout in self.first_checkout().into_iter().chain(self.location.linked_checkouts()) {
             if checkout.will_return_to(branch) || self.branch_at(&checkout)?.is_some_and(|name| name == branch) {
@@ -126,7 +112,7 @@ impl Repo {
     pub fn forget_worktree(&self, path: &Path) -> Result<()> {
         let name = path.file_name().unwrap_or_default().as_bytes();
         for git_dir in self.location.linked_git_dirs() {
-            let is_it = match Checkout::linked(git_dir.clone()) {
+            let is_it = match Worktree::linked(git_dir.clone()) {
                 Some(checkout) => checkout.path == path,
                 // git names the folder after the worktree's, with a number if that name is taken.
                 None => (git_dir.file_name().and_then(|id| id.as_bytes().strip_prefix(name)))
@@ -140,35 +126,4 @@ impl Repo {
         }
         Ok(())
     }
-
-    fn config_flag(&self, key: &str) -> bool {
-        self.gix.config_snapshot().boolean(key).unwrap_or(false)
-    }
-
-    /// git for a change that must not be cut short: a signal to our process group does not reach it.
-    fn git_to_the_end(&self) -> Result<Git> {
-        Ok(self.git()?.apart().args(["-c", "core.fsmonitor=false"]))
-    }
-}
-
-fn path_of(bytes: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(bytes))
-}
-
-/// The fields of git's `-z` output.
-fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
-    output.split(|byte| *byte == 0).filter(|field| !field.is_empty())
-}
-
-fn paths_in(output: &[u8]) -> Vec<PathBuf> {
-    fields(output).map(|path| path_of(path).to_owned()).collect()
-}
-
-/// Paths as git's `-z` input.
-fn joined(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [path.as_ref().as_os_str().as_bytes(), b"\0"].concat()).collect()
-}
-
-fn id_in(output: &[u8]) -> Result<ObjectId> {
-    ObjectId::from_hex(output.trim()).doing("read an object id from git")
 }

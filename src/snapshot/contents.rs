@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tempfile::NamedTempFile;
 
-use super::{Error, Result};
-use crate::store::{self, make_private_dir};
+use super::Result;
+use crate::store;
+use crate::sys::fs::{Access, Draft, failed};
 
 /// A file up to this size is read once, into memory.
 const SMALL: u64 = 1 << 20;
@@ -38,7 +38,7 @@ impl Content {
                     sink(&buffer[..length])?;
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => return Err(Error::file("read", origin)(error)),
+                Err(error) => return Err(failed("read", origin)(error).into()),
             }
         }
     }
@@ -56,22 +56,10 @@ pub(super) fn open_plain(path: &Path) -> io::Result<File> {
     Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
 }
 
-/// A private file in `folder`, which is made if need be. It is removed unless it is given a name.
-fn draft_in(folder: &Path) -> store::Result<NamedTempFile> {
-    match NamedTempFile::new_in(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            make_private_dir(folder)?;
-            NamedTempFile::new_in(folder)
-        }
-        made => made,
-    }
-    .map_err(|error| store::Error::io("write in", folder)(error.kind().into()))
-}
-
 /// Makes a file appear whole or not at all. Nothing waits for the disk, which would cost more than all the rest.
 pub(super) fn put(folder: &Path, name: &str, bytes: &[u8]) -> store::Result<()> {
-    let (draft, path) = (draft_in(folder)?, folder.join(name));
-    let written = draft.as_file().write_all(bytes).and_then(|()| Ok(draft.persist(&path).map(drop)?));
+    let path = folder.join(name);
+    let written = Draft::beside(&path, Access::Private, bytes).and_then(|draft| draft.replace(&path));
     written.map_err(store::Error::io("write in", folder))
 }
 
@@ -101,20 +89,20 @@ impl Contents {
     pub(super) fn add_file(&self, path: &Path, size: u64, most: u64) -> Result<Option<Content>> {
         let mut file = match open_plain(path) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            opened => opened.map_err(Error::file("read", path))?,
+            opened => opened.map_err(failed("read", path))?,
         };
         if size <= SMALL {
             let mut bytes = Vec::with_capacity(size as usize + 1);
-            (&file).take(SMALL + 1).read_to_end(&mut bytes).map_err(Error::file("read", path))?;
+            (&file).take(SMALL + 1).read_to_end(&mut bytes).map_err(failed("read", path))?;
             if bytes.len() as u64 <= SMALL {
                 return self.add(&bytes).map(Some);
             }
         }
-        let mut pass = |sink: &mut dyn FnMut(&[u8]) -> Result<()>| {
-            file.rewind().map_err(Error::file("read", path))?;
+        let mut pass = |sink: &mut dyn FnMut(&[u8]) -> Result<()>| -> Result<Content> {
+            file.rewind().map_err(failed("read", path))?;
             let content = Content::of((&file).take(most.saturating_add(1)), path, sink)?;
             if content.size > most {
-                Err(Error::file("save", path)(ErrorKind::FileTooLarge.into()))
+                Err(failed("save", path)(ErrorKind::FileTooLarge.into()).into())
             } else {
                 Ok(content)
             }
@@ -124,17 +112,17 @@ impl Contents {
             return Ok(Some(content));
         }
         // Hashed again as it is copied, so that its name is true even if the file changes meanwhile.
-        let failed = || store::Error::io("write in", &self.folder);
-        let draft = draft_in(&self.folder)?;
-        let content = pass(&mut |bytes| Ok(draft.as_file().write_all(bytes).map_err(failed())?))?;
-        draft.persist(self.path(&content)).map_err(|error| failed()(error.error))?;
+        let unwritten = || store::Error::io("write in", &self.folder);
+        let mut draft = Draft::new(&self.folder, Access::Private).map_err(unwritten())?;
+        let content = pass(&mut |bytes| Ok(draft.write_all(bytes).map_err(unwritten())?))?;
+        draft.replace(&self.path(&content)).map_err(unwritten())?;
         Ok(Some(content))
     }
 
     /// Passes the bytes to `sink`, and then fails if they were not the ones saved.
     pub(super) fn copy(&self, content: &Content, sink: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let path = self.path(content);
-        let file = File::open(&path).map_err(Error::file("read", &path))?;
+        let file = File::open(&path).map_err(failed("read", &path))?;
         match Content::of(file, &path, sink)? == *content {
             true => Ok(()),
             false => Err(store::Error::damaged(&path, "it does not have the bytes that were saved").into()),
@@ -143,7 +131,7 @@ impl Contents {
 
     pub(super) fn read(&self, content: &Content) -> Result<Vec<u8>> {
         let mut all = Vec::new();
-        self.copy(content, |bytes| all.write_all(bytes).map_err(Error::file("read", &self.folder)))?;
+        self.copy(content, |bytes| Ok(all.write_all(bytes).map_err(failed("read", &self.folder))?))?;
         Ok(all)
     }
 }

@@ -20,14 +20,14 @@ pub struct Losses {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Group {
-    pub kind: Kind,
+    pub kind: LossKind,
     #[serde(flatten)]
     pub names: Names,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum LossKind {
     Repository,
     Edited,
     Untracked,
@@ -38,7 +38,7 @@ pub enum Kind {
     RemoteBranch,
 }
 
-impl Kind {
+impl LossKind {
     fn noun(self, count: usize) -> &'static str {
         let (one, many) = match self {
             Self::Repository => ("git folder", "git folders"),
@@ -82,7 +82,7 @@ impl fmt::Display for Names {
 }
 
 impl Losses {
-    pub(super) fn add(&mut self, kind: Kind, name: impl fmt::Display) {
+    pub(super) fn add(&mut self, kind: LossKind, name: impl fmt::Display) {
         let at = self.lost.binary_search_by_key(&kind, |group| group.kind).unwrap_or_else(|at| {
             self.lost.insert(at, Group { kind, names: Names::default() });
             at

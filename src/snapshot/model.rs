@@ -8,10 +8,11 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
 
+pub use self::{PathState as State, SavedPath as Entry};
 use super::contents::Content;
 use super::losses::Losses;
 use crate::authority::SessionId;
-use crate::repo::changes::{Mark, Oid, Staged};
+use crate::repo::{BranchName, IndexFlag, Location, ObjectId, RefName, Staged};
 use crate::store::{self, RawPath, Record, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +32,14 @@ impl fmt::Display for SnapshotId {
     }
 }
 
+/// Why a snapshot is taken.
+pub struct Cause<'a> {
+    pub command: &'a str,
+    pub session: Option<&'a SessionId>,
+    /// The workspace that the command ran in.
+    pub checkout: &'a Path,
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Snapshot {
     pub id: SnapshotId,
@@ -41,7 +50,7 @@ pub struct Snapshot {
     pub weight: Weight,
     pub at_risk: Losses,
     /// Sorted by path, so a folder comes before what it holds.
-    pub files: Vec<Entry>,
+    pub files: Vec<SavedPath>,
     pub repositories: Vec<GitState>,
 }
 
@@ -62,12 +71,12 @@ pub enum Weight {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
+pub struct SavedPath {
     /// Absolute, with no link before its last part.
     pub path: RawPath,
     pub role: Role,
     #[serde(flatten)]
-    pub state: State,
+    pub state: PathState,
 }
 
 /// What a path is to its owner. When not everything fits in a snapshot, the earlier roles do.
@@ -88,7 +97,7 @@ pub enum Role {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
-pub enum State {
+pub enum PathState {
     Absent,
     Folder {
         mode: u32,
@@ -104,7 +113,7 @@ pub enum State {
     Blob {
         mode: u32,
         size: u64,
-        id: Oid,
+        id: ObjectId,
         repository: RawPath,
     },
 }
@@ -115,6 +124,9 @@ pub struct GitState {
     pub checkout: RawPath,
     /// The git folder that all checkouts share. Refs go back there even if this checkout has gone.
     pub repository: RawPath,
+    /// The checkout's own git folder, if the checkout does not lead to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git_dir: Option<RawPath>,
     pub head: Option<Head>,
     pub refs: Vec<Ref>,
     /// Sorted by the bytes of the path.
@@ -127,7 +139,7 @@ pub struct GitState {
     pub pack: Option<Content>,
 }
 
-/// Bytes that git uses as a name: a path from the top, a ref, or a remote.
+/// Bytes that git uses as a name: a path from the top, a remote, or a remote's branch.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Name(RawPath);
 
@@ -151,19 +163,31 @@ impl fmt::Display for Name {
     }
 }
 
+impl Serialize for RefName {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Name::new(self.bytes()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for RefName {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Name::deserialize(deserializer).map(|name| Self::new(name.bytes()))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
-    /// In full. `None` when HEAD is detached.
-    pub branch: Option<Name>,
+    /// `None` when HEAD is detached.
+    pub branch: Option<RefName>,
     /// `None` before the first commit.
-    pub commit: Option<Oid>,
+    pub commit: Option<ObjectId>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ref {
-    pub name: Name,
+    pub name: RefName,
     /// `None` if there was no such ref.
-    pub target: Option<Oid>,
+    pub target: Option<ObjectId>,
     /// The config that goes when a branch does, as keys and values.
     pub config: Vec<(String, String)>,
     /// Where HEAD was, for a command such as `git checkout -B` that overwrites a branch and switches to it.
@@ -174,12 +198,12 @@ pub struct Ref {
 pub struct IndexEntry {
     pub path: Name,
     pub staged: Staged,
-    pub mark: Option<Mark>,
+    pub mark: Option<IndexFlag>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stashed {
-    pub id: Oid,
+    pub id: ObjectId,
     pub message: String,
     /// How many entries were older. `None` if it was not in the stash.
     pub older: Option<usize>,
@@ -190,14 +214,14 @@ pub struct Stashed {
 pub struct RemoteTip {
     pub remote: Name,
     pub branch: Name,
-    pub commit: Oid,
+    pub commit: ObjectId,
 }
 
 impl fmt::Display for Head {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.branch {
             Some(branch) => branch.fmt(f),
-            None => f.write_str(&self.commit.map(Oid::short).unwrap_or_default()),
+            None => f.write_str(&self.commit.map(ObjectId::short).unwrap_or_default()),
         }
     }
 }
@@ -205,20 +229,20 @@ impl fmt::Display for Head {
 impl RemoteTip {
     /// The command that puts the branch back. `undo` never talks to a remote itself.
     pub fn command(&self) -> String {
-        let refspec = format!("{}:refs/heads/{}", self.commit, self.branch);
+        let refspec = format!("{}:{}", self.commit, BranchName::new(self.branch.bytes()).full());
         shell_words::join(["git", "push", "--force-with-lease", "--", &self.remote.to_string(), &refspec])
     }
 }
 
 impl Snapshot {
-    pub fn entry(&self, path: &Path) -> Option<&Entry> {
+    pub fn entry(&self, path: &Path) -> Option<&SavedPath> {
         self.files.binary_search_by(|entry| (*entry.path).cmp(path)).ok().map(|at| &self.files[at])
     }
 
     /// Each piece of stored content that it needs.
     pub(super) fn contents(&self) -> impl Iterator<Item = &Content> {
         let files = self.files.iter().filter_map(|entry| match &entry.state {
-            State::File { content, .. } => Some(content),
+            PathState::File { content, .. } => Some(content),
             _ => None,
         });
         files.chain(self.repositories.iter().flat_map(|git| git.blobs.iter().chain(&git.pack)))
@@ -232,10 +256,11 @@ impl Snapshot {
 }
 
 impl GitState {
-    pub(super) fn new(checkout: &Path, repository: &Path) -> Self {
+    pub(super) fn new(location: &Location) -> Self {
         Self {
-            checkout: checkout.into(),
-            repository: repository.into(),
+            checkout: location.top().into(),
+            repository: (&location.common_dir).into(),
+            git_dir: location.is_detached().then(|| (&location.git_dir).into()),
             head: None,
             refs: Vec::new(),
             index: Vec::new(),
@@ -247,7 +272,11 @@ impl GitState {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        Self::new(&self.checkout, &self.repository).contains(self)
+        self.head.is_none()
+            && self.refs.is_empty()
+            && self.index.is_empty()
+            && self.stash.is_empty()
+            && self.remote_tips.is_empty()
     }
 
     pub(super) fn index_entry(&self, path: &BStr) -> Option<&IndexEntry> {
@@ -256,7 +285,7 @@ impl GitState {
 
     fn contains(&self, other: &Self) -> bool {
         let has_stashed = |theirs: &Stashed| self.stash.iter().any(|ours| ours.id == theirs.id && ours.older.is_some());
-        self.checkout == other.checkout
+        (&self.checkout, &self.git_dir) == (&other.checkout, &other.git_dir)
             && (other.head.is_none() || self.head == other.head)
             && other
                 .refs

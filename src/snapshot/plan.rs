@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::losses::{self, Kind, Losses};
+use super::losses::{self, LossKind, Losses};
 use super::model::{Role, Weight};
-use super::scan::{Draft, Found, Item, LossScanner};
+use super::scan::{Found, GitDraft, Item, LossScanner};
 use crate::policy::settings::Snapshots;
 
 #[derive(Serialize)]
@@ -19,7 +19,7 @@ pub struct Plan {
     #[serde(skip)]
     pub(super) files: BTreeMap<PathBuf, Item>,
     #[serde(skip)]
-    pub(super) drafts: Vec<Draft>,
+    pub(super) drafts: Vec<GitDraft>,
     #[serde(skip)]
     pub(super) weight: Weight,
     #[serde(skip)]
@@ -33,10 +33,10 @@ impl Plan {
         let mut plan = Self { bytes: 0, losses, files, drafts, weight, settings };
         for (path, item) in &plan.files {
             let kind = match item.role {
-                Role::Edited => Kind::Edited,
-                Role::Untracked => Kind::Untracked,
-                Role::Ignored => Kind::Ignored,
-                Role::File => Kind::File,
+                Role::Edited => LossKind::Edited,
+                Role::Untracked => LossKind::Untracked,
+                Role::Ignored => LossKind::Ignored,
+                Role::File => LossKind::File,
                 Role::Git | Role::Committed | Role::Layout => continue,
             };
             plan.losses.add(kind, losses::shown(path, cwd));

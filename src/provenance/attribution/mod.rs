@@ -1,45 +1,23 @@
 //! Finding commits by who made them. History is the truth: the SQLite index only remembers what checking it found.
 
+mod row;
 mod update;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+pub use row::{Attribution, Lines};
 use rusqlite::{Connection, ErrorCode, Row, ToSql};
 use serde::Serialize;
 
 use super::{Field, Result, Sealer, Status};
 use crate::store::{self, Lock};
 
-/// The fields that commits can be found by.
-const SEARCHABLE: [Field; 5] = [Field::Name, Field::Model, Field::Session, Field::Mission, Field::Task];
-
 /// Commits in which one contributor has all of these claims.
 #[derive(Default)]
 pub struct Query {
     pub claims: Vec<(Field, String)>,
     pub verified_only: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct Lines {
-    pub added: u32,
-    pub removed: u32,
-}
-
-/// One commit that has agent trailers, or that was asked about by name.
-#[derive(Serialize)]
-pub struct Attribution {
-    pub commit: String,
-    pub status: Status,
-    /// Whether the claims are facts.
-    pub verified: bool,
-    pub subject: String,
-    pub author: String,
-    #[serde(flatten)]
-    pub claims: serde_json::Map<String, serde_json::Value>,
-    #[serde(flatten)]
-    pub lines: Lines,
 }
 
 /// The commits of one agent and model. Each counts once, for its own maker.

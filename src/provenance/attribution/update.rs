@@ -6,10 +6,9 @@ use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
 
-use super::{Attribution, Lines, SEARCHABLE};
+use super::row::{Attribution, Lines, SEARCHABLE};
 use crate::provenance::{Report, Result, Sealer, Status, Verifier, change};
-use crate::repo::ObjectId;
-use crate::repo::history::{Commit, Entry, History, Range};
+use crate::repo::{Commit, History, ObjectId, Range, RefName, Version};
 use crate::store;
 
 /// The index can be rebuilt, so it is not worth a wait for the disk.
@@ -40,7 +39,7 @@ impl Sealer<'_> {
         // Whatever else a status depends on.
         let shallow = self.repo.objects().shallow().into_iter().map(|id| id.to_string());
         let basis = store::digest(shallow.chain([verifier.keys.digest(), env!("CARGO_PKG_VERSION").to_owned()]));
-        let mut tips = self.repo.ref_targets(&["refs/heads/", "refs/remotes/", "refs/tags/"].map(Into::into))?;
+        let mut tips: Vec<_> = self.repo.sound_references(&RefName::public_folders())?.into_values().collect();
         tips.extend(self.repo.head()?);
         tips.sort();
         tips.dedup();
@@ -48,8 +47,9 @@ impl Sealer<'_> {
         let change = database.transaction()?;
         let listed =
             change.query_row("SELECT tips FROM state WHERE basis = ?", [&basis], |row| row.get(0)).optional()?;
-        let known: Option<Vec<ObjectId>> =
-            listed.and_then(|listed: String| listed.split_whitespace().map(|id| id.parse().ok()).collect());
+        let known: Option<Vec<ObjectId>> = listed.and_then(|listed: String| {
+            listed.split_whitespace().map(|id| ObjectId::from_hex(id.as_bytes()).ok()).collect()
+        });
         if known.as_ref() != Some(&tips) {
             match &known {
                 Some(known) => self.forget_unreachable(&change, known, &tips)?,
@@ -117,7 +117,7 @@ fn lines(history: &History<'_>, commit: &Commit) -> Result<Lines> {
     if commit.parents.len() > 1 || !commit.parents.iter().all(|parent| history.has(*parent)) {
         return Ok(lines);
     }
-    let text = |side: Option<Entry>| side.map_or(Ok(Some(Vec::new())), |entry| change::text(history, entry));
+    let text = |side: Option<Version>| side.map_or(Ok(Some(Vec::new())), |entry| change::text(history, entry));
     history.compare(change::base_tree(history, commit)?, commit.tree, |difference| {
         if let (Some(old), Some(new)) = (text(difference.old)?, text(difference.new)?) {
             let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(old.as_bytes(), new.as_bytes()));

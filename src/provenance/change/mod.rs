@@ -10,8 +10,7 @@ use std::fmt::Display;
 use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 
-use crate::repo::history::{Commit, Difference, Entry, History};
-use crate::repo::{ObjectId, Result};
+use crate::repo::{Commit, Difference, History, ObjectId, Result, Version};
 
 /// A larger file is bound by its object id.
 const MAX_TEXT: u64 = 8 << 20;
@@ -60,14 +59,14 @@ pub fn identity(history: &History<'_>, commit: &Commit) -> Result<Identity> {
 }
 
 /// A file's bytes, if it is compared line by line.
-pub fn text(history: &History<'_>, entry: Entry) -> Result<Option<Vec<u8>>> {
+pub fn text(history: &History<'_>, entry: Version) -> Result<Option<Vec<u8>>> {
     let bytes = entry.is_file().then(|| history.blob(entry.id, MAX_TEXT)).transpose()?.flatten();
     Ok(bytes.filter(|bytes| bytes.find_byte(0).is_none()))
 }
 
-fn add_path(fields: &mut Fields, history: &History<'_>, difference: &Difference<'_>) -> Result<()> {
+fn add_path(fields: &mut Fields, history: &History<'_>, difference: &Difference) -> Result<()> {
     let sides = [difference.old, difference.new];
-    fields.add("path").add(difference.path);
+    fields.add("path").add(&difference.path);
     let modes = sides.map(|side| side.map(|entry| entry.mode));
     if modes[0] != modes[1] {
         let [old, new] = modes.map(|mode| mode.map(|mode| format!("{mode:o}")));

@@ -11,16 +11,16 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use invocation::Invocation;
-use pending::{Expected, Id, Pending, fingerprint};
+use pending::{Expected, Pending, fingerprint};
 use state::CommitState;
 
 use super::message::{Comments, Message};
 use super::{Claims, CommitOrigin, Field, Report, Result, Sealer};
 use crate::authority::{Session, grant};
-use crate::repo::history::Commit;
-use crate::repo::{Location, ObjectId, Repo};
-use crate::store::{self, Store};
+use crate::repo::{Commit, Location, ObjectId, Repo};
+use crate::store::Store;
 use crate::sys::Peer;
+use crate::sys::fs::failed;
 
 /// What the agent should be told.
 pub enum Notice {
@@ -79,9 +79,9 @@ impl<'a> CommitHooks<'a> {
         let repo = self.repo()?;
         let mut state = CommitState::read(&repo, &self.invocation)?;
         let earlier = Pending::read(self.location, self.invocation.process);
-        let earlier = earlier.filter(|earlier| earlier.head.map(|id| id.0) == state.head);
+        let earlier = earlier.filter(|earlier| earlier.head == state.head);
         if let Some(earlier) = &earlier {
-            state.origin = earlier.origin.map(|id| id.0);
+            state.origin = earlier.origin.clone();
         }
         let pending = self.pending(&state, earlier.is_some_and(|earlier| earlier.from_template));
         self.stamp(&repo, file, &read(file)?, &state, pending)
@@ -91,7 +91,7 @@ impl<'a> CommitHooks<'a> {
     pub fn confirm(&self) -> Result<Option<Notice>> {
         let Some(pending) = Pending::read(self.location, self.invocation.process) else { return Ok(None) };
         Pending::remove(self.location);
-        let (repo, before) = (self.repo()?, pending.head.map(|id| id.0));
+        let (repo, before) = (self.repo()?, pending.head);
         let Some(id) = repo.head()?.filter(|id| Some(*id) != before) else { return Ok(None) };
         let history = repo.objects().reader();
         let mut commit = history.commit(id)?;
@@ -110,7 +110,7 @@ impl<'a> CommitHooks<'a> {
         if pending.expected.is_some_and(|expected| expected.amends != replaced.is_some()) {
             commit.message = Message::stored(&stored).without_claims().text();
         }
-        let origin = pending.origin.map(|id| id.0).replacing(replaced);
+        let origin = pending.origin.replacing(replaced);
         let sealed = self.sealer(&repo).seal(&commit, &origin, Some(&self.claims()?))?;
         if sealed.message == stored {
             return Ok(None);
@@ -177,7 +177,7 @@ impl<'a> CommitHooks<'a> {
     }
 
     fn pending(&self, state: &CommitState, from_template: bool) -> Pending {
-        let (head, origin) = (state.head.map(Id), state.origin.map(|id| Id(*id)));
+        let (head, origin) = (state.head, state.origin.clone());
         Pending { git: self.invocation.process, head, origin, from_template, expected: None }
     }
 
@@ -196,7 +196,7 @@ impl<'a> CommitHooks<'a> {
 }
 
 fn read(file: &Path) -> Result<Vec<u8>> {
-    Ok(std::fs::read(file).map_err(store::Error::io("read", file))?)
+    Ok(std::fs::read(file).map_err(failed("read", file))?)
 }
 
 /// Writes over the old text. Emptying the file first would make ext4 flush it to the disk.
@@ -205,5 +205,5 @@ fn write(file: &Path, text: &[u8]) -> Result<()> {
 
     let opened = std::fs::File::options().write(true).open(file);
     let written = opened.and_then(|mut file| file.write_all(text).and_then(|()| file.set_len(text.len() as u64)));
-    Ok(written.map_err(store::Error::io("write", file))?)
+    Ok(written.map_err(failed("write", file))?)
 }

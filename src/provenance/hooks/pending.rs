@@ -6,19 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::provenance::message::Message;
 use crate::provenance::{CommitOrigin, Result};
-use crate::repo::history::Commit;
-use crate::repo::{Location, ObjectId};
+use crate::repo::{Commit, Location, ObjectId};
 use crate::store::{self, Record, record};
 use crate::sys::Process;
+use crate::sys::fs::failed;
 
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
     /// The git that is committing. A note from any other is left over from a commit that was given up.
     pub git: Option<Process>,
-    pub head: Option<Id>,
+    pub head: Option<ObjectId>,
     /// What goes into the commit besides `head`.
     #[serde(rename = "making")]
-    pub origin: CommitOrigin<Id>,
+    pub origin: CommitOrigin,
     /// The message began as a template, and git aborts only if nobody adds to that.
     pub from_template: bool,
     /// Set once the trailers are written.
@@ -36,24 +36,6 @@ impl Record for Pending {
     const VERSION: u32 = 1;
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-pub struct Id(pub ObjectId);
-
-impl From<Id> for String {
-    fn from(id: Id) -> Self {
-        id.0.to_string()
-    }
-}
-
-impl TryFrom<String> for Id {
-    type Error = <ObjectId as std::str::FromStr>::Err;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse().map(Self)
-    }
-}
-
 impl Pending {
     fn path(location: &Location) -> PathBuf {
         location.git_dir.join("LANEKEEPER_COMMIT")
@@ -66,7 +48,7 @@ impl Pending {
     /// Not synced: after a crash there is no commit in progress for it to describe.
     pub fn write(&self, location: &Location) -> Result<()> {
         let path = Self::path(location);
-        Ok(std::fs::write(&path, record::encode(&path, self)?).map_err(store::Error::io("write", &path))?)
+        Ok(std::fs::write(&path, record::encode(&path, self)?).map_err(failed("write", &path))?)
     }
 
     pub fn remove(location: &Location) {

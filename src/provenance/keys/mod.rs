@@ -3,9 +3,9 @@
 mod signers;
 mod ssh;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-pub use signers::Signers;
+pub use signers::{Authenticity, Signers};
 use ssh::SigningKey;
 
 use super::seal::Seal;
@@ -20,13 +20,10 @@ const MIN_KEY_LENGTH: usize = 16;
 
 pub fn from_environment(env: &Environment) -> Result<Vec<Key>> {
     let text = env.get(KEY_VARIABLE).unwrap_or_default().to_string_lossy();
-    let key = |secret: &str| (secret.len() >= MIN_KEY_LENGTH).then(|| Key::from_secret(secret)).ok_or(Error::ShortKey);
+    let key = |secret: &str| {
+        (secret.len() >= MIN_KEY_LENGTH).then(|| Key::from_secret(secret)).ok_or(Error::ShortKey(KEY_VARIABLE))
+    };
     text.split_ascii_whitespace().map(key).collect()
-}
-
-/// A path from the config, where `~` is the home folder.
-pub fn expand(path: &Path, env: &Environment) -> PathBuf {
-    path.strip_prefix("~").ok().zip(env.home()).map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest))
 }
 
 fn hmac_name(key: &Key) -> String {
@@ -50,7 +47,7 @@ impl Sealer<'_> {
     }
 
     pub(super) fn signing_key_path(&self) -> Option<PathBuf> {
-        let path = expand(self.settings.signing_key.as_ref()?, self.env);
+        let path = self.env.expand_home(self.settings.signing_key.as_ref()?);
         Some(self.repo.location().main_checkout().join(path))
     }
 
@@ -90,14 +87,6 @@ impl Signer {
             Self::Ssh(key) => key.sign(payload, env),
         }
     }
-}
-
-/// What the known keys make of a signature.
-pub enum Authenticity<'a> {
-    /// With the allowed signer's principals, if it has any.
-    Genuine(Option<&'a str>),
-    Wrong,
-    UnknownKey,
 }
 
 pub struct Keys {

@@ -4,9 +4,17 @@ use std::ops::RangeInclusive;
 
 use ssh_key::PublicKey;
 
-use super::{Authenticity, ssh};
+use super::ssh;
 use crate::policy::wildcard_match;
 use crate::provenance::seal::Seal;
+
+/// What the known keys make of a signature.
+pub enum Authenticity<'a> {
+    /// With the allowed signer's principals, if it has any.
+    Genuine(Option<&'a str>),
+    Wrong,
+    UnknownKey,
+}
 
 struct Allowed {
     principals: Option<String>,

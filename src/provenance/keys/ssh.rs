@@ -1,18 +1,19 @@
 //! Ed25519 seals, which are OpenSSH signatures without their envelope.
 
-use std::io::Write;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 use ssh_key::{Algorithm, HashAlg, PrivateKey, PublicKey, Signature, SshSig};
 
 use crate::provenance::{Error, Result};
-use crate::sys::Environment;
+use crate::sys::{self, Environment};
 
 /// Keeps a seal from passing as a signature for any other purpose.
 pub const NAMESPACE: &str = "lanekeeper-seal";
 const HASH: HashAlg = HashAlg::Sha512;
+/// Time enough to touch a hardware key, or to confirm its use.
+const AGENT_TIMEOUT: Duration = Duration::from_secs(120);
 
 /// The key's name in a seal: the start of its SHA-256 fingerprint.
 pub fn name(key: &PublicKey) -> String {
@@ -67,11 +68,8 @@ impl SigningKey {
         command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(&self.path);
         // An agent's commit must never wait at a passphrase prompt.
         command.envs([("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")]);
-        let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = started.map_err(|error| format!("cannot run ssh-keygen: {error}"))?;
-        // If it stops reading, its status says why.
-        let _ = child.stdin.take().map(|mut stdin| stdin.write_all(payload));
-        let output = child.wait_with_output()?;
+        let output = sys::output_of(&mut command, payload, AGENT_TIMEOUT);
+        let output = output.map_err(|error| format!("cannot run ssh-keygen: {error}"))?;
         match output.status.success() {
             true => Ok(SshSig::from_pem(output.stdout)?),
             false => Err(format!("ssh-agent does not hold it ({})", output.stderr.trim().as_bstr()).into()),

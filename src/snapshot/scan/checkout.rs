@@ -1,6 +1,6 @@
 //! What one checkout says about its files. Each thing is looked up once, and only when it is needed.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -8,16 +8,14 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use crate::repo::changes::{Index, Paths, Version};
-use crate::repo::facts::Facts;
-use crate::repo::{Repo, Result};
+use crate::repo::{Changes, Facts, Index, Paths, Repo, Result, Staged, Version};
+use crate::rules;
 
 /// After this many questions about single folders, one about the whole checkout is cheaper.
 const MOST_QUESTIONS: usize = 3;
 
-pub struct Checkout {
+pub struct ScannedCheckout {
     pub facts: Facts,
-    index: OnceCell<Index>,
     /// For each path that git has been asked about, the changed paths at or below it.
     changed: RefCell<BTreeMap<PathBuf, BTreeSet<BString>>>,
 }
@@ -33,9 +31,9 @@ pub enum Standing {
     Unknown,
 }
 
-impl Checkout {
+impl ScannedCheckout {
     pub fn new(repo: Repo) -> Self {
-        Self { facts: Facts::new(repo), index: OnceCell::new(), changed: RefCell::default() }
+        Self { facts: Facts::new(repo), changed: RefCell::default() }
     }
 
     pub fn repo(&self) -> &Repo {
@@ -55,10 +53,17 @@ impl Checkout {
     }
 
     pub fn index(&self) -> Result<&Index> {
-        if let Some(index) = self.index.get() {
-            return Ok(index);
-        }
-        self.repo().index_file().map(|index| self.index.get_or_init(|| index))
+        self.facts.index()
+    }
+
+    pub fn changes(&self, paths: Paths<'_>) -> Result<Changes> {
+        self.repo().changes(self.index()?, paths)
+    }
+
+    pub fn is_build_output(&self, folder: &Path) -> Result<bool> {
+        // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
+        let is_ignored = || self.facts.is_ignored(folder, true) || self.facts.is_ignored(&folder.join("any"), false);
+        Ok(rules::is_output_folder(folder, |name| folder.join(name).exists(), is_ignored) && !self.tracks(folder)?)
     }
 
     pub fn tracks(&self, path: &Path) -> Result<bool> {
@@ -68,7 +73,7 @@ impl Checkout {
     /// How the file at `path` stands. `root` holds it, and is what git is asked about if need be.
     pub fn standing(&self, path: &Path, root: &Path) -> Result<Standing> {
         let name = self.name_of(path);
-        let Some(version) = self.index()?.version(name) else {
+        let Staged::Entry(version) = self.index()?.staged(name) else {
             return Ok(match self.tracks(path)? {
                 true => Standing::Edited,
                 false if self.facts.is_ignored(path, false) => Standing::Ignored,
@@ -80,8 +85,8 @@ impl Checkout {
             return Ok(if names.contains(name) { Standing::Edited } else { Standing::Committed(version) });
         }
         let (asked, changes) = match changed.len() >= MOST_QUESTIONS || self.top().starts_with(root) {
-            true => (self.top(), self.repo().changes(Paths::All)?),
-            false => (root, self.repo().changes(Paths::Exactly(&[self.name_of(root).to_owned()]))?),
+            true => (self.top(), self.changes(Paths::All)?),
+            false => (root, self.changes(Paths::Exactly(&[self.name_of(root).to_owned()]))?),
         };
         let standing = if changes.contains_key(name) { Standing::Edited } else { Standing::Committed(version) };
         changed.insert(asked.to_owned(), changes.into_keys().collect());

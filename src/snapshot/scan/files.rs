@@ -7,13 +7,15 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::{Checkout, Found, Item, LossScanner, Standing};
+use super::checkout::{ScannedCheckout, Standing};
+use super::scanner::{Found, LossScanner};
 use crate::repo::Location;
 use crate::rules;
-use crate::snapshot::losses::{self, Kind};
-use crate::snapshot::model::{Role, State, Weight};
+use crate::snapshot::losses::{self, LossKind};
+use crate::snapshot::model::{PathState, Role, Weight};
 use crate::snapshot::{Error, Result};
 use crate::store::Store;
+use crate::sys::fs::{FileError, failed, is_absent};
 
 /// A walk gives up after this many paths that git has no copy of.
 const MOST_PATHS: usize = 100_000;
@@ -23,7 +25,7 @@ const SCRATCH_AGE: Duration = Duration::from_secs(10);
 /// What a folder is a part of.
 #[derive(Clone)]
 enum Container {
-    Checkout(Rc<Checkout>),
+    Checkout(Rc<ScannedCheckout>),
     GitFolder,
     Plain,
 }
@@ -31,8 +33,8 @@ enum Container {
 /// What is at `path`, if anything.
 pub fn look(path: &Path) -> Result<Option<Metadata>> {
     match fs::symlink_metadata(path) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
-        found => found.map(Some).map_err(Error::file("look at", path)),
+        Err(error) if is_absent(&error) => Ok(None),
+        found => Ok(Some(found.map_err(failed("look at", path))?)),
     }
 }
 
@@ -71,7 +73,7 @@ impl LossScanner<'_> {
 
     /// A repository that cannot be read is only files.
     fn container_at(&mut self, location: Location) -> Container {
-        let readable = |checkout: &Rc<Checkout>| checkout.index().is_ok();
+        let readable = |checkout: &Rc<ScannedCheckout>| checkout.index().is_ok();
         self.open(location).ok().filter(readable).map_or(Container::Plain, Container::Checkout)
     }
 
@@ -84,11 +86,11 @@ impl LossScanner<'_> {
                 break;
             }
             let examined = match found.is_dir() {
-                true if found.dev() != device => Err(Error::file("save", &path)(ErrorKind::CrossesDevices.into())),
+                true if found.dev() != device => Err(failed("save", &path)(ErrorKind::CrossesDevices.into()).into()),
                 true => self.enter(&path, &found, container).and_then(|inside| {
                     let Some(container) = inside else { return Ok(()) };
-                    for entry in fs::read_dir(&path).map_err(Error::file("list", &path))? {
-                        let inner = entry.map_err(Error::file("list", &path))?.path();
+                    for entry in fs::read_dir(&path).map_err(failed("list", &path))? {
+                        let inner = entry.map_err(failed("list", &path))?.path();
                         pending.extend(look(&inner)?.map(|found| (inner, found, container.clone())));
                     }
                     Ok(())
@@ -112,7 +114,7 @@ impl LossScanner<'_> {
         let inside = match (container, location) {
             (Container::GitFolder, _) => Container::GitFolder,
             _ if is_git_folder => {
-                self.losses.add(Kind::Repository, losses::shown(folder, self.env.cwd()));
+                self.losses.add(LossKind::Repository, losses::shown(folder, self.env.cwd()));
                 Container::GitFolder
             }
             (_, Some(location)) => self.container_at(location),
@@ -121,7 +123,7 @@ impl LossScanner<'_> {
         };
         let role = if matches!(inside, Container::GitFolder) { Role::Git } else { Role::Layout };
         self.uncommitted += 1;
-        self.note(folder, role, Found::Known(State::Folder { mode: mode_of(found) }));
+        self.note(folder, role, Found::Known(PathState::Folder { mode: mode_of(found) }));
         Ok(Some(inside))
     }
 
@@ -140,13 +142,13 @@ impl LossScanner<'_> {
     }
 
     /// A path in a checkout that git may write or remove, and the folders that lead to it.
-    pub(super) fn replaced(&mut self, checkout: &Checkout, path: &Path, standing: Standing) -> Result<()> {
+    pub(super) fn replaced(&mut self, checkout: &ScannedCheckout, path: &Path, standing: Standing) -> Result<()> {
         let parents: Vec<_> = path.ancestors().skip(1).take_while(|parent| *parent != checkout.top()).collect();
         let mut is_reachable = true;
         for parent in parents.into_iter().rev() {
             match look(parent)? {
                 Some(found) if found.is_dir() => {
-                    self.note(parent, Role::Layout, Found::Known(State::Folder { mode: mode_of(&found) }));
+                    self.note(parent, Role::Layout, Found::Known(PathState::Folder { mode: mode_of(&found) }));
                 }
                 Some(found) => return self.removed_with_git(parent, &found),
                 None => {
@@ -168,11 +170,17 @@ impl LossScanner<'_> {
     }
 
     pub fn absent(&mut self, path: &Path, role: Role) {
-        self.note(path, role, Found::Known(State::Absent));
+        self.note(path, role, Found::Known(PathState::Absent));
     }
 
     /// Anything but a folder. A device, socket or FIFO has no content to lose.
-    pub fn file(&mut self, path: &Path, found: &Metadata, standing: Standing, of: Option<&Checkout>) -> Result<()> {
+    pub fn file(
+        &mut self,
+        path: &Path,
+        found: &Metadata,
+        standing: Standing,
+        of: Option<&ScannedCheckout>,
+    ) -> Result<()> {
         let role = match standing {
             Standing::Committed(_) => Role::Committed,
             Standing::Edited => Role::Edited,
@@ -182,14 +190,14 @@ impl LossScanner<'_> {
             Standing::Unknown => Role::File,
         };
         if found.is_symlink() {
-            let target = fs::read_link(path).map_err(Error::file("read", path))?.into();
-            self.note(path, role, Found::Known(State::Link { target }));
+            let target = fs::read_link(path).map_err(failed("read", path))?.into();
+            self.note(path, role, Found::Known(PathState::Link { target }));
         } else if let Some(blob) = of.and_then(|checkout| self.copy_in_git(checkout, found, standing)) {
             self.note(path, role, Found::Known(blob));
         } else if found.is_file() {
             if found.mode() & 0o444 != 0o444 {
                 rustix::fs::access(path, rustix::fs::Access::READ_OK)
-                    .map_err(|errno| Error::file("read", path)(errno.into()))?;
+                    .map_err(|errno| failed("read", path)(errno.into()))?;
             }
             self.uncommitted += 1;
             self.note(path, role, Found::Unread { mode: mode_of(found), size: found.len() });
@@ -197,41 +205,38 @@ impl LossScanner<'_> {
         Ok(())
     }
 
-    fn copy_in_git(&self, checkout: &Checkout, found: &Metadata, standing: Standing) -> Option<State> {
+    fn copy_in_git(&self, checkout: &ScannedCheckout, found: &Metadata, standing: Standing) -> Option<PathState> {
         let Standing::Committed(version) = standing else { return None };
         let repository = &checkout.repo().location().common_dir;
         let survives = !repository.ancestors().any(|folder| self.doomed.contains(folder));
         // A filter, such as one for line ends, may not give the same bytes back. It is relied on only past the cap.
         let is_faithful = checkout.repo().object_size(version.id)? == found.len();
-        let serves = survives && version.is_file() && (is_faithful || found.len() > self.settings.max_file.0);
-        serves.then(|| State::Blob {
+        let can_filter = || found.len() > self.settings.max_file.0 && !checkout.repo().location().is_detached();
+        let serves = survives && version.is_file() && (is_faithful || can_filter());
+        serves.then(|| PathState::Blob {
             mode: mode_of(found),
             size: found.len(),
             id: version.id,
             repository: repository.into(),
         })
     }
-
-    pub fn note(&mut self, path: &Path, role: Role, found: Found) {
-        self.files.entry(path.to_owned()).or_insert(Item { role, found });
-    }
 }
 
 fn is_build_output(folder: &Path, container: &Container) -> Result<bool> {
-    let holds = |name: &str| folder.join(name).exists();
-    let Container::Checkout(checkout) = container else { return Ok(rules::is_output_folder(folder, holds, || false)) };
-    // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
-    let is_ignored =
-        || checkout.facts.is_ignored(folder, true) || checkout.facts.is_ignored(&folder.join("any"), false);
-    Ok(rules::is_output_folder(folder, holds, is_ignored) && !checkout.tracks(folder)?)
+    match container {
+        Container::Checkout(checkout) => Ok(checkout.is_build_output(folder)?),
+        _ => Ok(rules::is_output_folder(folder, |name| folder.join(name).exists(), || false)),
+    }
 }
 
 impl Error {
     /// The reason, for a message that has already named the path.
     fn cause(&self) -> String {
         match self {
-            Self::File { cause, .. } if cause.kind() == ErrorKind::CrossesDevices => "another file system".to_owned(),
-            Self::File { cause, .. } => cause.to_string(),
+            Self::File(FileError { cause, .. }) if cause.kind() == ErrorKind::CrossesDevices => {
+                "another file system".to_owned()
+            }
+            Self::File(FileError { cause, .. }) => cause.to_string(),
             other => other.to_string(),
         }
     }

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 
-use super::Undo;
+use super::apply::Undo;
 use super::files::Present;
 use super::writer::Sources;
+use crate::snapshot::Result;
 use crate::snapshot::contents::open_plain;
-use crate::snapshot::model::{Entry, State};
-use crate::snapshot::{Error, Result};
+use crate::snapshot::model::{PathState, SavedPath};
+use crate::sys::fs::failed;
 
 const LARGEST_TEXT: u64 = 8 << 20;
 
@@ -31,14 +32,14 @@ impl Undo<'_> {
     }
 }
 
-fn diff<'a>(entry: &'a Entry, sources: &Sources<'_>, present: &mut Present) -> Result<Option<FileDiff<'a>>> {
-    let Entry { path, state, .. } = entry;
+fn diff<'a>(entry: &'a SavedPath, sources: &Sources<'_>, present: &mut Present) -> Result<Option<FileDiff<'a>>> {
+    let SavedPath { path, state, .. } = entry;
     let found = present.at(path)?.filter(|found| found.is_file() || found.is_symlink());
     let saved_size = match state {
-        State::Absent | State::Folder { .. } => None,
-        State::Link { .. } => Some(0),
-        State::File { content, .. } => Some(content.size),
-        State::Blob { size, .. } => Some(*size),
+        PathState::Absent | PathState::Folder { .. } => None,
+        PathState::Link { .. } => Some(0),
+        PathState::File { content, .. } => Some(content.size),
+        PathState::Blob { size, .. } => Some(*size),
     };
     let mut diff = FileDiff { path, exists: found.is_some(), existed: saved_size.is_some(), hunks: None };
     if saved_size.max(found.as_ref().map(fs::Metadata::len)) <= Some(LARGEST_TEXT) {
@@ -50,7 +51,7 @@ fn diff<'a>(entry: &'a Entry, sources: &Sources<'_>, present: &mut Present) -> R
             Some(_) => fs::read_link(&**path).map(|target| now = target.into_os_string().into_encoded_bytes()),
             None => Ok(()),
         }
-        .map_err(Error::file("read", path))?;
+        .map_err(failed("read", path))?;
         sources.copy(path, state, &mut then)?;
         diff.hunks = text(&now).zip(text(&then)).map(|(now, then)| hunks(now, then));
     }

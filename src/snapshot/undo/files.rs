@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
+use super::step::{Problems, UndoStep, is_chosen};
 use super::writer::{Sources, Writer};
-use super::{Problems, Step, is_chosen};
-use crate::snapshot::model::{Entry, Role, Snapshot, State};
+use crate::snapshot::model::{PathState, Role, SavedPath, Snapshot};
 use crate::snapshot::scan::{Found, LossScanner, Standing, look, mode_of};
 use crate::snapshot::{Error, Result};
 
 pub(super) struct FileWork {
     /// Sorted by path.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SavedPath>,
 }
 
 /// Looks at paths without following a link anywhere along them.
@@ -60,24 +60,25 @@ impl Present {
 
 impl FileWork {
     pub fn new(snapshot: &Snapshot, only: &[PathBuf], sources: &Sources<'_>) -> Result<Self> {
-        let is_folder = |entry: &Entry| matches!(entry.state, State::Folder { .. });
-        let leads_to_chosen = |entry: &Entry| is_folder(entry) && only.iter().any(|it| it.starts_with(&*entry.path));
+        let is_folder = |entry: &SavedPath| matches!(entry.state, PathState::Folder { .. });
+        let leads_to_chosen =
+            |entry: &SavedPath| is_folder(entry) && only.iter().any(|it| it.starts_with(&*entry.path));
         let (mut present, mut entries) = (Present::default(), Vec::new());
         for entry in snapshot.files.iter().filter(|entry| is_chosen(&entry.path, only) || leads_to_chosen(entry)) {
             if let Some(obstacle) = present.obstacle(&entry.path)?
-                && entry.state != State::Absent
+                && entry.state != PathState::Absent
                 && !snapshot.entry(&obstacle).is_some_and(is_folder)
             {
                 return Err(Error::InTheWay(obstacle));
             }
             let found = present.at(&entry.path)?;
-            if found.as_ref().map_or(entry.state == State::Absent, |found| is_as_saved(entry, found, sources)) {
+            if found.as_ref().map_or(entry.state == PathState::Absent, |found| is_as_saved(entry, found, sources)) {
                 continue;
             }
             // git gives a new worktree the name of a removed one.
             if found.is_some()
                 && entry.role == Role::Git
-                && entry.state != State::Absent
+                && entry.state != PathState::Absent
                 && entry.path.ends_with("gitdir")
             {
                 return Err(Error::NameTaken(entry.path.parent().unwrap_or(&entry.path).to_owned()));
@@ -92,38 +93,42 @@ impl FileWork {
     /// A folder that was not there goes only if all that it holds does: what has been put in it since is not ours.
     fn spare_folders_in_use(&mut self, present: &mut Present) -> Result<()> {
         let mut removed = std::collections::BTreeSet::new();
-        for entry in self.entries.iter().rev().filter(|entry| entry.state == State::Absent) {
+        for entry in self.entries.iter().rev().filter(|entry| entry.state == PathState::Absent) {
             let empties =
                 || fs::read_dir(&*entry.path).is_ok_and(|all| all.flatten().all(|it| removed.contains(&it.path())));
             if present.at(&entry.path)?.is_some_and(|found| !found.is_dir() || empties()) {
                 removed.insert(entry.path.to_path_buf());
             }
         }
-        self.entries.retain(|entry| entry.state != State::Absent || removed.contains(&*entry.path));
+        self.entries.retain(|entry| entry.state != PathState::Absent || removed.contains(&*entry.path));
         Ok(())
     }
 
     pub fn remove_too(&mut self, paths: impl Iterator<Item = PathBuf>) -> Result<()> {
-        self.entries.extend(paths.map(|path| Entry { path: path.into(), role: Role::Layout, state: State::Absent }));
+        self.entries.extend(paths.map(|path| SavedPath {
+            path: path.into(),
+            role: Role::Layout,
+            state: PathState::Absent,
+        }));
         self.entries.sort_by(|one, other| one.path.cmp(&other.path));
         self.entries.dedup_by(|later, earlier| later.path == earlier.path);
         self.spare_folders_in_use(&mut Present::default())
     }
 
-    pub fn steps(&self) -> impl Iterator<Item = Step> {
-        self.entries.iter().map(|Entry { path, state, .. }| match state {
-            State::Absent => Step::Remove { path: path.clone() },
-            _ => Step::Restore { path: path.clone() },
+    pub fn steps(&self) -> impl Iterator<Item = UndoStep> {
+        self.entries.iter().map(|SavedPath { path, state, .. }| match state {
+            PathState::Absent => UndoStep::Remove { path: path.clone() },
+            _ => UndoStep::Restore { path: path.clone() },
         })
     }
 
     pub fn scan(&self, scanner: &mut LossScanner<'_>) -> Result<()> {
         let mut present = Present::default();
-        for Entry { path, role, state } in &self.entries {
+        for SavedPath { path, role, state } in &self.entries {
             match (present.at(path)?, state) {
                 // What it holds either stays or has an entry of its own.
-                (Some(found), State::Folder { .. } | State::Absent) if found.is_dir() => {
-                    scanner.note(path, *role, Found::Known(State::Folder { mode: mode_of(&found) }));
+                (Some(found), PathState::Folder { .. } | PathState::Absent) if found.is_dir() => {
+                    scanner.note(path, *role, Found::Known(PathState::Folder { mode: mode_of(&found) }));
                 }
                 _ => present.scan(path, *role, scanner)?,
             }
@@ -133,21 +138,23 @@ impl FileWork {
 
     pub fn apply(&self, wanted: impl Fn(Role) -> bool, writer: &mut Writer<'_>, problems: &mut Problems) {
         let entries = self.entries.iter().filter(|entry| wanted(entry.role));
-        let (gone, there): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.state == State::Absent);
+        let (gone, there): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.state == PathState::Absent);
         for entry in there.into_iter().chain(gone.into_iter().rev()) {
             problems.note(writer.write(&entry.path, &entry.state));
         }
     }
 }
 
-fn is_as_saved(Entry { path, state, .. }: &Entry, found: &Metadata, sources: &Sources<'_>) -> bool {
+fn is_as_saved(SavedPath { path, state, .. }: &SavedPath, found: &Metadata, sources: &Sources<'_>) -> bool {
     let is_file = |mode: u32, size: u64| found.is_file() && mode_of(found) == mode && found.len() == size;
     match state {
-        State::Absent => false,
-        State::Folder { mode } => found.is_dir() && mode_of(found) == *mode,
-        State::Link { target } => fs::read_link(&**path).is_ok_and(|present| present.as_os_str() == target.as_os_str()),
-        State::File { mode, content } => is_file(*mode, content.size) && content.is_in(path),
-        State::Blob { mode, size, id, repository } => {
+        PathState::Absent => false,
+        PathState::Folder { mode } => found.is_dir() && mode_of(found) == *mode,
+        PathState::Link { target } => {
+            fs::read_link(&**path).is_ok_and(|present| present.as_os_str() == target.as_os_str())
+        }
+        PathState::File { mode, content } => is_file(*mode, content.size) && content.is_in(path),
+        PathState::Blob { mode, size, id, repository } => {
             is_file(*mode, *size) && sources.repo(repository).is_ok_and(|repo| repo.holds_blob(path, *id))
         }
     }

@@ -1,34 +1,36 @@
 //! The refs, stash entries and index entries that differ from a snapshot.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 
 use super::files::Present;
-use super::{Problems, Step, is_chosen};
-use crate::repo::changes::{Change, Mark, Oid, Paths, Reach, Staged, StashEntry};
-use crate::repo::{Location, Repo};
-use crate::snapshot::model::{GitState, Head, Name, Ref, Role, Snapshot, Stashed};
-use crate::snapshot::scan::{Checkout, LossScanner, branch_config, head_of};
+use super::step::{Problems, UndoStep, is_chosen};
+use crate::repo::{
+    Change, Difference, Index, IndexFlag, Location, ObjectId, Paths, Range, RefName, RefUpdate, Repo, Staged,
+    StashEntry, Worktree,
+};
+use crate::snapshot::model::{GitState, Head, Ref, Role, Snapshot, Stashed};
+use crate::snapshot::scan::{LossScanner, ScannedCheckout, branch_config, head_of};
 use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
 use crate::sys::Environment;
 
+const REFLOG_MESSAGE: &str = "lanekeeper undo";
+
 pub(super) struct GitWork<'a> {
     saved: &'a GitState,
-    checkout: Checkout,
+    checkout: ScannedCheckout,
     /// Each ref as it should be, and where it is now.
-    refs: Vec<(Ref, Option<Oid>)>,
+    refs: Vec<(Ref, Option<ObjectId>)>,
     /// The branches that stay, because moving them would change another checkout.
-    busy: Vec<(Name, PathBuf)>,
+    busy: Vec<(RefName, PathBuf)>,
     head: Option<&'a Head>,
     /// Whether HEAD ends at another commit, by itself or with its branch.
     changes_commit: bool,
     stash: Vec<&'a Stashed>,
-    index: Vec<(BString, Staged, Option<Mark>)>,
-    /// What the index has now.
-    staged: BTreeMap<BString, Staged>,
+    index: Vec<(BString, Staged, Option<IndexFlag>)>,
+    present_index: Index,
     /// Committed files that the snapshot does not have, and that follow HEAD back: those it has, and those it lacks.
     checked_out: Vec<BString>,
     removed: Vec<BString>,
@@ -38,16 +40,22 @@ impl<'a> GitWork<'a> {
     /// `None` if the repository is not there.
     pub fn new(saved: &'a GitState, snapshot: &Snapshot, only: &[PathBuf], env: &Environment) -> Result<Option<Self>> {
         let is_ours = |location: &Location| location.common_dir == *saved.repository;
-        let own = Location::at(&saved.checkout).filter(is_ours);
+        let own = match &saved.git_dir {
+            Some(git_dir) => {
+                Location::of(git_dir.to_path_buf(), Some(&saved.checkout)).filter(|_| saved.checkout.is_dir())
+            }
+            None => Location::at(&saved.checkout),
+        };
+        let own = own.filter(is_ours);
         let has_checkout = own.is_some();
         let Some(location) = own.or_else(|| Location::find(&saved.repository).filter(is_ours)) else { return Ok(None) };
         let has_index = location.work_dir.is_some();
-        let checkout = Checkout::new(Repo::open(location, env)?);
-        let staged = if has_index { checkout.repo().staged()? } else { BTreeMap::new() };
+        let checkout = ScannedCheckout::new(Repo::open(location, env)?);
+        let present_index = checkout.repo().full_index()?;
         let mut work = Self {
             saved,
             checkout,
-            staged,
+            present_index,
             refs: Vec::new(),
             busy: Vec::new(),
             head: None,
@@ -61,7 +69,7 @@ impl<'a> GitWork<'a> {
             saved.index.iter().filter(|it| has_checkout && is_chosen(&saved.checkout.join(it.path.path()), only))
         {
             let name = entry.path.bytes();
-            if (work.staged_at(name), work.mark_at(name)?) != (entry.staged, entry.mark) {
+            if (work.staged_at(name), work.flag_at(name)) != (entry.staged, entry.mark) {
                 work.index.push((name.to_owned(), entry.staged, entry.mark));
             }
         }
@@ -84,30 +92,32 @@ impl<'a> GitWork<'a> {
     }
 
     fn staged_at(&self, name: &[u8]) -> Staged {
-        self.staged.get(name.as_bstr()).copied().unwrap_or(Staged::Nothing)
+        self.present_index.staged(name.as_bstr())
     }
 
-    fn mark_at(&self, name: &[u8]) -> Result<Option<Mark>> {
-        Ok(self.checkout.index()?.mark(name.as_bstr()).filter(|_| matches!(self.staged_at(name), Staged::Entry(_))))
+    fn flag_at(&self, name: &[u8]) -> Option<IndexFlag> {
+        self.present_index.flag(name.as_bstr()).filter(|_| matches!(self.staged_at(name), Staged::Entry(_)))
+    }
+
+    /// The other checkout that is on this branch, if one is.
+    fn busy_with(&self, name: &RefName) -> Result<Option<PathBuf>> {
+        let Some(branch) = name.branch() else { return Ok(None) };
+        let is_another = |it: &Worktree| it.git_dir != self.repo().location().git_dir && it.path.exists();
+        Ok(self.repo().checkouts_of(&branch.to_string())?.into_iter().find(is_another).map(|it| it.path))
     }
 
     /// Returns the commit that HEAD will be at.
-    fn compare_refs(&mut self, now: &Head, head: Option<&'a Head>) -> Result<Option<Oid>> {
-        let present = self.repo().all_references()?;
-        let elsewhere = |name: &Name| {
-            let checkout = present.get(name.bytes())?.checked_out.clone();
-            checkout.filter(|checkout| now.branch.as_ref() != Some(name) && checkout.exists())
-        };
+    fn compare_refs(&mut self, now: &Head, head: Option<&'a Head>) -> Result<Option<ObjectId>> {
         let mut wanted = self.saved.refs.clone();
         // HEAD needs its branch, but a branch that has merely moved on is left where it is.
         if let Some(Head { branch: Some(name), commit }) = head
-            && !present.contains_key(name.bytes())
+            && self.repo().target_of(name)?.is_none()
         {
             wanted.push(Ref { name: name.clone(), target: *commit, config: Vec::new(), switched_from: None });
         }
         for wanted in wanted {
-            let at = present.get(wanted.name.bytes()).map(|found| found.target);
-            match elsewhere(&wanted.name) {
+            let at = self.repo().target_of(&wanted.name)?;
+            match self.busy_with(&wanted.name)?.filter(|_| now.branch.as_ref() != Some(&wanted.name)) {
                 _ if at == wanted.target || self.refs.iter().any(|(known, _)| known.name == wanted.name) => {}
                 Some(checkout) => self.busy.push((wanted.name, checkout)),
                 None => self.refs.push((wanted, at)),
@@ -115,7 +125,7 @@ impl<'a> GitWork<'a> {
         }
         self.head = head.filter(|head| head.branch != now.branch || head.branch.is_none() && head.commit != now.commit);
         if let Some(name) = self.head.and_then(|head| head.branch.as_ref())
-            && let Some(checkout) = elsewhere(name)
+            && let Some(checkout) = self.busy_with(name)?
         {
             self.busy.push((name.clone(), checkout));
             self.head = None;
@@ -123,33 +133,36 @@ impl<'a> GitWork<'a> {
         let head = self.head.unwrap_or(now);
         let Some(branch) = &head.branch else { return Ok(head.commit) };
         let moved = self.refs.iter().find(|(wanted, _)| wanted.name == *branch);
-        Ok(moved.map_or_else(|| present.get(branch.bytes()).map(|found| found.target), |(wanted, _)| wanted.target))
+        Ok(moved.map_or_else(|| self.repo().target_of(branch), |(wanted, _)| Ok(wanted.target))?)
     }
 
     /// Commits made since the snapshot changed paths that it knows nothing of. As in `git reset --keep`, those follow
     /// HEAD where nobody has touched them.
-    fn follow_head(&mut self, now: Option<Oid>, then: Option<Oid>, snapshot: &Snapshot) -> Result<()> {
+    fn follow_head(&mut self, now: Option<ObjectId>, then: Option<ObjectId>, snapshot: &Snapshot) -> Result<()> {
         // A commit that only the snapshot has cannot be compared until its pack is back.
         if now == then || then.is_some_and(|then| self.repo().object_size(then).is_none()) {
             return Ok(());
         }
         let mut differences = self.repo().differences(now, then, Paths::All)?;
-        differences.retain(|name, difference| {
-            self.saved.index_entry(name.as_bstr()).is_none() && self.staged_at(name) == difference.old.into()
+        differences.retain(|it| {
+            self.saved.index_entry(it.path.as_bstr()).is_none() && self.staged_at(&it.path) == it.old.into()
         });
-        let changes = self.repo().changes(Paths::All)?;
-        let outside = self.repo().outside_sparse_checkout(&differences.keys().collect::<Vec<_>>())?;
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let changes = self.repo().changes(&self.present_index, Paths::All)?;
+        let outside =
+            self.repo().outside_sparse_checkout(&differences.iter().map(|it| &it.path).collect::<Vec<_>>())?;
         let mut present = Present::default();
-        for (name, difference) in differences {
+        for Difference { path: name, old, new } in differences {
             let path = self.checkout.path_of(&name);
             let is_free = present.obstacle(&path)?.is_none() && present.at(&path)?.is_none();
-            let mark = self.mark_at(&name)?.or((is_free && outside.contains(&name)).then_some(Mark::SkipWorktree));
-            let is_untouched =
-                difference.old.map_or(is_free, |old| !old.is_submodule() && !changes.contains_key(&name));
-            if is_untouched && mark != Some(Mark::SkipWorktree) && snapshot.entry(&path).is_none() {
-                if difference.new.is_some() { &mut self.checked_out } else { &mut self.removed }.push(name.clone());
+            let mark = self.flag_at(&name).or((is_free && outside.contains(&name)).then_some(IndexFlag::SkipWorktree));
+            let is_untouched = old.map_or(is_free, |old| !old.is_submodule() && !changes.contains_key(&name));
+            if is_untouched && mark != Some(IndexFlag::SkipWorktree) && snapshot.entry(&path).is_none() {
+                if new.is_some() { &mut self.checked_out } else { &mut self.removed }.push(name.clone());
             }
-            self.index.push((name, difference.new.into(), mark.filter(|_| difference.new.is_some())));
+            self.index.push((name, new.into(), mark.filter(|_| new.is_some())));
         }
         Ok(())
     }
@@ -157,7 +170,7 @@ impl<'a> GitWork<'a> {
     fn compare_stash(&mut self) -> Result<()> {
         if !self.saved.stash.is_empty() {
             let present = self.repo().stash_entries()?;
-            let differs = |saved: &&Stashed| saved.older.is_some() != present.iter().any(|it| it.id == saved.id);
+            let differs = |saved: &&Stashed| saved.older.is_some() != present.iter().any(|it| it.commit == saved.id);
             self.stash = self.saved.stash.iter().filter(differs).collect();
             self.stash.sort_by_key(|saved| saved.older);
         }
@@ -173,20 +186,21 @@ impl<'a> GitWork<'a> {
         self.removed.iter().flat_map(with_folders).collect()
     }
 
-    pub fn steps(&self) -> Vec<Step> {
+    pub fn steps(&self) -> Vec<UndoStep> {
         let path = |name: &BString| self.checkout.path_of(name).into();
         let repository = || self.saved.repository.clone();
-        let files = self.checked_out.iter().map(|name| Step::Restore { path: path(name) });
-        let index = self.index.iter().map(|(name, ..)| Step::Stage { path: path(name) });
-        let refs = self.refs.iter().map(|(Ref { name, target, .. }, _)| Step::MoveRef {
+        let files = self.checked_out.iter().map(|name| UndoStep::Restore { path: path(name) });
+        let index = self.index.iter().map(|(name, ..)| UndoStep::Stage { path: path(name) });
+        let refs = self.refs.iter().map(|(Ref { name, target, .. }, _)| UndoStep::MoveRef {
             repository: repository(),
             name: name.to_string(),
             to: *target,
         });
-        let head = self.head.map(|head| Step::MoveHead { checkout: self.checkout.top().into(), to: head.to_string() });
+        let head =
+            self.head.map(|head| UndoStep::MoveHead { checkout: self.checkout.top().into(), to: head.to_string() });
         let stash = self.stash.iter().map(|Stashed { message, older, .. }| match older {
-            Some(_) => Step::RestoreStash { repository: repository(), message: message.clone() },
-            None => Step::DropStash { repository: repository(), message: message.clone() },
+            Some(_) => UndoStep::RestoreStash { repository: repository(), message: message.clone() },
+            None => UndoStep::DropStash { repository: repository(), message: message.clone() },
         });
         files.chain(index).chain(refs).chain(head).chain(stash).collect()
     }
@@ -205,17 +219,17 @@ impl<'a> GitWork<'a> {
         for name in &self.checked_out {
             present.scan(&self.checkout.path_of(name), Role::File, scanner)?;
         }
-        let Some(checkout) = scanner.checkout(self.checkout.top())? else { return Ok(()) };
+        let checkout = scanner.open(self.repo().location().clone())?;
         let draft = scanner.draft(&checkout);
         if !self.index.is_empty() {
-            let changes = self.repo().changes(Paths::All)?;
+            let changes = self.repo().changes(&self.present_index, Paths::All)?;
             for (name, ..) in &self.index {
                 let staged = self.staged_at(name);
                 let unchanged = Change { head: staged.stages().next().map(|(_, it)| it), staged, is_edited: false };
                 draft.staged(name.as_bstr(), changes.get(name).unwrap_or(&unchanged))?;
             }
         }
-        let is_here = |id: &Oid| self.repo().object_size(*id).is_some();
+        let is_here = |id: &ObjectId| self.repo().object_size(*id).is_some();
         for (wanted, now) in &self.refs {
             draft.reference(wanted.name.clone(), *now, wanted.target.filter(is_here));
         }
@@ -224,7 +238,7 @@ impl<'a> GitWork<'a> {
         }
         let (coming, going): (Vec<&Stashed>, Vec<_>) = self.stash.iter().partition(|saved| saved.older.is_some());
         if !going.is_empty() {
-            draft.dropped(|entry| going.iter().any(|saved| saved.id == entry.id))?;
+            draft.dropped(|entry| going.iter().any(|saved| saved.id == entry.commit))?;
         }
         draft.state.stash.extend(coming.into_iter().map(|saved| Stashed { older: None, ..saved.clone() }));
         Ok(())
@@ -234,7 +248,10 @@ impl<'a> GitWork<'a> {
         if let Some(pack) = &self.saved.pack {
             self.repo().add_pack(storage.contents.read(pack)?)?;
         }
-        self.saved.blobs.iter().try_for_each(|blob| Ok(self.repo().add_blob(&storage.contents.read(blob)?)?))
+        self.saved
+            .blobs
+            .iter()
+            .try_for_each(|blob| Ok(self.repo().add_blob(&storage.contents.read(blob)?).map(drop)?))
     }
 
     pub fn apply(&self, problems: &mut Problems) {
@@ -249,14 +266,14 @@ impl<'a> GitWork<'a> {
     }
 
     /// A pack holds only what no other ref had, so the history behind it may have gone since.
-    fn require_whole(&self, id: Oid) -> Result<()> {
-        let keepers = self.repo().all_references()?.into_values().map(|found| found.target).collect();
-        self.repo().size_of(&Reach { tips: [id].into(), keepers }).map(drop).map_err(|_| Error::HistoryGone(id))
+    fn require_whole(&self, id: ObjectId) -> Result<()> {
+        let hidden = self.repo().sound_references(&[RefName::root()])?.into_values().collect();
+        self.repo().size_of(&Range { tips: vec![id], hidden }, u64::MAX).map(drop).map_err(|_| Error::HistoryGone(id))
     }
 
-    fn move_ref(&self, wanted: &Ref, now: Option<Oid>) -> Result<()> {
+    fn move_ref(&self, wanted: &Ref, now: Option<ObjectId>) -> Result<()> {
         wanted.target.map_or(Ok(()), |target| self.require_whole(target))?;
-        self.repo().swap_reference(wanted.name.bytes(), now, wanted.target)?;
+        self.repo().update_refs([RefUpdate::swap(wanted.name.clone(), now, wanted.target)], REFLOG_MESSAGE)?;
         if wanted.target.is_none() {
             let stale = branch_config(self.repo(), &wanted.name);
             return stale.iter().try_for_each(|(key, _)| Ok(self.repo().set_local_config(key, None)?));
@@ -268,10 +285,10 @@ impl<'a> GitWork<'a> {
     fn restore_checkout(&self) -> Result<()> {
         let repo = self.repo();
         match self.head {
-            Some(Head { branch: Some(branch), .. }) => repo.attach_head(branch.bytes())?,
+            Some(Head { branch: Some(branch), .. }) => repo.attach_head(branch, REFLOG_MESSAGE)?,
             Some(Head { commit: Some(commit), .. }) => {
                 self.require_whole(*commit)?;
-                repo.detach_head(*commit)?;
+                repo.detach_head(*commit, REFLOG_MESSAGE)?;
             }
             _ => {}
         }
@@ -289,11 +306,13 @@ impl<'a> GitWork<'a> {
         }
         let mut entries = self.repo().stash_entries()?;
         for Stashed { id, message, older } in &self.stash {
-            entries.retain(|entry| entry.id != *id);
+            entries.retain(|entry| entry.commit != *id);
             if let Some(older) = older {
                 self.require_whole(*id)?;
-                entries
-                    .insert(entries.len().saturating_sub(*older), StashEntry { id: *id, message: (&**message).into() });
+                entries.insert(
+                    entries.len().saturating_sub(*older),
+                    StashEntry { message: message.clone(), ..self.repo().stash_commit(*id)? },
+                );
             }
         }
         Ok(self.repo().set_stash_entries(&entries)?)

@@ -8,13 +8,14 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::Problems;
+use super::step::Problems;
 use crate::repo::{Location, Repo};
-use crate::snapshot::model::State;
+use crate::snapshot::model::PathState;
 use crate::snapshot::scan::{look, mode_of};
 use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
 use crate::sys::Environment;
+use crate::sys::fs::{Access, Draft, failed, replace_link};
 
 const OWNER_ALL: u32 = 0o700;
 
@@ -33,20 +34,20 @@ impl<'a> Sources<'a> {
     pub fn repo(&self, git_dir: &Path) -> Result<Rc<Repo>> {
         let mut repos = self.repos.borrow_mut();
         if !repos.contains_key(git_dir) {
-            let location = Location { work_dir: None, git_dir: git_dir.to_owned(), common_dir: git_dir.to_owned() };
+            let location = Location::of(git_dir.to_owned(), None).ok_or(Error::NoRepository)?;
             repos.insert(git_dir.to_owned(), Rc::new(Repo::open(location, self.env)?));
         }
         Ok(repos[git_dir].clone())
     }
 
     /// Writes out the bytes that `path` had.
-    pub fn copy(&self, path: &Path, state: &State, mut out: impl Write) -> Result<()> {
-        let mut sink = |bytes: &[u8]| out.write_all(bytes).map_err(Error::file("write", path));
+    pub fn copy(&self, path: &Path, state: &PathState, mut out: impl Write) -> Result<()> {
+        let mut sink = |bytes: &[u8]| Ok(out.write_all(bytes).map_err(failed("write", path))?);
         match state {
-            State::Absent | State::Folder { .. } => Ok(()),
-            State::Link { target } => sink(target.as_bytes()),
-            State::File { content, .. } => self.storage.contents.copy(content, sink),
-            State::Blob { size, id, repository, .. } => {
+            PathState::Absent | PathState::Folder { .. } => Ok(()),
+            PathState::Link { target } => sink(target.as_bytes()),
+            PathState::File { content, .. } => self.storage.contents.copy(content, sink),
+            PathState::Blob { size, id, repository, .. } => {
                 let holder = self.repo(repository).ok().and_then(|repo| Some((repo.object_size(*id)?, repo)));
                 match holder.ok_or_else(|| Error::GoneFromGit { path: path.to_owned(), id: *id })? {
                     (stored, repo) if stored == *size => sink(&repo.blob_bytes(*id)?),
@@ -68,44 +69,36 @@ impl<'a> Writer<'a> {
         Self { sources, modes: BTreeMap::new() }
     }
 
-    pub fn write(&mut self, path: &Path, state: &State) -> Result<()> {
-        let failed = || Error::file("write", path);
+    pub fn write(&mut self, path: &Path, state: &PathState) -> Result<()> {
+        let unwritten = || failed("write", path);
         let Some(folder) = path.parent() else { return Ok(()) };
         self.open(folder)?;
         let found = look(path)?;
         let is_folder = found.as_ref().is_some_and(fs::Metadata::is_dir);
-        let mut draft = tempfile::Builder::new();
-        draft.prefix(".lanekeeper-undo-");
-        let draft = match state {
-            State::Absent if found.is_none() => return Ok(()),
-            State::Absent if is_folder => {
+        let make_room = || if is_folder { fs::remove_dir_all(path) } else { Ok(()) };
+        let written = match state {
+            PathState::Absent if found.is_none() => Ok(()),
+            PathState::Absent => {
                 self.modes.remove(path);
-                return fs::remove_dir(path).map_err(Error::file("remove", path));
+                if is_folder { fs::remove_dir(path) } else { fs::remove_file(path) }.map_err(failed("remove", path))
             }
-            State::Absent => return fs::remove_file(path).map_err(Error::file("remove", path)),
-            State::Folder { mode } => {
+            PathState::Folder { mode } => {
                 if !is_folder {
-                    found.map_or(Ok(()), |_| fs::remove_file(path)).map_err(failed())?;
-                    fs::DirBuilder::new().mode(mode | OWNER_ALL).create(path).map_err(failed())?;
+                    found.map_or(Ok(()), |_| fs::remove_file(path)).map_err(unwritten())?;
+                    fs::DirBuilder::new().mode(mode | OWNER_ALL).create(path).map_err(unwritten())?;
                 }
                 self.modes.insert(path.to_owned(), *mode);
-                return set_mode(path, mode | OWNER_ALL).map_err(failed());
+                set_mode(path, mode | OWNER_ALL).map_err(unwritten())
             }
-            State::Link { target } => {
-                let link = draft.make_in(folder, |at| std::os::unix::fs::symlink(&**target, at));
-                link.map_err(failed())?.into_temp_path()
-            }
-            State::File { mode, .. } | State::Blob { mode, .. } => {
-                let file = draft.tempfile_in(folder).map_err(failed())?;
-                self.sources.copy(path, state, file.as_file())?;
-                file.as_file().set_permissions(Permissions::from_mode(*mode)).map_err(failed())?;
-                file.into_temp_path()
+            PathState::Link { target } => make_room().and_then(|()| replace_link(path, target)).map_err(unwritten()),
+            PathState::File { mode, .. } | PathState::Blob { mode, .. } => {
+                let mut draft = Draft::new(folder, Access::Mode(*mode)).map_err(unwritten())?;
+                self.sources.copy(path, state, &mut draft)?;
+                // Once more, since writing drops the set-id bits.
+                make_room().and_then(|()| draft.replace(path)).and_then(|()| set_mode(path, *mode)).map_err(unwritten())
             }
         };
-        if is_folder {
-            fs::remove_dir_all(path).map_err(Error::file("remove", path))?;
-        }
-        draft.persist(path).map_err(|error| failed()(error.error))
+        Ok(written?)
     }
 
     /// Makes sure that a folder is there, is no link, and can be written in.
@@ -115,7 +108,7 @@ impl<'a> Writer<'a> {
         }
         let Some(found) = look(folder)? else {
             folder.parent().map_or(Ok(()), |parent| self.open(parent))?;
-            return fs::create_dir(folder).map_err(Error::file("make", folder));
+            return Ok(fs::create_dir(folder).map_err(failed("make", folder))?);
         };
         if !found.is_dir() || folder.canonicalize().is_ok_and(|real| real != folder) {
             return Err(Error::InTheWay(folder.to_owned()));
@@ -129,7 +122,7 @@ impl<'a> Writer<'a> {
 
     pub fn finish(self, problems: &mut Problems) {
         for (folder, mode) in self.modes.iter().rev() {
-            problems.note(set_mode(folder, *mode).map_err(Error::file("set the mode of", folder)));
+            problems.note(set_mode(folder, *mode).map_err(failed("set the mode of", folder)));
         }
     }
 }

@@ -3,6 +3,7 @@
 mod contracts;
 mod crashes;
 mod forks;
+mod git_starts;
 mod integration;
 mod isolation;
 mod lifecycle;

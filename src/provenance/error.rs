@@ -1,0 +1,34 @@
+//! What can go wrong in sealing and checking.
+
+use std::path::PathBuf;
+
+use crate::policy::settings::SealStatus as Status;
+use crate::repo::{self, ObjectId};
+use crate::sys::fs::FileError;
+use crate::{authority, store};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Repo(#[from] repo::Error),
+    #[error(transparent)]
+    Store(#[from] store::Error),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Authority(#[from] authority::Error),
+    #[error("{0} is too short to be a key; set it to what `lanekeeper key export` prints")]
+    ShortKey(&'static str),
+    #[error("cannot seal with {}: {why}; correct `signing_key` under [provenance]", path.display())]
+    SigningKey { path: PathBuf, why: String },
+    #[error("cannot read the allowed signers in {}: {cause}", path.display())]
+    Signers { path: PathBuf, cause: std::io::Error },
+    #[error("{commit} is {status}, and only a stale or squashed commit can be adopted; see `lanekeeper verify`")]
+    NotAdoptable { commit: ObjectId, status: Status },
+    #[error("{0} is not on the current branch; switch to a branch that has it")]
+    NotOnBranch(ObjectId),
+    #[error("cannot use the attribution index; delete `attribution` in the state folder, and it is built again")]
+    Index(#[from] rusqlite::Error),
+}

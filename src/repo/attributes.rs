@@ -1,0 +1,64 @@
+//! `.gitattributes`, and turning files into blobs by them. gix converts line ends. Only git runs a filter program.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use gix::attrs::State;
+use gix::filter::plumbing::Pipeline;
+use gix::filter::plumbing::pipeline::CrlfRoundTripCheck;
+use gix::worktree::Stack;
+use gix::worktree::stack::state::attributes::Source;
+
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::index::Index;
+use super::names::path_of;
+use super::repository::Repo;
+
+/// Few enough for one command line.
+const PATHS_PER_GIT: usize = 200;
+
+impl Repo {
+    pub(super) fn attribute_stack(&self, index: &Index) -> Result<Stack> {
+        Ok(self.gix.attributes_only(&index.0, Source::WorktreeThenIdMapping).doing("read the attributes")?.detach())
+    }
+
+    /// What one attribute is for a file.
+    pub(super) fn attribute(&self, stack: &mut Stack, file: &[u8], name: &str) -> Result<State> {
+        let mut found = stack.selected_attribute_matches([name]);
+        let at = stack.at_path(path_of(file), None, &self.gix.objects).doing("read the attributes")?;
+        at.matching_attributes(&mut found);
+        Ok(found.iter_selected().next().map_or(State::Unspecified, |it| it.assignment.state.to_owned()))
+    }
+
+    /// All that git does to a file on its way in, short of running a program.
+    pub(super) fn conversions(&self) -> Result<Pipeline> {
+        let mut options = gix::filter::Pipeline::options(&self.gix).doing("read the filter settings")?;
+        options.drivers.clear();
+        options.crlf_roundtrip_check = CrlfRoundTripCheck::Skip;
+        Ok(Pipeline::new(Default::default(), self.gix.object_hash(), options))
+    }
+
+    /// The blobs that git makes of those of these plain files that go through a filter program.
+    pub(super) fn filtered<'a>(
+        &self,
+        stack: &mut Stack,
+        files: impl IntoIterator<Item = &'a [u8]>,
+        options: &[&str],
+    ) -> Result<BTreeMap<BString, ObjectId>> {
+        let (mut names, mut blobs) = (Vec::new(), BTreeMap::new());
+        for file in files {
+            let State::Value(driver) = self.attribute(stack, file, "filter")? else { continue };
+            let has = |key| self.config(&format!("filter.{}.{key}", driver.as_ref().as_bstr())).is_some();
+            names.extend(["clean", "process"].into_iter().any(has).then_some(file));
+        }
+        for names in names.chunks(PATHS_PER_GIT) {
+            let git = self.git()?.args(["-c", "core.safecrlf=false", "hash-object"]).args(options).arg("--");
+            let ids = git.args(names.iter().map(|name| path_of(name))).run()?;
+            for (name, id) in names.iter().zip(ids.lines()) {
+                blobs.insert((*name).into(), ObjectId::from_hex(id)?);
+            }
+        }
+        Ok(blobs)
+    }
+}

@@ -1,0 +1,89 @@
+//! Opening a repository, and deciding what reads it.
+
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+
+use super::error::{Doing, Error, Result};
+use super::location::Location;
+use super::subprocess::Git;
+use crate::sys::Environment;
+
+/// An open repository, seen from one of its checkouts.
+pub struct Repo {
+    pub(super) gix: gix::Repository,
+    pub(super) backend: Backend,
+    pub(super) location: Location,
+    pub(super) env: Environment,
+}
+
+/// How much of a repository gix can serve.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Backend {
+    Gix,
+    /// A sparse index, which gix does not write, or a partial clone, whose objects it cannot fetch. It reads the refs.
+    GixRefs,
+    /// A reftable, which gix misreads without saying so.
+    Git,
+}
+
+impl Backend {
+    fn of(gix: &gix::Repository) -> Self {
+        let config = gix.config_snapshot();
+        let is_on = |key: &str| config.boolean(key) == Some(true);
+        let has_promisor = || gix.remote_names().iter().any(|remote| is_on(&format!("remote.{remote}.promisor")));
+        if config.string("extensions.refStorage").is_some_and(|format| format.as_bytes() != b"files") {
+            Self::Git
+        } else if is_on("index.sparse") || config.string("extensions.partialClone").is_some() || has_promisor() {
+            Self::GixRefs
+        } else {
+            Self::Gix
+        }
+    }
+}
+
+impl Repo {
+    /// Opens the repository that holds `dir`. git's location variables, such as `GIT_DIR`, play no part.
+    pub fn discover(dir: &Path, env: &Environment) -> Result<Self> {
+        let ceilings = env.get("GIT_CEILING_DIRECTORIES").into_iter().flat_map(std::env::split_paths);
+        let mut ceilings =
+            ceilings.filter(|ceiling| ceiling.is_absolute() && dir != ceiling && dir.starts_with(ceiling));
+        let location = Location::find(dir).filter(|found| !ceilings.any(|ceiling| ceiling.starts_with(found.top())));
+        let location = location.ok_or_else(|| Error::NoRepository(dir.to_owned()))?;
+        Self::open(location, env)
+    }
+
+    pub fn open(location: Location, env: &Environment) -> Result<Self> {
+        // The clone is how gix drops `GIT_INDEX_FILE` and its kin: a hook's must not follow us into another checkout.
+        let options = gix::open::Options::default().clone_without_trust().open_path_as_is(true);
+        let doing = || format!("open the repository at {}", location.git_dir.display());
+        let mut gix = gix::open_opts(&location.git_dir, options).doing(doing())?;
+        if location.work_dir.is_some() && gix.workdir() != location.work_dir.as_deref() {
+            gix.set_workdir(location.work_dir.clone()).doing(doing())?;
+        }
+        Ok(Self { backend: Backend::of(&gix), gix, location, env: env.clone() })
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
+    }
+
+    /// The top of this checkout.
+    pub fn work_dir(&self) -> Result<&Path> {
+        let work_dir = self.location.work_dir.as_deref();
+        work_dir.ok_or_else(|| Error::Bare(self.location.git_dir.clone()))
+    }
+
+    pub fn config(&self, key: &str) -> Option<BString> {
+        self.gix.config_snapshot().string(key).map(|value| BString::from(value.as_bytes()))
+    }
+
+    pub(super) fn config_flag(&self, key: &str) -> bool {
+        self.gix.config_snapshot().boolean(key).unwrap_or(false)
+    }
+
+    /// Real git, run at the top of this checkout.
+    pub(super) fn git(&self) -> Result<Git> {
+        Git::at(&self.location, &self.env)
+    }
+}

@@ -1,0 +1,113 @@
+//! What a scan has found so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::checkout::ScannedCheckout;
+use super::draft::GitDraft;
+use crate::policy::settings::Snapshots;
+use crate::repo::{self, Location, Repo};
+use crate::rules::Discard;
+use crate::snapshot::losses::{self, Losses};
+use crate::snapshot::model::{PathState, Role, Weight};
+use crate::sys::Environment;
+
+pub struct Item {
+    pub role: Role,
+    pub found: Found,
+}
+
+pub enum Found {
+    Known(PathState),
+    /// A file whose bytes saving will copy.
+    Unread {
+        mode: u32,
+        size: u64,
+    },
+}
+
+pub struct LossScanner<'a> {
+    pub env: &'a Environment,
+    pub settings: &'a Snapshots,
+    files: BTreeMap<PathBuf, Item>,
+    drafts: BTreeMap<Location, GitDraft>,
+    checkouts: BTreeMap<Location, Rc<ScannedCheckout>>,
+    pub(super) losses: Losses,
+    weight: Weight,
+    /// The paths that go, each with all that it holds.
+    pub(super) doomed: BTreeSet<PathBuf>,
+    pub(super) walked: BTreeSet<PathBuf>,
+    /// How many paths have been met that git has no copy of.
+    pub(super) uncommitted: usize,
+}
+
+impl<'a> LossScanner<'a> {
+    pub fn new(env: &'a Environment, settings: &'a Snapshots) -> Self {
+        Self {
+            env,
+            settings,
+            files: BTreeMap::new(),
+            drafts: BTreeMap::new(),
+            checkouts: BTreeMap::new(),
+            losses: Losses::default(),
+            weight: Weight::Scratch,
+            doomed: BTreeSet::new(),
+            walked: BTreeSet::new(),
+            uncommitted: 0,
+        }
+    }
+
+    pub fn discards(&mut self, discards: &[&Discard]) {
+        let paths = discards.iter().filter_map(|discard| match discard {
+            Discard::Path(path) => Some(path.clone()),
+            Discard::Git { .. } => None,
+        });
+        self.doomed.extend(paths);
+        for discard in discards {
+            let (path, examined) = match discard {
+                Discard::Path(path) => (path, self.removed(path)),
+                Discard::Git { place, what } => (&place.dir, self.git(place, what)),
+            };
+            if let Err(error) = examined {
+                self.leave_out(path, error);
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> (BTreeMap<PathBuf, Item>, Vec<GitDraft>, Losses, Weight) {
+        let mut drafts = Vec::new();
+        for (location, mut draft) in std::mem::take(&mut self.drafts) {
+            if let Err(error) = draft.finish(&mut self.losses, self.settings) {
+                self.leave_out(location.top(), error);
+            }
+            drafts.extend(Some(draft).filter(|draft| !draft.state.is_empty()));
+        }
+        (self.files, drafts, self.losses, self.weight)
+    }
+
+    pub fn weigh(&mut self, weight: Weight) {
+        self.weight = self.weight.max(weight);
+    }
+
+    pub fn open(&mut self, location: Location) -> Result<Rc<ScannedCheckout>, repo::Error> {
+        if let Some(known) = self.checkouts.get(&location) {
+            return Ok(known.clone());
+        }
+        let checkout = Rc::new(ScannedCheckout::new(Repo::open(location.clone(), self.env)?));
+        self.checkouts.insert(location, checkout.clone());
+        Ok(checkout)
+    }
+
+    pub fn draft(&mut self, checkout: &Rc<ScannedCheckout>) -> &mut GitDraft {
+        self.drafts.entry(checkout.repo().location().clone()).or_insert_with(|| GitDraft::new(checkout.clone()))
+    }
+
+    pub fn note(&mut self, path: &Path, role: Role, found: Found) {
+        self.files.entry(path.to_owned()).or_insert(Item { role, found });
+    }
+
+    pub(super) fn leave_out(&mut self, path: &Path, why: impl std::fmt::Display) {
+        self.losses.leave_out(losses::shown(path, self.env.cwd()), why);
+    }
+}
