@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::listing::Listing;
 use super::{Context, Exit, ui};
-use crate::provenance::attribution::{Attribution, Index, Query, Total};
+use crate::provenance::attribution::{Attribution, AttributionIndex, Query, Total};
 use crate::provenance::{Claims, Field, Sealer};
 
 #[derive(clap::Args)]
@@ -107,7 +107,7 @@ fn show_one(found: &Attribution) {
     ui::line(ui::fields(facts.into_iter().chain(own).chain(others).chain([lines])));
 }
 
-fn list(index: &Index, query: &Query) -> Result<()> {
+fn list(index: &AttributionIndex, query: &Query) -> Result<()> {
     let mut rows = Vec::new();
     index.each(query, |found| {
         let [agent, model, task] =
@@ -121,7 +121,7 @@ fn list(index: &Index, query: &Query) -> Result<()> {
     Ok(())
 }
 
-fn list_as_json(index: &Index, query: &Query) -> Result<()> {
+fn list_as_json(index: &AttributionIndex, query: &Query) -> Result<()> {
     let (mut output, mut separator) = (Listing::default(), "");
     output.write("[");
     index.each(query, |found| {

@@ -9,7 +9,7 @@ use super::undo::Choice;
 use super::{Context, Exit, ui};
 use crate::gate::OwnCommand;
 use crate::policy::settings::{Size, Span};
-use crate::snapshot::{self, GitState, LONG_RUN, Place, Role, Snapshot, SnapshotStore, State, Undo, Weight};
+use crate::snapshot::{self, GitState, LONG_RUN, PathState, Place, Role, Snapshot, SnapshotStore, Undo, Weight};
 
 const LONGEST_COMMAND: usize = 60;
 
@@ -147,10 +147,10 @@ fn show(snapshot: &Snapshot, storage: &SnapshotStore, cwd: &Path) {
 
     let rows = snapshot.files.iter().filter_map(|entry| {
         let (mode, size) = match &entry.state {
-            State::Absent | State::Folder { .. } => return None,
-            State::Link { target } => ("link".to_owned(), target.as_bytes().len() as u64),
-            State::File { mode, content } => (format!("{mode:o}"), content.size),
-            State::Blob { mode, size, .. } => (format!("{mode:o}"), *size),
+            PathState::Absent | PathState::Folder { .. } => return None,
+            PathState::Link { target } => ("link".to_owned(), target.as_bytes().len() as u64),
+            PathState::File { mode, content } => (format!("{mode:o}"), content.size),
+            PathState::Blob { mode, size, .. } => (format!("{mode:o}"), *size),
         };
         let role = match entry.role {
             Role::Edited => "edited",

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Context, Exit, Planned, ui};
 use crate::gate::OwnCommand;
-use crate::snapshot::{self, Place, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Step, Undo, Undone};
+use crate::snapshot::{self, Place, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Undo, UndoStep, Undone};
 use crate::sys::fs::resolve_folders;
 
 /// More steps than this are only counted.
@@ -113,7 +113,7 @@ pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
 struct Report {
     id: SnapshotId,
     undone: bool,
-    steps: Vec<Step>,
+    steps: Vec<UndoStep>,
     pushes: Vec<Value>,
     saved: Option<SnapshotId>,
     problems: Vec<String>,
@@ -143,17 +143,17 @@ fn apply(args: &Args, snapshot: &Snapshot, only: &[PathBuf], report: Report, con
     Ok(Exit::from(report.problems.is_empty()))
 }
 
-fn describe(step: &Step, cwd: &Path) -> String {
+fn describe(step: &UndoStep, cwd: &Path) -> String {
     let shown = |path: &Path| snapshot::shown(path, cwd).to_string();
     let (verb, what) = match step {
-        Step::Restore { path } => ("restore", shown(path)),
-        Step::Remove { path } => ("remove", shown(path)),
-        Step::Stage { path } => ("index", shown(path)),
-        Step::MoveRef { name, to: Some(to), .. } => ("move", format!("{name} to {}", to.short())),
-        Step::MoveRef { name, to: None, .. } => ("delete", name.clone()),
-        Step::MoveHead { to, .. } => ("move", format!("HEAD to {to}")),
-        Step::RestoreStash { message, .. } => ("stash", message.clone()),
-        Step::DropStash { message, .. } => ("drop", message.clone()),
+        UndoStep::Restore { path } => ("restore", shown(path)),
+        UndoStep::Remove { path } => ("remove", shown(path)),
+        UndoStep::Stage { path } => ("index", shown(path)),
+        UndoStep::MoveRef { name, to: Some(to), .. } => ("move", format!("{name} to {}", to.short())),
+        UndoStep::MoveRef { name, to: None, .. } => ("delete", name.to_string()),
+        UndoStep::MoveHead { to, .. } => ("move", format!("HEAD to {to}")),
+        UndoStep::RestoreStash { message, .. } => ("stash", message.clone()),
+        UndoStep::DropStash { message, .. } => ("drop", message.clone()),
     };
     format!("  {verb:7} {}", ui::text(what))
 }

@@ -10,8 +10,7 @@ use serde_json::json;
 use super::listing::Listing;
 use super::{Context, Exit, ui};
 use crate::provenance::{Field, Report, Sealer, Status};
-use crate::repo::history::Range;
-use crate::repo::{ObjectId, Repo};
+use crate::repo::{ObjectId, Range, Repo};
 
 #[derive(clap::Args)]
 #[command(

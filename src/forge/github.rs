@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, DiffSide, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, PullState,
-    Result,
+    Check, CheckState, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, Project, PullRequest,
+    PullState, Result,
 };
 
 const FIELDS: &str =
@@ -58,7 +58,7 @@ impl Forge for GitHub {
         self.view::<Pull>(number, FIELDS).map(Into::into)
     }
 
-    fn create(&self, proposal: &Proposal) -> Result<Link> {
+    fn create(&self, proposal: &NewPullRequest) -> Result<Link> {
         let owner = if self.source == self.project { String::new() } else { format!("{}:", self.source.owner()) };
         let flags = [
             format!("--head={owner}{}", proposal.head),
@@ -98,12 +98,12 @@ impl Forge for GitHub {
         Ok(comments)
     }
 
-    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&Place>) -> Result<String> {
+    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&DiffLine>) -> Result<String> {
         #[derive(Deserialize)]
         struct Posted {
             html_url: String,
         }
-        let Some(Place { path, line, side }) = place else {
+        let Some(DiffLine { path, line, side }) = place else {
             return self.write(&["pr", "comment", &pull.number.to_string()], body);
         };
         let side = if *side == DiffSide::Old { "LEFT" } else { "RIGHT" };

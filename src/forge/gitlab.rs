@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, DiffSide, Error, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest,
+    Check, CheckState, Comment, DiffLine, DiffSide, Error, Forge, Link, NewPullRequest, Outgoing, Project, PullRequest,
     PullState, Result,
 };
 
@@ -25,7 +25,7 @@ impl GitLab {
     }
 
     /// GitLab wants both of a file's names, and both numbers of a line that did not change.
-    fn position(&self, number: u64, place: &Place) -> Result<Value> {
+    fn position(&self, number: u64, place: &DiffLine) -> Result<Value> {
         let outside = || Error::OutsideDiff { path: place.path.clone(), line: place.line };
         let refs = self.tool.get::<Request>(&self.endpoint(number))?.diff_refs.ok_or_else(outside)?;
         let files: Vec<FileDiff> = self.tool.pages(&format!("{}/diffs", self.endpoint(number)))?;
@@ -65,7 +65,7 @@ impl Forge for GitLab {
         self.tool.get::<Request>(&self.endpoint(number)).map(Into::into)
     }
 
-    fn create(&self, proposal: &Proposal) -> Result<Link> {
+    fn create(&self, proposal: &NewPullRequest) -> Result<Link> {
         let mut request = json!({
             "source_branch": proposal.head,
             "target_branch": proposal.base,
@@ -99,7 +99,7 @@ impl Forge for GitLab {
         Ok(notes.into_iter().filter(|note| !note.system).map(Into::into).collect())
     }
 
-    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&Place>) -> Result<String> {
+    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&DiffLine>) -> Result<String> {
         #[derive(Deserialize)]
         struct Discussion {
             notes: (Identified,),

@@ -10,10 +10,8 @@ mod tool;
 pub use error::{Error, Result};
 pub use project::{ForgeKind, Project};
 pub use pull_request::{
-    Check, CheckState, Comment, DiffSide, Forge, Link, Outgoing, Place, Proposal, PullRequest, PullState,
+    Check, CheckState, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, PullRequest, PullState,
 };
-
-pub use {DiffSide as Side, ForgeKind as Kind, PullState as State};
 
 use crate::sys::Environment;
 

@@ -11,11 +11,11 @@ pub trait Forge {
     /// The newest for a branch, with an open one before any other.
     fn find(&self, branch: &str) -> Result<Option<PullRequest>>;
     fn get(&self, number: u64) -> Result<PullRequest>;
-    fn create(&self, proposal: &Proposal) -> Result<Link>;
+    fn create(&self, proposal: &NewPullRequest) -> Result<Link>;
     fn checks(&self, number: u64) -> Result<Vec<Check>>;
     fn comments(&self, number: u64) -> Result<Vec<Comment>>;
     /// Returns the comment's URL.
-    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&Place>) -> Result<String>;
+    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&DiffLine>) -> Result<String>;
 }
 
 /// Text that may leave this machine: its secrets have been taken out.
@@ -32,7 +32,7 @@ impl Outgoing {
     }
 }
 
-pub struct Proposal {
+pub struct NewPullRequest {
     pub title: Outgoing,
     pub body: Outgoing,
     pub head: String,
@@ -105,7 +105,7 @@ pub struct Comment {
 }
 
 /// A line in a pull request's diff.
-pub struct Place {
+pub struct DiffLine {
     /// From the top of the repository.
     pub path: String,
     pub line: u32,

@@ -25,7 +25,7 @@ pub fn discards<'a>(discards: impl Iterator<Item = &'a Discard>, env: &Environme
         for (position, entry) in StashRefs::of(&marker.name).list(&Repo::open(location, env)?)?.into_iter().enumerate()
         {
             if only.is_none_or(|typed| stash_position(typed) == Some(position)) {
-                let what = GitDiscard::Ref { name: entry.name.into(), to: None };
+                let what = GitDiscard::Ref { name: entry.name.bytes().into(), to: None };
                 found.push(Discard::Git { place: place.clone(), what });
             }
         }

@@ -11,7 +11,7 @@ use crate::authority::grant::Door;
 use crate::clients::FileAccess;
 use crate::forge;
 use crate::policy::settings::lanes::Strategy;
-use crate::repo::{Location, ObjectId};
+use crate::repo::{BranchName, Location, ObjectId};
 use crate::rules::{
     self, Analysis, BranchChange, BranchChangeKind, Discard, Effect, GitDiscard, GitPlace, Rule, Side, Step,
 };
@@ -46,13 +46,13 @@ pub enum OwnCommand {
     Integrates {
         lane: Box<Lane>,
         tip: ObjectId,
-        target: String,
+        target: BranchName,
         strategy: Strategy,
         unreviewed: Option<String>,
     },
     Undoes(UndoEffects),
     /// That is reading the network, which a contract may forbid.
-    ReadsForge(forge::Kind),
+    ReadsForge(forge::ForgeKind),
     /// An approval holds for this very text. `push` is a remote and a refspec.
     WritesForge {
         what: String,
@@ -81,18 +81,18 @@ pub struct UndoEffects {
 impl OwnCommand {
     pub fn undoes(snapshot: &SnapshotId, undo: &Undo<'_>) -> Self {
         let steps = undo.steps();
-        let branch = |step: &snapshot::Step| {
-            let snapshot::Step::MoveRef { repository, name, to } = step else { return None };
+        let branch = |step: &snapshot::UndoStep| {
+            let snapshot::UndoStep::MoveRef { repository, name, to } = step else { return None };
             Some(BranchChange {
                 repo: Some(repository.to_path_buf()),
-                name: Some(name.strip_prefix("refs/heads/")?.into()),
+                name: Some(name.branch()?.bytes().into()),
                 kind: if to.is_some() { BranchChangeKind::Rewrite } else { BranchChangeKind::Delete },
                 side: Side::Local,
             })
         };
         Self::Undoes(UndoEffects {
             snapshot: snapshot.clone(),
-            paths: steps.iter().filter_map(snapshot::Step::path).map(Path::to_owned).collect(),
+            paths: steps.iter().filter_map(snapshot::UndoStep::path).map(Path::to_owned).collect(),
             checkouts: undo.moved_checkouts().map(Path::to_owned).collect(),
             repositories: undo.repositories().map(Path::to_owned).collect(),
             branches: steps.iter().filter_map(branch).collect(),
@@ -146,7 +146,7 @@ impl Gate {
             }
             OwnCommand::Integrates { lane, tip, target, strategy, unreviewed } => {
                 // The gate finds whose lane it is by its folder, and by its branch if the folder is gone.
-                let name = Some(lane.branch.as_str().into());
+                let name = Some(lane.branch.bytes().into());
                 let effect = Effect {
                     writes: vec![lane.path.0.clone()],
                     branches: vec![BranchChange {
@@ -158,13 +158,14 @@ impl Gate {
                     detail: unreviewed.clone(),
                     ..Effect::new(&rules::LANE_INTEGRATE)
                 };
+                let target = &target.to_string();
                 let words =
                     ["lane", "integrate", lane.name.as_str(), "--into", target, "--strategy", (*strategy).into()];
                 vec![step(&words, Some(&tip.to_string()), effect)]
             }
             OwnCommand::Undoes(undo) => self.steps_of_undo(undo)?,
-            OwnCommand::ReadsForge(forge::Kind::GitHub) => self.steps_of_argv(&["gh", "pr", "view"]),
-            OwnCommand::ReadsForge(forge::Kind::GitLab) => self.steps_of_argv(&["glab", "mr", "view"]),
+            OwnCommand::ReadsForge(forge::ForgeKind::GitHub) => self.steps_of_argv(&["gh", "pr", "view"]),
+            OwnCommand::ReadsForge(forge::ForgeKind::GitLab) => self.steps_of_argv(&["glab", "mr", "view"]),
             OwnCommand::WritesForge { what, body, push } => {
                 let pushes = push
                     .iter()

@@ -8,7 +8,7 @@ use bstr::{BStr, ByteSlice};
 
 use super::Result;
 use crate::policy::{Facts, Mode, Placement};
-use crate::repo::{Location, Repo};
+use crate::repo::{BranchName, Location, Repo};
 use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
@@ -27,7 +27,8 @@ pub fn facts(
         let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
-        let default_branch = repo.map(|repo| repo.default_branch()).transpose()?.flatten();
+        let default_branch =
+            repo.map(|repo| repo.default_branch()).transpose()?.flatten().map(|name| name.bytes().to_owned());
         let place = match &session.lane {
             Some(lane) => from_lane(effect, session, lane, store, env)?,
             None => without_lane(effect, session),
@@ -115,10 +116,11 @@ fn owner(
     store: &Store,
     env: &Environment,
 ) -> Result<Option<String>> {
+    let name = BranchName::new(name);
     if name == lane.branch {
         return Ok(None);
     }
-    if lane.target.as_ref().is_some_and(|target| name == target) {
+    if lane.target.as_ref().is_some_and(|target| name == *target) {
         return Ok(Some("which `lanekeeper lane integrate` moves".to_owned()));
     }
     let repo = Repo::discover(session.repository.as_deref().unwrap_or(&lane.path), env)?;
@@ -128,7 +130,7 @@ fn owner(
         return Ok(Some(format!("the branch of lane {}", other.name)));
     }
     // A branch that was renamed, or that a person is working on, is as much someone else's.
-    let mut checkouts = repo.checkouts_of(&name.to_str_lossy())?.into_iter();
+    let mut checkouts = repo.checkouts_of(&name)?.into_iter();
     let other = checkouts.find(|checkout| checkout.path != *lane.path);
     Ok(other.map(|checkout| format!("which is checked out at {}", checkout.path.display())))
 }

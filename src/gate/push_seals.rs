@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use super::error::Result;
 use crate::provenance::{Report, Sealer, Status, Verifier, transfer};
-use crate::repo::history::Range;
+use crate::repo::Range;
 
 /// Past this many, a push's failing commits are only counted.
 const MOST_LISTED: usize = 20;

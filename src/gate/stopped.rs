@@ -10,7 +10,7 @@ use super::{Assessment, Result};
 use crate::authority::events::abridged;
 use crate::authority::grant::{Invocation, Precision, Resource, Resources, StoppedEffect};
 use crate::policy::{Finding, Objection};
-use crate::repo::Repo;
+use crate::repo::{BranchName, Repo};
 use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
 use crate::store;
 use crate::sys::Environment;
@@ -76,7 +76,7 @@ fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<Resource
     for change in &effect.branches {
         let name = change.name.as_ref().map_or("*".into(), |name| name.to_str_lossy());
         match &change.side {
-            Side::Local => revisions.push(format!("refs/heads/{name}").into()),
+            Side::Local => revisions.push(BranchName::new(&*name).full().bytes().into()),
             Side::Remote { remote, source } => {
                 let remote = store::redact(&remote.to_str_lossy());
                 let id = source.as_ref().map(id_of).transpose()?.flatten();

@@ -13,8 +13,7 @@ use std::time::SystemTime;
 use bstr::{BStr, BString};
 
 use crate::policy;
-use crate::repo::facts::{self, Facts};
-use crate::repo::{Location, Repo};
+use crate::repo::{self, Facts, Location, Repo};
 use crate::rules::{Checkout, Entry, Kind, Landmarks, World};
 use crate::store::Store;
 use crate::sys::Environment;
@@ -194,11 +193,11 @@ impl World for Disk<'_> {
     }
 
     fn git_config(&self, dir: &Path, key: &str) -> Vec<BString> {
-        self.facts(dir).map_or_else(|| facts::global_config(key), |facts| facts.config(key))
+        self.facts(dir).map_or_else(|| repo::global_config(key), |facts| facts.config(key))
     }
 
     fn current_branch(&self, dir: &Path) -> Option<BString> {
-        self.facts(dir)?.repo().current_branch().ok()?
+        Some(self.facts(dir)?.repo().current_branch().ok()??.bytes().to_owned())
     }
 
     fn is_revision(&self, dir: &Path, revision: &BStr) -> bool {

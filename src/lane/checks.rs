@@ -10,10 +10,7 @@ use crate::authority::events::Kind;
 use crate::policy::contract::{CheckKind, DiffLimits, PolicyCheck};
 use crate::policy::{Decision, wildcard_match};
 use crate::provenance::{self, Sealer};
-use crate::repo::ObjectId;
-use crate::repo::changes::Oid;
-use crate::repo::history::Range;
-use crate::repo::worktree::Head;
+use crate::repo::{ObjectId, Range, WorktreeHead};
 use crate::rules::LANE_INTEGRATE;
 use crate::store::lanes::{CheckOutcome, CheckResult, CheckRun, Lane, LaneStatus};
 use crate::store::{self, Timestamp};
@@ -77,10 +74,10 @@ impl Lanes<'_> {
         let run = CheckRun {
             id: store::random_hex::<6>(),
             time: Timestamp::now(),
-            tip: Oid(proposal.tip),
+            tip: proposal.tip,
             target: proposal.target.clone(),
-            onto: Oid(on.onto),
-            tree: Oid(on.tree),
+            onto: on.onto,
+            tree: on.tree,
             results,
         };
         if run.passed() {
@@ -130,7 +127,7 @@ impl Lanes<'_> {
         let inherited_lock = self.registry.inherited_lock(&lane.name)?;
         self.remove_scratch(lane)?;
         let home = self.home()?;
-        let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), Head::Detached(commit))?;
+        let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), WorktreeHead::Detached(commit))?;
         let modules = if lane.status() == LaneStatus::Active { self.inside(lane)? } else { home };
         self.copy_submodules(&modules, &scratch)?;
         drop(inherited_lock);
@@ -176,7 +173,7 @@ impl Lanes<'_> {
 
     fn bad_seals(&self, on: Candidate, tip: ObjectId) -> Result<Option<String>> {
         let bad = self.seal_reports(on.onto, tip)?.into_iter().filter(|report| !report.status.passes());
-        let bad: Vec<_> = bad.map(|report| format!("{} is {}", Oid(report.commit).short(), report.status)).collect();
+        let bad: Vec<_> = bad.map(|report| format!("{} is {}", report.commit.short(), report.status)).collect();
         Ok((!bad.is_empty()).then(|| some_of(&bad)))
     }
 

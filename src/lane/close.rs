@@ -52,7 +52,7 @@ impl Lanes<'_> {
         let result =
             lane.checks.as_ref().and_then(|run| Some((run, run.results.iter().find(|it| it.what == wanted.what())?)));
         let why = match result {
-            Some((run, _)) if run.tip.0 != tip => "ran before the lane drifted",
+            Some((run, _)) if run.tip != tip => "ran before the lane drifted",
             Some((_, result)) if result.outcome == CheckOutcome::Passed => return Ok(None),
             Some((_, result)) if result.outcome == CheckOutcome::Failed => "failed",
             _ => "has not run",

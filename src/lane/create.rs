@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use bstr::{BStr, ByteSlice};
+use bstr::BStr;
 
 use super::drift::{self, own_work};
 use super::error::some_of;
@@ -13,9 +13,7 @@ use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::Kind;
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
-use crate::repo::changes::Oid;
-use crate::repo::worktree::{Files, Head};
-use crate::repo::{ObjectId, Repo};
+use crate::repo::{BranchName, Files, ObjectId, Repo, WorktreeHead};
 use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason};
 use crate::store::{self, Timestamp};
 use crate::sys::fs::resolve;
@@ -26,8 +24,8 @@ pub struct CreateOptions<'a> {
     pub from: Option<&'a BStr>,
     /// Carries the source's uncommitted changes along.
     pub allow_dirty: bool,
-    pub branch: Option<&'a str>,
-    pub target: Option<&'a str>,
+    pub branch: Option<&'a BranchName>,
+    pub target: Option<&'a BranchName>,
     pub provider: Option<Provider>,
     pub lfs: Option<Lfs>,
     pub reason: Option<Reason>,
@@ -101,8 +99,8 @@ impl Lanes<'_> {
     /// The record of a lane that is not made yet.
     pub(super) fn draft(&self, name: &LaneName, options: &CreateOptions<'_>, commit: ObjectId) -> Result<Lane> {
         let settings = self.settings();
-        let branch = options.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix), str::to_owned);
-        if !Repo::is_branch_name(&branch) {
+        let branch = options.branch.map_or_else(|| format!("{}{name}", settings.branch_prefix).into(), Clone::clone);
+        if !branch.is_valid() {
             return Err(Error::BadBranch(branch));
         }
         if self.repo.branch_tip(&branch)?.is_some() {
@@ -113,7 +111,7 @@ impl Lanes<'_> {
             Some(target) if self.repo.branch_tip(target)?.is_none() => return Err(Error::NoBranch(target.to_owned())),
             Some(target) => Some(target.to_owned()),
             None if source_branch.is_some() => source_branch.clone(),
-            None => self.repo.default_branch()?.map(|name| name.to_string()),
+            None => self.repo.default_branch()?,
         };
         let (caller, id) = (self.caller(), store::random_hex::<4>());
         let usual_reason = if caller.is_some() { Reason::SubagentLane } else { Reason::TaskLane };
@@ -133,11 +131,7 @@ impl Lanes<'_> {
             retention: options.retention.unwrap_or(settings.retention),
             creator: self.actor(),
             owner: self.actor(),
-            source: LaneSource {
-                checkout: self.repo.location().top().into(),
-                branch: source_branch,
-                commit: Oid(commit),
-            },
+            source: LaneSource { checkout: self.repo.location().top().into(), branch: source_branch, commit },
             created: Timestamp::now(),
             mission: options.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
             task: options.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
@@ -153,16 +147,18 @@ impl Lanes<'_> {
     }
 
     /// The branch that `--from` names, here or on a remote, or else the one that is checked out.
-    fn source_branch(&self, from: Option<&BStr>) -> Result<Option<String>> {
-        let named = from.and_then(|from| from.to_str().ok()).unwrap_or("HEAD");
-        for name in
-            [Some(named), named.strip_prefix("refs/heads/"), named.strip_prefix("origin/")].into_iter().flatten()
+    fn source_branch(&self, from: Option<&BStr>) -> Result<Option<BranchName>> {
+        for name in from
+            .into_iter()
+            .flat_map(|from| [Some(&**from), from.strip_prefix(b"origin/")])
+            .flatten()
+            .map(BranchName::typed)
         {
-            if self.repo.branch_tip(name)?.is_some() {
-                return Ok(Some(name.to_owned()));
+            if name.as_str().is_some() && self.repo.branch_tip(&name)?.is_some() {
+                return Ok(Some(name));
             }
         }
-        Ok(self.repo.current_branch()?.and_then(|name| String::from_utf8(name.into()).ok()))
+        Ok(self.repo.current_branch()?.filter(|name| name.as_str().is_some()))
     }
 
     fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
@@ -173,7 +169,7 @@ impl Lanes<'_> {
         }
         if lane.status() == LaneStatus::Active {
             self.registry.save(&lane)?;
-            self.journal(Kind::LaneResumed, &lane, &lane.branch)?;
+            self.journal(Kind::LaneResumed, &lane, lane.branch.clone())?;
             return Ok(lane);
         }
         self.expect_unlocked(&lane)?;
@@ -210,12 +206,12 @@ impl Lanes<'_> {
 
     fn populate(&self, lane: &mut Lane, source: &Repo, carried: Option<&Files>) -> Result<()> {
         let inherited_lock = self.registry.inherited_lock(&lane.name)?;
-        let start = Some(lane.source.commit.0);
+        let start = Some(lane.source.commit);
         if lane.phase == Phase::Creating && !self.repo.swap_branch(&lane.branch, None, start, "lanekeeper: lane new")? {
             self.registry.forget(lane)?;
             return Err(Error::BranchExists(lane.branch.clone()));
         }
-        let (worktree, notes) = self.check_out(lane, source, &lane.path, Head::Branch(&lane.branch))?;
+        let (worktree, notes) = self.check_out(lane, source, &lane.path, WorktreeHead::Branch(&lane.branch))?;
         notes.iter().for_each(|note| self.context.progress.note(note));
         if lane.phase == Phase::Creating
             && let Some(newest) = Stash::of(&worktree, &lane.name).set_aside(&lane.id)?

@@ -10,16 +10,19 @@ use bstr::ByteSlice;
 use super::{Error, Lanes, Result};
 use crate::clients::Client;
 use crate::policy::REPOSITORY_FILE;
-use crate::repo::changes::Oid;
-use crate::repo::worktree::{Change, ChangeKind, LineCount};
-use crate::repo::{Location, ObjectId, Repo};
+use crate::repo::{ChangeKind, LineCount, Location, ObjectId, Paths, RefName, Repo};
 use crate::store::Timestamp;
 use crate::store::lanes::{Baseline, Lane, LaneName, LaneStatus, Phase};
 
 pub struct Drift {
     pub recorded: Baseline,
     pub present: Baseline,
-    pub changes: Vec<Change>,
+    pub changes: Vec<DriftedFile>,
+}
+
+pub struct DriftedFile {
+    pub kind: ChangeKind,
+    pub path: PathBuf,
 }
 
 impl Drift {
@@ -31,25 +34,26 @@ impl Drift {
 /// All that a lane has done since it left its target, uncommitted work included.
 pub struct Work<'a> {
     repo: &'a Repo,
-    pub base: Oid,
+    pub base: ObjectId,
     tree: ObjectId,
 }
 
 impl Work<'_> {
     pub fn patch(&self) -> Result<Vec<u8>> {
-        Ok(self.repo.patch(self.base.0, self.tree)?)
+        Ok(self.repo.patch(self.base, self.tree)?)
     }
 
-    pub fn summary(&self) -> Result<Vec<(ChangeKind, LineCount)>> {
-        let kinds = self.repo.tree_changes(self.base.0, self.tree)?.into_iter().map(|change| change.kind);
-        Ok(kinds.zip(self.repo.line_counts(self.base.0, self.tree)?).collect())
+    pub fn summary(&self) -> Result<Vec<LineCount>> {
+        Ok(self.repo.line_counts(self.base, self.tree)?)
     }
 }
 
 impl Lanes<'_> {
     pub fn drift(&self, lane: &Lane) -> Result<Drift> {
         let (recorded, present) = (lane.baseline.clone(), baseline_of(&self.inside(lane)?)?);
-        let mut changes = self.repo.tree_changes(recorded.tree.0, present.tree.0)?;
+        let differences = self.repo.differences(Some(recorded.tree), Some(present.tree), Paths::All)?;
+        let mut changes: Vec<_> =
+            differences.iter().map(|it| DriftedFile { kind: it.kind(), path: it.file().to_owned() }).collect();
         let mut before = BTreeMap::from_iter(recorded.left_out.iter().cloned());
         for (path, stamp) in &present.left_out {
             let kind = match before.remove(path) {
@@ -57,9 +61,9 @@ impl Lanes<'_> {
                 Some(_) => ChangeKind::Modified,
                 None => ChangeKind::Added,
             };
-            changes.push(Change { kind, path: path.0.clone() });
+            changes.push(DriftedFile { kind, path: path.0.clone() });
         }
-        changes.extend(before.into_keys().map(|path| Change { kind: ChangeKind::Deleted, path: path.0 }));
+        changes.extend(before.into_keys().map(|path| DriftedFile { kind: ChangeKind::Deleted, path: path.0 }));
         Ok(Drift { recorded, present, changes })
     }
 
@@ -77,7 +81,7 @@ impl Lanes<'_> {
         let tip = self.tip(lane)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
         let tree = if lane.status() == LaneStatus::Active { self.inside(lane)?.files()?.working } else { tip };
         let fork = self.target_tip(lane)?.and_then(|target| self.repo.fork_point(tip, target));
-        Ok(Work { repo: &self.repo, base: fork.map_or(lane.source.commit, Oid), tree })
+        Ok(Work { repo: &self.repo, base: fork.unwrap_or(lane.source.commit), tree })
     }
 
     pub(super) fn target_tip(&self, lane: &Lane) -> Result<Option<ObjectId>> {
@@ -92,17 +96,17 @@ impl Lanes<'_> {
 
     pub(super) fn pin_baseline(&self, lane: &Lane, baseline: &Baseline) -> Result<()> {
         let is_wanted = lane.phase != Phase::Removed;
-        Ok(self.repo.pin(is_wanted.then(|| (baseline_ref(lane), Some(baseline.tree.0))))?)
+        Ok(self.repo.pin(is_wanted.then(|| (baseline_ref(lane), Some(baseline.tree))))?)
     }
 
     pub(super) fn unpin_baseline(&self, repo: &Repo, lane: &Lane) -> Result<()> {
         let name = baseline_ref(lane);
-        Ok(repo.pin(repo.resolve(name.as_str().into())?.map(|_| (name, None)))?)
+        Ok(repo.pin(repo.target_of(&name)?.map(|_| (name, None)))?)
     }
 }
 
-fn baseline_ref(lane: &Lane) -> String {
-    format!("refs/lanekeeper/marks/{}", lane.id)
+fn baseline_ref(lane: &Lane) -> RefName {
+    RefName::new(format!("refs/lanekeeper/marks/{}", lane.id))
 }
 
 pub(super) fn baseline_of(checkout: &Repo) -> Result<Baseline> {
@@ -113,19 +117,13 @@ pub(super) fn baseline_of(checkout: &Repo) -> Result<Baseline> {
         (path.into(), stamp.unwrap_or_default())
     };
     let left_out = files.left_out.into_iter().map(stamped).collect();
-    Ok(Baseline {
-        time: Timestamp::now(),
-        head: Oid(files.head),
-        staged: Oid(files.staged),
-        tree: Oid(files.working),
-        left_out,
-    })
+    Ok(Baseline { time: Timestamp::now(), head: files.head, staged: files.staged, tree: files.working, left_out })
 }
 
 /// The mark of a checkout that holds exactly this commit.
 pub(super) fn clean_baseline(repo: &Repo, commit: ObjectId) -> Result<Baseline> {
-    let tree = Oid(repo.tree_of(commit)?);
-    Ok(Baseline { time: Timestamp::now(), head: Oid(commit), staged: tree, tree, left_out: Vec::new() })
+    let tree = repo.tree_of(commit)?;
+    Ok(Baseline { time: Timestamp::now(), head: commit, staged: tree, tree, left_out: Vec::new() })
 }
 
 /// A checkout's uncommitted paths, without lanekeeper's own files and without other checkouts inside it.

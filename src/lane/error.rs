@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::policy::settings::lanes::Provider;
+use crate::repo::BranchName;
 use crate::session::{self, Failure};
 use crate::store::SessionId;
 use crate::store::lanes::{BadName, LaneName, LaneStatus};
@@ -34,7 +35,7 @@ pub enum Error {
     #[error(transparent)]
     BadName(#[from] BadName),
     #[error("`{0}` cannot be a branch's name; `git help check-ref-format` has the rules")]
-    BadBranch(String),
+    BadBranch(BranchName),
     #[error("there is no lane {0}; `lanekeeper lane list` shows them")]
     Unknown(LaneName),
     #[error("this folder is not in a lane; name one from `lanekeeper lane list`")]
@@ -44,9 +45,9 @@ pub enum Error {
     #[error("lane {0} is {1}; `lanekeeper lane resume {0}` checks its branch out again")]
     NotActive(LaneName, LaneStatus),
     #[error("branch {0} already exists; choose another name, or another branch with --branch")]
-    BranchExists(String),
+    BranchExists(BranchName),
     #[error("there is no branch {0}; `git branch` lists them")]
-    NoBranch(String),
+    NoBranch(BranchName),
     #[error("lane {0} has no branch any more; make it anew with `lanekeeper lane new {0}`")]
     BranchGone(LaneName),
     #[error("{} already exists; move it away, or choose another name", .0.display())]
@@ -64,7 +65,7 @@ pub enum Error {
     #[error("lane {0} has no target branch; name one with --into")]
     NoTarget(LaneName),
     #[error("a lane cannot land on its own branch, {0}; name another with --into")]
-    OwnBranch(String),
+    OwnBranch(BranchName),
     #[error("there is no such thing as `{what}`; {known}")]
     NoSuchItem { what: String, known: String },
     #[error("session {0} has no checkpoint; make one with `lanekeeper session checkpoint {0}`")]
@@ -96,7 +97,7 @@ pub enum Refusal {
     #[error("lane {lane} has {what}; commit or stash that first")]
     Uncommitted { lane: LaneName, what: String },
     #[error("lane {lane} has commits checked out that {branch} lacks; switch back to that branch, and merge them")]
-    HeadOffBranch { lane: LaneName, branch: String },
+    HeadOffBranch { lane: LaneName, branch: BranchName },
     #[error("another git holds {}; wait for it, or delete the file if that git has crashed", .0.display())]
     IndexLocked(PathBuf),
     #[error("lane {0} has gained commits since this was decided; run the command again")]
@@ -112,13 +113,13 @@ pub enum Refusal {
     #[error("{} has a {operation} in progress; finish or abort it first", checkout.display())]
     Busy { checkout: PathBuf, operation: &'static str },
     #[error("{0} is checked out in several places; switch all but one of them to another branch")]
-    SeveralCheckouts(String),
+    SeveralCheckouts(BranchName),
     #[error(
         "{target} has commits that lane {lane} lacks, so it cannot fast-forward; rebase the lane, or use --strategy merge"
     )]
-    Diverged { lane: LaneName, target: String },
+    Diverged { lane: LaneName, target: BranchName },
     #[error("{0} moved each time that the checks ran; try again when it is quieter")]
-    TargetKeptMoving(String),
+    TargetKeptMoving(BranchName),
     #[error("lane {lane} cannot be closed yet: {}", owed.join("; "))]
     CloseoutIncomplete { lane: LaneName, owed: Vec<String> },
 }

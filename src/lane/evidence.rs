@@ -10,7 +10,7 @@ use super::{Lanes, Result};
 use crate::authority::events::Event;
 use crate::policy::{Contract, Decision};
 use crate::provenance::{Field, Report};
-use crate::repo::changes::Oid;
+use crate::repo::{BranchName, ObjectId};
 use crate::store::journal::Numbered;
 use crate::store::lanes::{Actor, CheckOutcome, CheckRun, Closure, Integration, Lane, LaneName, SignOff};
 use crate::store::{self, RequestId, SessionId, Timestamp};
@@ -22,9 +22,9 @@ const OUTPUT_LINES: usize = 40;
 pub struct Evidence {
     version: u32,
     pub lane: LaneName,
-    pub branch: String,
-    pub target: Option<String>,
-    tip: Option<Oid>,
+    pub branch: BranchName,
+    pub target: Option<BranchName>,
+    tip: Option<ObjectId>,
     creator: Actor,
     pub contract: Contract,
     pub closure: Option<Closure>,
@@ -51,8 +51,8 @@ impl Lanes<'_> {
         let overview = self.overview(lane.clone())?;
         let tip = overview.tip.or(lane.landed.as_ref().map(|landed| landed.tip));
         // Once it has landed, the target no longer shows where the lane's work begins.
-        let base = lane.landed.as_ref().and_then(|landed| landed.onto).map(|onto| onto.0);
-        let base = base.or(self.target_tip(lane)?).unwrap_or(lane.source.commit.0);
+        let base = lane.landed.as_ref().and_then(|landed| landed.onto);
+        let base = base.or(self.target_tip(lane)?).unwrap_or(lane.source.commit);
         let events = self.events_of(lane)?;
         let approval = |event: &Event| event.request.clone().filter(|_| event.decision == Some(Decision::Allow));
         Ok(Evidence {
@@ -65,7 +65,7 @@ impl Lanes<'_> {
             contract: self.contracts(lane)?.main().clone(),
             closure: lane.closure.clone(),
             sessions: self.sessions_of(lane)?.into_iter().map(|session| session.id).collect(),
-            commits: tip.map(|tip| self.seal_reports(base, tip.0)).transpose()?.unwrap_or_default(),
+            commits: tip.map(|tip| self.seal_reports(base, tip)).transpose()?.unwrap_or_default(),
             checks: lane.checks.clone(),
             checks_standing: overview.checks,
             sign_offs: lane.sign_offs.clone(),
@@ -131,7 +131,7 @@ impl Evidence {
 
         let commit = |report: &Report| {
             let agent = report.claims.get(Field::Name).unwrap_or_default();
-            [Oid(report.commit).short(), report.subject.clone(), report.status.to_string(), agent]
+            [report.commit.short(), report.subject.clone(), report.status.to_string(), agent]
         };
         table(out, "Commits", ["Commit", "Subject", "Seal", "Agent"], self.commits.iter().rev().map(commit))?;
         self.checks.as_ref().map(|run| self.write_checks(out, run)).transpose()?;
@@ -148,7 +148,13 @@ impl Evidence {
             [result.name.clone(), format!("{}{optional}", result.outcome), result.detail.clone().unwrap_or_default()]
         });
         table(out, "Checks", ["Check", "Result", "Detail"], rows)?;
-        writeln!(out, "\nRun {} on tree {}, the lane merged with {}.", run.id, run.tree.short(), plain(&run.target))?;
+        writeln!(
+            out,
+            "\nRun {} on tree {}, the lane merged with {}.",
+            run.id,
+            run.tree.short(),
+            plain(run.target.to_string())
+        )?;
         if self.checks_standing == Some(Standing::Void) {
             writeln!(out, "**The lane has changed since, so these results are void.**")?;
         }

@@ -6,7 +6,7 @@ use super::drift::baseline_of;
 use super::{CreateOptions, Error, Lanes, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::policy::Mode;
-use crate::repo::Location;
+use crate::repo::{BranchName, Location, RefName};
 use crate::session::Context;
 use crate::store::lanes::{Baseline, Lane, LaneName, LaneSource, Reason};
 use crate::store::{Fork, Session, SessionId};
@@ -20,7 +20,7 @@ pub struct Checkpoint {
     pub label: Option<String>,
     pub files: Baseline,
     pub checkout: RawPath,
-    branch: Option<String>,
+    branch: Option<BranchName>,
 }
 
 impl Record for Checkpoint {
@@ -65,11 +65,12 @@ impl Lanes<'_> {
         self.expect_own_session(session)?;
         let (checkout, files) = (self.repo.work_dir()?.into(), baseline_of(&self.repo)?);
         let pins = [("head", files.head), ("staged", files.staged), ("working", files.tree)];
-        self.repo
-            .pin(pins.map(|(part, id)| (format!("refs/lanekeeper/checkpoints/{}/{part}", session.id), Some(id.0))))?;
+        self.repo.pin(pins.map(|(part, id)| {
+            (RefName::new(format!("refs/lanekeeper/checkpoints/{}/{part}", session.id)), Some(id))
+        }))?;
         let event = Event::new(Kind::Checkpoint, Some(session));
         let seq = Event { message: label.map(str::to_owned), ..event }.record(self.store, &self.policy.config)?;
-        let branch = self.repo.current_branch()?.map(|name| name.to_string());
+        let branch = self.repo.current_branch()?;
         let checkpoint = Checkpoint { seq, label: label.map(events::abridged), files, checkout, branch };
         record::write(&Checkpoint::path(self.store, &session.id), &checkpoint)?;
         if let Some(lane) = self.lane_of(session)?
@@ -106,7 +107,7 @@ impl Lanes<'_> {
             task: source.task(),
             ..CreateOptions::default()
         };
-        let mut lane = self.draft(&name, &options, checkpoint.files.head.0)?;
+        let mut lane = self.draft(&name, &options, checkpoint.files.head)?;
         lane.source =
             LaneSource { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
         lane.target = theirs.as_ref().map_or(checkpoint.branch.clone(), |lane| lane.target.clone()).or(lane.target);

@@ -7,9 +7,7 @@ use super::{Error, Lanes, Refusal, Result, ReviewItem};
 use crate::authority::events::Kind;
 use crate::policy::settings::lanes::Strategy;
 use crate::provenance::{Claims, CommitOrigin, Field};
-use crate::repo::ObjectId;
-use crate::repo::changes::Oid;
-use crate::repo::worktree::{Merged, Sign};
+use crate::repo::{Merged, ObjectId, Sign};
 use crate::store::lanes::{CheckRun, Integration, IntegrationState, Lane};
 
 /// How often to merge and check again when someone outside the queue moves the target.
@@ -36,7 +34,7 @@ impl Lanes<'_> {
             Merge::Settled(integration) => integration,
             Merge::Ready(candidate) => {
                 self.clear_checkout(&proposal.target, candidate.onto, candidate.commit)?;
-                Integration { onto: Some(Oid(candidate.onto)), ..proposal.at(IntegrationState::Pending) }
+                Integration { onto: Some(candidate.onto), ..proposal.at(IntegrationState::Pending) }
             }
         })
     }
@@ -47,14 +45,14 @@ impl Lanes<'_> {
         let mut lane = self.get(&proposal.lane.name)?;
         let (candidate, state) = match self.merge(&lane, proposal)? {
             Merge::Ready(candidate) => (candidate, IntegrationState::Pending),
-            Merge::Settled(Integration { state: IntegrationState::Integrated, onto: Some(Oid(onto)), .. }) => {
+            Merge::Settled(Integration { state: IntegrationState::Integrated, onto: Some(onto), .. }) => {
                 (Candidate { onto, commit: onto, tree: self.repo.tree_of(onto)? }, IntegrationState::Integrated)
             }
             Merge::Settled(conflict) => return Ok((conflict, None)),
         };
         let run = self.check_and_note(&mut lane, proposal, candidate)?;
         let state = if run.as_ref().is_none_or(CheckRun::passed) { state } else { IntegrationState::Failed };
-        Ok((Integration { onto: Some(Oid(candidate.onto)), ..proposal.at(state) }, run))
+        Ok((Integration { onto: Some(candidate.onto), ..proposal.at(state) }, run))
     }
 
     /// Lands the proposal if it merges and passes. Lanes for one target take turns.
@@ -109,7 +107,7 @@ impl Lanes<'_> {
                 Merge::Settled(integration) => return Ok((integration, None)),
             };
             self.clear_checkout(target, candidate.onto, candidate.commit)?;
-            let at = |state, commit| Integration { onto: Some(Oid(candidate.onto)), commit, ..proposal.at(state) };
+            let at = |state, commit| Integration { onto: Some(candidate.onto), commit, ..proposal.at(state) };
             self.note_state(lane, at(IntegrationState::Integrating, None))?;
             let run = self.check_and_note(lane, proposal, candidate)?;
             if self.repo.branch_tip(target)? == Some(candidate.onto) {
@@ -117,9 +115,9 @@ impl Lanes<'_> {
                     return Ok((at(IntegrationState::Failed, None), run));
                 }
                 let commit = self.sealed(proposal, candidate)?;
-                self.note_state(lane, at(IntegrationState::Integrating, Some(Oid(commit))))?;
+                self.note_state(lane, at(IntegrationState::Integrating, Some(commit)))?;
                 if self.land(target, candidate.onto, commit, &format!("lanekeeper: integrate {}", lane.name))? {
-                    let integrated = at(IntegrationState::Integrated, Some(Oid(commit)));
+                    let integrated = at(IntegrationState::Integrated, Some(commit));
                     lane.landed = Some(integrated.clone());
                     return Ok((integrated, run));
                 }
@@ -151,7 +149,7 @@ impl Lanes<'_> {
             return Ok(());
         };
         let target = self.repo.branch_tip(&last.target)?;
-        if last.commit.zip(target).is_some_and(|(commit, target)| self.repo.is_ancestor(commit.0, target)) {
+        if last.commit.zip(target).is_some_and(|(commit, target)| self.repo.is_ancestor(commit, target)) {
             last.state = IntegrationState::Integrated;
             lane.landed = Some(last.clone());
         } else if self.registry.lock_if_free(&lane.name)?.is_some() {
@@ -169,7 +167,7 @@ impl Lanes<'_> {
     /// The tip that last landed and the commit that it landed as, if `onto` still holds that.
     fn earlier_landing(&self, lane: &Lane, onto: ObjectId) -> Option<(ObjectId, ObjectId)> {
         let landed = lane.landed.as_ref()?;
-        Some((landed.tip.0, landed.commit?.0)).filter(|(_, commit)| self.repo.is_ancestor(*commit, onto))
+        Some((landed.tip, landed.commit?)).filter(|(_, commit)| self.repo.is_ancestor(*commit, onto))
     }
 
     /// The target as the lane should be merged with it. After a squash, git cannot see what the target has of the lane.
@@ -185,7 +183,7 @@ impl Lanes<'_> {
         let Proposal { tip, strategy, ref target, .. } = *proposal;
         let onto = self.repo.branch_tip(target)?.ok_or_else(|| Error::NoBranch(target.clone()))?;
         let settled = |state, commit: Option<ObjectId>, conflicts| {
-            let (onto, commit) = (Some(Oid(onto)), commit.map(Oid));
+            let (onto, commit) = (Some(onto), commit);
             Ok(Merge::Settled(Integration { onto, commit, conflicts, ..proposal.at(state) }))
         };
         if let Some(commit) = self.landed_as(lane, tip, onto) {
@@ -255,7 +253,7 @@ impl Lanes<'_> {
         };
         let sealed = self.sealer().seal(&draft, &origin, maker.as_ref())?;
         if let Some(input) = sealed.withheld_for {
-            let (commit, status) = (Oid(input.commit).short(), input.status);
+            let (commit, status) = (input.commit.short(), input.status);
             self.context
                 .progress
                 .note(&format!("The squash is not sealed, because commit {commit} in it is {status}."));

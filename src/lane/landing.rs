@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::error::some_of;
 use super::{Lanes, Refusal, Result};
-use crate::repo::changes::Oid;
-use crate::repo::{ObjectId, Repo};
+use crate::repo::{BranchName, ObjectId, Repo};
 use crate::store::InheritedLock;
 use crate::store::{self, Lock, Record, record};
 use crate::sys::fs::failed;
@@ -13,9 +12,9 @@ use crate::sys::fs::failed;
 /// Stored from just before a branch moves until its checkout has followed.
 #[derive(Serialize, Deserialize)]
 struct Landing {
-    target: String,
-    old: Oid,
-    new: Oid,
+    target: BranchName,
+    old: ObjectId,
+    new: ObjectId,
 }
 
 impl Record for Landing {
@@ -24,7 +23,7 @@ impl Record for Landing {
 
 impl Lanes<'_> {
     /// Waits for the turn to move `target`, and finishes any landing that was cut short there.
-    pub(super) fn queue_for(&self, target: &str) -> Result<Lock> {
+    pub(super) fn queue_for(&self, target: &BranchName) -> Result<Lock> {
         let path = self.landing_file(target, "queue");
         let turn = match Lock::attempt(&path)? {
             Some(turn) => turn,
@@ -55,7 +54,7 @@ impl Lanes<'_> {
     }
 
     /// The target's checkout, if it has one. It is refused unless it can go from `old` to `new` unharmed.
-    pub(super) fn clear_checkout(&self, target: &str, old: ObjectId, new: ObjectId) -> Result<Option<Repo>> {
+    pub(super) fn clear_checkout(&self, target: &BranchName, old: ObjectId, new: ObjectId) -> Result<Option<Repo>> {
         let Some(checkout) = self.checkout_to_move(target)? else { return Ok(None) };
         let paths = checkout.in_the_way(old, new)?;
         if paths.is_empty() {
@@ -64,7 +63,7 @@ impl Lanes<'_> {
         Err(Refusal::InTheWay { checkout: checkout.location().top().to_owned(), paths }.into())
     }
 
-    fn checkout_to_move(&self, target: &str) -> Result<Option<Repo>> {
+    fn checkout_to_move(&self, target: &BranchName) -> Result<Option<Repo>> {
         let mut checkouts = self.repo.checkouts_of(target)?;
         checkouts.retain(|checkout| checkout.location().is_some());
         let checkout = match &checkouts[..] {
@@ -79,9 +78,9 @@ impl Lanes<'_> {
     }
 
     /// Moves the target if it is still at `old`, and says whether it was.
-    pub(super) fn land(&self, target: &str, old: ObjectId, new: ObjectId, why: &str) -> Result<bool> {
+    pub(super) fn land(&self, target: &BranchName, old: ObjectId, new: ObjectId, why: &str) -> Result<bool> {
         let _git_lock = InheritedLock::wait(&self.landing_file(target, "fence"))?;
-        let landing = Landing { target: target.to_owned(), old: Oid(old), new: Oid(new) };
+        let landing = Landing { target: target.to_owned(), old, new };
         record::write(&self.landing_file(target, "json"), &landing)?;
         let moved = self.move_both(&landing, why);
         // If the branch has moved and its checkout has not, the next turn tries again.
@@ -92,7 +91,7 @@ impl Lanes<'_> {
     }
 
     fn move_both(&self, landing: &Landing, why: &str) -> Result<bool> {
-        let Landing { ref target, old: Oid(old), new: Oid(new) } = *landing;
+        let Landing { ref target, old, new } = *landing;
         let Some(checkout) = self.checkout_to_move(target)? else {
             return Ok(self.repo.swap_branch(target, Some(old), Some(new), why)?);
         };
@@ -102,7 +101,7 @@ impl Lanes<'_> {
         if self.repo.branch_tip(target)? != Some(old) || !self.clear_checkout(target, old, new)?.is_some_and(is_same) {
             return Ok(false);
         }
-        checkout.rehearse_move(old, new)?;
+        checkout.rehearse_move(&lock, old, new)?;
         if !checkout.swap_branch(target, Some(old), Some(new), why)? {
             return Ok(false);
         }
@@ -110,14 +109,14 @@ impl Lanes<'_> {
         Ok(true)
     }
 
-    fn finish_landing(&self, target: &str) -> Result<()> {
+    fn finish_landing(&self, target: &BranchName) -> Result<()> {
         let _git_lock = InheritedLock::wait(&self.landing_file(target, "fence"))?;
         let Some(Landing { old, new, .. }) = record::read(&self.landing_file(target, "json"))? else { return Ok(()) };
         if let Some(checkout) = self.checkout_to_move(target)? {
             let lock = checkout.lock_index()?.ok_or_else(|| locked(&checkout))?;
-            if self.repo.branch_tip(target)? == Some(new.0) {
+            if self.repo.branch_tip(target)? == Some(new) {
                 self.context.progress.note(&format!("Finishing a landing on {target} that was cut short."));
-                self.tell_of_edits(&checkout, &checkout.follow_head(&lock, old.0, new.0)?);
+                self.tell_of_edits(&checkout, &checkout.follow_head(&lock, old, new)?);
             }
         }
         self.forget_landing(target)
@@ -132,13 +131,13 @@ impl Lanes<'_> {
         }
     }
 
-    fn forget_landing(&self, target: &str) -> Result<()> {
+    fn forget_landing(&self, target: &BranchName) -> Result<()> {
         let path = self.landing_file(target, "json");
         Ok(std::fs::remove_file(&path).map_err(failed("remove", &path))?)
     }
 
-    fn landing_file(&self, target: &str, extension: &str) -> std::path::PathBuf {
-        self.registry.path(format!("landings/{}.{extension}", &store::digest([target])[..16]))
+    fn landing_file(&self, target: &BranchName, extension: &str) -> std::path::PathBuf {
+        self.registry.path(format!("landings/{}.{extension}", &store::digest([target.bytes()])[..16]))
     }
 }
 

@@ -90,7 +90,7 @@ impl<'a> Lanes<'a> {
             && self.repo.branch_tip(&lane.branch)?.is_none()
             && lane.target.as_ref().is_none_or(|target| present != *target)
         {
-            lane.branch = present.to_string();
+            lane.branch = present;
         }
         Ok(lane)
     }

@@ -5,15 +5,13 @@ use std::num::NonZero;
 use super::drift::own_work;
 use super::{Lanes, Result};
 use crate::names::named_enum;
-use crate::repo::Repo;
-use crate::repo::changes::Oid;
-use crate::repo::worktree::Checkout;
+use crate::repo::{BranchName, ObjectId, Repo, Worktree};
 use crate::store::lanes::{Lane, LaneMarker, LaneStatus, Phase};
 
 pub struct Overview {
     pub lane: Lane,
     pub status: LaneStatus,
-    pub tip: Option<Oid>,
+    pub tip: Option<ObjectId>,
     /// Whether it has uncommitted changes. `None` without a checkout that git can read.
     pub dirty: Option<bool>,
     /// Commits that its target lacks, and commits of its target that it lacks.
@@ -33,8 +31,8 @@ named_enum! {
 
 /// A worktree that is no lane. lanekeeper leaves it alone.
 pub struct Unmanaged {
-    pub checkout: Checkout,
-    pub branch: Option<String>,
+    pub checkout: Worktree,
+    pub branch: Option<BranchName>,
 }
 
 impl Lanes<'_> {
@@ -65,7 +63,7 @@ impl Lanes<'_> {
                     || checkout.path == lane.scratch()
             };
             if !lanes.iter().any(is_its) {
-                let branch = self.repo.branch_at(&checkout)?.map(|name| name.to_string());
+                let branch = self.repo.branch_at(&checkout)?;
                 found.push(Unmanaged { checkout, branch });
             }
         }
@@ -94,10 +92,10 @@ impl Lanes<'_> {
         };
         let distance = tip.zip(self.target_tip(&lane)?).map(distance).transpose()?;
         let checks = lane.checks.as_ref().map(|run| match run.passed() {
-            _ if dirty == Some(true) || tip.is_some_and(|tip| tip != run.tip.0) => Standing::Void,
+            _ if dirty == Some(true) || tip.is_some_and(|tip| tip != run.tip) => Standing::Void,
             true => Standing::Passed,
             false => Standing::Failed,
         });
-        Ok(Overview { status: lane.status(), tip: tip.map(Oid), dirty, distance, checks, lane })
+        Ok(Overview { status: lane.status(), tip, dirty, distance, checks, lane })
     }
 }

@@ -25,6 +25,7 @@ mod sessions;
 pub mod stash;
 
 pub use create::CreateOptions;
+pub use drift::DriftedFile;
 pub use error::{Error, Refusal, Result};
 pub use fork::Checkpoint;
 pub use integrate::SignOffs;

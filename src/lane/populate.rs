@@ -6,8 +6,7 @@ use super::error::some_of;
 use super::files::{copy_entry, copy_tree};
 use super::{Error, Lanes, Result, provider};
 use crate::policy::settings::lanes::Lfs;
-use crate::repo::Repo;
-use crate::repo::worktree::{Filling, Head, Untracked};
+use crate::repo::{Filling, Repo, Untracked, WorktreeHead};
 use crate::store::lanes::Author;
 use crate::store::lanes::Lane;
 
@@ -32,7 +31,13 @@ impl Lanes<'_> {
 
     /// A worktree at `path` with its files, and the ignored ones that it takes from `source`.
     /// Returns what is worth telling about it.
-    pub(super) fn check_out(&self, lane: &Lane, source: &Repo, path: &Path, head: Head) -> Result<(Repo, Vec<String>)> {
+    pub(super) fn check_out(
+        &self,
+        lane: &Lane,
+        source: &Repo,
+        path: &Path,
+        head: WorktreeHead,
+    ) -> Result<(Repo, Vec<String>)> {
         let worktree = {
             let _git_lock = self.registry.lock_worktrees()?;
             source.add_worktree(path, head)?
@@ -108,8 +113,7 @@ impl Lanes<'_> {
             return Ok(false);
         }
         let head = worktree.commit_of("HEAD".into())?;
-        let line =
-            shell_words::join([&*hook.to_string_lossy(), &head.kind().null().to_string(), &head.to_string(), "1"]);
+        let line = shell_words::join([&*hook.to_string_lossy(), &head.null().to_string(), &head.to_string(), "1"]);
         let finished = self.run_in(location.top(), lane, &line, Author::Person)?;
         if let Some(how) = finished.failure {
             self.context.progress.warn(&format!("the post-checkout hook {how}\n{}", finished.output));

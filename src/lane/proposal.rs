@@ -6,15 +6,14 @@ use super::lanes::Lanes;
 use super::review::ReviewItem;
 use crate::gate::OwnCommand;
 use crate::policy::settings::lanes::Strategy;
-use crate::repo::ObjectId;
-use crate::repo::changes::Oid;
+use crate::repo::{BranchName, ObjectId};
 use crate::store::Timestamp;
 use crate::store::lanes::{Integration, IntegrationState, Lane, LaneName, LaneStatus};
 
 /// How a lane is asked to land. What is not said comes from the lane and the config.
 #[derive(Default)]
 pub struct IntegrateOptions<'a> {
-    pub into: Option<&'a str>,
+    pub into: Option<&'a BranchName>,
     pub strategy: Option<Strategy>,
     pub message: Option<&'a str>,
 }
@@ -23,7 +22,7 @@ pub struct IntegrateOptions<'a> {
 pub struct Proposal {
     pub lane: Lane,
     pub tip: ObjectId,
-    pub target: String,
+    pub target: BranchName,
     pub strategy: Strategy,
     /// Whether the target has all of it already.
     pub has_landed: bool,
@@ -54,7 +53,7 @@ impl Proposal {
             state,
             target: self.target.clone(),
             strategy: self.strategy,
-            tip: Oid(self.tip),
+            tip: self.tip,
             onto: None,
             commit: None,
             conflicts: Vec::new(),
@@ -66,7 +65,7 @@ impl Proposal {
 impl Lanes<'_> {
     pub fn propose(&self, name: &LaneName, options: &IntegrateOptions<'_>) -> Result<Proposal> {
         let lane = self.get(name)?;
-        let target = options.into.map(|into| into.trim_start_matches("refs/heads/").to_owned());
+        let target = options.into.map(|into| BranchName::typed(into.bytes()));
         let target = target.or_else(|| lane.target.clone()).ok_or_else(|| Error::NoTarget(name.clone()))?;
         if target == lane.branch {
             return Err(Error::OwnBranch(target));
@@ -92,7 +91,7 @@ impl Lanes<'_> {
 
     /// The lane's tip, provided that it holds all of the lane's work.
     pub(super) fn committed_tip(&self, lane: &Lane) -> Result<ObjectId> {
-        let landed = || lane.landed.as_ref().map(|landed| landed.tip.0);
+        let landed = || lane.landed.as_ref().map(|landed| landed.tip);
         let tip = self.tip(lane)?.or_else(landed).ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
         if lane.status() == LaneStatus::Active {
             if let Some(what) = self.unfinished(lane)? {

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::{Error, Lanes, Result};
-use crate::repo::worktree::Checkout;
-use crate::repo::{Location, Repo};
+use crate::repo::{Location, Repo, Worktree};
 use crate::store::Lock;
 use crate::store::lanes::{Lane, LaneMarker, LaneName, Phase};
 use crate::sys::fs::{failed, remove_tree};
@@ -72,7 +71,7 @@ impl Lanes<'_> {
         }
         self.unpin_baseline(&self.repo, &lane)?;
 
-        let start = Some(lane.source.commit.0);
+        let start = Some(lane.source.commit);
         if lane.phase == Phase::Creating && self.repo.branch_tip(&lane.branch)? == start {
             self.repo.swap_branch(&lane.branch, start, None, "lanekeeper: lane new failed")?;
         }
@@ -90,7 +89,7 @@ impl Lanes<'_> {
         let is_ours = match LaneMarker::read(&location.git_dir)? {
             Some(marker) => marker.id == lane.id,
             None => {
-                let checkout = Checkout { path: lane.path.0.clone(), git_dir: location.git_dir.clone() };
+                let checkout = Worktree { path: lane.path.0.clone(), git_dir: location.git_dir.clone() };
                 !location.git_dir.join("index").exists()
                     || self.repo.branch_at(&checkout)?.is_some_and(|it| it == lane.branch)
             }

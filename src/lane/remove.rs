@@ -10,8 +10,7 @@ use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{Event, Kind};
 use crate::gate::Force;
 use crate::policy::settings::lanes::Retention;
-use crate::repo::changes::Oid;
-use crate::repo::{ObjectId, Repo};
+use crate::repo::{BranchName, ObjectId, Repo};
 use crate::rules::{Discard, GitDiscard, GitPlace};
 use crate::snapshot::{Cause, Coverage};
 use crate::store::lanes::{Lane, LaneName, LaneStatus, Phase};
@@ -161,7 +160,7 @@ impl Lanes<'_> {
         if let Some(head) = checkout.as_ref().map(|checkout| home.at(checkout)?.head()).transpose()?.flatten()
             && !home.is_on_a_branch(head)?
         {
-            let rescue = format!("{}-detached-{}", lane.branch, Oid(head).short());
+            let rescue = BranchName::new(format!("{}-detached-{}", lane.branch, head.short()));
             home.swap_branch(&rescue, None, Some(head), "lanekeeper: lane remove")?;
             self.context.progress.note(&format!("Commits that were on no branch are now on {rescue}"));
         }
@@ -197,12 +196,12 @@ impl Lanes<'_> {
 
     /// Whether the lane's target, or the branch that it was last integrated into, holds its work up to `tip`.
     pub(super) fn has_landed(&self, repo: &Repo, lane: &Lane, tip: ObjectId) -> Result<bool> {
-        let holds = |branch: &str, commit: ObjectId| -> Result<bool> {
+        let holds = |branch: &BranchName, commit: ObjectId| -> Result<bool> {
             Ok(repo.branch_tip(branch)?.is_some_and(|head| repo.is_ancestor(commit, head)))
         };
-        if let Some(landed) = lane.landed.as_ref().filter(|landed| repo.is_ancestor(tip, landed.tip.0))
+        if let Some(landed) = lane.landed.as_ref().filter(|landed| repo.is_ancestor(tip, landed.tip))
             && let Some(commit) = landed.commit
-            && holds(&landed.target, commit.0)?
+            && holds(&landed.target, commit)?
         {
             return Ok(true);
         }

@@ -1,15 +1,12 @@
 //! What a person must review in a lane, and their sign-offs.
 
-use std::path::Path;
-
 use super::contracts::LaneContracts;
 use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::authority::supervisor::Supervisor;
 use crate::policy::contract::{CheckKind, Risk};
 use crate::policy::{Decision, REPOSITORY_FILE};
-use crate::repo::ObjectId;
-use crate::repo::changes::Oid;
+use crate::repo::{BranchName, ObjectId, Paths};
 use crate::rules::Action;
 use crate::store::Timestamp;
 use crate::store::journal::Numbered;
@@ -23,7 +20,7 @@ pub enum ReviewItem {
     /// An agent's lane changes the rules that later lanes are held to.
     Config,
     /// An agent would land its lane somewhere other than where it was meant to go.
-    OtherTarget(String),
+    OtherTarget(BranchName),
     Manual {
         name: String,
         what: String,
@@ -65,7 +62,7 @@ impl Lanes<'_> {
         lane: &Lane,
         contracts: &LaneContracts,
         tip: ObjectId,
-        target: Option<&str>,
+        target: Option<&BranchName>,
     ) -> Result<Vec<ReviewItem>> {
         let has_risk = |risk: &Risk| contracts.all().any(|contract| contract.risk == *risk);
         let mut review_items =
@@ -79,11 +76,14 @@ impl Lanes<'_> {
         }
         if let Some(target) = target {
             let onto = self.repo.branch_tip(target)?.and_then(|onto| self.repo.fork_point(onto, tip));
-            let changes = onto.map(|base| self.repo.tree_changes(base, tip)).transpose()?.unwrap_or_default();
-            if changes.iter().any(|change| change.path == Path::new(REPOSITORY_FILE)) {
+            let changes = onto
+                .map(|base| self.repo.differences(Some(base), Some(tip), Paths::All))
+                .transpose()?
+                .unwrap_or_default();
+            if changes.iter().any(|change| change.path == REPOSITORY_FILE) {
                 review_items.push(ReviewItem::Config);
             }
-            if lane.target.as_deref() != Some(target) {
+            if lane.target.as_ref() != Some(target) {
                 review_items.push(ReviewItem::OtherTarget(target.to_owned()));
             }
         }
@@ -103,7 +103,7 @@ impl Lanes<'_> {
     pub fn sign_off(&self, name: &LaneName, named: &[String], supervisor: &Supervisor) -> Result<Vec<ReviewItem>> {
         let lane = self.get(name)?;
         let tip = self.committed_tip(&lane)?;
-        let mut review_items = self.review_items(&lane, &self.contracts(&lane)?, tip, lane.target.as_deref())?;
+        let mut review_items = self.review_items(&lane, &self.contracts(&lane)?, tip, lane.target.as_ref())?;
         let names: Vec<_> = review_items.iter().map(ReviewItem::name).collect();
         if let Some(unknown) = named.iter().find(|name| !names.contains(name)) {
             return Err(Error::NoSuchItem { what: unknown.clone(), known: format!("to sign off: {names:?}") });
@@ -128,7 +128,7 @@ impl Lanes<'_> {
         if self.tip(&lane)? != Some(tip) {
             return Err(Refusal::Moved(name.clone()).into());
         }
-        let (tree, time) = (Oid(self.repo.tree_of(tip)?), Timestamp::now());
+        let (tree, time) = (self.repo.tree_of(tip)?, Timestamp::now());
         let names: Vec<_> = review_items.iter().map(ReviewItem::name).collect();
         lane.sign_offs.extend(names.iter().map(|what| SignOff { what: what.clone(), tree, by: by.to_owned(), time }));
         self.registry.save(&lane)?;

@@ -9,11 +9,11 @@ use crate::repo::ObjectId;
 use crate::store::{Record, Store, record};
 
 #[derive(Serialize, Deserialize)]
-struct CheckRun {
+struct CheckedTree {
     run: String,
 }
 
-impl Record for CheckRun {
+impl Record for CheckedTree {
     const VERSION: u32 = 1;
 }
 
@@ -23,9 +23,9 @@ fn path(store: &Store, tree: ObjectId) -> PathBuf {
 
 /// Notes that a run's checks passed on exactly this tree.
 pub fn record_check_run(store: &Store, tree: ObjectId, run: &str) -> Result<()> {
-    Ok(record::write(&path(store, tree), &CheckRun { run: run.to_owned() })?)
+    Ok(record::write(&path(store, tree), &CheckedTree { run: run.to_owned() })?)
 }
 
 pub(super) fn check_run_of(store: &Store, tree: ObjectId) -> Result<Option<String>> {
-    Ok(record::read::<CheckRun>(&path(store, tree))?.map(|found| found.run))
+    Ok(record::read::<CheckedTree>(&path(store, tree))?.map(|found| found.run))
 }

@@ -11,7 +11,7 @@ use super::keys::{Authenticity, Keys, Signers};
 use super::message::Message;
 use super::seal::Seal;
 use super::{Claims, Error, Field, Result, Sealer, Status, change};
-use crate::repo::{BranchName, Commit, History, ObjectId, Objects, Range, RefName, Walk};
+use crate::repo::{Commit, History, ObjectId, Objects, Range, RefName, Walk};
 
 /// How many neighbouring commits one thread checks with one reader. Memory follows this, and not the range.
 const RUN: usize = 512;
@@ -138,8 +138,8 @@ impl<'a> Sealer<'a> {
     /// The default branch, as `origin` has it if it does.
     pub fn default_base(&self) -> Result<Option<ObjectId>> {
         let Some(name) = self.repo.default_branch()? else { return Ok(None) };
-        let fetched = self.repo.target_of(&RefName::tracking(b"origin", &name))?;
-        Ok(fetched.or(self.repo.target_of(&BranchName::new(name).full())?))
+        let fetched = self.repo.target_of(&RefName::tracking(b"origin", name.bytes()))?;
+        Ok(fetched.or(self.repo.branch_tip(&name)?))
     }
 }
 

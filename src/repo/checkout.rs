@@ -20,8 +20,8 @@ use crate::sys::fs::{Access, Draft, failed};
 
 #[derive(Debug, Clone, Copy)]
 pub enum WorktreeHead<'a> {
-    /// A branch that exists, without `refs/heads/`.
-    Branch(&'a str),
+    /// A branch that exists.
+    Branch(&'a BranchName),
     Detached(ObjectId),
 }
 
@@ -41,7 +41,7 @@ impl Repo {
         if self.backend == Backend::Gix {
             let head = match head {
                 WorktreeHead::Branch(name) => gix::worktree::add::Head::Attached(
-                    BranchName::new(name).full().bytes().try_into().doing(format!("use {name} as a branch"))?,
+                    name.full().bytes().try_into().doing(format!("use {name} as a branch"))?,
                 ),
                 WorktreeHead::Detached(commit) => gix::worktree::add::Head::Detached(commit.0),
             };
@@ -53,7 +53,7 @@ impl Repo {
         }
         let git = self.git()?.apart().args(["worktree", "add", "--quiet", "--no-checkout"]);
         match head {
-            WorktreeHead::Branch(name) => git.arg("--").arg(path).arg(name),
+            WorktreeHead::Branch(name) => git.arg("--").arg(path).bytes(name.bytes()),
             WorktreeHead::Detached(commit) => git.args(["--detach", "--"]).arg(path).arg(commit.to_string()),
         }
         .run()?;

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use gix::objs::Kind;
 use serde::Serialize;
 
-use super::error::{Doing, Error, Result};
+use super::error::{Doing, Result};
 use super::id::{ObjectId, Version};
 use super::names::path_of;
 use super::objects::History;
@@ -56,17 +56,13 @@ impl Repo {
         new: Option<ObjectId>,
         paths: Paths<'_>,
     ) -> Result<Vec<Difference>> {
+        if old == new {
+            return Ok(Vec::new());
+        }
         let (history, mut scope, mut differences) = (self.objects().reader(), self.scope(paths)?, Vec::new());
-        let tree = |id: Option<ObjectId>| match id {
-            Some(id) => Ok::<_, Error>(
-                self.gix
-                    .find_object(id.0)
-                    .and_then(gix::Object::peel_to_tree)
-                    .doing(format!("read {id} as a tree"))?
-                    .id()
-                    .into(),
-            ),
-            None => Ok(history.empty_tree()),
+        let tree = |id: Option<ObjectId>| -> Result<_> {
+            let id = id.unwrap_or(history.empty_tree());
+            history.peel(id)?.map_or(Ok(id), |commit| Ok(history.commit(commit)?.tree))
         };
         history.compare(tree(old)?, tree(new)?, |difference| {
             let is_submodule = [difference.old, difference.new].into_iter().flatten().any(Version::is_submodule);

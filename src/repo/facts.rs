@@ -5,7 +5,6 @@ use std::path::Path;
 
 use bstr::{BStr, BString};
 
-pub use super::config::global_config;
 use super::error::Result;
 use super::ignore::Ignores;
 use super::index::Index;

@@ -26,6 +26,11 @@ impl ObjectId {
         self.0.is_null()
     }
 
+    /// The zeros of the same length.
+    pub fn null(self) -> Self {
+        Self(self.0.kind().null())
+    }
+
     pub fn short(self) -> String {
         self.to_hex_with_len(7)
     }

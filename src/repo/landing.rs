@@ -23,9 +23,15 @@ const LOCK_CONTENT: &[u8] = b"lanekeeper is moving this checkout. If it has cras
 
 /// git's own lock on the index. While it is held, nobody can commit the old files on top of the new commit.
 #[must_use]
-pub struct IndexLock(PathBuf);
+pub struct IndexLock {
+    /// What the index will be. One refresh serves both the rehearsal and the move.
+    draft: DraftIndex,
+    _file: LockFile,
+}
 
-impl Drop for IndexLock {
+struct LockFile(PathBuf);
+
+impl Drop for LockFile {
     fn drop(&mut self) {
         // One that stays is taken over by the next landing.
         let _ = fs::remove_file(&self.0);
@@ -40,7 +46,9 @@ impl Repo {
             let draft = Draft::beside(&path, Access::Private, LOCK_CONTENT);
             let is_taken = draft.and_then(|draft| draft.create(&path)).map_err(failed("lock", &path))?;
             if is_taken || fs::read(&path).is_ok_and(|content| content == LOCK_CONTENT) {
-                return Ok(Some(IndexLock(path)));
+                let (_file, draft) = (LockFile(path), DraftIndex::of(self)?);
+                draft.refresh(self)?;
+                return Ok(Some(IndexLock { draft, _file }));
             }
             std::thread::sleep(Duration::from_millis(50));
         }
@@ -82,25 +90,25 @@ impl Repo {
     }
 
     /// Asks git whether it could make the move.
-    pub fn rehearse_move(&self, old: ObjectId, new: ObjectId) -> Result<()> {
-        self.two_way(&DraftIndex::of(self)?, old, new)?.arg("--dry-run").run().map(drop)
+    pub fn rehearse_move(&self, lock: &IndexLock, old: ObjectId, new: ObjectId) -> Result<()> {
+        self.two_way(&lock.draft, old, new)?.arg("--dry-run").run().map(drop)
     }
 
     /// Brings the index and files from `old` to `new`, which HEAD is at already. A move that was cut short is
     /// finished. Returns the files that have been edited meanwhile, which are left as they are.
-    pub fn follow_head(&self, _: &IndexLock, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
-        let draft = DraftIndex::of(self)?;
+    pub fn follow_head(&self, lock: &IndexLock, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
+        let draft = &lock.draft;
         let mut edited = Vec::new();
-        if self.two_way(&draft, old, new)?.run().is_err() {
-            edited = self.clear_the_way(&draft, old, new)?;
-            self.two_way(&draft, old, new)?.run()?;
+        if self.two_way(draft, old, new)?.run().is_err() {
+            edited = self.clear_the_way(draft, old, new)?;
+            draft.refresh(self)?;
+            self.two_way(draft, old, new)?.run()?;
         }
         fs::rename(draft.path(), self.location.git_dir.join("index")).doing("replace the index")?;
         Ok(edited)
     }
 
     fn two_way(&self, draft: &DraftIndex, old: ObjectId, new: ObjectId) -> Result<Git> {
-        draft.git(self)?.args(["update-index", "-q", "--ignore-submodules", "--refresh"]).output()?;
         let read = ["read-tree", "-m", "-u", "--no-recurse-submodules", &old.to_string(), &new.to_string()];
         Ok(draft.git(self)?.args(read))
     }

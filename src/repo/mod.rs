@@ -8,10 +8,10 @@ mod checkout;
 mod clean;
 mod commit;
 mod committing;
-mod compat;
 mod config;
 mod diff;
 mod error;
+mod facts;
 mod hooks;
 mod id;
 mod ignore;
@@ -43,14 +43,10 @@ mod walk;
 mod working_tree;
 mod worktrees;
 
-pub mod facts;
-
 pub use checkout::{Filling, WorktreeHead};
 pub use clean::Clean;
 pub use commit::{Author, Commit};
 pub use committing::Sign;
-pub use compat::{changes, history, worktree};
-#[allow(unused_imports)]
 pub use config::{config_quoted, global_config};
 pub use diff::{ChangeKind, Difference};
 pub use error::{Error, Result};

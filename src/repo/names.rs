@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use bstr::{BStr, BString, ByteSlice};
+use serde::{Deserialize, Serialize};
 
 const BRANCHES: &str = "refs/heads/";
 
@@ -14,7 +15,8 @@ const BRANCHES: &str = "refs/heads/";
 pub struct RefName(BString);
 
 /// A local branch, such as `main`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "String", from = "String")]
 pub struct BranchName(BString);
 
 impl RefName {
@@ -77,6 +79,11 @@ impl BranchName {
         self.0.as_bstr()
     }
 
+    /// `None` if it is not UTF-8, so that no record or forge can hold it.
+    pub fn as_str(&self) -> Option<&str> {
+        self.0.to_str().ok()
+    }
+
     pub fn full(&self) -> RefName {
         RefName::new([BRANCHES.as_bytes(), &self.0].concat())
     }
@@ -84,6 +91,18 @@ impl BranchName {
     /// Whether git would take this as a branch's name, and never as an option.
     pub fn is_valid(&self) -> bool {
         !self.0.starts_with(b"-") && self.0 != "HEAD" && self.0 != "@" && self.full().is_valid()
+    }
+}
+
+impl From<String> for BranchName {
+    fn from(name: String) -> Self {
+        Self(name.into())
+    }
+}
+
+impl From<BranchName> for String {
+    fn from(name: BranchName) -> Self {
+        name.to_string()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::error::{Doing, Result};
 use super::id::ObjectId;
@@ -25,11 +25,6 @@ impl RefUpdate {
     pub fn swap(name: RefName, old: Option<ObjectId>, new: Option<ObjectId>) -> Self {
         Self { name, expected: Some(old), new }
     }
-
-    /// For a ref that only lanekeeper writes, to keep its objects from `git gc`.
-    pub fn pin(name: RefName, new: Option<ObjectId>) -> Self {
-        Self { name, expected: None, new }
-    }
 }
 
 impl Repo {
@@ -44,8 +39,7 @@ impl Repo {
     }
 
     /// `None` if there is no such branch.
-    pub fn branch_tip(&self, name: &str) -> Result<Option<ObjectId>> {
-        let name = BranchName::new(name);
+    pub fn branch_tip(&self, name: &BranchName) -> Result<Option<ObjectId>> {
         if name.is_valid() { self.target_of(&name.full()) } else { Ok(None) }
     }
 
@@ -60,21 +54,20 @@ impl Repo {
     }
 
     /// The checked-out branch. `None` when HEAD is detached.
-    pub fn current_branch(&self) -> Result<Option<BString>> {
-        Ok(self.symbolic_target(&RefName::head())?.and_then(|name| Some(name.branch()?.bytes().to_owned())))
+    pub fn current_branch(&self) -> Result<Option<BranchName>> {
+        Ok(self.symbolic_target(&RefName::head())?.and_then(|name| name.branch()))
     }
 
     /// The branch that the project lives on: the one that `origin` says, or else a usual name that exists.
-    pub fn default_branch(&self) -> Result<Option<BString>> {
+    pub fn default_branch(&self) -> Result<Option<BranchName>> {
         let at_origin = |branch: &[u8]| RefName::tracking(b"origin", branch);
         let remote_head = self.symbolic_target(&at_origin(b"HEAD"))?;
         if let Some(name) = remote_head.as_ref().and_then(|name| name.within(&at_origin(b""))) {
-            return Ok(Some(name.into()));
+            return Ok(Some(BranchName::new(name)));
         }
-        let usual = ["main", "master", "trunk"].map(BString::from);
-        for name in self.config("init.defaultBranch").into_iter().chain(usual) {
-            if self.target_of(&BranchName::new(&name).full())?.is_some() || self.target_of(&at_origin(&name))?.is_some()
-            {
+        let usual = ["main", "master", "trunk"].map(BranchName::new);
+        for name in self.config("init.defaultBranch").map(BranchName::new).into_iter().chain(usual) {
+            if self.branch_tip(&name)?.is_some() || self.target_of(&at_origin(name.bytes()))?.is_some() {
                 return Ok(Some(name));
             }
         }
@@ -115,9 +108,20 @@ impl Repo {
         self.transact(updates, &["-m", why])
     }
 
+    /// Sets refs that only lanekeeper writes, or with `None` deletes them. They keep their objects from `git gc`.
+    pub fn pin(&self, pins: impl IntoIterator<Item = (RefName, Option<ObjectId>)>) -> Result<()> {
+        self.transact(pins.into_iter().map(|(name, new)| RefUpdate { name, expected: None, new }), &[])
+    }
+
     /// Moves a branch if it is at `old`, and says whether it was. `None` stands for no branch.
-    pub fn swap_branch(&self, name: &str, old: Option<ObjectId>, new: Option<ObjectId>, why: &str) -> Result<bool> {
-        match self.update_refs([RefUpdate::swap(BranchName::new(name).full(), old, new)], why) {
+    pub fn swap_branch(
+        &self,
+        name: &BranchName,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        why: &str,
+    ) -> Result<bool> {
+        match self.update_refs([RefUpdate::swap(name.full(), old, new)], why) {
             Ok(()) => Ok(true),
             Err(_) if self.branch_tip(name)? != old => Ok(false),
             Err(error) => Err(error),
@@ -131,7 +135,7 @@ impl Repo {
 
     /// Takes HEAD off its branch, and touches no file.
     pub fn detach_head(&self, at: ObjectId, why: &str) -> Result<()> {
-        self.transact([RefUpdate::pin(RefName::head(), Some(at))], &["-m", why, "--no-deref"])
+        self.transact([RefUpdate { name: RefName::head(), expected: None, new: Some(at) }], &["-m", why, "--no-deref"])
     }
 
     /// Points HEAD at a branch, and touches no file.

@@ -3,6 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use super::error::{Doing, Result};
+use super::names::BranchName;
 use super::repository::Repo;
 use super::subprocess::Git;
 
@@ -29,7 +30,7 @@ impl Address {
 
 impl Repo {
     /// The remote that git would push a branch to.
-    pub fn push_remote(&self, branch: Option<&str>) -> String {
+    pub fn push_remote(&self, branch: Option<&BranchName>) -> String {
         let of_branch = |key: &str| self.config(&format!("branch.{}.{key}", branch?));
         let chosen =
             of_branch("pushRemote").or_else(|| self.config("remote.pushDefault")).or_else(|| of_branch("remote"));

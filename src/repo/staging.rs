@@ -91,6 +91,11 @@ impl DraftIndex {
         self.0.path().join("index")
     }
 
+    /// Its status says only whether some file is edited.
+    pub fn refresh(&self, repo: &Repo) -> Result<()> {
+        self.git(repo)?.args(["update-index", "-q", "--ignore-submodules", "--refresh"]).output().map(drop)
+    }
+
     pub fn git(&self, repo: &Repo) -> Result<Git> {
         Ok(repo.git()?.apart().env("GIT_INDEX_FILE", self.path()))
     }

@@ -7,7 +7,6 @@ use gix::config::{File, Source};
 use super::error::{Doing, Result};
 use super::location::Location;
 use super::names::{RefName, name_of, path_of};
-use super::refs::RefUpdate;
 use super::repository::Repo;
 use super::walk::Range;
 
@@ -36,7 +35,7 @@ impl Repo {
                 ours.git()?.args(["fetch", "--quiet", "--no-auto-gc", "origin"]).arg(commit.to_string()).run()?;
             }
             ours.git()?.apart().args(["checkout", "--quiet", "--force", "--detach"]).arg(commit.to_string()).run()?;
-            ours.update_refs([RefUpdate::pin(RefName::new(START), Some(commit))], "lanekeeper: lane new")?;
+            ours.pin([(RefName::new(START), Some(commit))])?;
             ours.copy_submodules(&theirs)?;
         }
         Ok(())

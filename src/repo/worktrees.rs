@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 
 use super::error::{Error, Result};
 use super::location::Location;
@@ -52,10 +52,10 @@ impl Worktree {
     }
 
     /// Whether a rebase or bisect has left this branch for the moment, and will return to it.
-    fn will_return_to(&self, branch: &str) -> bool {
+    fn will_return_to(&self, branch: &BranchName) -> bool {
         ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"].iter().any(|file| {
             let name = fs::read_to_string(self.git_dir.join(file)).unwrap_or_default();
-            BranchName::typed(name.trim()).bytes() == branch
+            BranchName::typed(name.trim()) == *branch
         })
     }
 }
@@ -89,19 +89,19 @@ impl Repo {
     }
 
     /// The branch that a checkout is on.
-    pub fn branch_at(&self, checkout: &Worktree) -> Result<Option<BString>> {
+    pub fn branch_at(&self, checkout: &Worktree) -> Result<Option<BranchName>> {
         if self.backend == Backend::Git {
             return self.at(checkout)?.current_branch();
         }
         let head = fs::read(checkout.git_dir.join("HEAD")).unwrap_or_default();
-        Ok(head.trim().strip_prefix(b"ref: ").and_then(|name| Some(RefName::new(name).branch()?.bytes().to_owned())))
+        Ok(head.trim().strip_prefix(b"ref: ").and_then(|name| RefName::new(name).branch()))
     }
 
     /// The checkouts that are on a branch, or in the middle of work on it.
-    pub fn checkouts_of(&self, branch: &str) -> Result<Vec<Worktree>> {
+    pub fn checkouts_of(&self, branch: &BranchName) -> Result<Vec<Worktree>> {
         let mut found = Vec::new();
         for checkout in self.first_checkout().into_iter().chain(self.location.linked_checkouts()) {
-            if checkout.will_return_to(branch) || self.branch_at(&checkout)?.is_some_and(|name| name == branch) {
+            if checkout.will_return_to(branch) || self.branch_at(&checkout)?.is_some_and(|name| name == *branch) {
                 found.push(checkout);
             }
         }

@@ -34,7 +34,10 @@ impl Place {
             return paths.any(|path| is_near(path) && Location::find(path).is_none());
         };
         paths.any(|path| path.starts_with(here.top()) && Location::find(path).as_ref() == Some(here))
-            || snapshot.repositories.iter().any(|git| *git.repository == *here.common_dir && !git.checkout.exists())
+            || snapshot
+                .repositories
+                .iter()
+                .any(|git| *git.repository == *here.common_dir && (git.git_dir.is_some() || !git.checkout.exists()))
     }
 }
 

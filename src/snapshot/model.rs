@@ -8,7 +8,6 @@ use std::path::Path;
 use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-pub use self::{PathState as State, SavedPath as Entry};
 use super::contents::Content;
 use super::losses::Losses;
 use crate::authority::SessionId;

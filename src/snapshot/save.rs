@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::model::{Entry, Role, Snapshot, SnapshotId, State};
+use super::model::{PathState, Role, SavedPath, Snapshot, SnapshotId};
 use super::scan::Found;
 use super::storage::{Saving, SnapshotStore};
 use super::{Cause, Coverage, Error, Plan, Result, prune};
@@ -108,10 +108,10 @@ impl Plan {
                 Found::Known(ref state) => Some(state.clone()),
                 Found::Unread { mode, size } => {
                     let content = storage.contents.add_file(path, size, self.settings.max_file.0)?;
-                    content.map(|content| State::File { mode, content })
+                    content.map(|content| PathState::File { mode, content })
                 }
             };
-            files.extend(state.map(|state| Entry { path: path.into(), role: item.role, state }));
+            files.extend(state.map(|state| SavedPath { path: path.into(), role: item.role, state }));
         }
         Ok(Snapshot {
             id: SnapshotId::fresh(),

@@ -9,6 +9,7 @@ use super::record::{self, Listing};
 use super::{Error, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
 use crate::clients::Client;
 use crate::policy::Policy;
+use crate::repo::BranchName;
 use crate::sys::Process;
 
 pub const SESSION_VARIABLE: &str = "LANEKEEPER_SESSION";
@@ -51,10 +52,9 @@ pub struct LaneBinding {
     pub name: String,
     /// Canonical.
     pub path: RawPath,
-    /// Without `refs/heads/`, as is `target`.
-    pub branch: String,
+    pub branch: BranchName,
     /// The branch that it will land on.
-    pub target: Option<String>,
+    pub target: Option<BranchName>,
 }
 
 /// A lane that a client has moved into by itself, with no new process that `run` could put in a session.

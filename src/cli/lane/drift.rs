@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::Which;
 use crate::cli::{Exit, ui};
-use crate::lane::Lanes;
-use crate::repo::worktree::{Change, ChangeKind, LineCount};
+use crate::lane::{DriftedFile, Lanes};
+use crate::repo::{ChangeKind, LineCount};
 use crate::store::RawPath;
 use crate::store::lanes::Lane;
 
@@ -32,7 +32,7 @@ pub fn run(lane: Lane, args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Re
     let lane = if args.record { lanes.record_baseline(&lane.name)? } else { lane };
     let drift = lanes.drift(&lane)?;
     let (recorded, present) = (&drift.recorded, &drift.present);
-    let change = |change: &Change| json!({ "path": RawPath::from(&change.path), "change": change.kind });
+    let change = |change: &DriftedFile| json!({ "path": RawPath::from(&change.path), "change": change.kind });
     let report = json!({
         "name": lane.name, "drifted": drift.has_drifted(),
         "recorded": { "time": recorded.time, "head": recorded.head, "tree": recorded.tree },
@@ -45,7 +45,7 @@ pub fn run(lane: Lane, args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Re
         if recorded.head != present.head {
             ui::line(format_args!("  HEAD moved from {} to {}", recorded.head.short(), present.head.short()));
         }
-        for Change { kind, path } in &drift.changes {
+        for DriftedFile { kind, path } in &drift.changes {
             ui::line(format_args!("  {:8} {}", word(*kind), ui::text(path.display())));
         }
     })?;
@@ -62,14 +62,19 @@ pub fn diff(args: &DiffArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Ex
         return Ok(Exit::Yes);
     }
     let files = work.summary()?;
-    let total = |of: fn(&LineCount) -> u64| files.iter().map(|(_, count)| of(count)).sum::<u64>();
-    let file = |(kind, count): &(ChangeKind, LineCount)| json!({ "path": RawPath::from(&count.path), "change": kind, "added": count.added, "deleted": count.deleted });
+    let total = |of: fn(&LineCount) -> u64| files.iter().map(of).sum::<u64>();
+    let file = |count: &LineCount| json!({ "path": RawPath::from(&count.path), "change": count.kind, "added": count.added, "deleted": count.deleted });
     let report = json!({
         "base": work.base, "files": files.iter().map(file).collect::<Vec<_>>(),
         "added": total(|count| count.added), "deleted": total(|count| count.deleted),
     });
-    let row = |(kind, count): &(ChangeKind, LineCount)| {
-        [word(*kind).to_owned(), count.added.to_string(), count.deleted.to_string(), count.path.display().to_string()]
+    let row = |count: &LineCount| {
+        [
+            word(count.kind).to_owned(),
+            count.added.to_string(),
+            count.deleted.to_string(),
+            count.path.display().to_string(),
+        ]
     };
     format.show(&report, || match files.is_empty() {
         true => ui::note("The lane has changed nothing."),

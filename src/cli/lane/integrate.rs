@@ -9,6 +9,7 @@ use crate::cli::{Exit, Planned, ui};
 use crate::gate::OwnCommand;
 use crate::lane::{self, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
 use crate::policy::settings::lanes::Strategy;
+use crate::repo::BranchName;
 use crate::store::lanes::{CheckOutcome, CheckRun, Integration, IntegrationState, LaneName};
 
 /// How much of a failed check's output is shown. `lane evidence --json` has more.
@@ -38,16 +39,13 @@ pub struct CheckArgs {
     pub which: Which,
     /// The target [default: the branch that the lane started from]
     #[arg(long, value_name = "BRANCH")]
-    into: Option<String>,
+    into: Option<BranchName>,
 }
 
 pub fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
     let name = args.check.which.lane(&lanes)?.name;
-    let options = IntegrateOptions {
-        into: args.check.into.as_deref(),
-        strategy: args.strategy,
-        message: args.message.as_deref(),
-    };
+    let options =
+        IntegrateOptions { into: args.check.into.as_ref(), strategy: args.strategy, message: args.message.as_deref() };
     let mut proposal = reporting_refusal(lanes.propose(&name, &options), &name, format)?;
     if args.dry_run {
         return Ok(Planned::reads(move || dry_run(&proposal, format, &lanes)));
@@ -104,7 +102,7 @@ fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result
 }
 
 pub fn check(name: &LaneName, args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let options = IntegrateOptions { into: args.into.as_deref(), strategy: Some(Strategy::PreferFf), message: None };
+    let options = IntegrateOptions { into: args.into.as_ref(), strategy: Some(Strategy::PreferFf), message: None };
     let (integration, run) = lanes.check(&lanes.propose(name, &options)?)?;
     format.show(&report(name, &integration, run.as_ref()), || match (&run, integration.state) {
         (Some(run), _) => print_results(run),

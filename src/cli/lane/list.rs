@@ -8,7 +8,7 @@ use super::report::With;
 use super::{Report, integrate};
 use crate::cli::{Exit, ui};
 use crate::lane::{self, Lanes, Overview, Standing, Unmanaged, provider};
-use crate::repo::changes::Oid;
+use crate::repo::ObjectId;
 use crate::store::RawPath;
 use crate::store::lanes::{IntegrationState, Lane, LaneStatus};
 
@@ -27,8 +27,8 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         json!({ "name": name_of(other), "path": path, "branch": other.branch, "status": "unmanaged" })
     };
     let other_row = |other: &Unmanaged| {
-        let branch = other.branch.as_deref().unwrap_or("-");
-        [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", branch].map(str::to_owned)
+        let branch = other.branch.as_ref().map_or("-".to_owned(), ToString::to_string);
+        [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", &branch].map(str::to_owned)
     };
     let all: Vec<_> =
         own.iter().map(|overview| json!(Summary::of(overview))).chain(others.iter().map(other_report)).collect();
@@ -44,7 +44,7 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
 struct Summary<'a> {
     #[serde(flatten)]
     lane: Report<'a>,
-    tip: Option<Oid>,
+    tip: Option<ObjectId>,
     dirty: Option<bool>,
     ahead: Option<usize>,
     behind: Option<usize>,
@@ -73,7 +73,7 @@ fn row(overview: &Overview) -> [String; 10] {
         ui::or_dash(overview.checks),
         ui::or_dash(lane.integration.as_ref().map(|last| last.state)),
         ui::age(lane.created.age()),
-        lane.branch.clone(),
+        lane.branch.to_string(),
     ]
 }
 
@@ -87,13 +87,17 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         "last_integration": lane.integration, "closure": lane.closure,
     });
     let whole = With { report: Summary::of(&overview), more };
-    let source = format!("{} {}", lane.source.branch.as_deref().unwrap_or("commit"), lane.source.commit.short());
+    let source = format!(
+        "{} {}",
+        lane.source.branch.clone().map_or("commit".to_owned(), String::from),
+        lane.source.commit.short()
+    );
     let fields = [
         ("title", contract.title()),
         ("status", Some(overview.status.to_string())),
         ("path", Some(lane.path.display().to_string())),
-        ("branch", Some(lane.branch.clone())),
-        ("target", lane.target.clone()),
+        ("branch", Some(lane.branch.to_string())),
+        ("target", lane.target.clone().map(String::from)),
         ("commits", overview.distance.map(|(ahead, behind)| format!("{ahead} ahead, {behind} behind"))),
         ("files", overview.dirty.map(|dirty| if dirty { "uncommitted changes" } else { "clean" }.to_owned())),
         ("owner", Some(lane.owner.to_string())),

@@ -12,6 +12,7 @@ use crate::cli::{Exit, ui};
 use crate::lane::{CreateOptions, Lanes};
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
+use crate::repo::BranchName;
 use crate::store::lanes::{LaneName, Reason};
 
 #[derive(clap::Args)]
@@ -44,10 +45,10 @@ pub struct Flags {
     provider: Option<Provider>,
     /// The lane's branch [default: lane/NAME]
     #[arg(long)]
-    branch: Option<String>,
+    branch: Option<BranchName>,
     /// The branch that the lane will land on [default: the one that it starts from]
     #[arg(long, value_name = "BRANCH")]
-    into: Option<String>,
+    into: Option<BranchName>,
     /// conversation-fork, subagent-lane, task-lane, experiment or other
     #[arg(long)]
     reason: Option<Reason>,
@@ -64,8 +65,8 @@ impl Flags {
         CreateOptions {
             from: self.from.as_ref().map(|from| from.as_bytes().as_bstr()),
             allow_dirty: self.allow_dirty,
-            branch: self.branch.as_deref(),
-            target: self.into.as_deref(),
+            branch: self.branch.as_ref(),
+            target: self.into.as_ref(),
             provider: self.provider,
             lfs: self.lfs,
             reason: self.reason,

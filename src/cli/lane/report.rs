@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::policy::settings::lanes::{Provider, Retention};
+use crate::repo::BranchName;
 use crate::store::lanes::{Actor, Lane, LaneName, LaneSource, LaneStatus, Reason};
 use crate::store::{RawPath, Timestamp};
 
@@ -10,9 +11,9 @@ use crate::store::{RawPath, Timestamp};
 pub struct Report<'a> {
     name: &'a LaneName,
     path: &'a RawPath,
-    branch: &'a str,
+    branch: &'a BranchName,
     status: LaneStatus,
-    target: Option<&'a str>,
+    target: Option<&'a BranchName>,
     provider: Provider,
     reason: Reason,
     retention: Retention,
@@ -40,7 +41,7 @@ impl<'a> Report<'a> {
             path: &lane.path,
             branch: &lane.branch,
             status: lane.status(),
-            target: lane.target.as_deref(),
+            target: lane.target.as_ref(),
             provider: lane.provider,
             reason: lane.reason,
             retention: lane.retention,

@@ -3,9 +3,9 @@
 use anyhow::{Context as _, Result};
 
 use crate::cli::Context;
-use crate::forge::{self, Forge, Kind, Project, PullRequest};
+use crate::forge::{self, Forge, ForgeKind, Project, PullRequest};
 use crate::lane::Lanes;
-use crate::repo::Repo;
+use crate::repo::{BranchName, Repo};
 use crate::store::lanes::{Lane, LaneName};
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Place {
     repo: Option<String>,
     /// github or gitlab [default: by the host's name]
     #[arg(long, global = true)]
-    forge: Option<Kind>,
+    forge: Option<ForgeKind>,
 }
 
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ pub struct Site<'a> {
     /// The lane whose branch it is.
     pub lane: Option<Lane>,
     /// `None` when HEAD is detached.
-    pub branch: Option<String>,
+    pub branch: Option<BranchName>,
     pub remote: String,
     pub project: Project,
     pub forge: Box<dyn Forge>,
@@ -47,7 +47,7 @@ impl<'a> Site<'a> {
     pub fn find(place: Place, context: &'a Context) -> Result<Self> {
         let (repo, env) = (context.repo()?, context.env());
         let (branch, lane) = branch_and_lane(place.lane.as_ref(), &repo, context)?;
-        let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_deref()));
+        let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_ref()));
         let source = Project::of_remote(&repo, &remote, place.forge, env);
         let named = place.repo.map(|name| Project::named(&name, source.as_ref().ok(), &repo, place.forge, env));
         let (project, source) = match (named.transpose()?, source) {
@@ -59,8 +59,8 @@ impl<'a> Site<'a> {
         Ok(Self { forge: forge::open(&project, &source, env)?, context, repo, lane, branch, remote, project })
     }
 
-    pub fn branch(&self) -> Result<&str> {
-        self.branch.as_deref().context("HEAD is detached; switch to a branch, or name a lane with --lane")
+    pub fn branch(&self) -> Result<&BranchName> {
+        self.branch.as_ref().context("HEAD is detached; switch to a branch, or name a lane with --lane")
     }
 
     pub fn pull(&self, which: &Which) -> Result<PullRequest> {
@@ -68,19 +68,26 @@ impl<'a> Site<'a> {
             return Ok(self.forge.get(number)?);
         }
         let (branch, project) = (self.branch()?, &self.project);
-        let found = self.forge.find(branch)?;
+        let found = self.forge.find(&branch.to_string())?;
         found.with_context(|| format!("{project} has no pull request for {branch}; `lanekeeper pr create` opens one"))
     }
 }
 
-fn branch_and_lane(named: Option<&LaneName>, repo: &Repo, context: &Context) -> Result<(Option<String>, Option<Lane>)> {
+fn branch_and_lane(
+    named: Option<&LaneName>,
+    repo: &Repo,
+    context: &Context,
+) -> Result<(Option<BranchName>, Option<Lane>)> {
     let lanes = Lanes::of(context)?;
     if let Some(name) = named {
         let lane = lanes.get(name)?;
         return Ok((Some(lane.branch.clone()), Some(lane)));
     }
-    let branch = repo.current_branch()?.map(|name| String::from_utf8(name.into()));
-    let branch = branch.transpose().context("a forge cannot take this branch's name; rename it")?;
+    let branch = repo.current_branch()?;
+    anyhow::ensure!(
+        branch.iter().all(|name| name.as_str().is_some()),
+        "a forge cannot take this branch's name; rename it"
+    );
     let here = lanes.in_folder(repo.location().top())?;
     let lane = here.filter(|lane| Some(&lane.branch) == branch.as_ref());
     Ok((branch, lane))

@@ -8,9 +8,10 @@ use serde_json::json;
 
 use super::{Site, Which};
 use crate::cli::{Exit, Planned, ui};
-use crate::forge::{Link, Outgoing, Place, Proposal, Side, State};
+use crate::forge::{DiffLine, DiffSide, Link, NewPullRequest, Outgoing, PullState};
 use crate::gate::OwnCommand;
 use crate::lane::Lanes;
+use crate::repo::{BranchName, RefName};
 use crate::store;
 
 /// GitHub refuses a longer body. GitLab's limit is higher.
@@ -25,7 +26,7 @@ pub struct Create {
     body: Body,
     /// The branch to merge into [default: the lane's target, or else the default branch]
     #[arg(long, value_name = "BRANCH")]
-    base: Option<String>,
+    base: Option<BranchName>,
     /// Open it as a draft
     #[arg(long)]
     draft: bool,
@@ -45,7 +46,7 @@ pub struct Comment {
     line: Option<u32>,
     /// Whose line that is: new, or old for a line that was removed
     #[arg(long, requires = "line", default_value = "new")]
-    side: Side,
+    side: DiffSide,
 }
 
 #[derive(clap::Args)]
@@ -74,12 +75,12 @@ impl Create {
         let evidence =
             site.lane.as_ref().map(|lane| anyhow::Ok(Lanes::of(site.context)?.evidence(lane)?)).transpose()?;
         let target = evidence.as_ref().and_then(|evidence| evidence.target.clone());
-        let base = self.base.or(target).or(repo.default_branch()?.map(|name| name.to_string()));
+        let base = self.base.or(target).or(repo.default_branch()?);
         let base = base.context("there is no default branch; name one with --base")?;
         ensure!(head != base, "{head} cannot be merged into itself; work on another branch, or name one with --base");
-        let tip = repo.commit_of(format!("refs/heads/{head}").as_str().into())?;
-        let known_base = [format!("refs/remotes/{remote}/{base}"), format!("refs/heads/{base}")];
-        let known_base = known_base.iter().find_map(|name| repo.commit_of(name.as_str().into()).ok());
+        let tip = repo.commit_of(head.full().bytes())?;
+        let known_base = [RefName::tracking(remote.as_bytes(), base.bytes()), base.full()];
+        let known_base = known_base.iter().find_map(|name| repo.commit_of(name.bytes()).ok());
         let subjects = repo.subjects(tip, known_base)?;
         let first = subjects
             .first()
@@ -92,19 +93,19 @@ impl Create {
         let own_words = self.body.read(&site)?.unwrap_or_else(listed);
 
         // Pushing the id, and not the name, sends what was approved even if the branch has moved since.
-        let refspec = format!("{tip}:refs/heads/{head}");
+        let refspec = format!("{tip}:{}", head.full());
         let draft = if self.draft { "draft " } else { "" };
         let what = format!("open a {draft}pull request on {project}, {head} into {base}: {}", title.as_str());
         let effects =
             OwnCommand::WritesForge { what, body: own_words.clone(), push: Some([remote.clone(), refspec.clone()]) };
         let body = with_evidence(own_words, evidence.map(|evidence| evidence.markdown()));
-        let proposal = Proposal { title, body, head, base, draft: self.draft };
+        let proposal = NewPullRequest { title, body, head: head.into(), base: base.into(), draft: self.draft };
         Ok(Planned::new(effects, move || Self::open(&site, &proposal, &refspec, format)))
     }
 
-    fn open(site: &Site<'_>, proposal: &Proposal, refspec: &str, format: ui::Format) -> Result<Exit> {
-        let (Site { repo, remote, forge, .. }, Proposal { head, base, .. }) = (site, proposal);
-        let existing = forge.find(head)?.filter(|pull| pull.state == State::Open && pull.base == *base);
+    fn open(site: &Site<'_>, proposal: &NewPullRequest, refspec: &str, format: ui::Format) -> Result<Exit> {
+        let (Site { repo, remote, forge, .. }, NewPullRequest { head, base, .. }) = (site, proposal);
+        let existing = forge.find(head)?.filter(|pull| pull.state == PullState::Open && pull.base == *base);
         repo.push(remote, refspec).map_err(|error| anyhow!(store::redact(&format!("{:#}", anyhow!(error)))))?;
         let opened = match existing {
             Some(pull) => {
@@ -128,15 +129,19 @@ impl Comment {
     pub fn plan(self, site: Site<'_>, format: ui::Format) -> Result<Planned<'_>> {
         let body = self.body.read(&site)?.filter(|body| !body.trim().is_empty());
         let body = Outgoing::new(&body.context("the comment is empty; give its text with --body or --body-file")?);
-        let place = self.path.zip(self.line).map(|(path, line)| Place {
+        let place = self.path.zip(self.line).map(|(path, line)| DiffLine {
             path: path.trim_start_matches("./").to_owned(),
             line,
             side: self.side,
         });
-        let which =
-            self.which.number.map_or_else(|| site.branch().map(str::to_owned), |number| Ok(format!("#{number}")))?;
-        let at =
-            place.as_ref().map(|Place { path, line, side }| format!(" at {path}:{line} ({side})")).unwrap_or_default();
+        let which = self
+            .which
+            .number
+            .map_or_else(|| site.branch().map(ToString::to_string), |number| Ok(format!("#{number}")))?;
+        let at = place
+            .as_ref()
+            .map(|DiffLine { path, line, side }| format!(" at {path}:{line} ({side})"))
+            .unwrap_or_default();
         let what = format!("comment on {} {which}{at}: {}", site.project, body.as_str());
         Ok(Planned::new(OwnCommand::WritesForge { what, body: body.as_str().to_owned(), push: None }, move || {
             let pull = site.pull(&self.which)?;

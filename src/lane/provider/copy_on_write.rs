@@ -9,8 +9,7 @@ use std::path::{Path, PathBuf};
 use super::interface::{Capabilities, LINKED_WORKTREE, Provider};
 use crate::lane::error::{Result, some_of};
 use crate::lane::files::{copy_entry, copy_tree};
-use crate::repo::Repo;
-use crate::repo::worktree::{Filling, Untracked};
+use crate::repo::{Filling, Repo, Untracked};
 use crate::rules::{is_output_file, is_output_folder};
 
 pub struct CopyOnWrite;

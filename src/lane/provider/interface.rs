@@ -5,8 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::lane::Result;
-use crate::repo::Repo;
-use crate::repo::worktree::Filling;
+use crate::repo::{Filling, Repo};
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Capabilities {

@@ -10,8 +10,7 @@ pub use interface::{Capabilities, Provider};
 
 use super::Result;
 pub use crate::policy::settings::lanes::Provider as Kind;
-use crate::repo::Repo;
-use crate::repo::worktree::Filling;
+use crate::repo::{Filling, Repo};
 
 pub const ALL: [Kind; 2] = [Kind::GitWorktree, Kind::CopyOnWrite];
 

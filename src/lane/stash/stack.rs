@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use crate::lane::Result;
-use crate::repo::Repo;
-use crate::repo::worktree::{Shadow, StashEntry};
+use crate::repo::{RefName, Repo, Shadow, StashEntry};
 use crate::store::InheritedLock;
 use crate::store::lanes::{LaneName, StashRef, StashRefs, stash_position};
 use crate::sys::Environment;
@@ -63,7 +62,7 @@ impl<'a> Stash<'a> {
     }
 
     /// Empties it for the new lane with this id, and loses nothing. Returns the ref of what was the newest entry.
-    pub fn set_aside(&self, id: &str) -> Result<Option<String>> {
+    pub fn set_aside(&self, id: &str) -> Result<Option<RefName>> {
         let (entries, aside) = (StashRefs::of(self.lane).list(self.repo)?, StashRefs::set_aside(self.lane, id));
         let moves = |entry: &StashRef| [(aside.name(entry.number), Some(entry.commit)), (entry.name.clone(), None)];
         self.repo.pin(entries.iter().flat_map(moves))?;

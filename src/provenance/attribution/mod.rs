@@ -31,20 +31,20 @@ pub struct Total {
     pub removed: i64,
 }
 
-pub struct Index {
+pub struct AttributionIndex {
     database: Connection,
     _lock: Option<Lock>,
 }
 
 impl Sealer<'_> {
     /// The index, brought up to date with every branch, tag and remote-tracking branch.
-    pub fn index(&self) -> Result<Index> {
+    pub fn index(&self) -> Result<AttributionIndex> {
         let name = &store::digest([self.repo.location().common_dir.as_os_str().as_bytes()])[..32];
         // The version is in the name, so that two releases never rebuild each other's index.
         let path = self.store.path(format!("attribution/{name}.v1.sqlite"));
         let lock = match Lock::wait(&path.with_extension("lock")) {
             Err(error) if error.is_read_only() => {
-                return Ok(Index { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
+                return Ok(AttributionIndex { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
             }
             lock => lock?,
         };
@@ -56,7 +56,7 @@ impl Sealer<'_> {
             }
             opened => opened,
         };
-        Ok(Index { database: database?, _lock: Some(lock) })
+        Ok(AttributionIndex { database: database?, _lock: Some(lock) })
     }
 }
 
@@ -64,7 +64,7 @@ fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
-impl Index {
+impl AttributionIndex {
     /// Visits the commits that match, newest first.
     pub fn each(&self, query: &Query, mut visit: impl FnMut(Attribution)) -> Result<()> {
         let columns = "id, status, subject, author, claims, added, removed";

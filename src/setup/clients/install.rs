@@ -9,8 +9,7 @@ use super::receipt::{self, Receipt, Receipts};
 use super::settings::{self, Worktrees};
 use super::{Error, Result};
 use crate::clients::Client;
-use crate::repo::facts::Facts;
-use crate::repo::{Location, Repo};
+use crate::repo::{Facts, Location, Repo};
 use crate::store::{RawPath, Store};
 use crate::sys::Environment;
 

@@ -1,22 +1,9 @@
 //! The git config that sends one repository to a folder of hooks.
 
-use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-/// A path as a value in a git config file.
-fn config_quoted(text: impl AsRef<OsStr>) -> Vec<u8> {
-    let mut quoted = vec![b'"'];
-    for byte in text.as_ref().as_bytes() {
-        match byte {
-            b'"' | b'\\' => quoted.extend([b'\\', *byte]),
-            b'\n' => quoted.extend(b"\\n"),
-            _ => quoted.push(*byte),
-        }
-    }
-    quoted.push(b'"');
-    quoted
-}
+use crate::repo::config_quoted;
 
 /// A config file that sends git to `folder` for its hooks.
 pub fn hooks_path_config(folder: &Path) -> Vec<u8> {

@@ -22,7 +22,7 @@ pub struct ScannedCheckout {
 
 /// How a file stands with git.
 #[derive(Clone, Copy)]
-pub enum Standing {
+pub enum FileStanding {
     Committed(Version),
     Edited,
     Untracked,
@@ -71,24 +71,24 @@ impl ScannedCheckout {
     }
 
     /// How the file at `path` stands. `root` holds it, and is what git is asked about if need be.
-    pub fn standing(&self, path: &Path, root: &Path) -> Result<Standing> {
+    pub fn standing(&self, path: &Path, root: &Path) -> Result<FileStanding> {
         let name = self.name_of(path);
         let Staged::Entry(version) = self.index()?.staged(name) else {
             return Ok(match self.tracks(path)? {
-                true => Standing::Edited,
-                false if self.facts.is_ignored(path, false) => Standing::Ignored,
-                false => Standing::Untracked,
+                true => FileStanding::Edited,
+                false if self.facts.is_ignored(path, false) => FileStanding::Ignored,
+                false => FileStanding::Untracked,
             });
         };
         let mut changed = self.changed.borrow_mut();
         if let Some((_, names)) = changed.iter().find(|(asked, _)| path.starts_with(asked)) {
-            return Ok(if names.contains(name) { Standing::Edited } else { Standing::Committed(version) });
+            return Ok(if names.contains(name) { FileStanding::Edited } else { FileStanding::Committed(version) });
         }
         let (asked, changes) = match changed.len() >= MOST_QUESTIONS || self.top().starts_with(root) {
             true => (self.top(), self.changes(Paths::All)?),
             false => (root, self.changes(Paths::Exactly(&[self.name_of(root).to_owned()]))?),
         };
-        let standing = if changes.contains_key(name) { Standing::Edited } else { Standing::Committed(version) };
+        let standing = if changes.contains_key(name) { FileStanding::Edited } else { FileStanding::Committed(version) };
         changed.insert(asked.to_owned(), changes.into_keys().collect());
         Ok(standing)
     }

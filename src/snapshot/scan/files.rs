@@ -7,7 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::checkout::{ScannedCheckout, Standing};
+use super::checkout::{FileStanding, ScannedCheckout};
 use super::scanner::{Found, LossScanner};
 use crate::repo::Location;
 use crate::rules;
@@ -52,7 +52,7 @@ impl LossScanner<'_> {
         let born = found.created().or_else(|_| found.modified()).ok();
         let is_scratch = born.is_some_and(|born| born.elapsed().unwrap_or_default() < SCRATCH_AGE);
         self.weigh(if is_scratch { Weight::Scratch } else { Weight::Files });
-        self.file(path, &found, Standing::Unknown, None)
+        self.file(path, &found, FileStanding::Unknown, None)
     }
 
     /// As `removed`, asking git what each file is.
@@ -131,18 +131,18 @@ impl LossScanner<'_> {
         match container {
             Container::Checkout(checkout) if !path.ends_with(".git") => {
                 // Where git fails to answer, a copy still serves.
-                match checkout.standing(path, root).unwrap_or(Standing::Unknown) {
-                    Standing::Ignored if rules::is_output_file(path) => Ok(()),
+                match checkout.standing(path, root).unwrap_or(FileStanding::Unknown) {
+                    FileStanding::Ignored if rules::is_output_file(path) => Ok(()),
                     standing => self.file(path, found, standing, Some(checkout)),
                 }
             }
-            Container::Plain => self.file(path, found, Standing::Unknown, None),
-            _ => self.file(path, found, Standing::GitData, None),
+            Container::Plain => self.file(path, found, FileStanding::Unknown, None),
+            _ => self.file(path, found, FileStanding::GitData, None),
         }
     }
 
     /// A path in a checkout that git may write or remove, and the folders that lead to it.
-    pub(super) fn replaced(&mut self, checkout: &ScannedCheckout, path: &Path, standing: Standing) -> Result<()> {
+    pub(super) fn replaced(&mut self, checkout: &ScannedCheckout, path: &Path, standing: FileStanding) -> Result<()> {
         let parents: Vec<_> = path.ancestors().skip(1).take_while(|parent| *parent != checkout.top()).collect();
         let mut is_reachable = true;
         for parent in parents.into_iter().rev() {
@@ -158,7 +158,7 @@ impl LossScanner<'_> {
             }
         }
         match look(path)?.filter(|_| is_reachable) {
-            Some(found) if found.is_dir() || matches!(standing, Standing::Unknown) => {
+            Some(found) if found.is_dir() || matches!(standing, FileStanding::Unknown) => {
                 self.removed_with_git(path, &found)
             }
             Some(found) => self.file(path, &found, standing, Some(checkout)),
@@ -178,16 +178,16 @@ impl LossScanner<'_> {
         &mut self,
         path: &Path,
         found: &Metadata,
-        standing: Standing,
+        standing: FileStanding,
         of: Option<&ScannedCheckout>,
     ) -> Result<()> {
         let role = match standing {
-            Standing::Committed(_) => Role::Committed,
-            Standing::Edited => Role::Edited,
-            Standing::Untracked => Role::Untracked,
-            Standing::Ignored => Role::Ignored,
-            Standing::GitData => Role::Git,
-            Standing::Unknown => Role::File,
+            FileStanding::Committed(_) => Role::Committed,
+            FileStanding::Edited => Role::Edited,
+            FileStanding::Untracked => Role::Untracked,
+            FileStanding::Ignored => Role::Ignored,
+            FileStanding::GitData => Role::Git,
+            FileStanding::Unknown => Role::File,
         };
         if found.is_symlink() {
             let target = fs::read_link(path).map_err(failed("read", path))?.into();
@@ -205,8 +205,8 @@ impl LossScanner<'_> {
         Ok(())
     }
 
-    fn copy_in_git(&self, checkout: &ScannedCheckout, found: &Metadata, standing: Standing) -> Option<PathState> {
-        let Standing::Committed(version) = standing else { return None };
+    fn copy_in_git(&self, checkout: &ScannedCheckout, found: &Metadata, standing: FileStanding) -> Option<PathState> {
+        let FileStanding::Committed(version) = standing else { return None };
         let repository = &checkout.repo().location().common_dir;
         let survives = !repository.ancestors().any(|folder| self.doomed.contains(folder));
         // A filter, such as one for line ends, may not give the same bytes back. It is relied on only past the cap.

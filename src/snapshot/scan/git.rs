@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BStr, ByteSlice};
 
-use super::checkout::{ScannedCheckout, Standing};
+use super::checkout::{FileStanding, ScannedCheckout};
 use super::draft::{head_of, untouched};
 use super::files::look;
 use super::scanner::LossScanner;
@@ -96,7 +96,7 @@ impl LossScanner<'_> {
                 let inner = self.open(inner)?;
                 self.edits(&inner, Paths::All, Some("HEAD".into()))?;
             } else if !is_submodule {
-                self.replaced(checkout, &path, Standing::Edited)?;
+                self.replaced(checkout, &path, FileStanding::Edited)?;
                 // Content that is only in the index is lost too, though no file has it.
                 if look(&path)?.is_none() && change.staged.stages().any(|(_, version)| Some(version) != change.head) {
                     self.losses.add(LossKind::Edited, name);
@@ -158,8 +158,9 @@ impl LossScanner<'_> {
         files.sort_by_cached_key(|(path, _)| (path.components().count(), path.clone()));
         let largest = LARGEST_GUESS.min(self.settings.max_file.0);
         for (path, _) in files.into_iter().take(MOST_GUESSES) {
-            if let Some(found) = look(&path)?.filter(|found| found.len() <= largest) {
-                self.file(&path, &found, Standing::Ignored, None)?;
+            let is_readable = || rustix::fs::access(&path, rustix::fs::Access::READ_OK).is_ok();
+            if let Some(found) = look(&path)?.filter(|found| found.len() <= largest && is_readable()) {
+                self.file(&path, &found, FileStanding::Ignored, None)?;
             }
         }
         Ok(())
@@ -167,7 +168,7 @@ impl LossScanner<'_> {
 
     fn operation(&mut self, repo: &Repo) -> Result<()> {
         for file in OPERATION_FILES.map(|name| repo.location().git_dir.join(name)) {
-            look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, Standing::GitData, None))?;
+            look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, FileStanding::GitData, None))?;
         }
         Ok(())
     }
@@ -178,7 +179,11 @@ impl LossScanner<'_> {
         if mark == Some(IndexFlag::SkipWorktree) || change.head.is_some_and(Version::is_submodule) {
             return Ok(());
         }
-        self.replaced(checkout, &checkout.path_of(name), change.head.map_or(Standing::Unknown, Standing::Committed))
+        self.replaced(
+            checkout,
+            &checkout.path_of(name),
+            change.head.map_or(FileStanding::Unknown, FileStanding::Committed),
+        )
     }
 
     /// `git rm` takes the unchanged files along with the edited ones.

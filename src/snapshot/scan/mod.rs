@@ -6,7 +6,7 @@ mod files;
 mod git;
 mod scanner;
 
-pub use checkout::{ScannedCheckout, Standing};
+pub use checkout::{FileStanding, ScannedCheckout};
 pub use draft::{GitDraft, branch_config, head_of};
 pub use files::{look, mode_of};
 pub use scanner::{Found, Item, LossScanner};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::step::{Problems, UndoStep, is_chosen};
 use super::writer::{Sources, Writer};
 use crate::snapshot::model::{PathState, Role, SavedPath, Snapshot};
-use crate::snapshot::scan::{Found, LossScanner, Standing, look, mode_of};
+use crate::snapshot::scan::{FileStanding, Found, LossScanner, look, mode_of};
 use crate::snapshot::{Error, Result};
 
 pub(super) struct FileWork {
@@ -45,7 +45,7 @@ impl Present {
         match (self.obstacle(path)?, self.at(path)?) {
             (Some(obstacle), _) => scanner.removed(&obstacle),
             (_, Some(found)) if role == Role::Git && !found.is_dir() => {
-                scanner.file(path, &found, Standing::GitData, None)
+                scanner.file(path, &found, FileStanding::GitData, None)
             }
             (_, Some(_)) => scanner.removed(path),
             (_, None) => {

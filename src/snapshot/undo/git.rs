@@ -103,7 +103,7 @@ impl<'a> GitWork<'a> {
     fn busy_with(&self, name: &RefName) -> Result<Option<PathBuf>> {
         let Some(branch) = name.branch() else { return Ok(None) };
         let is_another = |it: &Worktree| it.git_dir != self.repo().location().git_dir && it.path.exists();
-        Ok(self.repo().checkouts_of(&branch.to_string())?.into_iter().find(is_another).map(|it| it.path))
+        Ok(self.repo().checkouts_of(&branch)?.into_iter().find(is_another).map(|it| it.path))
     }
 
     /// Returns the commit that HEAD will be at.
@@ -193,7 +193,7 @@ impl<'a> GitWork<'a> {
         let index = self.index.iter().map(|(name, ..)| UndoStep::Stage { path: path(name) });
         let refs = self.refs.iter().map(|(Ref { name, target, .. }, _)| UndoStep::MoveRef {
             repository: repository(),
-            name: name.to_string(),
+            name: name.clone(),
             to: *target,
         });
         let head =

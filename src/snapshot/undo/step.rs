@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::repo::ObjectId;
+use crate::repo::{ObjectId, RefName};
 use crate::store::RawPath;
 
 /// One thing that an undo does.
@@ -24,7 +24,7 @@ pub enum UndoStep {
     /// `to` is `None` if the ref is deleted.
     MoveRef {
         repository: RawPath,
-        name: String,
+        name: RefName,
         to: Option<ObjectId>,
     },
     MoveHead {

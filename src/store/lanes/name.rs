@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::repo::Repo;
+use crate::repo::BranchName;
 
 #[derive(Debug, thiserror::Error)]
 #[error("a lane's name is up to 100 letters, digits, `-`, `_` and single dots, and starts with a letter or digit")]
@@ -28,7 +28,7 @@ impl std::str::FromStr for LaneName {
         let is_valid = name.len() <= 100
             && name.starts_with(char::is_alphanumeric)
             && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
-            && Repo::is_branch_name(name);
+            && BranchName::new(name).is_valid();
         is_valid.then(|| Self(name.to_owned())).ok_or(BadName)
     }
 }

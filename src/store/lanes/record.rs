@@ -10,9 +10,7 @@ use super::pinned::PinnedContracts;
 use super::results::{CheckRun, Integration, SignOff};
 use crate::names::named_enum;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
-use crate::repo::changes::Oid;
-use crate::repo::worktree::{Checkout, Files};
-use crate::repo::{Location, ObjectId};
+use crate::repo::{BranchName, Files, Location, ObjectId, Worktree};
 use crate::store::{self, LaneBinding, RawPath, Record, Session, SessionId, Timestamp, record};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -27,9 +25,8 @@ pub struct Lane {
     /// Canonical. It follows `git worktree move`.
     pub path: RawPath,
     pub git_dir: Option<RawPath>,
-    /// Without `refs/heads/`, as is `target`.
-    pub branch: String,
-    pub target: Option<String>,
+    pub branch: BranchName,
+    pub target: Option<BranchName>,
     pub provider: Provider,
     pub lfs: Lfs,
     pub reason: Reason,
@@ -117,17 +114,17 @@ impl fmt::Display for Actor {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LaneSource {
     pub checkout: RawPath,
-    pub branch: Option<String>,
-    pub commit: Oid,
+    pub branch: Option<BranchName>,
+    pub commit: ObjectId,
 }
 
 /// A checkout's files at one moment.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Baseline {
     pub time: Timestamp,
-    pub head: Oid,
-    pub staged: Oid,
-    pub tree: Oid,
+    pub head: ObjectId,
+    pub staged: ObjectId,
+    pub tree: ObjectId,
     /// What is too large for `tree`, each with a stamp of its size and time.
     pub left_out: Vec<(RawPath, String)>,
 }
@@ -135,7 +132,7 @@ pub struct Baseline {
 impl Baseline {
     pub fn files(&self) -> Files {
         let left_out = self.left_out.iter().map(|(path, _)| path.0.clone()).collect();
-        Files { head: self.head.0, staged: self.staged.0, working: self.tree.0, left_out }
+        Files { head: self.head, staged: self.staged, working: self.tree, left_out }
     }
 }
 
@@ -197,7 +194,7 @@ impl Lane {
     }
 
     pub fn sign_off_for(&self, name: &str, tree: ObjectId) -> Option<&SignOff> {
-        self.sign_offs.iter().rfind(|given| given.what == name && given.tree.0 == tree)
+        self.sign_offs.iter().rfind(|given| given.what == name && given.tree == tree)
     }
 
     pub fn binding(&self) -> LaneBinding {
@@ -206,10 +203,10 @@ impl Lane {
     }
 
     /// git's record of its checkout, while there is one.
-    pub fn checkout(&self) -> Option<Checkout> {
+    pub fn checkout(&self) -> Option<Worktree> {
         let is_ours =
             |git_dir: &&RawPath| LaneMarker::read(git_dir).ok().flatten().is_some_and(|marker| marker.id == self.id);
-        Checkout::linked(self.git_dir.as_ref().filter(is_ours)?.0.clone())
+        Worktree::linked(self.git_dir.as_ref().filter(is_ours)?.0.clone())
     }
 
     pub fn is_being_made(&self) -> bool {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::names::named_enum;
 use crate::policy::settings::lanes::Strategy;
-use crate::repo::changes::Oid;
+use crate::repo::{BranchName, ObjectId};
 use crate::store::{RawPath, Timestamp};
 
 /// The checks' results, which hold only for the trees named here.
@@ -13,11 +13,11 @@ pub struct CheckRun {
     /// What `Agent-Verification` calls it.
     pub id: String,
     pub time: Timestamp,
-    pub tip: Oid,
-    pub target: String,
-    pub onto: Oid,
+    pub tip: ObjectId,
+    pub target: BranchName,
+    pub onto: ObjectId,
     /// The merged tree that they ran on.
-    pub tree: Oid,
+    pub tree: ObjectId,
     pub results: Vec<CheckResult>,
 }
 
@@ -51,7 +51,7 @@ impl CheckRun {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct SignOff {
     pub what: String,
-    pub tree: Oid,
+    pub tree: ObjectId,
     pub by: String,
     pub time: Timestamp,
 }
@@ -59,13 +59,13 @@ pub struct SignOff {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Integration {
     pub state: IntegrationState,
-    pub target: String,
+    pub target: BranchName,
     pub strategy: Strategy,
-    pub tip: Oid,
+    pub tip: ObjectId,
     /// Where the target was.
-    pub onto: Option<Oid>,
+    pub onto: Option<ObjectId>,
     /// Where the target is about to go, or has gone.
-    pub commit: Option<Oid>,
+    pub commit: Option<ObjectId>,
     pub conflicts: Vec<RawPath>,
     pub time: Timestamp,
 }

@@ -3,38 +3,38 @@
 use std::ffi::OsStr;
 
 use super::name::LaneName;
-use crate::repo::{self, ObjectId, Repo};
+use crate::repo::{self, ObjectId, RefName, Repo};
 
 /// A lane's folder of refs. An entry's name in it is a number that only grows.
-pub struct StashRefs(String);
+pub struct StashRefs(RefName);
 
 #[derive(Debug, Clone)]
 pub struct StashRef {
     pub number: u64,
-    pub name: String,
+    pub name: RefName,
     pub commit: ObjectId,
 }
 
 impl StashRefs {
     pub fn of(lane: &LaneName) -> Self {
-        Self(format!("refs/lanekeeper/stash/{lane}/"))
+        Self(RefName::new(format!("refs/lanekeeper/stash/{lane}/")))
     }
 
     /// Where the entries of a removed lane go when its name is used again.
     pub fn set_aside(lane: &LaneName, id: &str) -> Self {
-        Self(format!("refs/lanekeeper/old-stash/{lane}-{id}/"))
+        Self(RefName::new(format!("refs/lanekeeper/old-stash/{lane}-{id}/")))
     }
 
-    pub fn name(&self, number: u64) -> String {
-        format!("{}{number}", self.0)
+    pub fn name(&self, number: u64) -> RefName {
+        RefName::new(format!("{}{number}", self.0))
     }
 
     /// Newest first.
     pub fn list(&self, repo: &Repo) -> repo::Result<Vec<StashRef>> {
-        let numbered = |(name, commit): (String, _)| {
-            Some(StashRef { number: name.strip_prefix(&self.0)?.parse().ok()?, name, commit })
+        let numbered = |(name, commit): (RefName, _)| {
+            Some(StashRef { number: str::from_utf8(name.within(&self.0)?).ok()?.parse().ok()?, name, commit })
         };
-        let mut found: Vec<_> = repo.pins(&self.0)?.into_iter().filter_map(numbered).collect();
+        let mut found: Vec<_> = repo.references(&self.0)?.into_iter().filter_map(numbered).collect();
         found.sort_by_key(|entry| std::cmp::Reverse(entry.number));
         Ok(found)
     }

@@ -81,3 +81,15 @@ fn a_git_that_cannot_merge_without_a_checkout() {
     integrate(&shop, "a", &[]).ok();
     assert_eq!([shop.read("a.txt"), shop.read("later")], ["a\n", "x"]);
 }
+
+#[test]
+fn a_submodule_that_the_config_ignores_shifts_no_counts() {
+    let shop = Sandbox::new();
+    shop.sh("git clone -q . ../lib && git -c protocol.file.allow=always submodule -q add ../lib lib").ok();
+    shop.sh("git config -f .gitmodules submodule.lib.ignore all && git commit -qam Lib").ok();
+    let lane = new_lane(&shop, "a");
+    lane.sh("git -C lib commit -q --allow-empty -m On && git rm -q README.md && echo x > z").ok();
+    let files = shop.lk(&["lane", "diff", "a", "--json"]).ok().json()["files"].as_array().unwrap().clone();
+    let rows: Vec<_> = files.iter().map(|it| format!("{} {} {}", it["path"], it["change"], it["added"])).collect();
+    assert_eq!(rows, [r#""README.md" "deleted" 0"#, r#""lib" "modified" 1"#, r#""z" "added" 1"#]);
+}

@@ -126,3 +126,28 @@ fn a_force_push_leaves_the_command_that_takes_it_back() {
     sandbox.sh(&command).ok();
     assert_eq!(sandbox.sh("git -C ../origin.git rev-parse topic").text(), old);
 }
+
+#[test]
+fn a_bare_repository_with_a_work_tree_gets_its_files_index_and_branch_back() {
+    let sandbox = Sandbox::new();
+    sandbox.sh("git commit -q --allow-empty -m Second && mv .git ../dot && git -C ../dot config core.bare true").ok();
+    let git = "git --git-dir=../dot --work-tree=.";
+    sandbox.sh(&format!("echo staged >> README.md && {git} add README.md && echo edited >> README.md")).ok();
+    let seen = || sandbox.sh(&format!("{git} status --porcelain=v2 --branch && cat README.md")).ok().text();
+    let before = seen();
+    sandbox.agent(ALLOW_ALL, &format!("{git} reset -q --hard HEAD~1")).ok();
+    assert_ne!(seen(), before);
+    undo(&sandbox).ok();
+    assert_eq!(seen(), before);
+}
+
+#[test]
+fn a_revision_that_the_line_fetches_first_is_covered() {
+    let sandbox = Sandbox::new();
+    let make = "git clone -q . ../other && cd ../other && echo theirs | tee .env > notes && git add -f . && git commit -qm More";
+    sandbox.sh(make).ok();
+    sandbox.write(".env", "secret");
+    let switch = sandbox.lk(&["check", "--json", "git fetch ../other main:new && git checkout new"]);
+    assert_eq!(switch.ok().json()["tier"], 1);
+    sandbox.write("notes", "mine").lk(&["check", "git fetch ../other main:new && git checkout -f new"]).says("(notes)");
+}
