@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, Forge, Link, Outgoing, Place, Project, Proposal, PullRequest, Result, Side, State,
+    Check, CheckState, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, Project, PullRequest,
+    PullState, Result,
 };
 
 const FIELDS: &str =
@@ -49,7 +50,7 @@ impl Forge for GitHub {
         Ok(found
             .into_iter()
             .filter(is_ours)
-            .max_by_key(|pull| (pull.state == State::Open, pull.number))
+            .max_by_key(|pull| (pull.state == PullState::Open, pull.number))
             .map(Into::into))
     }
 
@@ -57,7 +58,7 @@ impl Forge for GitHub {
         self.view::<Pull>(number, FIELDS).map(Into::into)
     }
 
-    fn create(&self, proposal: &Proposal) -> Result<Link> {
+    fn create(&self, proposal: &NewPullRequest) -> Result<Link> {
         let owner = if self.source == self.project { String::new() } else { format!("{}:", self.source.owner()) };
         let flags = [
             format!("--head={owner}{}", proposal.head),
@@ -97,15 +98,15 @@ impl Forge for GitHub {
         Ok(comments)
     }
 
-    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&Place>) -> Result<String> {
+    fn comment(&self, pull: &PullRequest, body: &Outgoing, place: Option<&DiffLine>) -> Result<String> {
         #[derive(Deserialize)]
         struct Posted {
             html_url: String,
         }
-        let Some(Place { path, line, side }) = place else {
+        let Some(DiffLine { path, line, side }) = place else {
             return self.write(&["pr", "comment", &pull.number.to_string()], body);
         };
-        let side = if *side == Side::Old { "LEFT" } else { "RIGHT" };
+        let side = if *side == DiffSide::Old { "LEFT" } else { "RIGHT" };
         let comment =
             json!({"body": body.as_str(), "commit_id": pull.commit, "path": path, "line": line, "side": side});
         let posted: Posted =
@@ -119,7 +120,7 @@ impl Forge for GitHub {
 struct Pull {
     number: u64,
     url: String,
-    state: State,
+    state: PullState,
     #[serde(default)]
     title: String,
     #[serde(default)]

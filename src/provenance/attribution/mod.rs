@@ -1,45 +1,23 @@
 //! Finding commits by who made them. History is the truth: the SQLite index only remembers what checking it found.
 
+mod row;
 mod update;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+pub use row::{Attribution, Lines};
 use rusqlite::{Connection, ErrorCode, Row, ToSql};
 use serde::Serialize;
 
 use super::{Field, Result, Sealer, Status};
 use crate::store::{self, Lock};
 
-/// The fields that commits can be found by.
-const SEARCHABLE: [Field; 5] = [Field::Name, Field::Model, Field::Session, Field::Mission, Field::Task];
-
 /// Commits in which one contributor has all of these claims.
 #[derive(Default)]
 pub struct Query {
     pub claims: Vec<(Field, String)>,
     pub verified_only: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, Serialize)]
-pub struct Lines {
-    pub added: u32,
-    pub removed: u32,
-}
-
-/// One commit that has agent trailers, or that was asked about by name.
-#[derive(Serialize)]
-pub struct Attribution {
-    pub commit: String,
-    pub status: Status,
-    /// Whether the claims are facts.
-    pub verified: bool,
-    pub subject: String,
-    pub author: String,
-    #[serde(flatten)]
-    pub claims: serde_json::Map<String, serde_json::Value>,
-    #[serde(flatten)]
-    pub lines: Lines,
 }
 
 /// The commits of one agent and model. Each counts once, for its own maker.
@@ -53,20 +31,20 @@ pub struct Total {
     pub removed: i64,
 }
 
-pub struct Index {
+pub struct AttributionIndex {
     database: Connection,
     _lock: Option<Lock>,
 }
 
 impl Sealer<'_> {
     /// The index, brought up to date with every branch, tag and remote-tracking branch.
-    pub fn index(&self) -> Result<Index> {
+    pub fn index(&self) -> Result<AttributionIndex> {
         let name = &store::digest([self.repo.location().common_dir.as_os_str().as_bytes()])[..32];
         // The version is in the name, so that two releases never rebuild each other's index.
         let path = self.store.path(format!("attribution/{name}.v1.sqlite"));
         let lock = match Lock::wait(&path.with_extension("lock")) {
             Err(error) if error.is_read_only() => {
-                return Ok(Index { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
+                return Ok(AttributionIndex { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
             }
             lock => lock?,
         };
@@ -78,7 +56,7 @@ impl Sealer<'_> {
             }
             opened => opened,
         };
-        Ok(Index { database: database?, _lock: Some(lock) })
+        Ok(AttributionIndex { database: database?, _lock: Some(lock) })
     }
 }
 
@@ -86,7 +64,7 @@ fn is_damage(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
 }
 
-impl Index {
+impl AttributionIndex {
     /// Visits the commits that match, newest first.
     pub fn each(&self, query: &Query, mut visit: impl FnMut(Attribution)) -> Result<()> {
         let columns = "id, status, subject, author, claims, added, removed";

@@ -1,0 +1,95 @@
+//! Writing commits. No ref moves.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::{BString, ByteSlice};
+use gix::objs::{Kind, Write};
+
+use super::commit::{self, Author, Commit};
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::repository::Repo;
+use super::subprocess::Git;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sign {
+    /// If `commit.gpgSign` is on.
+    AsConfigured,
+    No,
+}
+
+impl Repo {
+    /// Writes a commit as the configured user.
+    pub fn write_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &[u8], sign: Sign) -> Result<ObjectId> {
+        let signs = self.config_flag("commit.gpgSign");
+        // git guesses at a name that is not set, and signs. A draft must name the same author as the signed commit.
+        if let Some(mut commit) = self.blank_commit().filter(|_| !signs && self.config("i18n.commitEncoding").is_none())
+        {
+            (commit.tree, commit.parents, commit.message) =
+                (tree.0, parents.iter().map(|it| it.0).collect(), message.into());
+            return Ok(self.gix.write_object(commit).doing("write a commit")?.into());
+        }
+        let sign = (signs && sign == Sign::AsConfigured).then_some("--gpg-sign");
+        commit_tree(self.git()?.arg("commit-tree").args(sign), tree, parents, message)
+    }
+
+    /// `None` unless both people are set, in words that git would take as they are.
+    fn blank_commit(&self) -> Option<gix::objs::Commit> {
+        let [author, committer] = [self.gix.author(), self.gix.committer()].map(|person| {
+            let is_plain = |text: &[u8]| !text.is_empty() && text.trim() == text && text.find_byteset("<>\n").is_none();
+            person?.ok().filter(|person| is_plain(person.name) && is_plain(person.email))?.to_owned().ok()
+        });
+        let (tree, parents, message, extra_headers) =
+            (self.gix.object_hash().empty_tree(), Default::default(), BString::default(), Vec::new());
+        Some(gix::objs::Commit {
+            tree,
+            parents,
+            author: author?,
+            committer: committer?,
+            encoding: None,
+            message,
+            extra_headers,
+        })
+    }
+
+    /// A throwaway commit with the files of `commit`, which also counts `absorbed` as merged.
+    pub fn as_if_merged(&self, commit: ObjectId, absorbed: ObjectId) -> Result<ObjectId> {
+        let who = gix::actor::SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
+        let made = self.gix.new_commit_as(who, who, "", self.tree_of(commit)?.0, [commit.0, absorbed.0]);
+        Ok(made.doing("write a commit")?.id().into())
+    }
+
+    /// Stores a copy of `original` that has `changed`'s parents and message. If git signed it, git signs the copy.
+    pub fn recommit(&self, original: ObjectId, changed: &Commit) -> Result<ObjectId> {
+        let bytes = self.objects().reader().read(original, Kind::Commit)?;
+        let (headers, _) = commit::split(&bytes);
+        if headers.lines().any(|line| line.starts_with(b"gpgsig")) {
+            return self.commit_signed(headers, changed);
+        }
+        let mut copy = format!("tree {}\n", changed.tree).into_bytes();
+        changed.parents.iter().for_each(|parent| copy.extend(format!("parent {parent}\n").bytes()));
+        for line in headers.split_str("\n").skip(1).skip_while(|line| line.starts_with(b"parent ")) {
+            copy.extend([line, b"\n"].concat());
+        }
+        copy.extend([b"\n", &changed.message[..]].concat());
+        self.gix.objects.write_buf(Kind::Commit, &copy).map(ObjectId).doing("write a commit")
+    }
+
+    fn commit_signed(&self, headers: &[u8], changed: &Commit) -> Result<ObjectId> {
+        let mut git = self.git()?.args(["commit-tree", "-S"]);
+        for (role, name) in [("AUTHOR", "author "), ("COMMITTER", "committer ")] {
+            let line = commit::header(headers, name).unwrap_or_default();
+            let (Author { name, email }, date) = (Author::parse(line), [b"@", commit::date(line)].concat());
+            for (part, value) in [("NAME", &name[..]), ("EMAIL", &email), ("DATE", &date)] {
+                git = git.env(&format!("GIT_{role}_{part}"), OsStr::from_bytes(value));
+            }
+        }
+        commit_tree(git, changed.tree, &changed.parents, &changed.message)
+    }
+}
+
+fn commit_tree(git: Git, tree: ObjectId, parents: &[ObjectId], message: &[u8]) -> Result<ObjectId> {
+    let parents = parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
+    ObjectId::from_hex(&git.arg(tree.to_string()).args(parents).input(message).run()?)
+}

@@ -1,0 +1,59 @@
+//! Merging away from every checkout.
+
+use std::path::PathBuf;
+
+use super::error::{Doing, Result};
+use super::id::ObjectId;
+use super::names::path_of;
+use super::repository::Repo;
+use super::subprocess::nul_split;
+
+pub enum Merged {
+    Tree(ObjectId),
+    Conflicts(Vec<PathBuf>),
+}
+
+impl Repo {
+    /// Merges two commits as `git merge` would, merge drivers included. Only objects are written.
+    pub fn merge(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
+        const USAGE_ERROR: i32 = 129;
+        let options = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"];
+        let mut git = self.git()?.args(options).args([ours.to_string(), theirs.to_string()]);
+        let output = git.output()?;
+        let mut listed = nul_split(&output.stdout);
+        match (output.status.code(), listed.next()) {
+            (Some(0), Some(tree)) => Ok(Merged::Tree(ObjectId::from_hex(tree)?)),
+            (Some(1), Some(_)) => Ok(Merged::Conflicts(listed.map(|path| path_of(path).to_owned()).collect())),
+            (Some(USAGE_ERROR), _) => self.merge_with_gix(ours, theirs),
+            _ => Err(git.failure(&output)),
+        }
+    }
+
+    /// git can merge without a checkout only from version 2.38.
+    fn merge_with_gix(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
+        let options = self.gix.tree_merge_options().doing("read the merge settings")?;
+        let outcome = self.gix.merge_commits(ours.0, theirs.0, Default::default(), options.into());
+        let mut merge = outcome.doing("merge")?.tree_merge;
+        let as_git = gix::merge::tree::TreatAsUnresolved::git();
+        if !merge.has_unresolved_conflicts(as_git) {
+            return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into()));
+        }
+        let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(as_git));
+        let mut paths: Vec<_> = unresolved.map(|conflict| path_of(conflict.theirs.location()).to_owned()).collect();
+        paths.sort();
+        paths.dedup();
+        Ok(Merged::Conflicts(paths))
+    }
+
+    /// Whether the change from tree `before` to `after`, merged into `onto`, gives `result` with nobody's help.
+    pub fn replays_to(&self, before: ObjectId, after: ObjectId, onto: ObjectId, result: ObjectId) -> bool {
+        let repo = self.gix.clone().with_object_memory();
+        let merged = || {
+            let options = repo.tree_merge_options().ok()?;
+            let mut outcome = repo.merge_trees(before.0, onto.0, after.0, Default::default(), options).ok()?;
+            let clean = !outcome.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git());
+            outcome.tree.write().ok().filter(|_| clean).map(ObjectId::from)
+        };
+        merged() == Some(result)
+    }
+}
