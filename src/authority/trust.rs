@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Result;
 use super::supervisor::Supervisor;
 use crate::policy::{self, Layer, Policy, Trust};
+use crate::store::repositories::Move;
 use crate::store::{self, RawPath, Record, Store, Timestamp, record};
 use crate::sys::Environment;
 
@@ -44,9 +45,26 @@ impl RepositoryConfig {
         Ok(record::write(&self.record_path(store), &trusted)?)
     }
 
-    /// Trust is for this content in this place: the same commands mean something else in another repository.
+    /// Carries the trust in a moved repository's config, as it is now, over to the new place.
+    pub fn follow(store: &Store, moved: &Move) -> Result<()> {
+        let Some((from, to)) = moved.from.checkout.as_ref().zip(moved.to.checkout.as_ref()) else { return Ok(()) };
+        // A config that cannot be read was never trusted.
+        let Ok(Some(config)) = Self::read(to) else { return Ok(()) };
+        let former = config.record_path_at(store, &from.join(policy::REPOSITORY_FILE));
+        if let Some(trusted) = record::read::<Trusted>(&former)?.filter(|it| from != to && moved.covers(it.time)) {
+            record::write(&config.record_path(store), &Trusted { path: (&config.path).into(), ..trusted })?;
+            record::remove(&former)?;
+        }
+        Ok(())
+    }
+
     fn record_path(&self, store: &Store) -> PathBuf {
-        let name = store::digest([self.path.as_os_str().as_bytes(), self.layer.text().as_bytes()]);
+        self.record_path_at(store, &self.path)
+    }
+
+    /// Trust is for this content in this place: the same commands mean something else in another repository.
+    fn record_path_at(&self, store: &Store, place: &Path) -> PathBuf {
+        let name = store::digest([place.as_os_str().as_bytes(), self.layer.text().as_bytes()]);
         store.path(format!("trust/{name}.json"))
     }
 }

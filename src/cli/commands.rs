@@ -129,7 +129,10 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
         }
     };
     let ended = match (Context::new(peer.clone(), &ui::Narrator), command) {
-        (Ok(context), command) => plan(command, &context).and_then(|planned| planned.admit_and_run(&context)),
+        (Ok(context), command) => {
+            context.follow_move();
+            plan(command, &context).and_then(|planned| planned.admit_and_run(&context))
+        }
         // With no place for a state folder there is no session, and these need neither.
         (Err(_), Command::Completions(args)) => completions::run(args, definition()),
         (Err(_), Command::Man(args)) => completions::man(args, definition()),

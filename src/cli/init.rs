@@ -8,6 +8,7 @@ use crate::authority::trust;
 use crate::clients::Client;
 use crate::gate::OwnCommand;
 use crate::repo::{Location, Repo};
+use crate::session;
 use crate::setup::clients::Scope;
 use crate::setup::git_hooks::scripts::{Installed, Scripts, State};
 use crate::setup::repository::{self, Change, ConfigFile};
@@ -43,6 +44,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let location = repo.as_ref().map(Repo::location);
     // A broken config is reported before anything changes.
     let policy = trust::load_policy(Some(store), env, location.map(Location::main_checkout))?;
+    location.inspect(|location| session::start_tracking(store, location));
     let shimmed = shims::install(store, env, &policy.config.shims)?;
     let scope = repo.as_ref().filter(|_| !args.user).map_or(Scope::User, Scope::Project);
     let agents = agent_setup::install(context, &args.agent, scope)?;

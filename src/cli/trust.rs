@@ -7,6 +7,7 @@ use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::trust::RepositoryConfig;
 use crate::policy::{REPOSITORY_FILE, Trust};
+use crate::session;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let config = RepositoryConfig::read(context.repo()?.location().main_checkout())?;
+    let repo = context.repo()?;
+    let config = RepositoryConfig::read(repo.location().main_checkout())?;
     let config =
         config.with_context(|| format!("this repository has no {REPOSITORY_FILE}; `lanekeeper init` writes one"))?;
     let path = ui::text(config.path.display());
@@ -27,6 +29,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if !args.consent.given("Trust it to loosen the rules and to run its commands?")? {
             return Ok(Exit::No);
         }
+        session::start_tracking(&context.store, repo.location());
         config.grant_trust(&context.store, &context.supervisor()?)?;
         context.record(Event::new(Kind::Trusted, None).saying(&path))?;
     }

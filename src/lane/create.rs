@@ -14,6 +14,7 @@ use crate::authority::events::Kind;
 use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::{BranchName, Files, ObjectId, Repo, WorktreeHead};
+use crate::session;
 use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason};
 use crate::store::{self, Timestamp};
 use crate::sys::fs::resolve;
@@ -181,6 +182,7 @@ impl Lanes<'_> {
 
     /// Makes the lane that a record describes, or leaves nothing. `carried` is uncommitted work to start with.
     pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: Option<&Files>) -> Result<Lane> {
+        session::start_tracking(self.store, self.repo.location());
         let is_vacant = |path: &Path| match fs::symlink_metadata(path) {
             Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
             Err(_) => true,

@@ -61,7 +61,7 @@ impl Repo {
     }
 
     /// A git folder that is kept apart does not name its checkout, which a linked worktree needs for the config.
-    fn note_main_checkout(&self) -> Result<()> {
+    pub(super) fn note_main_checkout(&self) -> Result<()> {
         let unnamed =
             |main: &Worktree| main.git_dir != main.path.join(".git") && self.config("core.worktree").is_none();
         let Some(main) = self.first_checkout().filter(unnamed) else { return Ok(()) };

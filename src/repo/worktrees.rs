@@ -108,6 +108,12 @@ impl Repo {
         Ok(found)
     }
 
+    /// Reconnects the linked worktrees after a move. Those that have moved themselves have to be named.
+    pub fn repair_worktrees<'a>(&self, moved: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+        self.note_main_checkout()?;
+        self.git()?.apart().args(["worktree", "repair", "--"]).args(moved).run().map(drop)
+    }
+
     /// Drops git's record of a worktree at `path`, however little of it was written.
     pub fn forget_worktree(&self, path: &Path) -> Result<()> {
         let name = path.file_name().unwrap_or_default().as_bytes();

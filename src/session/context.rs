@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::error::{Error, Result};
-use super::life;
 use super::prepare::{SessionOptions, prepare};
 use super::progress::Progress;
+use super::{life, moves};
 use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::supervisor::Supervisor;
@@ -17,6 +17,7 @@ use crate::setup::session_env;
 use crate::setup::shims::Spares;
 use crate::snapshot::{Cause, Snapshot, SnapshotStore, Undo, Undone};
 use crate::store::record::Listing;
+use crate::store::repositories::Move;
 use crate::store::{Session, Store};
 use crate::sys::{Environment, Peer};
 
@@ -60,6 +61,22 @@ impl Context {
     pub fn policy_on_disk(&self, dir: &Path) -> Result<Policy> {
         let location = Location::find(dir);
         Ok(trust::load_policy(Some(&self.store), self.env(), location.as_ref().map(Location::main_checkout))?)
+    }
+
+    /// Follows the repository that a person stands in, if it has moved. An agent cannot move its own workspace.
+    pub fn follow_move(&self) {
+        let is_person = || matches!(self.stored_session(), Ok(None));
+        let Some(location) = Location::find(self.env().cwd()).filter(|_| is_person()) else { return };
+        match moves::catch_up(&self.store, &location, self.env()) {
+            Ok(None) => {}
+            Ok(Some(Move { from, .. })) => self.progress.note(&format!(
+                "This repository has moved from {}. Its lanes, snapshots and trust have followed it.",
+                from.checkout.unwrap_or(from.git_dir).display()
+            )),
+            Err(error) => {
+                self.progress.warn(&format!("cannot tell whether this repository has moved, or follow it: {error}"))
+            }
+        }
     }
 
     pub fn supervisor(&self) -> Result<Supervisor> {

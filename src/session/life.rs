@@ -1,11 +1,13 @@
 //! Starting and ending a session.
 
 use super::error::{Error, Result};
+use super::moves::start_tracking;
 use super::prepare::{SessionOptions, prepare};
 use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Keyring, Purpose};
 use crate::clients::Client;
+use crate::repo::Location;
 use crate::store::{Identity, Session, SessionId, Store, Timestamp};
 use crate::sys::{Environment, Peer};
 
@@ -21,6 +23,9 @@ pub fn current(store: &Store, peer: &Peer) -> Result<Option<Session>> {
 /// Stores a new session and journals its start. Of several racers, all get the first one's.
 pub fn start(store: &Store, session: &mut Session) -> Result<()> {
     if session.create(store)? {
+        if let Some(location) = Location::find(&session.workspace) {
+            start_tracking(store, &location);
+        }
         // By the time of its first commit, a client's sandbox may have made the store read-only.
         Keyring::read_or_make(store, Purpose::Seal)?;
         let started = Event::new(Kind::SessionStarted, Some(session)).saying(format!("mode {}", session.policy.mode()));

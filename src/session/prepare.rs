@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::error::{Error, Result};
+use super::moves;
 use crate::authority::trust;
 use crate::policy::contract::Scope;
 use crate::policy::{Layer, Mode, Policy};
@@ -25,6 +26,10 @@ pub struct SessionOptions<'a> {
 /// A session for the working directory, not yet stored.
 pub fn prepare(store: &Store, env: &Environment, options: &SessionOptions<'_>) -> Result<Session> {
     let location = Location::find(env.cwd());
+    if let Some(location) = location.as_ref().filter(|_| options.parent.is_none()) {
+        // Until it works the config is untrusted, which is safe, and lanekeeper's own commands say why.
+        let _ = moves::catch_up(store, location, env);
+    }
     let repository = location.as_ref().map(|found| RawPath::from(&found.common_dir));
     let main_checkout = location.as_ref().map(Location::main_checkout);
     let policy = match options.parent.filter(|parent| parent.repository == repository) {

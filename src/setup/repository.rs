@@ -10,6 +10,7 @@ use super::git_hooks::scripts::{Installed, Scripts, State};
 use super::{Result, binary};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::{Facts, Location, Repo};
+use crate::store::repositories::{Repositories, Site};
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Environment;
 use crate::sys::fs::failed;
@@ -88,9 +89,8 @@ pub fn uninstall(store: &Store, location: &Location, env: &Environment) -> Resul
         }
         config = Some(ConfigFile { path: path.into(), change: if is_ours { Change::Removed } else { Change::Kept } });
     }
-    if receipt_path.exists() {
-        fs::remove_file(&receipt_path).map_err(failed("remove", &receipt_path))?;
-    }
+    record::remove(&receipt_path)?;
+    Repositories::of(store).forget(&Site::of(location))?;
     // Each goes only if it is empty.
     for folder in ["lanekeeper"].into_iter().chain(receipt.hooks_folder.then_some("hooks")) {
         let _ = fs::remove_dir(location.common_dir.join(folder));

@@ -238,6 +238,16 @@ impl Snapshot {
         self.files.binary_search_by(|entry| (*entry.path).cmp(path)).ok().map(|at| &self.files[at])
     }
 
+    /// Each absolute path that it holds, but for links' targets, which are content.
+    pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut RawPath> {
+        let files = self.files.iter_mut().flat_map(|SavedPath { path, state, .. }| match state {
+            PathState::Blob { repository, .. } => [Some(path), Some(repository)],
+            _ => [Some(path), None],
+        });
+        let repositories = self.repositories.iter_mut().flat_map(|git| [&mut git.checkout, &mut git.repository]);
+        files.flatten().chain(repositories).chain([&mut self.checkout])
+    }
+
     /// Each piece of stored content that it needs.
     pub(super) fn contents(&self) -> impl Iterator<Item = &Content> {
         let files = self.files.iter().filter_map(|entry| match &entry.state {

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 use super::contents::{self, Contents};
 use super::model::Snapshot;
 use super::{Error, Result};
+use crate::store::repositories::Move;
 use crate::store::{self, Store, record};
 use crate::sys::fs::{Access, Draft};
 
@@ -49,6 +50,21 @@ impl SnapshotStore {
             _ => return Err(Error::Ambiguous(typed.to_owned())),
         }
         .ok_or_else(|| Error::Unknown(typed.to_owned()))
+    }
+
+    /// Points the snapshots of a repository that has moved at its new place.
+    pub fn follow(&self, moved: &Move) -> Result<()> {
+        // Pruning must not come between the reading and the writing.
+        let recent = self.recent()?;
+        recent.share()?;
+        for path in self.paths()? {
+            let Ok(Some(mut snapshot)) = record::read::<Snapshot>(&path) else { continue };
+            if moved.covers(snapshot.created) && moved.rewrite(snapshot.paths_mut()) {
+                snapshot.files.sort_by(|one, other| one.path.cmp(&other.path));
+                record::write(&path, &snapshot)?;
+            }
+        }
+        Ok(())
     }
 
     /// Fails as a save would, if one would.

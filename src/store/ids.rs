@@ -51,6 +51,7 @@ macro_rules! id_type {
 }
 
 id_type!(SessionId, 12);
+id_type!(RepositoryId, 32);
 id_type!(
     /// Names a request, and the grant that approves it.
     RequestId,

@@ -10,6 +10,7 @@ pub mod journal;
 pub mod lanes;
 pub mod record;
 mod redact;
+pub mod repositories;
 mod sessions;
 mod values;
 

@@ -60,6 +60,14 @@ pub fn create<T: Record>(path: &Path, record: &T) -> Result<bool> {
     files::write_new(path, &encode(path, record)?)
 }
 
+/// Deletes the record, if it is there.
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(Error::io("remove", path)),
+    }
+}
+
 /// The files in a folder that have this extension, sorted by name. A missing folder has none.
 pub fn paths_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {

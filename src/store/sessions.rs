@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::journal::Journal;
 use super::record::{self, Listing};
+use super::repositories::Move;
 use super::{Error, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
 use crate::clients::Client;
 use crate::policy::Policy;
@@ -167,6 +168,22 @@ impl Session {
         };
         let child = Self::find(store, &subsession.session)?.filter(|child| child.ended.is_none());
         Ok(child.unwrap_or(self))
+    }
+
+    /// Points the sessions of a repository that has moved at its new place.
+    pub fn follow(store: &Store, moved: &Move) -> Result<()> {
+        for mut session in Self::all(store)?.records {
+            if moved.covers(session.started) && moved.rewrite(session.paths_mut()) {
+                Self::update(store, &session.id, |stored| _ = moved.rewrite(stored.paths_mut()))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn paths_mut(&mut self) -> impl Iterator<Item = &mut RawPath> {
+        let lanes = self.lane.iter_mut().map(|lane| &mut lane.path);
+        let subsessions = self.subsessions.iter_mut().map(|subsession| &mut subsession.path);
+        self.repository.iter_mut().chain([&mut self.workspace]).chain(lanes).chain(subsessions)
     }
 
     fn path(store: &Store, id: &SessionId) -> PathBuf {

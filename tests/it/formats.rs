@@ -119,3 +119,21 @@ fn version_1_hooks_and_client_settings() {
     sandbox.lk(&["uninstall"]).ok();
     assert!(!sandbox.path(".git/hooks/pre-commit").exists() && !sandbox.path(".claude/settings.local.json").exists());
 }
+
+#[test]
+fn version_1_follows_a_move_made_before_or_after_the_upgrade() {
+    for first in [&["--version"][..], &["lane", "list"]] {
+        let shop = moved_in("1");
+        shop.lk(first).ok();
+        shop.at("..").sh("mv shop store").ok();
+        let store = shop.at(shop.home.join("store"));
+        assert_eq!(column(&store, &["lane", "list"], "status"), json!(["active"]));
+        assert_eq!(store.lk(&["check", "--json", "--", "ls"]).json()["mode"], "local-auto");
+        store.lk(&["session", "fork", "a6522e68ca97"]).ok();
+        for id in column(&store, &["snapshots"], "id").as_array().unwrap() {
+            store.lk(&["undo", id.as_str().unwrap(), "--yes"]).ok();
+        }
+        assert_eq!(store.read("notes.txt"), "draft\n");
+        assert!(!shop.cwd.exists());
+    }
+}

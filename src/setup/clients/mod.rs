@@ -12,3 +12,4 @@ pub use attach::{Attachment, attach};
 pub use error::{Error, Result};
 pub use exports::{export_session, with_shims};
 pub use install::{Installed, Scope, install, installed, uninstall};
+pub use receipt::Receipts;

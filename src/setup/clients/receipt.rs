@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Result, settings};
 use crate::clients::Client;
+use crate::store::repositories::Move;
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Process;
 use crate::sys::fs::{Access, Draft, failed, resolve};
@@ -101,11 +102,24 @@ impl Receipts {
         {
             write(&file, &all.replace(lines, ""))?;
         }
-        let path = self.path(&receipt.file);
-        if path.exists() {
-            fs::remove_file(&path).map_err(store::Error::io("remove", &path))?;
-        }
+        record::remove(&self.path(&receipt.file))?;
         Ok(rest != present)
+    }
+
+    /// Files the receipts of a repository that has moved under its new place.
+    pub fn follow(&self, moved: &Move) -> Result<()> {
+        for path in record::paths_in(&self.folder, "json")? {
+            let Ok(Some(mut receipt)) = record::read::<Receipt>(&path) else { continue };
+            let written = fs::metadata(&path).and_then(|found| found.modified()).map_err(failed("read", &path))?;
+            let paths = receipt.repository.iter_mut().chain([&mut receipt.file]).chain(&mut receipt.folders);
+            if moved.covers(written.into()) && moved.rewrite(paths) {
+                self.keep(&receipt)?;
+                if path != self.path(&receipt.file) {
+                    record::remove(&path)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn path(&self, file: &Path) -> PathBuf {

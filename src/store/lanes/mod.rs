@@ -1,5 +1,6 @@
 //! Which lanes exist, and what is stored about each.
 
+mod moves;
 mod name;
 mod pinned;
 mod record;

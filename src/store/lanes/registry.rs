@@ -1,7 +1,7 @@
 //! One repository's lane records in the state folder.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::name::LaneName;
 use super::pinned::Author;
@@ -10,6 +10,8 @@ use crate::policy::{self, Layer};
 use crate::repo::Location;
 use crate::store::{self, InheritedLock, Lock, Result, Session, Store, record};
 
+pub(super) const FOLDER: &str = "lanes";
+
 pub struct Registry {
     folder: PathBuf,
     repository: PathBuf,
@@ -17,8 +19,12 @@ pub struct Registry {
 
 impl Registry {
     pub fn of(store: &Store, location: &Location) -> Self {
-        let repository = store::digest([location.common_dir.as_os_str().as_bytes()]);
-        Self { folder: store.path("lanes").join(&repository[..16]), repository: location.common_dir.clone() }
+        Self::filed_under(store, &location.common_dir)
+    }
+
+    pub(super) fn filed_under(store: &Store, common_dir: &Path) -> Self {
+        let name = store::digest([common_dir.as_os_str().as_bytes()]);
+        Self { folder: store.path(FOLDER).join(&name[..16]), repository: common_dir.to_owned() }
     }
 
     pub fn find(&self, name: &LaneName) -> Result<Option<Lane>> {
@@ -53,8 +59,7 @@ impl Registry {
     }
 
     pub fn forget(&self, lane: &Lane) -> Result<()> {
-        let path = self.record_path(&lane.name);
-        std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))
+        record::remove(&self.record_path(&lane.name))
     }
 
     /// Whoever changes a lane or its record holds this.
@@ -76,7 +81,7 @@ impl Registry {
         InheritedLock::wait(&self.path("locks/worktrees"))
     }
 
-    pub fn path(&self, relative: impl AsRef<std::path::Path>) -> PathBuf {
+    pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.folder.join(relative)
     }
 

@@ -7,6 +7,7 @@ mod git_starts;
 mod integration;
 mod isolation;
 mod lifecycle;
+mod moves;
 mod populating;
 mod removal;
 mod repositories;

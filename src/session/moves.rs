@@ -1,0 +1,67 @@
+//! Keeping a repository's lanes, snapshots, sessions and trust when its folder is renamed or moved.
+
+use std::path::Path;
+
+use super::error::Result;
+use crate::authority::trust::RepositoryConfig;
+use crate::repo::{Location, Repo};
+use crate::setup::clients::Receipts;
+use crate::snapshot::SnapshotStore;
+use crate::store::lanes::Registry;
+use crate::store::repositories::{Move, Recognition, Repositories, Site};
+use crate::store::{Session, Store};
+use crate::sys::Environment;
+
+/// Notes where a repository is, before the first thing is stored for it.
+pub fn start_tracking(store: &Store, location: &Location) {
+    if !is_in_use(location) {
+        // A git folder that cannot be written is no reason to refuse the work.
+        let _ = Repositories::of(store).note(&Site::of(location));
+    }
+}
+
+/// If the repository has moved, brings its things along.
+pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result<Option<Move>> {
+    let (repositories, site) = (Repositories::of(store), Site::of(location));
+    if !is_in_use(location) || matches!(repositories.recognise(&site)?, Recognition::Unmoved) {
+        return Ok(None);
+    }
+    // A store that cannot be written is reported by whatever needs it.
+    let Ok(_lock) = repositories.lock() else { return Ok(None) };
+    let mut moved = match repositories.recognise(&site)? {
+        Recognition::Unmoved => return Ok(None),
+        Recognition::Moved(moved) => Some(moved),
+        Recognition::New => {
+            Registry::former_site(store, location).map(|from| repositories.moved(from, site.clone())).transpose()?
+        }
+    };
+    if let Some(moved) = &mut moved {
+        moved.lanes = Registry::moved_along(store, moved)?;
+        if !location.linked_git_dirs().is_empty() {
+            // One worktree that git cannot repair must not strand the rest. Its lane shows as missing.
+            let _ = Repo::open(location.clone(), env)?.repair_worktrees(moved.lanes.iter().map(|(_, now)| &**now));
+        }
+        repositories.vacate(moved, |departed| follow(store, departed))?;
+        follow(store, moved)?;
+    }
+    // This comes last, so a move that is cut short is followed again.
+    match repositories.note(&site) {
+        Err(error) if moved.is_some() => Err(error.into()),
+        _ => Ok(moved),
+    }
+}
+
+/// Whether lanekeeper has worked in this repository. Merely looking at another leaves no trace in it.
+fn is_in_use(location: &Location) -> bool {
+    let has_our_folder = |git_dir: &Path| git_dir.join("lanekeeper").is_dir();
+    has_our_folder(&location.common_dir) || location.linked_git_dirs().iter().any(|git_dir| has_our_folder(git_dir))
+}
+
+fn follow(store: &Store, moved: &Move) -> Result<()> {
+    SnapshotStore::of(store).follow(moved)?;
+    RepositoryConfig::follow(store, moved)?;
+    Receipts::open(store)?.follow(moved)?;
+    Session::follow(store, moved)?;
+    // Without an id, it is the lanes that show the move, so they go last.
+    Ok(Registry::follow(store, moved)?)
+}
