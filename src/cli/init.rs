@@ -13,6 +13,7 @@ use crate::setup::clients::Scope;
 use crate::setup::git_hooks::scripts::{Installed, Scripts, State};
 use crate::setup::repository::{self, Change, ConfigFile};
 use crate::setup::shims;
+use crate::store::Timestamp;
 
 #[derive(clap::Args)]
 #[command(after_help = "It is safe to run again: do so after installing a hook manager, or moving the repository.
@@ -44,7 +45,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let location = repo.as_ref().map(Repo::location);
     // A broken config is reported before anything changes.
     let policy = trust::load_policy(Some(store), env, location.map(Location::main_checkout))?;
-    location.inspect(|location| session::start_tracking(store, location));
+    location.inspect(|location| session::start_tracking(store, location, Timestamp::now()));
     let shimmed = shims::install(store, env, &policy.config.shims)?;
     let scope = repo.as_ref().filter(|_| !args.user).map_or(Scope::User, Scope::Project);
     let agents = agent_setup::install(context, &args.agent, scope)?;

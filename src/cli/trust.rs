@@ -8,6 +8,7 @@ use crate::authority::events::{Event, Kind};
 use crate::authority::trust::RepositoryConfig;
 use crate::policy::{REPOSITORY_FILE, Trust};
 use crate::session;
+use crate::store::Timestamp;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,7 +30,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if !args.consent.given("Trust it to loosen the rules and to run its commands?")? {
             return Ok(Exit::No);
         }
-        session::start_tracking(&context.store, repo.location());
+        session::start_tracking(&context.store, repo.location(), Timestamp::now());
         config.grant_trust(&context.store, &context.supervisor()?)?;
         context.record(Event::new(Kind::Trusted, None).saying(&path))?;
     }

@@ -182,7 +182,7 @@ impl Lanes<'_> {
 
     /// Makes the lane that a record describes, or leaves nothing. `carried` is uncommitted work to start with.
     pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: Option<&Files>) -> Result<Lane> {
-        session::start_tracking(self.store, self.repo.location());
+        session::start_tracking(self.store, self.repo.location(), lane.created);
         let is_vacant = |path: &Path| match fs::symlink_metadata(path) {
             Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
             Err(_) => true,

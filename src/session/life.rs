@@ -24,7 +24,7 @@ pub fn current(store: &Store, peer: &Peer) -> Result<Option<Session>> {
 pub fn start(store: &Store, session: &mut Session) -> Result<()> {
     if session.create(store)? {
         if let Some(location) = Location::find(&session.workspace) {
-            start_tracking(store, &location);
+            start_tracking(store, &location, session.started);
         }
         // By the time of its first commit, a client's sandbox may have made the store read-only.
         Keyring::read_or_make(store, Purpose::Seal)?;

@@ -9,14 +9,14 @@ use crate::setup::clients::Receipts;
 use crate::snapshot::SnapshotStore;
 use crate::store::lanes::Registry;
 use crate::store::repositories::{Move, Recognition, Repositories, Site};
-use crate::store::{Session, Store};
+use crate::store::{Session, Store, Timestamp};
 use crate::sys::Environment;
 
-/// Notes where a repository is, before the first thing is stored for it.
-pub fn start_tracking(store: &Store, location: &Location) {
+/// Notes where a repository is, before the first thing is stored for it. `since` is that thing's date.
+pub fn start_tracking(store: &Store, location: &Location, since: Timestamp) {
     if !is_in_use(location) {
         // A git folder that cannot be written is no reason to refuse the work.
-        let _ = Repositories::of(store).note(&Site::of(location));
+        let _ = Repositories::of(store).note(&Site::of(location), since);
     }
 }
 
@@ -45,7 +45,7 @@ pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result
         follow(store, moved)?;
     }
     // This comes last, so a move that is cut short is followed again.
-    match repositories.note(&site) {
+    match repositories.note(&site, Timestamp::now()) {
         Err(error) if moved.is_some() => Err(error.into()),
         _ => Ok(moved),
     }

@@ -149,9 +149,9 @@ impl Repositories {
     }
 
     /// Notes where a repository is. Each place gets a new id, so a copy that was made earlier can never claim it.
-    pub fn note(&self, site: &Site) -> Result<()> {
+    pub fn note(&self, site: &Site, since: Timestamp) -> Result<()> {
         let (id, earlier) = (RepositoryId::derived([random_hex::<16>()]), self.last_seen(&site.git_dir)?);
-        record::write(&self.path(&id), &LastSeen { site: site.clone(), since: Timestamp::now() })?;
+        record::write(&self.path(&id), &LastSeen { site: site.clone(), since })?;
         record::write(&note_in(&site.git_dir), &IdNote { id })?;
         match earlier {
             Some((id, last)) if id_in(&last.site.git_dir).as_ref() != Some(&id) => record::remove(&self.path(&id)),
