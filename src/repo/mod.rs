@@ -25,6 +25,7 @@ mod objects;
 mod packs;
 mod pathspec;
 mod pending_commit;
+mod preload;
 mod progress;
 mod refs;
 mod remote;

@@ -16,10 +16,8 @@ use super::id::{ObjectId, Version};
 use super::index::{Index, IndexFlag, Staged, flag_of, version_of};
 use super::names::path_of;
 use super::pathspec::{Paths, Scope};
+use super::preload::{ENTRIES_PER_THREAD, suspects};
 use super::repository::Repo;
-
-/// Below this many entries, starting threads costs more than it saves.
-const ENTRIES_FOR_THREADS: usize = 500;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -74,9 +72,9 @@ impl Repo {
         let mut scope = self.scope(paths)?;
         let mut changes = self.staged_changes(index, &mut scope)?;
         for name in self.edited(index, &scope, view)?.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
-            let staged = index.staged(name);
+            let staged = index.staged(name.as_bstr());
             let head = if let Staged::Entry(version) = staged { Some(version) } else { None };
-            changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: true }).is_edited = true;
+            changes.entry(name).or_insert(Change { head, staged, is_edited: true }).is_edited = true;
         }
         Ok(changes)
     }
@@ -130,8 +128,8 @@ impl Repo {
     }
 
     /// The index against the files.
-    fn edited<'a>(&self, index: &'a Index, scope: &Scope, view: View) -> Result<Vec<&'a BStr>> {
-        let (top, mut stack, mut found) = (self.work_dir()?, self.attribute_stack(index)?, Recorder::default());
+    fn edited(&self, index: &Index, scope: &Scope, view: View) -> Result<Vec<BString>> {
+        let top = self.work_dir()?;
         let mut options = worktree::Options {
             fs: self.gix.filesystem_options().doing("read the file system's settings")?,
             stat: self.gix.stat_options().doing("read the file system's settings")?,
@@ -139,14 +137,18 @@ impl Repo {
         };
         // Whole seconds would miss some edits, and have each file of a new checkout read again.
         options.stat.use_nsec = true;
-        if index.0.prefixed_entries(scope.0.common_prefix()).is_none_or(|it| it.len() < ENTRIES_FOR_THREADS) {
+        let suspects = suspects(&index.0, scope.0.common_prefix(), top, options.stat);
+        if suspects.entries().is_empty() {
+            return Ok(Vec::new());
+        } else if suspects.entries().len() < ENTRIES_PER_THREAD {
             options.thread_limit = Some(1);
         }
+        let (mut stack, mut found) = (self.attribute_stack(index)?, Recorder::default());
         let (pathspec, filter, should_interrupt) = (scope.0.clone(), self.conversions()?, &AtomicBool::new(false));
         let context = worktree::Context { pathspec, stack: stack.clone(), filter, should_interrupt };
         let (objects, progress) = (self.gix.objects.clone(), &mut gix::progress::Discard);
         gix::status::plumbing::index_as_worktree(
-            &index.0,
+            &suspects,
             top,
             &mut found,
             FastEq,
@@ -180,7 +182,7 @@ impl Repo {
         // A filter program may yet make of such a file what the index has.
         let filtered = self.filtered(&mut stack, doubtful.iter().map(|(name, _)| name.as_bytes()), &[])?;
         edited.extend(doubtful.into_iter().filter(|(name, id)| filtered.get(*name) != Some(id)).map(|(name, _)| name));
-        Ok(edited)
+        Ok(edited.into_iter().map(BStr::to_owned).collect())
     }
 
     fn is_submodule_edited(&self, name: &BStr, staged: ObjectId, view: View) -> Result<bool> {
@@ -196,7 +198,7 @@ impl Repo {
     }
 
     /// The flagged files that differ from the index. gix passes over them all, but `git reset` may not.
-    fn hidden_edits<'a>(&self, Index(index): &'a Index, scope: &mut Scope, view: View) -> Result<Vec<&'a BStr>> {
+    fn hidden_edits(&self, Index(index): &Index, scope: &mut Scope, view: View) -> Result<Vec<BString>> {
         let (top, is_sparse) = (self.work_dir()?, self.config_flag("core.sparseCheckout"));
         // In a sparse checkout, git drops the flag of a file that is there.
         let counts = |flag: &IndexFlag| view == View::AtRisk || is_sparse && *flag == IndexFlag::SkipWorktree;
@@ -215,6 +217,6 @@ impl Repo {
                 .filter(counts)
                 .is_some_and(|flag| scope.holds(entry.path(index), false) && is_edited(entry, flag))
         });
-        Ok(edited.map(|entry| entry.path(index)).collect())
+        Ok(edited.map(|entry| entry.path(index).to_owned()).collect())
     }
 }

@@ -20,7 +20,7 @@ const UNTRACKED: &str =
     "mkdir -p u/v u/empty mixed/deep build/sub only d/new; git init -q nest; git init -q mixed/deep/nest
     git init -q build/nest; mkdir -p fake/.git; ln -s d link; mkfifo pipe
     touch n n.c x.o .env u/v/w mixed/k mixed/k.o build/sub/z only/y.o d/new/q d/r d/r.o nest/file fake/file";
-const MESSES: [&str; 10] = [
+const MESSES: [&str; 11] = [
     "echo x >> a; rm b.c; chmod +x d/f; echo y >> d/e/g.c; git add d/e/g.c; echo z >> d/e/g.c; echo >> '#x'; echo >> 'sp ace'",
     "rm a; mkdir a; echo x > a/x; rm -r docs; echo x > docs; mv d/e moved; ln -s ../moved d/e; rm b.c; ln -s a b.c",
     "git rm -q --cached a; git mv b.c d/b.c; echo i > i; : > j; git add -N i j; git rm -qr docs; echo x > docs; git add docs",
@@ -30,6 +30,8 @@ const MESSES: [&str; 10] = [
       touch a; printf 'x\r\n' >> d/f; printf 'n\r\n' > crlf; echo x >> b.c; printf '\0' > binary",
     "git config filter.up.clean 'tr a-z A-Z'; git config filter.up.smudge 'tr A-Z a-z'; echo '*.c filter=up' > .gitattributes
       git add --renormalize .; git commit -qm up; touch b.c; echo more >> d/e/g.c; echo new > new.c",
+    "mkdir many; (cd many; seq 1200 | xargs -n100 sh -c 'for n; do echo $n > $n; done' -); touch -t 200001010000 many/* d/e/*
+      git add -A; git commit -qm many; echo x > many/1; echo xyz > many/999; chmod +x many/500; mv d moved; ln -s moved d",
     "git config core.fileMode false; chmod +x a b.c; echo x >> a; rm .git/index; git read-tree HEAD; git update-index --chmod=+x d/f",
     "for s in moved edited clean; do git init -q $s; (cd $s; echo s > s; git add s; git commit -qm s); git submodule -q add ./$s; done
       git commit -qm subs; git config submodule.edited.ignore all; git -C moved commit -q --allow-empty -m on; echo x >> edited/s",
