@@ -3,7 +3,8 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
+use gix::actor::{Signature, SignatureRef};
 use gix::objs::{Kind, Write};
 
 use super::commit::{self, Author, Commit};
@@ -24,38 +25,21 @@ impl Repo {
     pub fn write_commit(&self, tree: ObjectId, parents: &[ObjectId], message: &[u8], sign: Sign) -> Result<ObjectId> {
         let signs = self.config_flag("commit.gpgSign");
         // git guesses at a name that is not set, and signs. A draft must name the same author as the signed commit.
-        if let Some(mut commit) = self.blank_commit().filter(|_| !signs && self.config("i18n.commitEncoding").is_none())
+        let is_plain = !signs && self.config("i18n.commitEncoding").is_none();
+        if is_plain && let [Some(author), Some(committer)] = [self.gix.author(), self.gix.committer()].map(as_git_takes)
         {
-            (commit.tree, commit.parents, commit.message) =
-                (tree.0, parents.iter().map(|it| it.0).collect(), message.into());
+            let (tree, parents, message) = (tree.0, parents.iter().map(|it| it.0).collect(), message.into());
+            let commit =
+                gix::objs::Commit { tree, parents, author, committer, encoding: None, message, extra_headers: vec![] };
             return Ok(self.gix.write_object(commit).doing("write a commit")?.into());
         }
         let sign = (signs && sign == Sign::AsConfigured).then_some("--gpg-sign");
         commit_tree(self.git()?.arg("commit-tree").args(sign), tree, parents, message)
     }
 
-    /// `None` unless both people are set, in words that git would take as they are.
-    fn blank_commit(&self) -> Option<gix::objs::Commit> {
-        let [author, committer] = [self.gix.author(), self.gix.committer()].map(|person| {
-            let is_plain = |text: &[u8]| !text.is_empty() && text.trim() == text && text.find_byteset("<>\n").is_none();
-            person?.ok().filter(|person| is_plain(person.name) && is_plain(person.email))?.to_owned().ok()
-        });
-        let (tree, parents, message, extra_headers) =
-            (self.gix.object_hash().empty_tree(), Default::default(), BString::default(), Vec::new());
-        Some(gix::objs::Commit {
-            tree,
-            parents,
-            author: author?,
-            committer: committer?,
-            encoding: None,
-            message,
-            extra_headers,
-        })
-    }
-
     /// A throwaway commit with the files of `commit`, which also counts `absorbed` as merged.
     pub fn as_if_merged(&self, commit: ObjectId, absorbed: ObjectId) -> Result<ObjectId> {
-        let who = gix::actor::SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
+        let who = SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
         let made = self.gix.new_commit_as(who, who, "", self.tree_of(commit)?.0, [commit.0, absorbed.0]);
         Ok(made.doing("write a commit")?.id().into())
     }
@@ -87,6 +71,12 @@ impl Repo {
         }
         commit_tree(git, changed.tree, &changed.parents, &changed.message)
     }
+}
+
+/// `None` unless the person is set, in words that git would leave as they are.
+fn as_git_takes(person: Option<gix::Result<SignatureRef<'_>>>) -> Option<Signature> {
+    let is_plain = |text: &[u8]| !text.is_empty() && text.trim() == text && text.find_byteset("<>\n").is_none();
+    person?.ok().filter(|person| is_plain(person.name) && is_plain(person.email))?.to_owned().ok()
 }
 
 fn commit_tree(git: Git, tree: ObjectId, parents: &[ObjectId], message: &[u8]) -> Result<ObjectId> {

@@ -28,6 +28,11 @@ impl From<Option<Version>> for Staged {
 }
 
 impl Staged {
+    /// What a commit would get.
+    pub fn entry(self) -> Option<Version> {
+        if let Self::Entry(version) = self { Some(version) } else { None }
+    }
+
     /// Each version with its stage number.
     pub fn stages(self) -> impl Iterator<Item = (usize, Version)> {
         let stages = match self {

@@ -54,7 +54,7 @@ impl Location {
         Some(Self { work_dir: work_dir.map(Path::to_owned), git_dir, common_dir, main })
     }
 
-    /// The repository that git would use in `dir`, given the value of `GIT_DIR` or `--git-dir`.
+    /// The repository that git would use in `dir`, given `GIT_DIR` or `--git-dir`, with that repository's own checkout.
     pub fn as_git_finds(dir: &Path, git_dir: Option<&OsStr>) -> Option<Self> {
         let Some(named) = git_dir else { return Self::find(dir) };
         let named = dir.join(named).canonicalize().ok()?;

@@ -65,7 +65,7 @@ pub use remote::Address;
 pub use repository::Repo;
 pub use shadow::Shadow;
 pub use stash::StashEntry;
-pub use status::{Change, Changes};
+pub use status::{Changes, TrackedChange};
 pub use subprocess::git_version;
 pub use untracked::{Untracked, UntrackedKind};
 pub use walk::{Range, Walk};

@@ -11,7 +11,7 @@ use super::subprocess::nul_split;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StashEntry {
     pub commit: ObjectId,
-    pub message: String,
+    pub message: BString,
     /// Seconds since 1970.
     pub time: i64,
 }
@@ -19,7 +19,7 @@ pub struct StashEntry {
 impl Repo {
     /// The entry that git would make of a stash's commit.
     pub fn stash_commit(&self, commit: ObjectId) -> Result<StashEntry> {
-        self.commit(commit).map(|found| StashEntry { commit, message: found.subject(), time: found.time })
+        self.commit(commit).map(|found| StashEntry { commit, message: found.subject().into(), time: found.time })
     }
 
     /// Newest first.
@@ -27,7 +27,7 @@ impl Repo {
         let entry = |id: &[u8], message: &[u8]| {
             let commit = ObjectId::from_hex(id)?;
             let time = self.commit(commit).map_or(0, |found| found.time);
-            Ok(StashEntry { commit, message: BString::from(message).to_string(), time })
+            Ok(StashEntry { commit, message: message.into(), time })
         };
         if self.backend == Backend::Git {
             let listed = self.git()?.args(["stash", "list", "--no-show-signature", "-z", "--format=%H %gs"]).run()?;
@@ -55,7 +55,7 @@ impl Repo {
                 // git would not store it a second time, so the entry that is there stays.
                 stale = stale.saturating_sub(1);
             } else {
-                self.git()?.args(["stash", "store", "-m", message, &commit.to_string()]).run()?;
+                self.git()?.args(["stash", "store", "-m"]).bytes(message).arg(commit.to_string()).run()?;
             }
         }
         let first_stale = format!("stash@{{{}}}", wanted.len() - shared);

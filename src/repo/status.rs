@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use bstr::{BStr, BString, ByteSlice};
 use gix::index::Entry;
+use gix::status::plumbing::index_as_worktree;
 use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
-use gix::status::plumbing::index_as_worktree::{self as worktree, EntryStatus, Record, Recorder};
+use gix::status::plumbing::index_as_worktree::{Change, Context, EntryStatus, Options, Record, Recorder};
 
 use super::error::{Doing, Result};
 use super::id::{ObjectId, Version};
@@ -21,7 +22,7 @@ use super::repository::Repo;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
+pub struct TrackedChange {
     pub head: Option<Version>,
     pub staged: Staged,
     /// The file differs from the index, or is gone.
@@ -29,7 +30,7 @@ pub struct Change {
 }
 
 /// By path from the top.
-pub type Changes = BTreeMap<BString, Change>;
+pub type Changes = BTreeMap<BString, TrackedChange>;
 
 /// Whose question a status answers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,8 +74,8 @@ impl Repo {
         let mut changes = self.staged_changes(index, &mut scope)?;
         for name in self.edited(index, &scope, view)?.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
             let staged = index.staged(name.as_bstr());
-            let head = if let Staged::Entry(version) = staged { Some(version) } else { None };
-            changes.entry(name).or_insert(Change { head, staged, is_edited: true }).is_edited = true;
+            changes.entry(name).or_insert(TrackedChange { head: staged.entry(), staged, is_edited: true }).is_edited =
+                true;
         }
         Ok(changes)
     }
@@ -105,7 +106,7 @@ impl Repo {
         let mut compare = |name: &BStr, head: Option<Version>, staged: Staged| {
             let is_submodule = head.into_iter().chain(staged.stages().map(|(_, it)| it)).any(Version::is_submodule);
             if staged != head.into() && scope.holds(name, is_submodule) {
-                changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: false });
+                changes.entry(name.to_owned()).or_insert(TrackedChange { head, staged, is_edited: false });
             }
         };
         for (entry, _) in entries.iter().zip(is_settled).filter(|(_, is_settled)| !is_settled) {
@@ -115,12 +116,10 @@ impl Repo {
                     compare(name.as_bstr(), committed.remove(&name), Staged::Entry(version));
                 }
             } else {
+                // A look-up is needed only for a conflict, or for what may be `git add -N`.
                 let is_plain = entry.stage_raw() == 0 && !entry.id.is_empty_blob();
-                compare(
-                    name,
-                    committed.remove(name),
-                    if is_plain { Staged::Entry(version_of(entry)) } else { index.staged(name) },
-                );
+                let staged = if is_plain { Staged::Entry(version_of(entry)) } else { index.staged(name) };
+                compare(name, committed.remove(name), staged);
             }
         }
         committed.into_iter().for_each(|(name, version)| compare(name.as_bstr(), Some(version), Staged::Nothing));
@@ -130,7 +129,7 @@ impl Repo {
     /// The index against the files.
     fn edited(&self, index: &Index, scope: &Scope, view: View) -> Result<Vec<BString>> {
         let top = self.work_dir()?;
-        let mut options = worktree::Options {
+        let mut options = Options {
             fs: self.gix.filesystem_options().doing("read the file system's settings")?,
             stat: self.gix.stat_options().doing("read the file system's settings")?,
             ..Default::default()
@@ -145,20 +144,10 @@ impl Repo {
         }
         let (mut stack, mut found) = (self.attribute_stack(index)?, Recorder::default());
         let (pathspec, filter, should_interrupt) = (scope.0.clone(), self.conversions()?, &AtomicBool::new(false));
-        let context = worktree::Context { pathspec, stack: stack.clone(), filter, should_interrupt };
+        let context = Context { pathspec, stack: stack.clone(), filter, should_interrupt };
         let (objects, progress) = (self.gix.objects.clone(), &mut gix::progress::Discard);
-        gix::status::plumbing::index_as_worktree(
-            &suspects,
-            top,
-            &mut found,
-            FastEq,
-            EverySubmodule,
-            objects,
-            progress,
-            context,
-            options,
-        )
-        .doing(format!("compare the files in {} with the index", top.display()))?;
+        index_as_worktree(&suspects, top, &mut found, FastEq, EverySubmodule, objects, progress, context, options)
+            .doing(format!("compare the files in {} with the index", top.display()))?;
 
         let (mut edited, mut doubtful) = (Vec::new(), Vec::new());
         for Record { entry, relative_path: name, status, .. } in found.records {
@@ -168,12 +157,10 @@ impl Repo {
             };
             match status {
                 EntryStatus::NeedsUpdate(_) => {}
-                EntryStatus::Change(worktree::Change::SubmoduleModification(())) => {
+                EntryStatus::Change(Change::SubmoduleModification(())) => {
                     edited.extend(self.is_submodule_edited(name, ObjectId(entry.id), view)?.then_some(name));
                 }
-                EntryStatus::Change(worktree::Change::Modification { executable_bit_changed: false, .. })
-                    if has_its_size() =>
-                {
+                EntryStatus::Change(Change::Modification { executable_bit_changed: false, .. }) if has_its_size() => {
                     doubtful.push((name, ObjectId(entry.id)));
                 }
                 _ => edited.push(name),

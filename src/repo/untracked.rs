@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use gix::glob::pattern::Case;
+use gix::utils::str::precompose_os_string;
 
 use super::error::{Doing, Result};
 use super::index::Index;
@@ -69,11 +70,7 @@ impl Repo {
             for entry in entries {
                 let (own, on_disk) =
                     entry.and_then(|it| Ok((it.file_name(), it.file_type()?))).map_err(failed("list", &folder))?;
-                let own = if disk.precompose_unicode {
-                    gix::utils::str::precompose_os_string(own.into())
-                } else {
-                    own.into()
-                };
+                let own = if disk.precompose_unicode { precompose_os_string(own.into()) } else { own.into() };
                 let name = BString::from([&prefix[..], own.as_bytes()].concat());
                 let (is_folder, path) = (on_disk.is_dir(), name.as_bstr());
                 let tracked = match &folded {

@@ -41,8 +41,7 @@ impl Repo {
     pub fn files(&self) -> Result<Files> {
         let (top, head, index) = (self.work_dir()?, self.commit_of("HEAD".into())?, self.index()?);
         let (tree, changes) = (self.tree_of(head)?, self.status(&index, Paths::All, View::Shown)?);
-        let entry = |staged| if let Staged::Entry(version) = staged { Some(version) } else { None };
-        let mut edits: Edits = changes.iter().map(|(name, change)| (name.clone(), entry(change.staged))).collect();
+        let mut edits: Edits = changes.iter().map(|(name, change)| (name.clone(), change.staged.entry())).collect();
         // An index with conflicts has no tree.
         let has_conflicts = changes.values().any(|change| matches!(change.staged, Staged::Conflict(_)));
         let staged = if has_conflicts { tree } else { self.edited_tree(tree, &edits)? };

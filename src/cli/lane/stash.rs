@@ -82,10 +82,10 @@ fn list(stash: &Stash<'_>, format: ui::Format) -> Result<Exit> {
     };
     let report = |entry: &StashItem| {
         let stashed = &entry.stashed;
-        json!({ "entry": entry.position, "commit": stashed.commit.to_string(), "message": stashed.message, "time": time(entry) })
+        json!({ "entry": entry.position, "commit": stashed.commit.to_string(), "message": stashed.message.to_string(), "time": time(entry) })
     };
     let row =
-        |entry: &StashItem| [entry.position.to_string(), ui::age(time(entry).age()), entry.stashed.message.clone()];
+        |entry: &StashItem| [entry.position.to_string(), ui::age(time(entry).age()), entry.stashed.message.to_string()];
     format.show(&entries.iter().map(report).collect::<Vec<_>>(), || match entries.is_empty() {
         true => ui::note("The lane's stash is empty."),
         false => ui::table(["entry", "age", "message"], entries.iter().map(row)),

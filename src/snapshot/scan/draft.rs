@@ -7,7 +7,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::checkout::ScannedCheckout;
 use crate::policy::settings::Snapshots;
-use crate::repo::{Change, Changes, IndexFlag, ObjectId, Paths, Range, RefName, Repo, Staged, StashEntry};
+use crate::repo::{Changes, IndexFlag, ObjectId, Paths, Range, RefName, Repo, Staged, StashEntry, TrackedChange};
 use crate::snapshot::Result;
 use crate::snapshot::losses::{LossKind, Losses};
 use crate::snapshot::model::{GitState, Head, IndexEntry, Name, Ref, RemoteTip, Stashed};
@@ -37,7 +37,9 @@ pub(super) fn untouched(
     changes: &Changes,
 ) -> Result<Changes> {
     let differences = repo.differences(head, other, paths)?.into_iter().filter(|it| !changes.contains_key(&it.path));
-    Ok(differences.map(|it| (it.path, Change { head: it.old, staged: it.old.into(), is_edited: false })).collect())
+    Ok(differences
+        .map(|it| (it.path, TrackedChange { head: it.old, staged: it.old.into(), is_edited: false }))
+        .collect())
 }
 
 pub fn head_of(repo: &Repo) -> Result<Head> {
@@ -58,7 +60,7 @@ impl GitDraft {
     }
 
     /// Notes an index entry, and returns its mark.
-    pub fn staged(&mut self, name: &BStr, change: &Change) -> Result<Option<IndexFlag>> {
+    pub fn staged(&mut self, name: &BStr, change: &TrackedChange) -> Result<Option<IndexFlag>> {
         let (path, staged) = (Name::new(name), change.staged);
         let mark = self.checkout.index()?.flag(name).filter(|_| matches!(staged, Staged::Entry(_)));
         for (_, version) in staged.stages().filter(|(_, it)| change.head.is_none_or(|head| head.id != it.id)) {
@@ -116,7 +118,7 @@ impl GitDraft {
 
     pub fn dropped(&mut self, goes: impl Fn(&StashEntry) -> bool) -> Result<()> {
         for (older, entry) in self.checkout.repo().stash_entries()?.iter().rev().enumerate() {
-            let stashed = Stashed { id: entry.commit, message: entry.message.clone(), older: Some(older) };
+            let stashed = Stashed { id: entry.commit, message: entry.message.to_string(), older: Some(older) };
             if goes(entry) && !self.state.stash.contains(&stashed) {
                 self.state.stash.push(stashed);
             }

@@ -11,8 +11,8 @@ use super::draft::{head_of, untouched};
 use super::files::look;
 use super::scanner::LossScanner;
 use crate::repo::{
-    BranchName, Change, Changes, Clean, IndexFlag, Location, ObjectId, Paths, RefName, Repo, Staged, UntrackedKind,
-    Version,
+    BranchName, Changes, Clean, IndexFlag, Location, ObjectId, Paths, RefName, Repo, Staged, TrackedChange,
+    UntrackedKind, Version,
 };
 use crate::rules::{self, GitDiscard, GitPlace};
 use crate::snapshot::losses::LossKind;
@@ -174,7 +174,7 @@ impl LossScanner<'_> {
     }
 
     /// A path with no change of its own, which the command rewrites or removes.
-    fn committed(&mut self, checkout: &Rc<ScannedCheckout>, name: &BStr, change: &Change) -> Result<()> {
+    fn committed(&mut self, checkout: &Rc<ScannedCheckout>, name: &BStr, change: &TrackedChange) -> Result<()> {
         let mark = self.draft(checkout).staged(name, change)?;
         if mark == Some(IndexFlag::SkipWorktree) || change.head.is_some_and(Version::is_submodule) {
             return Ok(());

@@ -7,8 +7,8 @@ use bstr::{BString, ByteSlice};
 use super::files::Present;
 use super::step::{Problems, UndoStep, is_chosen};
 use crate::repo::{
-    Change, Difference, Index, IndexFlag, Location, ObjectId, Paths, Range, RefName, RefUpdate, Repo, Staged,
-    StashEntry, Worktree,
+    Difference, Index, IndexFlag, Location, ObjectId, Paths, Range, RefName, RefUpdate, Repo, Staged, StashEntry,
+    TrackedChange, Worktree,
 };
 use crate::snapshot::model::{GitState, Head, Ref, Role, Snapshot, Stashed};
 use crate::snapshot::scan::{LossScanner, ScannedCheckout, branch_config, head_of};
@@ -225,7 +225,8 @@ impl<'a> GitWork<'a> {
             let changes = self.repo().changes(&self.present_index, Paths::All)?;
             for (name, ..) in &self.index {
                 let staged = self.staged_at(name);
-                let unchanged = Change { head: staged.stages().next().map(|(_, it)| it), staged, is_edited: false };
+                let unchanged =
+                    TrackedChange { head: staged.stages().next().map(|(_, it)| it), staged, is_edited: false };
                 draft.staged(name.as_bstr(), changes.get(name).unwrap_or(&unchanged))?;
             }
         }
@@ -311,7 +312,7 @@ impl<'a> GitWork<'a> {
                 self.require_whole(*id)?;
                 entries.insert(
                     entries.len().saturating_sub(*older),
-                    StashEntry { message: message.clone(), ..self.repo().stash_commit(*id)? },
+                    StashEntry { message: message.as_str().into(), ..self.repo().stash_commit(*id)? },
                 );
             }
         }
