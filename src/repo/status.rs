@@ -8,22 +8,21 @@ use std::time::SystemTime;
 
 use bstr::{BStr, BString, ByteSlice};
 use gix::index::Entry;
+use gix::status::plumbing::index_as_worktree;
 use gix::status::plumbing::index_as_worktree::traits::{FastEq, SubmoduleStatus};
-use gix::status::plumbing::index_as_worktree::{self as worktree, EntryStatus, Record, Recorder};
+use gix::status::plumbing::index_as_worktree::{Change, Context, EntryStatus, Options, Record, Recorder};
 
 use super::error::{Doing, Result};
 use super::id::{ObjectId, Version};
 use super::index::{Index, IndexFlag, Staged, flag_of, version_of};
 use super::names::path_of;
 use super::pathspec::{Paths, Scope};
+use super::preload::{ENTRIES_PER_THREAD, suspects};
 use super::repository::Repo;
-
-/// Below this many entries, starting threads costs more than it saves.
-const ENTRIES_FOR_THREADS: usize = 500;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Change {
+pub struct TrackedChange {
     pub head: Option<Version>,
     pub staged: Staged,
     /// The file differs from the index, or is gone.
@@ -31,7 +30,7 @@ pub struct Change {
 }
 
 /// By path from the top.
-pub type Changes = BTreeMap<BString, Change>;
+pub type Changes = BTreeMap<BString, TrackedChange>;
 
 /// Whose question a status answers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,9 +73,9 @@ impl Repo {
         let mut scope = self.scope(paths)?;
         let mut changes = self.staged_changes(index, &mut scope)?;
         for name in self.edited(index, &scope, view)?.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
-            let staged = index.staged(name);
-            let head = if let Staged::Entry(version) = staged { Some(version) } else { None };
-            changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: true }).is_edited = true;
+            let staged = index.staged(name.as_bstr());
+            changes.entry(name).or_insert(TrackedChange { head: staged.entry(), staged, is_edited: true }).is_edited =
+                true;
         }
         Ok(changes)
     }
@@ -107,7 +106,7 @@ impl Repo {
         let mut compare = |name: &BStr, head: Option<Version>, staged: Staged| {
             let is_submodule = head.into_iter().chain(staged.stages().map(|(_, it)| it)).any(Version::is_submodule);
             if staged != head.into() && scope.holds(name, is_submodule) {
-                changes.entry(name.to_owned()).or_insert(Change { head, staged, is_edited: false });
+                changes.entry(name.to_owned()).or_insert(TrackedChange { head, staged, is_edited: false });
             }
         };
         for (entry, _) in entries.iter().zip(is_settled).filter(|(_, is_settled)| !is_settled) {
@@ -117,12 +116,10 @@ impl Repo {
                     compare(name.as_bstr(), committed.remove(&name), Staged::Entry(version));
                 }
             } else {
+                // A look-up is needed only for a conflict, or for what may be `git add -N`.
                 let is_plain = entry.stage_raw() == 0 && !entry.id.is_empty_blob();
-                compare(
-                    name,
-                    committed.remove(name),
-                    if is_plain { Staged::Entry(version_of(entry)) } else { index.staged(name) },
-                );
+                let staged = if is_plain { Staged::Entry(version_of(entry)) } else { index.staged(name) };
+                compare(name, committed.remove(name), staged);
             }
         }
         committed.into_iter().for_each(|(name, version)| compare(name.as_bstr(), Some(version), Staged::Nothing));
@@ -130,33 +127,27 @@ impl Repo {
     }
 
     /// The index against the files.
-    fn edited<'a>(&self, index: &'a Index, scope: &Scope, view: View) -> Result<Vec<&'a BStr>> {
-        let (top, mut stack, mut found) = (self.work_dir()?, self.attribute_stack(index)?, Recorder::default());
-        let mut options = worktree::Options {
+    fn edited(&self, index: &Index, scope: &Scope, view: View) -> Result<Vec<BString>> {
+        let top = self.work_dir()?;
+        let mut options = Options {
             fs: self.gix.filesystem_options().doing("read the file system's settings")?,
             stat: self.gix.stat_options().doing("read the file system's settings")?,
             ..Default::default()
         };
         // Whole seconds would miss some edits, and have each file of a new checkout read again.
         options.stat.use_nsec = true;
-        if index.0.prefixed_entries(scope.0.common_prefix()).is_none_or(|it| it.len() < ENTRIES_FOR_THREADS) {
+        let suspects = suspects(&index.0, scope.0.common_prefix(), top, options.stat);
+        if suspects.entries().is_empty() {
+            return Ok(Vec::new());
+        } else if suspects.entries().len() < ENTRIES_PER_THREAD {
             options.thread_limit = Some(1);
         }
+        let (mut stack, mut found) = (self.attribute_stack(index)?, Recorder::default());
         let (pathspec, filter, should_interrupt) = (scope.0.clone(), self.conversions()?, &AtomicBool::new(false));
-        let context = worktree::Context { pathspec, stack: stack.clone(), filter, should_interrupt };
+        let context = Context { pathspec, stack: stack.clone(), filter, should_interrupt };
         let (objects, progress) = (self.gix.objects.clone(), &mut gix::progress::Discard);
-        gix::status::plumbing::index_as_worktree(
-            &index.0,
-            top,
-            &mut found,
-            FastEq,
-            EverySubmodule,
-            objects,
-            progress,
-            context,
-            options,
-        )
-        .doing(format!("compare the files in {} with the index", top.display()))?;
+        index_as_worktree(&suspects, top, &mut found, FastEq, EverySubmodule, objects, progress, context, options)
+            .doing(format!("compare the files in {} with the index", top.display()))?;
 
         let (mut edited, mut doubtful) = (Vec::new(), Vec::new());
         for Record { entry, relative_path: name, status, .. } in found.records {
@@ -166,12 +157,10 @@ impl Repo {
             };
             match status {
                 EntryStatus::NeedsUpdate(_) => {}
-                EntryStatus::Change(worktree::Change::SubmoduleModification(())) => {
+                EntryStatus::Change(Change::SubmoduleModification(())) => {
                     edited.extend(self.is_submodule_edited(name, ObjectId(entry.id), view)?.then_some(name));
                 }
-                EntryStatus::Change(worktree::Change::Modification { executable_bit_changed: false, .. })
-                    if has_its_size() =>
-                {
+                EntryStatus::Change(Change::Modification { executable_bit_changed: false, .. }) if has_its_size() => {
                     doubtful.push((name, ObjectId(entry.id)));
                 }
                 _ => edited.push(name),
@@ -180,7 +169,7 @@ impl Repo {
         // A filter program may yet make of such a file what the index has.
         let filtered = self.filtered(&mut stack, doubtful.iter().map(|(name, _)| name.as_bytes()), &[])?;
         edited.extend(doubtful.into_iter().filter(|(name, id)| filtered.get(*name) != Some(id)).map(|(name, _)| name));
-        Ok(edited)
+        Ok(edited.into_iter().map(BStr::to_owned).collect())
     }
 
     fn is_submodule_edited(&self, name: &BStr, staged: ObjectId, view: View) -> Result<bool> {
@@ -196,7 +185,7 @@ impl Repo {
     }
 
     /// The flagged files that differ from the index. gix passes over them all, but `git reset` may not.
-    fn hidden_edits<'a>(&self, Index(index): &'a Index, scope: &mut Scope, view: View) -> Result<Vec<&'a BStr>> {
+    fn hidden_edits(&self, Index(index): &Index, scope: &mut Scope, view: View) -> Result<Vec<BString>> {
         let (top, is_sparse) = (self.work_dir()?, self.config_flag("core.sparseCheckout"));
         // In a sparse checkout, git drops the flag of a file that is there.
         let counts = |flag: &IndexFlag| view == View::AtRisk || is_sparse && *flag == IndexFlag::SkipWorktree;
@@ -215,6 +204,6 @@ impl Repo {
                 .filter(counts)
                 .is_some_and(|flag| scope.holds(entry.path(index), false) && is_edited(entry, flag))
         });
-        Ok(edited.map(|entry| entry.path(index)).collect())
+        Ok(edited.map(|entry| entry.path(index).to_owned()).collect())
     }
 }
