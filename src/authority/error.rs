@@ -8,34 +8,36 @@ pub const INCARNATION_VARIABLE: &str = "LANEKEEPER_SUPERVISOR_ID";
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Config(#[from] policy::Error),
-    #[error(
-        "{SESSION_VARIABLE} names no stored session, so the state folder may have been deleted; leave this shell, and start a new one with `lanekeeper run`"
-    )]
+    #[error("{SESSION_VARIABLE} names no stored session, so the state folder may have been deleted")]
+    #[diagnostic(help("leave this shell, and start a new one with `lanekeeper run`"))]
     LostSession,
-    #[error("there is no request {0}; `lanekeeper requests` shows them")]
+    #[error("there is no request {0}")]
+    #[diagnostic(help("`lanekeeper requests` shows them"))]
     UnknownRequest(RequestId),
-    #[error("request {id} is {state}; run the command again to get a new one")]
+    #[error("request {id} is {state}")]
+    #[diagnostic(help("run the command again to get a new one"))]
     Settled { id: RequestId, state: &'static str },
-    #[error("request {0} has no grant to revoke; `lanekeeper deny {0}` refuses a request")]
+    #[error("request {0} has no grant to revoke")]
+    #[diagnostic(help("`lanekeeper deny {0}` refuses a request"))]
     NoGrant(RequestId),
-    #[error(
-        "only the supervisor may do this, and this is an agent's session; ask a person to run it in their own terminal"
-    )]
+    #[error("only the supervisor may do this, and this is an agent's session")]
+    #[diagnostic(help("ask a person to run it in their own terminal"))]
     InSession,
-    #[error(
-        "only the supervisor may do this; run it at a terminal, or set {TOKEN_VARIABLE} and {INCARNATION_VARIABLE}"
-    )]
+    #[error("only the supervisor may do this")]
+    #[diagnostic(help("run it at a terminal, or set {TOKEN_VARIABLE} and {INCARNATION_VARIABLE}"))]
     NoTerminal,
-    #[error(
-        "{TOKEN_VARIABLE} and {INCARNATION_VARIABLE} are not the current pair; `lanekeeper supervisor rotate` makes a new one"
-    )]
+    #[error("{TOKEN_VARIABLE} and {INCARNATION_VARIABLE} are not the current pair")]
+    #[diagnostic(help("`lanekeeper supervisor rotate` makes a new one"))]
     WrongToken,
-    #[error("there is a supervisor token already; `lanekeeper supervisor rotate` replaces it")]
+    #[error("there is a supervisor token already")]
+    #[diagnostic(help("`lanekeeper supervisor rotate` replaces it"))]
     SupervisorExists,
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use anyhow::{Result, anyhow};
+use miette::Result;
 
 use super::{Exit, agent_worktree, explain, ui};
 use crate::clients::{Client, Event, Payload, ToolCall, answer};
@@ -11,12 +11,14 @@ use crate::gate::Outcome;
 use crate::gate::agent_hook::AgentHook;
 use crate::session::agent_hook;
 use crate::sys::Peer;
+use crate::sys::explained;
 
 /// `label` tells one of the client's hook entries from another.
 pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
-    anyhow::ensure!(
+    miette::ensure!(
         !io::stdin().is_terminal(),
-        "`hook {client}` reads that client's payload from stdin; `lanekeeper check -- LINE` judges a line by hand"
+        help = "`lanekeeper check -- LINE` judges a line by hand",
+        "`hook {client}` reads that client's payload from stdin"
     );
     refuse_on_panic(client);
     let payload = match Payload::read(client, io::stdin().lock()) {
@@ -47,7 +49,10 @@ fn before_tool(installed_for: Client, hook: &AgentHook<'_>, call: &ToolCall) -> 
                 line.map(|line| answer::rewrite(&line)).or(answer::no_objection(sender))
             }
             Err(error) => {
-                return refuse(sender, &format!("nothing was run, since git's hooks would be off: {error:#}"));
+                return refuse(
+                    sender,
+                    &format!("nothing was run, since git's hooks would be off: {}", explained(&error)),
+                );
             }
         },
         Ok(Outcome::Stop(stop)) if sender == installed_for => {
@@ -55,7 +60,7 @@ fn before_tool(installed_for: Client, hook: &AgentHook<'_>, call: &ToolCall) -> 
         }
         // The sender is only inferred, so the answer must hold whoever reads it.
         Ok(Outcome::Stop(stop)) => return refuse(sender, &explain::stop(&stop)),
-        Err(error) => return refuse(sender, &format!("nothing was run: {:#}", anyhow!(error))),
+        Err(error) => return refuse(sender, &format!("nothing was run: {}", explained(&error))),
     };
     answer.inspect(print);
     Exit::Yes

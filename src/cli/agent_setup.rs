@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use miette::Result;
 
 use super::{Context, ui};
 use crate::clients::Client;

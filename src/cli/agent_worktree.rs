@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use miette::{Context as _, Result};
 
 use super::{Exit, Planned, lane, ui};
 use crate::gate::agent_hook::AgentHook;

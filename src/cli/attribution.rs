@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
-use anyhow::Result;
+use miette::Result;
 
 use super::listing::Listing;
 use super::{Context, Exit, ui};

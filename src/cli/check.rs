@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 
-use anyhow::Result;
+use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
 use super::{Context, Exit, explain, ui};
@@ -78,11 +78,11 @@ fn batch(gate: &Gate) -> Result<Exit> {
     let mut input = BufReader::with_capacity(1 << 16, std::io::stdin().lock());
     let (mut line, mut output) = (Vec::new(), Vec::new());
     let mut world = gate.world();
-    while !ui::output_ended() && input.read_until(b'\n', &mut line)? > 0 {
+    while !ui::output_ended() && input.read_until(b'\n', &mut line).into_diagnostic()? > 0 {
         let text = line.strip_suffix(b"\n").unwrap_or(&line);
         let text = text.strip_suffix(b"\r").unwrap_or(text);
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        serde_json::to_writer(&mut output, &gate.verdict(&Operation::Line(text), &world)?)?;
+        serde_json::to_writer(&mut output, &gate.verdict(&Operation::Line(text), &world)?).into_diagnostic()?;
         output.push(b'\n');
         line.clear();
         // A caller may wait for this answer before it sends more, and the disk may change meanwhile.

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::fmt::Write;
 
-use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches};
+use miette::Result;
 
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
@@ -142,7 +142,7 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
     };
     match ended {
         Err(refusal) if is_refusal(&refusal) => {
-            ui::fail(refusal);
+            ui::error(&*refusal);
             Ok(Exit::No)
         }
         ended => ended,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use miette::{Context as _, IntoDiagnostic, Result};
 
 use super::{Exit, ui};
 use crate::gate::OwnCommand;
@@ -34,6 +34,6 @@ pub fn run(args: Args, mut commands: clap::Command) -> Result<Exit> {
 
 pub fn man(args: ManArgs, commands: clap::Command) -> Result<Exit> {
     let written = std::fs::create_dir_all(&args.folder).and_then(|()| clap_mangen::generate_to(commands, &args.folder));
-    written.with_context(|| format!("cannot write the manual pages to {}", args.folder.display()))?;
+    written.into_diagnostic().with_context(|| format!("cannot write the manual pages to {}", args.folder.display()))?;
     Ok(Exit::Yes)
 }

@@ -1,6 +1,6 @@
 //! `contract show`: the contract in force.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::{Value, json};
 
 use super::{Context, Exit, ui};

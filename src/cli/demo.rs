@@ -1,9 +1,11 @@
 //! `demo`: the whole story, played for real in a throwaway repository and home.
 
-use std::fs;
+use std::path::PathBuf;
 use std::process::Stdio;
+use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use miette::{Context as _, IntoDiagnostic, Result, ensure, miette};
+use tempfile::TempDir;
 
 use super::exit::STOPPED;
 use super::{Exit, ui};
@@ -65,12 +67,9 @@ const AFTER: [Step; 6] = [
 ];
 
 pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
-    let folder = tempfile::Builder::new().prefix("lanekeeper-").tempdir().context("cannot make a temp folder")?;
-    let home = folder.path().canonicalize()?;
-    fs::create_dir(home.join("bin"))?;
-    std::os::unix::fs::symlink(std::env::current_exe()?, home.join("bin/lanekeeper"))?;
+    let (_folder, home) = make_home().into_diagnostic().context("cannot make a temp folder")?;
     let path = outer.search_path().filter(|folder| !is_shim_folder(folder));
-    let path = std::env::join_paths([home.join("bin")].into_iter().chain(path))?;
+    let path = std::env::join_paths([home.join("bin")].into_iter().chain(path)).into_diagnostic()?;
     let vars = [
         ("HOME", home.clone().into()),
         ("PATH", path),
@@ -78,13 +77,23 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
         ("GIT_CEILING_DIRECTORIES", home.parent().unwrap_or(&home).into()),
     ];
     let env = Environment::new(vars.map(|(name, value)| (name.into(), value)), home.clone());
-    play(&env, SCENERY).context("cannot make the demo's repository; is git installed?")?;
+    play(&env, SCENERY)
+        .map_err(|_| miette!(help = "check that git is installed", "cannot make the demo's repository"))?;
 
-    fs::write(home.join("agent.sh"), script("agent>", &AGENT))?;
     let session = script("$", &[Step::Do(RUN, 0)]);
     play(&env.in_dir(home.join("shop")), &[script("$", &BEFORE), session, script("$", &AFTER)].concat())?;
     ui::line("\n# All of that ran for real, in a temp folder. In a repository of yours, start with `lanekeeper init`.");
     Ok(Exit::Yes)
+}
+
+/// A home with this binary and the agent's script in it, and its canonical path.
+fn make_home() -> io::Result<(TempDir, PathBuf)> {
+    let folder = tempfile::Builder::new().prefix("lanekeeper-").tempdir()?;
+    let home = folder.path().canonicalize()?;
+    fs::create_dir(home.join("bin"))?;
+    std::os::unix::fs::symlink(std::env::current_exe()?, home.join("bin/lanekeeper"))?;
+    fs::write(home.join("agent.sh"), script("agent>", &AGENT))?;
+    Ok((folder, home))
 }
 
 /// A shell script that shows each step behind the prompt, runs it, and ends if the story goes wrong.
@@ -98,7 +107,13 @@ fn script(prompt: &str, steps: &[Step]) -> String {
 }
 
 fn play(env: &Environment, script: &str) -> Result<()> {
-    let output = env.command("/bin/sh").arg("-c").arg(format!("exec 2>&1\n{script}")).stdin(Stdio::null()).output()?;
+    let output = env
+        .command("/bin/sh")
+        .arg("-c")
+        .arg(format!("exec 2>&1\n{script}"))
+        .stdin(Stdio::null())
+        .output()
+        .into_diagnostic()?;
     let home = env.home().map(|home| home.to_string_lossy()).unwrap_or_default();
     for line in String::from_utf8_lossy(&output.stdout).replace(&*home, "~").trim_end().lines() {
         ui::line(line);

@@ -1,6 +1,6 @@
 //! `doctor`: probe each door, and print the fix for each fault.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, ui};

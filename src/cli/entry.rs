@@ -45,9 +45,9 @@ fn called_as(argv: &[OsString], env: &Environment) -> PathBuf {
     env.cwd().join(sys::invoked_path().filter(is_ours).as_deref().unwrap_or(given))
 }
 
-fn finish(result: anyhow::Result<Exit>) -> u8 {
+fn finish(result: miette::Result<Exit>) -> u8 {
     let result = match ui::output_error() {
-        Some(error) => Err(anyhow::anyhow!("cannot write the output: {error}")),
+        Some(error) => Err(miette::miette!("cannot write the output: {error}")),
         None => result,
     };
     match result {
@@ -56,7 +56,7 @@ fn finish(result: anyhow::Result<Exit>) -> u8 {
         Ok(Exit::Like(status)) => sys::pass_on(status),
         Ok(Exit::Code(code)) => code,
         Err(error) => {
-            ui::fail(format_args!("{error:#}"));
+            ui::error(&*error);
             ERROR
         }
     }

@@ -5,6 +5,7 @@ use crate::authority::request::Request;
 use crate::gate::{Assessment, Outcome, Recourse, Saved, Stop};
 use crate::policy::{Decision, Finding};
 use crate::store::redact;
+use crate::sys::explained;
 
 /// More findings than this are only counted.
 const MOST_FINDINGS: usize = 5;
@@ -43,7 +44,7 @@ pub fn stop(stop: &Stop) -> String {
             ),
         },
         Recourse::None => "It is denied, and no request was made.".to_owned(),
-        Recourse::Unfiled(error) => format!("No request could be made: {}", ui::text(error)),
+        Recourse::Unfiled(error) => format!("No request could be made: {}", ui::text(explained(error))),
     };
     format!("stopped {}\nNothing was run. {way_on}", stopped(assessment))
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use miette::{Context as _, IntoDiagnostic, Result};
 
 use super::verify::{describe, short, warn_of_bad_signers};
 use super::{Exit, explain, ui};
@@ -25,7 +25,10 @@ fn read_input(hook: Hook) -> Result<Option<Vec<u8>>> {
         return Ok(None);
     }
     let mut input = Vec::new();
-    io::stdin().read_to_end(&mut input).with_context(|| format!("cannot read git's input to {hook}"))?;
+    io::stdin()
+        .read_to_end(&mut input)
+        .into_diagnostic()
+        .with_context(|| format!("cannot read git's input to {hook}"))?;
     Ok(Some(input))
 }
 

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use miette::Result;
 
 use super::{Exit, agent_hook, git_hook, ui};
 use crate::authority::grant::Door;
@@ -60,8 +60,9 @@ pub fn run(args: Args, peer: &Peer) -> Result<Exit> {
     }
     let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
         let clients = Client::names();
-        anyhow::bail!(
-            "there is no hook `{}`; name a git hook, such as pre-push, or one of {clients}",
+        miette::bail!(
+            help = format!("name a git hook, such as pre-push, or one of {clients}"),
+            "there is no hook `{}`",
             args.name.display()
         );
     };

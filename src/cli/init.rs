@@ -1,6 +1,6 @@
 //! `init`: a repository's config, its git hooks, the shims, and agent clients' hooks.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};

@@ -1,6 +1,6 @@
 //! `key`: the HMAC key that seals commits.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, ui};

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use anyhow::Result;
+use miette::Result;
 
 use super::{Context, Exit, ui};
 use crate::authority::events::{self, Event};

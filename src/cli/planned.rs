@@ -1,6 +1,6 @@
 //! A command that has said what it will do, and has done none of it.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::Value;
 
 use super::exit::Exit;
@@ -45,7 +45,7 @@ impl<'a> Planned<'a> {
 }
 
 /// Whether the request was sound, and the state of the work rules it out. That is a "no", and not an error.
-pub fn is_refusal(error: &anyhow::Error) -> bool {
+pub fn is_refusal(error: &miette::Report) -> bool {
     matches!(error.downcast_ref(), Some(lane::Error::Refused(_)))
         || matches!(error.downcast_ref(), Some(session::Error::Gate(gate::Error::UndoOutside { .. })))
 }

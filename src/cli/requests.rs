@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context as _, Result};
+use miette::{IntoDiagnostic, Result, miette};
 use serde_json::{Value, json};
 
 use super::{Context, Exit, approve, explain, ui};
@@ -86,8 +86,8 @@ fn report(request: &Request, state: State) -> Value {
 }
 
 fn watch(context: &Context) -> Result<Exit> {
-    let keyboard =
-        Keyboard::open().context("--watch needs a terminal; a program can poll `lanekeeper requests --json`")?;
+    let keyboard = Keyboard::open()
+        .map_err(|_| miette!(help = "a program can poll `lanekeeper requests --json`", "--watch needs a terminal"))?;
     let is_quit = |key| matches!(key, Some(b'q' | 3 | 4));
     let mut seen = HashSet::new();
     ui::note("Watching for requests. Press q to stop.");
@@ -95,19 +95,19 @@ fn watch(context: &Context) -> Result<Exit> {
         let Some(mut request) =
             Request::pending(&context.store)?.records.into_iter().find(|request| seen.insert(request.id.clone()))
         else {
-            if is_quit(keyboard.key(POLL)?) {
+            if is_quit(keyboard.key(POLL).into_diagnostic()?) {
                 return Ok(Exit::Yes);
             }
             continue;
         };
-        keyboard.forget()?;
+        keyboard.forget().into_diagnostic()?;
         ui::note(format_args!(
             "\n{}\n[y] approve once  [r] this rule for 10m  [n] deny  [s] skip  [q] quit",
             explain::request(&request)
         ));
         let answered = loop {
             let grant = |extent| approve::approve(context, &request, extent, DEFAULT_LIFETIME).map(|_| "Approved.");
-            match keyboard.key(POLL)?.map(|key| key.to_ascii_lowercase()) {
+            match keyboard.key(POLL).into_diagnostic()?.map(|key| key.to_ascii_lowercase()) {
                 key if is_quit(key) => return Ok(Exit::Yes),
                 Some(b'y' | b'a') => break grant(Extent::Once),
                 Some(b'r') => break grant(Extent::Rule),
@@ -119,7 +119,7 @@ fn watch(context: &Context) -> Result<Exit> {
                 _ => {}
             }
         };
-        answered.map_or_else(|error| ui::fail(format_args!("{error:#}")), ui::note);
+        answered.map_or_else(|error| ui::error(&*error), ui::note);
     }
 }
 

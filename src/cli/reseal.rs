@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
-use anyhow::Result;
 use bstr::ByteSlice;
+use miette::Result;
 use serde_json::json;
 
 use super::verify::short;

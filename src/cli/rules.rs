@@ -1,6 +1,6 @@
 //! `rules`: the built-in rules, listed, searched or shown.
 
-use anyhow::Result;
+use miette::Result;
 use serde::Serialize;
 
 use super::{Exit, ui};

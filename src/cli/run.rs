@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use miette::Result;
 
 use super::check::Authority;
 use super::{Context, Exit, lane};
@@ -68,7 +68,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         agent: Identity { name: args.agent, role: args.role, model: args.model },
     };
     let Some(name) = &args.lane else {
-        anyhow::ensure!(args.new_lane == Default::default(), "the flags for a new lane need one; add --lane NAME");
+        miette::ensure!(
+            args.new_lane == Default::default(),
+            help = "add --lane NAME",
+            "the flags for a new lane need one"
+        );
         return Ok(Exit::Like(launch.here()?));
     };
     let options = CreateOptions { contract: contract.as_ref(), mission, task, ..args.new_lane.options() };

@@ -1,6 +1,6 @@
 //! `session`: the records of agent sessions.
 
-use anyhow::{Context as _, Result};
+use miette::{Result, miette};
 use serde_json::{Value, json};
 
 use super::{Context, Exit, contract, lane, log, ui};
@@ -127,7 +127,9 @@ fn fork(
 fn named_or_own(id: Option<SessionId>, context: &Context) -> Result<Session> {
     match id {
         Some(id) => Ok(Session::get(&context.store, &id)?),
-        None => context.session()?.context("this is no agent's session; name one from `lanekeeper session list`"),
+        None => context
+            .session()?
+            .ok_or_else(|| miette!(help = "name one from `lanekeeper session list`", "this is no agent's session")),
     }
 }
 

@@ -1,10 +1,11 @@
 //! `shell-init`: the lines that put the shims on a person's own `PATH`.
 
-use anyhow::Result;
+use miette::Result;
 
 use super::{Context, Exit, ui};
 use crate::authority::trust;
 use crate::setup::{shims, startup};
+use crate::sys::explained;
 
 #[derive(clap::Args)]
 #[command(after_help = "Add one of these at the end of your shell's start-up file:
@@ -32,9 +33,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Shell::Fish => startup::for_fish(store)?,
     };
     // A fault here must not leave the shell without the shims that there are.
-    let refresh = || anyhow::Ok(shims::install(store, env, &trust::load_policy(None, env, None)?.config.shims)?);
+    let refresh =
+        || Ok::<_, miette::Report>(shims::install(store, env, &trust::load_policy(None, env, None)?.config.shims)?);
     if let Err(error) = refresh() {
-        ui::warn(format_args!("lanekeeper's shims were not refreshed: {error:#}"));
+        ui::warn(format_args!("lanekeeper's shims were not refreshed: {}", explained(&*error)));
     }
     ui::raw(&lines);
     Ok(Exit::Yes)

@@ -10,6 +10,7 @@ use crate::gate::{Assessment, shim};
 use crate::rules::GitCall;
 use crate::session::shim::ShimCall;
 use crate::setup::{doctor, session_env};
+use crate::sys::explained;
 use crate::sys::{self, Peer};
 
 const NOT_FOUND: u8 = 127;
@@ -24,7 +25,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
     let program = match shim::choose(name, arguments, &mut peer.env) {
         Ok(program) => program,
         Err(error) => {
-            ui::fail(&error);
+            ui::error(&error);
             return if matches!(error, shim::Error::Missing(_)) { NOT_FOUND } else { STOPPED };
         }
     };
@@ -39,7 +40,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
             Ok(true) => {}
             Ok(false) => return STOPPED,
             Err(error) => {
-                ui::fail(format_args!("{} was not run: {:#}", name.display(), anyhow::Error::from(error)));
+                ui::fail(format_args!("{} was not run: {}", name.display(), explained(&error)));
                 return STOPPED;
             }
         }

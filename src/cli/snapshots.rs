@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::undo::Choice;
@@ -81,8 +81,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         Command::Prune { older_than, max_total } => {
             let mut settings = context.policy()?.config.snapshots;
             if older_than.is_some() || max_total.is_some() {
-                let refusal = "an agent may prune only by the configured limits; leave out the flags, or ask a person";
-                anyhow::ensure!(context.session()?.is_none(), refusal);
+                let help = "leave out the flags, or ask a person";
+                miette::ensure!(
+                    context.session()?.is_none(),
+                    help = help,
+                    "an agent may prune only by the configured limits"
+                );
             }
             settings.max_age = older_than.unwrap_or(settings.max_age);
             settings.max_total = max_total.map_or(settings.max_total, |size| Size(size.0));

@@ -1,6 +1,6 @@
 //! `status`: the mode, the session and the doors in force here.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, ui};

@@ -1,6 +1,6 @@
 //! `supervisor`: the token by which a program can answer requests.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, ui};

@@ -1,6 +1,6 @@
 //! `trust`: let this repository's config loosen the rules and run its commands.
 
-use anyhow::{Context as _, Result};
+use miette::{Result, miette};
 use serde_json::json;
 
 use super::{Context, Exit, ui};
@@ -21,8 +21,8 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let repo = context.repo()?;
     let config = RepositoryConfig::read(repo.location().main_checkout())?;
-    let config =
-        config.with_context(|| format!("this repository has no {REPOSITORY_FILE}; `lanekeeper init` writes one"))?;
+    let config = config
+        .ok_or_else(|| miette!(help = "`lanekeeper init` writes one", "this repository has no {REPOSITORY_FILE}"))?;
     let path = ui::text(config.path.display());
     if config.trust(Some(&context.store))? == Trust::Untrusted {
         let lines = config.layer.text().lines().map(|line| format!("  | {}\n", ui::text(line)));

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use miette::{Diagnostic, IntoDiagnostic};
 use serde::Serialize;
 
 use crate::session::Progress;
@@ -55,8 +56,8 @@ pub fn line(line: impl Display) {
 }
 
 /// A result as one line of JSON.
-pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
-    let mut bytes = serde_json::to_vec(value)?;
+pub fn json(value: &impl Serialize) -> miette::Result<()> {
+    let mut bytes = serde_json::to_vec(value).into_diagnostic()?;
     bytes.push(b'\n');
     raw(&bytes);
     Ok(())
@@ -113,6 +114,14 @@ pub fn fail(message: impl Display) {
     narrate(Some(("lanekeeper:", "1;31")), message);
 }
 
+/// An error with its causes, and on a line of its own what to do about it.
+pub fn error(error: &dyn Diagnostic) {
+    fail(sys::causes(error));
+    if let Some(hint) = error.help() {
+        narrate(Some(("hint:", "36")), hint);
+    }
+}
+
 fn narrate(label: Option<(&str, &str)>, message: impl Display) {
     let plain = std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty())
         || std::env::var_os("TERM").is_none_or(|term| term == "dumb");
@@ -145,8 +154,8 @@ pub struct Consent {
 }
 
 impl Consent {
-    pub fn given(self, question: &str) -> anyhow::Result<bool> {
-        anyhow::ensure!(self.yes || io::stdin().is_terminal(), "there is no terminal to ask at; add --yes");
+    pub fn given(self, question: &str) -> miette::Result<bool> {
+        miette::ensure!(self.yes || io::stdin().is_terminal(), help = "add --yes", "there is no terminal to ask at");
         Ok(self.yes || ask(question))
     }
 }
@@ -161,7 +170,7 @@ pub struct Format {
 
 impl Format {
     /// Prints `value` as JSON if that was asked for, and otherwise calls `plain`.
-    pub fn show(self, value: &impl Serialize, plain: impl FnOnce()) -> anyhow::Result<()> {
+    pub fn show(self, value: &impl Serialize, plain: impl FnOnce()) -> miette::Result<()> {
         if self.json {
             return json(value);
         }

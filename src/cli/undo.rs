@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context as _, Result, ensure};
+use miette::{Result, ensure, miette};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -14,6 +14,8 @@ use crate::sys::fs::resolve_folders;
 
 /// More steps than this are only counted.
 const MOST_STEPS: usize = 20;
+
+const LIST_ALL: &str = "`lanekeeper snapshots --all` lists every one";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -47,8 +49,8 @@ impl Choice {
     pub fn find(&self, storage: &SnapshotStore, cwd: &Path) -> Result<(Snapshot, Vec<PathBuf>)> {
         let mut paths: Vec<_> = self.paths.iter().map(|path| resolve_folders(&cwd.join(path))).collect();
         let Some(first) = &self.id else {
-            let none = "there is no snapshot of this checkout; `lanekeeper snapshots --all` lists every one";
-            let (latest, passed) = storage.latest_in(&Place::at(cwd))?.context(none)?;
+            let none = || miette!(help = LIST_ALL, "there is no snapshot of this checkout");
+            let (latest, passed) = storage.latest_in(&Place::at(cwd))?.ok_or_else(none)?;
             if passed > 0 {
                 ui::note(format_args!("Passing over {passed} later snapshots of files that had only just been made."));
             }
@@ -61,18 +63,21 @@ impl Choice {
             if word.trim().len() < 4 { Err(snapshot::Error::Unknown(word.to_string())) } else { storage.get(&word) };
         let snapshot = match by_id {
             Err(snapshot::Error::Unknown(_)) => {
-                ensure!(!word.is_empty(), "the id is empty; `lanekeeper snapshots` lists them");
+                ensure!(!word.is_empty(), help = "`lanekeeper snapshots` lists them", "the id is empty");
                 paths.push(path);
-                storage.latest_with(&paths)?.with_context(|| {
-                    let word = ui::text(&word);
-                    format!("no snapshot has the id or the path `{word}`; `lanekeeper snapshots --all` lists them")
+                storage.latest_with(&paths)?.ok_or_else(|| {
+                    miette!(help = LIST_ALL, "no snapshot has the id or the path `{}`", ui::text(&word))
                 })?
             }
             found => found?,
         };
         for path in &paths {
             let (id, name) = (&snapshot.id, ui::text(snapshot::shown(path, cwd)));
-            ensure!(snapshot.has_below(path), "snapshot {id} has no {name}; see `lanekeeper snapshots show {id}`");
+            ensure!(
+                snapshot.has_below(path),
+                help = format!("see `lanekeeper snapshots show {id}`"),
+                "snapshot {id} has no {name}"
+            );
         }
         Ok((snapshot, paths))
     }

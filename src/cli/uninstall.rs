@@ -1,6 +1,6 @@
 //! `uninstall`: take out of a repository what `init` put in.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};

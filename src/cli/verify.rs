@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use miette::{IntoDiagnostic, Result};
 use serde_json::json;
 
 use super::listing::Listing;
@@ -62,7 +62,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let mut report = match report {
             Ok(report) => report,
             Err(failed) => {
-                error = Some(anyhow::Error::from(failed));
+                error = Some(miette::Report::from(failed));
                 break;
             }
         };
@@ -71,7 +71,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         if args.format.json {
             output.write(if counts.is_empty() { "" } else { "," });
-            output.write(serde_json::to_vec(&report)?);
+            output.write(serde_json::to_vec(&report).into_diagnostic()?);
         } else if lists_unsealed || report.status != Status::Unsealed {
             output.write(describe(&report) + "\n");
         }

@@ -16,6 +16,7 @@ use crate::policy::{Case, Decision};
 use crate::rules::{Action, Tier};
 use crate::snapshot::{self, Cause, Coverage, SnapshotId};
 use crate::store::{RequestId, Timestamp};
+use crate::sys::explained;
 
 /// Asks a person at their own terminal whether to go on. `None` if there is no terminal to ask at.
 pub type Ask<'a> = &'a dyn Fn(&Assessment) -> Option<bool>;
@@ -128,7 +129,7 @@ impl Admission<'_> {
     fn judge_unsaved(&mut self, error: &snapshot::Error) {
         let Assessment { analysis, facts, .. } = &self.assessment;
         self.assessment.verdict = self.gate.judge(&Case { analysis, facts, tool: self.request.tool, covered: false });
-        self.assessment.save_failure = Some(error.to_string());
+        self.assessment.save_failure = Some(explained(error));
     }
 
     /// Runs on a grant if there is one, and otherwise leaves a request.
@@ -184,7 +185,7 @@ impl Admission<'_> {
         match self.save() {
             Ok(saved) => self.run(warrant, saved),
             Err(error) => {
-                self.assessment.save_failure = Some(error.to_string());
+                self.assessment.save_failure = Some(explained(&error));
                 let _ = self.stop(Recourse::None, None);
                 Err(error.into())
             }

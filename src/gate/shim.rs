@@ -16,13 +16,13 @@ const MAX_DEPTH: u64 = 200;
 /// How often one call may come back after each program on `PATH` has had its turn.
 const MAX_RETURNS: usize = 8;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
-    #[error(
-        "{0}: command not found: only lanekeeper's shim has that name on PATH; install {0}, or run `lanekeeper init` to refresh the shims"
-    )]
+    #[error("{0}: command not found: only lanekeeper's shim has that name on PATH")]
+    #[diagnostic(help("install {0}, or run `lanekeeper init` to refresh the shims"))]
     Missing(String),
-    #[error("{name}: {} keeps calling lanekeeper's shim back; put the real {name} on PATH", program.display())]
+    #[error("{name}: {} keeps calling lanekeeper's shim back", program.display())]
+    #[diagnostic(help("put the real {name} on PATH"))]
     Loop { name: String, program: PathBuf },
 }
 

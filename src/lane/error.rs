@@ -12,113 +12,151 @@ use crate::{authority, policy, provenance, repo, snapshot, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Refused(#[from] Refusal),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Repo(#[from] repo::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Authority(#[from] authority::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Config(#[from] policy::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Provenance(#[from] provenance::Error),
     #[error("cannot save the lane's files, so it stays")]
+    #[diagnostic(transparent)]
     Snapshot(#[from] snapshot::Error),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Session(#[from] session::Error),
     #[error(transparent)]
     BadName(#[from] BadName),
-    #[error("`{0}` cannot be a branch's name; `git help check-ref-format` has the rules")]
+    #[error("`{0}` cannot be a branch's name")]
+    #[diagnostic(help("`git help check-ref-format` has the rules"))]
     BadBranch(BranchName),
-    #[error("there is no lane {0}; `lanekeeper lane list` shows them")]
+    #[error("there is no lane {0}")]
+    #[diagnostic(help("`lanekeeper lane list` shows them"))]
     Unknown(LaneName),
-    #[error("this folder is not in a lane; name one from `lanekeeper lane list`")]
+    #[error("this folder is not in a lane")]
+    #[diagnostic(help("name one from `lanekeeper lane list`"))]
     NotInLane,
-    #[error("lane {0} already exists; work in it with `lanekeeper run --lane {0}`, or choose another name")]
+    #[error("lane {0} already exists")]
+    #[diagnostic(help("work in it with `lanekeeper run --lane {0}`, or choose another name"))]
     Exists(LaneName),
-    #[error("lane {0} is {1}; `lanekeeper lane resume {0}` checks its branch out again")]
+    #[error("lane {0} is {1}")]
+    #[diagnostic(help("`lanekeeper lane resume {0}` checks its branch out again"))]
     NotActive(LaneName, LaneStatus),
-    #[error("branch {0} already exists; choose another name, or another branch with --branch")]
+    #[error("branch {0} already exists")]
+    #[diagnostic(help("choose another name, or another branch with --branch"))]
     BranchExists(BranchName),
-    #[error("there is no branch {0}; `git branch` lists them")]
+    #[error("there is no branch {0}")]
+    #[diagnostic(help("`git branch` lists them"))]
     NoBranch(BranchName),
-    #[error("lane {0} has no branch any more; make it anew with `lanekeeper lane new {0}`")]
+    #[error("lane {0} has no branch any more")]
+    #[diagnostic(help("make it anew with `lanekeeper lane new {0}`"))]
     BranchGone(LaneName),
-    #[error("{} already exists; move it away, or choose another name", .0.display())]
+    #[error("{} already exists", .0.display())]
+    #[diagnostic(help("move it away, or choose another name"))]
     PathTaken(PathBuf),
-    #[error("this repository has no commit yet; make one first")]
+    #[error("this repository has no commit yet")]
+    #[diagnostic(help("make one first"))]
     NoCommit,
-    #[error("uncommitted changes can be carried only onto HEAD; give --allow-dirty or --from, not both")]
+    #[error("uncommitted changes can be carried only onto HEAD")]
+    #[diagnostic(help("give --allow-dirty or --from, not both"))]
     CarryElsewhere,
-    #[error("provider {provider} cannot make this lane: {why}; use --provider git-worktree")]
+    #[error("provider {provider} cannot make this lane: {why}")]
+    #[diagnostic(help("use --provider git-worktree"))]
     Provider { provider: Provider, why: String },
-    #[error("the set-up command `{line}` {how}; fix it, or `lanes.setup`\n{output}")]
+    #[error("the set-up command `{line}` {how}\n{}", output.trim_end())]
+    #[diagnostic(help("fix it, or `lanes.setup`"))]
     Setup { line: String, how: Failure, output: String },
-    #[error("lane {name} is not at that path; confirm with --confirm {}", shell_words::quote(&path.to_string_lossy()))]
+    #[error("lane {name} is not at that path")]
+    #[diagnostic(help("confirm with --confirm {}", shell_words::quote(&path.to_string_lossy()).into_owned()))]
     WrongPath { name: LaneName, path: PathBuf },
-    #[error("lane {0} has no target branch; name one with --into")]
+    #[error("lane {0} has no target branch")]
+    #[diagnostic(help("name one with --into"))]
     NoTarget(LaneName),
-    #[error("a lane cannot land on its own branch, {0}; name another with --into")]
+    #[error("a lane cannot land on its own branch, {0}")]
+    #[diagnostic(help("name another with --into"))]
     OwnBranch(BranchName),
-    #[error("there is no such thing as `{what}`; {known}")]
+    #[error("there is no such thing as `{what}`")]
+    #[diagnostic(help("{known}"))]
     NoSuchItem { what: String, known: String },
-    #[error("session {0} has no checkpoint; make one with `lanekeeper session checkpoint {0}`")]
+    #[error("session {0} has no checkpoint")]
+    #[diagnostic(help("make one with `lanekeeper session checkpoint {0}`"))]
     NoCheckpoint(SessionId),
     #[error("session {0} does not work in a repository, so it has no files to mark")]
     NoFiles(SessionId),
-    #[error("an agent can do this only for its own session, or one that it started; {0} is neither")]
+    #[error("an agent can do this only for its own session, or one that it started")]
+    #[diagnostic(help("{0} is neither"))]
     NotYourSession(SessionId),
 }
 
 /// A sound request that the state of the work rules out. Nothing has changed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Refusal {
-    #[error(
-        "this checkout has uncommitted changes ({}); commit them, carry them with --allow-dirty, or leave them behind with --from HEAD",
-        some_of(.0)
-    )]
+    #[error("this checkout has uncommitted changes ({})",
+        some_of(.0))]
+    #[diagnostic(help("commit them, carry them with --allow-dirty, or leave them behind with --from HEAD"))]
     DirtySource(Vec<PathBuf>),
-    #[error("lane {lane} is in use by {owner}; wait for that session to end")]
+    #[error("lane {lane} is in use by {owner}")]
+    #[diagnostic(help("wait for that session to end"))]
     InUse { lane: LaneName, owner: String },
-    #[error("lane {lane} belongs to {owner}; a person can hand it over with `lanekeeper lane assign {lane} SESSION`")]
+    #[error("lane {lane} belongs to {owner}")]
+    #[diagnostic(help("a person can hand it over with `lanekeeper lane assign {lane} SESSION`"))]
     NotYours { lane: LaneName, owner: String },
-    #[error("lane {lane} has {what}; commit that work, or add --force to save it and remove the lane")]
+    #[error("lane {lane} has {what}")]
+    #[diagnostic(help("commit that work, or add --force to save it and remove the lane"))]
     Unsaved { lane: LaneName, what: String },
-    #[error("lane {lane} holds more than a snapshot can save. {what} Move or delete that first")]
+    #[error("lane {lane} holds more than a snapshot can save. {what}")]
+    #[diagnostic(help("move or delete that first"))]
     Unsavable { lane: LaneName, what: String },
-    #[error("lane {lane} is locked ({reason}); unlock it with `git worktree unlock`")]
+    #[error("lane {lane} is locked ({reason})")]
+    #[diagnostic(help("unlock it with `git worktree unlock`"))]
     Locked { lane: LaneName, reason: String },
-    #[error("lane {lane} has {what}; commit or stash that first")]
+    #[error("lane {lane} has {what}")]
+    #[diagnostic(help("commit or stash that first"))]
     Uncommitted { lane: LaneName, what: String },
-    #[error("lane {lane} has commits checked out that {branch} lacks; switch back to that branch, and merge them")]
+    #[error("lane {lane} has commits checked out that {branch} lacks")]
+    #[diagnostic(help("switch back to that branch, and merge them"))]
     HeadOffBranch { lane: LaneName, branch: BranchName },
-    #[error("another git holds {}; wait for it, or delete the file if that git has crashed", .0.display())]
+    #[error("another git holds {}", .0.display())]
+    #[diagnostic(help("wait for it, or delete the file if that git has crashed"))]
     IndexLocked(PathBuf),
-    #[error("lane {0} has gained commits since this was decided; run the command again")]
+    #[error("lane {0} has gained commits since this was decided")]
+    #[diagnostic(help("run the command again"))]
     Moved(LaneName),
-    #[error(
-        "the required check `{0}` is in a .lanekeeper.toml that is not trusted; a person must run `lanekeeper trust`"
-    )]
+    #[error("the required check `{0}` is in a .lanekeeper.toml that is not trusted")]
+    #[diagnostic(help("a person must run `lanekeeper trust`"))]
     Untrusted(String),
-    #[error("lane {lane} needs a person's sign-off. {why} Give it with `lanekeeper lane sign-off {lane}`")]
+    #[error("lane {lane} needs a person's sign-off. {why}")]
+    #[diagnostic(help("give it with `lanekeeper lane sign-off {lane}`"))]
     Unreviewed { lane: LaneName, why: String },
-    #[error("{} has uncommitted work in the way ({}); commit it or move it aside", checkout.display(), some_of(paths))]
+    #[error("{} has uncommitted work in the way ({})", checkout.display(), some_of(paths))]
+    #[diagnostic(help("commit it or move it aside"))]
     InTheWay { checkout: PathBuf, paths: Vec<PathBuf> },
-    #[error("{} has a {operation} in progress; finish or abort it first", checkout.display())]
+    #[error("{} has a {operation} in progress", checkout.display())]
+    #[diagnostic(help("finish or abort it first"))]
     Busy { checkout: PathBuf, operation: &'static str },
-    #[error("{0} is checked out in several places; switch all but one of them to another branch")]
+    #[error("{0} is checked out in several places")]
+    #[diagnostic(help("switch all but one of them to another branch"))]
     SeveralCheckouts(BranchName),
-    #[error(
-        "{target} has commits that lane {lane} lacks, so it cannot fast-forward; rebase the lane, or use --strategy merge"
-    )]
+    #[error("{target} has commits that lane {lane} lacks, so it cannot fast-forward")]
+    #[diagnostic(help("rebase the lane, or use --strategy merge"))]
     Diverged { lane: LaneName, target: BranchName },
-    #[error("{0} moved each time that the checks ran; try again when it is quieter")]
+    #[error("{0} moved each time that the checks ran")]
+    #[diagnostic(help("try again when it is quieter"))]
     TargetKeptMoving(BranchName),
     #[error("lane {lane} cannot be closed yet: {}", owed.join("; "))]
     CloseoutIncomplete { lane: LaneName, owed: Vec<String> },

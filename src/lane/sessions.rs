@@ -35,7 +35,7 @@ impl Lanes<'_> {
             None => launch.prepare(&env, Some(lane.binding()))?,
         };
         let status = launch.run(session, &env, |session| self.hand_to(name, session))?;
-        let kept = |error| progress.warn(&format!("lane {name} is kept: {error}"));
+        let kept = |error| progress.warn_of(&format!("lane {name} is kept"), &error);
         Ok((status, self.retain(name, status.success()).map_err(kept).ok().flatten()))
     }
 

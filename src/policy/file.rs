@@ -20,7 +20,7 @@ pub fn user_config_path(env: &Environment) -> Option<PathBuf> {
     Some(folder.join("lanekeeper/config.toml"))
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("{}{}: {message}", path.display(), line.map(|line| format!(":{line}")).unwrap_or_default())]
 pub struct Error {
     path: PathBuf,

@@ -9,26 +9,34 @@ use crate::{authority, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Repo(#[from] repo::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Authority(#[from] authority::Error),
-    #[error("{0} is too short to be a key; set it to what `lanekeeper key export` prints")]
+    #[error("{0} is too short to be a key")]
+    #[diagnostic(help("set it to what `lanekeeper key export` prints"))]
     ShortKey(&'static str),
-    #[error("cannot seal with {}: {why}; correct `signing_key` under [provenance]", path.display())]
+    #[error("cannot seal with {}: {why}", path.display())]
+    #[diagnostic(help("correct `signing_key` under [provenance]"))]
     SigningKey { path: PathBuf, why: String },
     #[error("cannot read the allowed signers in {}: {cause}", path.display())]
     Signers { path: PathBuf, cause: std::io::Error },
-    #[error("{commit} is {status}, and only a stale or squashed commit can be adopted; see `lanekeeper verify`")]
+    #[error("{commit} is {status}, and only a stale or squashed commit can be adopted")]
+    #[diagnostic(help("see `lanekeeper verify`"))]
     NotAdoptable { commit: ObjectId, status: Status },
-    #[error("{0} is not on the current branch; switch to a branch that has it")]
+    #[error("{0} is not on the current branch")]
+    #[diagnostic(help("switch to a branch that has it"))]
     NotOnBranch(ObjectId),
-    #[error("cannot use the attribution index; delete `attribution` in the state folder, and it is built again")]
+    #[error("cannot use the attribution index")]
+    #[diagnostic(help("delete `attribution` in the state folder, and it is built again"))]
     Index(#[from] rusqlite::Error),
 }

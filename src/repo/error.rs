@@ -6,17 +6,21 @@ use bstr::BString;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
-    #[error("{} is not in a git repository; go to one, or make one with `git init`", .0.display())]
+    #[error("{} is not in a git repository", .0.display())]
+    #[diagnostic(help("go to one, or make one with `git init`"))]
     NoRepository(PathBuf),
-    #[error("{} is a bare repository, which has no files; go to a checkout", .0.display())]
+    #[error("{} is a bare repository, which has no files", .0.display())]
+    #[diagnostic(help("go to a checkout"))]
     Bare(PathBuf),
-    #[error("git is not on PATH; install it")]
+    #[error("git is not on PATH")]
+    #[diagnostic(help("install it"))]
     NoGit,
     #[error("`git {command}` failed: {stderr}")]
     Git { command: String, stderr: String },
-    #[error("`{0}` names no commit here; `git log --all --oneline` lists them")]
+    #[error("`{0}` names no commit here")]
+    #[diagnostic(help("`git log --all --oneline` lists them"))]
     UnknownRevision(BString),
     #[error(transparent)]
     File(#[from] crate::sys::fs::FileError),

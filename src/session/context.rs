@@ -73,9 +73,7 @@ impl Context {
                 "This repository has moved from {}. Its lanes, snapshots and trust have followed it.",
                 from.checkout.unwrap_or(from.git_dir).display()
             )),
-            Err(error) => {
-                self.progress.warn(&format!("cannot tell whether this repository has moved, or follow it: {error}"))
-            }
+            Err(error) => self.progress.warn_of("cannot tell whether this repository has moved, or follow it", &error),
         }
     }
 
@@ -143,7 +141,7 @@ impl Context {
 
     /// The records that could be read. The others are reported.
     pub fn readable<T>(&self, listing: Listing<T>) -> Vec<T> {
-        listing.unreadable.iter().for_each(|error| self.progress.warn(&format!("passing over a record: {error}")));
+        listing.unreadable.iter().for_each(|error| self.progress.warn_of("passing over a record", error));
         listing.records
     }
 
@@ -159,15 +157,14 @@ impl Context {
         binding.release();
         // The work's own result matters more than this record of it.
         if let Err(error) = life::end(&self.store, &session.id) {
-            self.progress.warn(&format!("the end of session {} was not recorded: {error}", session.id));
+            self.progress.warn_of(&format!("the end of session {} was not recorded", session.id), &error);
         }
         result
     }
 
     fn enter(&self, session: &mut Session, env: &Environment) -> Result<(Environment, Binding, Option<Spares>)> {
         let mut inside = session_env::prepare(&self.store, session, env)?;
-        let warn =
-            |error| self.progress.warn(&format!("deleting the state folder would end this session's guard: {error}"));
+        let warn = |error| self.progress.warn_of("deleting the state folder would end this session's guard", &error);
         let spares = Spares::add(&self.store, &mut inside).map_err(warn).ok();
         let process = self.peer.process();
         session.process = Some(process);

@@ -69,7 +69,7 @@ impl GitHook<'_> {
         let call = GitHookCall { event, arguments: self.arguments, input, location, peer: self.peer };
         match call.answer(&store, session.as_ref()) {
             Err(error) if !must_hold && session.is_none() => {
-                self.progress.warn(&format!("lanekeeper's {} hook was skipped: {error}", self.hook));
+                self.progress.warn_of(&format!("lanekeeper's {} hook was skipped", self.hook), &error);
                 Ok(true)
             }
             answer => Ok(answer.inspect(self.tell)?.passes()),

@@ -72,8 +72,7 @@ impl Launch<'_> {
             let program = if is_elsewhere { self.context.env().cwd().join(self.program) } else { self.program.into() };
             let ended = sys::supervise(env.command(&program).args(arguments));
             if let Err(error) = attachment.release(store) {
-                progress
-                    .warn(&format!("the client's hook is still in place: {error}; `lanekeeper uninstall` removes it"));
+                progress.warn_of("the client's hook stays in place until `lanekeeper uninstall`", &error);
             }
             Ok(ended.unwrap_or_else(|error| self.not_started(&program, &error)))
         })
@@ -83,8 +82,9 @@ impl Launch<'_> {
     fn attach(&self, arguments: &mut Vec<OsString>, env: &mut Environment) -> Attachment {
         let Some(client) = Client::of_program(self.program.as_os_str()) else { return Attachment::default() };
         clients::attach(&self.context.store, client, arguments, env).unwrap_or_else(|error| {
+            let why = sys::explained(&error);
             self.context.progress.warn(&format!(
-                "{client} runs without lanekeeper's hook: {error}.\nIts file tools, and commands that pass no shim or git \
+                "{client} runs without lanekeeper's hook: {why}.\nIts file tools, and commands that pass no shim or git \
                  hook, are unguarded. `lanekeeper init --agent {client} --user` installs the hook for good."
             ));
             Attachment::default()

@@ -47,7 +47,7 @@ impl ShimCall<'_> {
             gate.agent().map(|session| session_env::at_shim(&store, session, self.git, &mut peer.env))
             && gate.store_access(self.door)? == StoreAccess::Direct
         {
-            self.progress.warn(&format!("lanekeeper's git hooks may not run: {error}"));
+            self.progress.warn_of("lanekeeper's git hooks may not run", &error);
         }
         Ok(gate
             .admit(&GateRequest { ask: Some(self.ask), ..GateRequest::new(self.door, Operation::Argv(self.words)) })?)

@@ -8,18 +8,23 @@ use crate::{repo, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Repo(#[from] repo::Error),
     #[error("cannot tell where lanekeeper's own binary is: {0}")]
     NoBinary(io::Error),
-    #[error("{} cannot go on PATH, because it holds a colon; set LANEKEEPER_HOME to another folder", .0.display())]
+    #[error("{} cannot go on PATH, because it holds a colon", .0.display())]
+    #[diagnostic(help("set LANEKEEPER_HOME to another folder"))]
     NotForPath(PathBuf),
-    #[error("another tool wrote {}; move it to {}, where it will still run, and try again", hook.display(), home.display())]
+    #[error("another tool wrote {}", hook.display())]
+    #[diagnostic(help("move it to {}, where it will still run, and try again", home.display()))]
     StrayHook { hook: PathBuf, home: PathBuf },
-    #[error("{0}; check that it is yours and writable")]
+    #[error(transparent)]
+    #[diagnostic(help("check that it is yours and writable"))]
     File(#[from] FileError),
 }

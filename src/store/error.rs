@@ -8,24 +8,29 @@ use crate::sys::fs::{self, FileError};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
-    #[error("there is no place for lanekeeper's state; set HOME or LANEKEEPER_HOME")]
+    #[error("there is no place for lanekeeper's state")]
+    #[diagnostic(help("set HOME or LANEKEEPER_HOME"))]
     NoHome,
-    #[error("there is no session {0}; `lanekeeper session list` shows them")]
+    #[error("there is no session {0}")]
+    #[diagnostic(help("`lanekeeper session list` shows them"))]
     UnknownSession(SessionId),
-    #[error("{0}; {fix}", fix = io_fix(&.0.cause))]
-    Io(FileError),
-    #[error("{} is damaged ({why}); move it aside, or restore it from a backup", path.display())]
+    #[error("{file}")]
+    #[diagnostic(help("{}", io_fix(&file.cause)))]
+    Io { file: FileError },
+    #[error("{} is damaged ({why})", path.display())]
+    #[diagnostic(help("move it aside, or restore it from a backup"))]
     Damaged { path: PathBuf, why: String },
-    #[error("{} has format version {found}, and this lanekeeper reads up to {known}; upgrade lanekeeper", path.display())]
+    #[error("{} has format version {found}, and this lanekeeper reads up to {known}", path.display())]
+    #[diagnostic(help("upgrade lanekeeper"))]
     Newer { path: PathBuf, found: u32, known: u32 },
 }
 
 impl Error {
     /// For `map_err`: names a file in the state folder, and what was being done to it.
     pub fn io(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io(fs::failed(doing, path)(cause))
+        move |cause| Self::Io { file: fs::failed(doing, path)(cause) }
     }
 
     pub fn damaged(path: &Path, why: impl ToString) -> Self {
@@ -35,7 +40,7 @@ impl Error {
     /// Whether the folder forbade a write.
     pub fn is_read_only(&self) -> bool {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
-        matches!(self, Self::Io(FileError { cause, .. }) if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
+        matches!(self, Self::Io { file } if matches!(file.cause.kind(), PermissionDenied | ReadOnlyFilesystem))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::values::{digest, random_hex};
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("`{0}` is no id; an id is the letters and digits that lanekeeper printed")]
 pub struct BadId(String);
 

@@ -8,6 +8,7 @@ mod peer;
 mod process;
 mod programs;
 mod raw;
+mod report;
 mod terminal;
 
 pub use child::{output_of, run_job};
@@ -17,4 +18,5 @@ pub use peer::Peer;
 pub use process::{Process, arguments_of};
 pub use programs::{SHIM_FOLDER_MARK, is_shim_folder, real_program, real_programs};
 pub use raw::{exec, ignore_broken_pipes, invoked_path};
+pub use report::{causes, explained};
 pub use terminal::{Keyboard, read_line, reserve_standard_streams};

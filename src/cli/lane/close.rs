@@ -1,6 +1,6 @@
 //! `lane sign-off`, `lane close` and `lane evidence`.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::{Report, Which};

@@ -1,6 +1,6 @@
 //! The `lane` commands, and what each does.
 
-use anyhow::Result;
+use miette::Result;
 
 use super::{Which, close, drift, integrate, list, new, remove, stash};
 use crate::cli::{Context, Planned, ui};

@@ -1,6 +1,6 @@
 //! `lane drift` and `lane diff`.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::Which;

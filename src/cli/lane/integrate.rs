@@ -1,6 +1,6 @@
 //! `lane integrate` and `lane check`.
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::{Value, json};
 
 use super::Which;

@@ -1,6 +1,6 @@
 //! `lane list`, `lane show`, `lane path` and `lane providers`.
 
-use anyhow::Result;
+use miette::Result;
 use serde::Serialize;
 use serde_json::json;
 

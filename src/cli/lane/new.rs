@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use anyhow::Result;
 use bstr::ByteSlice;
+use miette::Result;
 
 use super::{Report, list};
 use crate::cli::{Exit, ui};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use miette::Result;
 use serde::Serialize;
 use serde_json::json;
 

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::time::{Duration, SystemTime};
 
-use anyhow::Result;
+use miette::Result;
 use serde_json::json;
 
 use super::Which;
@@ -111,7 +111,7 @@ pub fn at_shim(git: GitCall, env: &Environment) -> ControlFlow<u8, Option<Vec<Os
         })
     };
     handled().unwrap_or_else(|error| {
-        ui::fail(format_args!("cannot use the lane's stash: {error:#}"));
+        ui::error(&*error.context("cannot use the lane's stash"));
         ControlFlow::Break(STOPPED)
     })
 }

@@ -1,6 +1,6 @@
 //! The `pr` commands, and what each does.
 
-use anyhow::Result;
+use miette::Result;
 
 use super::site::{Place, Site, Which};
 use super::{report, write};

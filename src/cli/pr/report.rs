@@ -1,6 +1,6 @@
 //! `pr status` and `pr checks`.
 
-use anyhow::Result;
+use miette::Result;
 use serde::Serialize;
 
 use super::Site;

@@ -1,6 +1,6 @@
 //! The branch, project and pull request that a `pr` command is about.
 
-use anyhow::{Context as _, Result};
+use miette::{Result, miette};
 
 use crate::cli::Context;
 use crate::forge::{self, Forge, ForgeKind, Project, PullRequest};
@@ -60,7 +60,9 @@ impl<'a> Site<'a> {
     }
 
     pub fn branch(&self) -> Result<&BranchName> {
-        self.branch.as_ref().context("HEAD is detached; switch to a branch, or name a lane with --lane")
+        self.branch
+            .as_ref()
+            .ok_or_else(|| miette!(help = "switch to a branch, or name a lane with --lane", "HEAD is detached"))
     }
 
     pub fn pull(&self, which: &Which) -> Result<PullRequest> {
@@ -69,7 +71,9 @@ impl<'a> Site<'a> {
         }
         let (branch, project) = (self.branch()?, &self.project);
         let found = self.forge.find(&branch.to_string())?;
-        found.with_context(|| format!("{project} has no pull request for {branch}; `lanekeeper pr create` opens one"))
+        found.ok_or_else(|| {
+            miette!(help = "`lanekeeper pr create` opens one", "{project} has no pull request for {branch}")
+        })
     }
 }
 
@@ -84,9 +88,10 @@ fn branch_and_lane(
         return Ok((Some(lane.branch.clone()), Some(lane)));
     }
     let branch = repo.current_branch()?;
-    anyhow::ensure!(
+    miette::ensure!(
         branch.iter().all(|name| name.as_str().is_some()),
-        "a forge cannot take this branch's name; rename it"
+        help = "rename it",
+        "a forge cannot take this branch's name"
     );
     let here = lanes.in_folder(repo.location().top())?;
     let lane = here.filter(|lane| Some(&lane.branch) == branch.as_ref());

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use miette::{Context as _, IntoDiagnostic, Result, ensure, miette};
 use serde::Serialize;
 use serde_json::json;
 
@@ -13,6 +13,7 @@ use crate::gate::OwnCommand;
 use crate::lane::Lanes;
 use crate::repo::{BranchName, RefName};
 use crate::store;
+use crate::sys::explained;
 
 /// GitHub refuses a longer body. GitLab's limit is higher.
 const LONGEST_BODY: usize = 65_536;
@@ -72,23 +73,30 @@ impl Create {
     pub fn plan(self, site: Site<'_>, format: ui::Format) -> Result<Planned<'_>> {
         let Site { repo, remote, project, .. } = &site;
         let head = site.branch()?.to_owned();
-        let evidence =
-            site.lane.as_ref().map(|lane| anyhow::Ok(Lanes::of(site.context)?.evidence(lane)?)).transpose()?;
+        let evidence = site
+            .lane
+            .as_ref()
+            .map(|lane| Ok::<_, miette::Report>(Lanes::of(site.context)?.evidence(lane)?))
+            .transpose()?;
         let target = evidence.as_ref().and_then(|evidence| evidence.target.clone());
         let base = self.base.or(target).or(repo.default_branch()?);
-        let base = base.context("there is no default branch; name one with --base")?;
-        ensure!(head != base, "{head} cannot be merged into itself; work on another branch, or name one with --base");
+        let base = base.ok_or_else(|| miette!(help = "name one with --base", "there is no default branch"))?;
+        ensure!(
+            head != base,
+            help = "work on another branch, or name one with --base",
+            "{head} cannot be merged into itself"
+        );
         let tip = repo.commit_of(head.full().bytes())?;
         let known_base = [RefName::tracking(remote.as_bytes(), base.bytes()), base.full()];
         let known_base = known_base.iter().find_map(|name| repo.commit_of(name.bytes()).ok());
         let subjects = repo.subjects(tip, known_base)?;
         let first = subjects
             .first()
-            .with_context(|| format!("{head} has no commit that {base} lacks; commit the work first"))?;
+            .ok_or_else(|| miette!(help = "commit the work first", "{head} has no commit that {base} lacks"))?;
 
         let title = self.title.or_else(|| evidence.as_ref()?.contract.title()).unwrap_or_else(|| first.clone());
         let title = Outgoing::new(&title.split_whitespace().collect::<Vec<_>>().join(" "));
-        ensure!(!title.as_str().is_empty(), "the title is empty; give one with --title");
+        ensure!(!title.as_str().is_empty(), help = "give one with --title", "the title is empty");
         let listed = || subjects.iter().map(|subject| format!("- {subject}\n")).take(100).collect();
         let own_words = self.body.read(&site)?.unwrap_or_else(listed);
 
@@ -106,7 +114,7 @@ impl Create {
     fn open(site: &Site<'_>, proposal: &NewPullRequest, refspec: &str, format: ui::Format) -> Result<Exit> {
         let (Site { repo, remote, forge, .. }, NewPullRequest { head, base, .. }) = (site, proposal);
         let existing = forge.find(head)?.filter(|pull| pull.state == PullState::Open && pull.base == *base);
-        repo.push(remote, refspec).map_err(|error| anyhow!(store::redact(&format!("{:#}", anyhow!(error)))))?;
+        repo.push(remote, refspec).map_err(|error| miette!("{}", store::redact(&explained(&error))))?;
         let opened = match existing {
             Some(pull) => {
                 ui::note(format_args!(
@@ -128,7 +136,9 @@ impl Create {
 impl Comment {
     pub fn plan(self, site: Site<'_>, format: ui::Format) -> Result<Planned<'_>> {
         let body = self.body.read(&site)?.filter(|body| !body.trim().is_empty());
-        let body = Outgoing::new(&body.context("the comment is empty; give its text with --body or --body-file")?);
+        let body = Outgoing::new(
+            &body.ok_or_else(|| miette!(help = "give its text with --body or --body-file", "the comment is empty"))?,
+        );
         let place = self.path.zip(self.line).map(|(path, line)| DiffLine {
             path: path.trim_start_matches("./").to_owned(),
             line,
@@ -158,11 +168,11 @@ impl Body {
                 true => std::io::read_to_string(std::io::stdin()),
                 false => std::fs::read_to_string(site.context.env().cwd().join(&file)),
             };
-            text.with_context(|| format!("cannot read {}", file.display()))
+            text.into_diagnostic().with_context(|| format!("cannot read {}", file.display()))
         };
         let text = self.body_file.map(read).transpose()?.or(self.body);
         let fits = text.as_ref().is_none_or(|text| text.chars().count() <= LONGEST_BODY);
-        ensure!(fits, "the text is longer than {LONGEST_BODY} characters; shorten it");
+        ensure!(fits, help = "shorten it", "the text is longer than {LONGEST_BODY} characters");
         Ok(text)
     }
 }

@@ -8,21 +8,28 @@ use crate::{repo, setup, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Repo(#[from] repo::Error),
     #[error(transparent)]
+    #[diagnostic(transparent)]
     Setup(#[from] setup::Error),
-    #[error("{} was left as it is, because {why}; correct it or move it aside", path.display())]
+    #[error("{} was left as it is, because {why}", path.display())]
+    #[diagnostic(help("correct it or move it aside"))]
     Unfit { path: PathBuf, why: settings::Unfit },
-    #[error("{0}; check that it is yours and writable")]
+    #[error(transparent)]
+    #[diagnostic(help("check that it is yours and writable"))]
     File(#[from] FileError),
-    #[error("a client's settings cannot name {}, which is not UTF-8; install lanekeeper elsewhere", .0.display())]
+    #[error("a client's settings cannot name {}, which is not UTF-8", .0.display())]
+    #[diagnostic(help("install lanekeeper elsewhere"))]
     OddBinary(PathBuf),
-    #[error("there is no place for the user's settings; set HOME")]
+    #[error("there is no place for the user's settings")]
+    #[diagnostic(help("set HOME"))]
     NoHome,
     #[error("{0}")]
     Unattached(String),

@@ -2,13 +2,14 @@
 
 use std::fmt::Display;
 
+use miette::Diagnostic;
 use serde::Serialize;
 
 use crate::authority::grant::Door;
 use crate::names::named_enum;
 use crate::setup::usage;
 use crate::store::{Store, Timestamp};
-use crate::sys::Environment;
+use crate::sys::{Environment, causes};
 
 /// With this set, a shim or a git hook only says that it was reached, and then refuses: it is no way past them.
 pub(super) const PROBE_VARIABLE: &str = "LANEKEEPER_PROBE";
@@ -50,6 +51,11 @@ impl Check {
 
     pub(super) fn fault(name: &str, detail: impl Display, fix: impl Display) -> Self {
         Self { status: Status::Fault, ..Self::warning(name, detail, fix) }
+    }
+
+    /// A fault that an error describes. `otherwise` is the fix if the error has no hint.
+    pub(super) fn failed(name: &str, error: &dyn Diagnostic, otherwise: &str) -> Self {
+        Self::fault(name, causes(error), error.help().as_deref().unwrap_or(&otherwise))
     }
 
     pub(super) fn about(self, door: Door, store: &Store) -> Self {

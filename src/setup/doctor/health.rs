@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use super::Check;
 use crate::authority::keys::{Keyring, Purpose};
 use crate::authority::request::Request;
-use crate::authority::{self, trust};
+use crate::authority::trust;
 use crate::repo::{self, Location};
 use crate::snapshot::SnapshotStore;
 use crate::store::journal::Journal;
@@ -31,10 +31,7 @@ pub fn git(env: &Environment) -> Check {
 
 pub fn config(store: &Store, env: &Environment, location: Option<&Location>) -> Check {
     match trust::load_policy(Some(store), env, location.map(Location::main_checkout)) {
-        Err(error @ authority::Error::Config(_)) => {
-            Check::fault("config", error, "correct the file; until then, only commands that read will run")
-        }
-        Err(error) => Check::fault("config", error, "do as it says, then run `lanekeeper trust` again"),
+        Err(error) => Check::failed("config", &error, "correct the file; until then, only commands that read will run"),
         Ok(policy) if policy.untrusted.is_some() => Check::warning(
             "config",
             ".lanekeeper.toml is not trusted, so it can only tighten the rules",
@@ -47,20 +44,17 @@ pub fn config(store: &Store, env: &Environment, location: Option<&Location>) -> 
 pub fn store(store: &Store) -> Check {
     let root = store.root();
     let shown = shell_words::quote(&root.to_string_lossy()).into_owned();
-    let exercise = || -> authority::Result<()> {
+    let exercise = || -> miette::Result<()> {
         let scratch = store.path("doctor");
         store::write_atomically(&scratch, b"probe\n")?;
         let _ = fs::remove_file(scratch);
         let mut unreadable = Session::all(store)?.unreadable.into_iter().chain(Request::all(store)?.unreadable);
         unreadable.next().map_or(Ok(()), Err)?;
-        [Purpose::Seal, Purpose::Grant].into_iter().try_for_each(|purpose| Keyring::read(store, purpose).map(drop))
+        [Purpose::Seal, Purpose::Grant].into_iter().try_for_each(|purpose| Keyring::read(store, purpose).map(drop))?;
+        Ok(SnapshotStore::of(store).probe()?)
     };
-    let failure =
-        exercise().err().map(|it| it.to_string()).or(SnapshotStore::of(store).probe().err().map(|it| it.to_string()));
-    if let Some(error) = failure {
-        // Each of the store's errors ends with its fix.
-        let (cause, fix) = error.rsplit_once("; ").unwrap_or((&error, "move the file aside"));
-        return Check::fault("store", cause, fix);
+    if let Err(error) = exercise() {
+        return Check::failed("store", &*error, "move the file aside");
     }
     match fs::metadata(root).is_ok_and(|found| found.permissions().mode() & 0o022 != 0) {
         true => Check::warning("store", format_args!("others can write to {shown}"), format_args!("chmod 700 {shown}")),

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{Journal, read_segment};
 use crate::store::{Error, Result};
+use crate::sys::explained;
 
 #[derive(Debug, Serialize)]
 pub struct Audit {
@@ -21,7 +22,7 @@ impl Journal {
         let (head, segments) = match self.shared_head() {
             Ok((_lock, head)) => (head, self.segments()?),
             Err(error @ Error::Damaged { .. }) => {
-                return Ok(Audit { entries: 0, dropped: 0, fault: Some(error.to_string()) });
+                return Ok(Audit { entries: 0, dropped: 0, fault: Some(explained(&error)) });
             }
             Err(error) => return Err(error),
         };

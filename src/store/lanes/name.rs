@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::repo::BranchName;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, thiserror::Error, miette::Diagnostic)]
 #[error("a lane's name is up to 100 letters, digits, `-`, `_` and single dots, and starts with a letter or digit")]
 pub struct BadName;
 
