@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Mode;
-use super::lenient::{NamedAction, TextOr, is_default};
+use super::lenient::{TextOr, is_default};
 use crate::names::{UnknownName, named_enum, normal};
 use crate::rules::Action;
 
@@ -223,7 +223,7 @@ pub struct Approval {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenApproval {
-    action: NamedAction,
+    action: Action,
     reason: Option<String>,
 }
 
@@ -232,8 +232,8 @@ impl TryFrom<TextOr<WrittenApproval>> for Approval {
 
     fn try_from(written: TextOr<WrittenApproval>) -> Result<Self, UnknownName> {
         Ok(match written {
-            TextOr::Text(name) => Self { action: NamedAction::try_from(name)?.0, reason: None },
-            TextOr::Table(table) => Self { action: table.action.0, reason: table.reason },
+            TextOr::Text(name) => Self { action: name.parse()?, reason: None },
+            TextOr::Table(table) => Self { action: table.action, reason: table.reason },
         })
     }
 }

@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 
-use crate::names::{UnknownName, normal};
-use crate::rules::{Action, Tier};
+use crate::rules::Tier;
 
 /// A value that is written either as a string or as a table. Unlike an untagged enum, it keeps the table's errors.
 pub enum TextOr<T> {
@@ -49,20 +48,6 @@ pub fn tier<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Tier, D::Error
 
 pub fn optional_tier<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Tier>, D::Error> {
     tier(deserializer).map(Some)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct NamedAction(pub Action);
-
-impl TryFrom<String> for NamedAction {
-    type Error = UnknownName;
-
-    fn try_from(name: String) -> Result<Self, UnknownName> {
-        let found = Action::ALL.into_iter().find(|action| action.name() == normal(&name));
-        let known = || Action::ALL.map(|action| action.name().to_owned()).into();
-        found.map(Self).ok_or_else(|| UnknownName { kind: "action", name, known: known() })
-    }
 }
 
 /// For `skip_serializing_if`: a shim parses its session's config on every call, so defaults are left out.

@@ -6,10 +6,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::lenient::{self, NamedAction, is_default};
+use super::lenient::{self, is_default};
 use super::settings::CommandLine;
 use super::wildcard_match;
-use crate::rules::{Actions, Tier};
+use crate::rules::{Action, Actions, Tier};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self", deny_unknown_fields)]
@@ -24,7 +24,7 @@ pub struct UserRule {
     #[serde(default, skip_serializing_if = "is_default")]
     pub safer: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    actions: Vec<NamedAction>,
+    actions: Vec<Action>,
     /// Commands that must match. They have done their job once the file is read, so a session does not store them.
     #[serde(default, skip_serializing)]
     examples: Vec<CommandLine>,
@@ -62,7 +62,7 @@ impl UserRule {
     }
 
     pub fn actions(&self) -> Actions {
-        self.actions.iter().fold(Actions::NONE, |actions, named| actions.with(named.0))
+        self.actions.iter().copied().fold(Actions::NONE, Actions::with)
     }
 
     /// Whether the rule applies: its options appear anywhere, and its other words are the first operands.

@@ -104,9 +104,9 @@ impl fmt::Display for Objection {
             Self::Rail(_) => write!(f, "This crosses a rail, so no mode runs it unasked."),
             Self::OutsideLane(text) | Self::Review(text) => f.write_str(text),
             Self::Tool(name) => write!(f, "The contract does not allow the tool `{name}`."),
-            Self::Action { action, reason: None } => write!(f, "The contract asks to approve each {}.", action.name()),
+            Self::Action { action, reason: None } => write!(f, "The contract asks to approve each {action}."),
             Self::Action { action, reason: Some(reason) } => {
-                write!(f, "The contract asks to approve each {}: {reason}", action.name())
+                write!(f, "The contract asks to approve each {action}: {reason}")
             }
             Self::ExternalContext => write!(f, "The contract does not allow reading from the network."),
             Self::DurableMemory => write!(f, "The contract does not allow writing agents' instruction files."),

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::names::named_enum;
+
 /// One thing that commands can do. Rules are statics, so they cost nothing at start-up.
 #[derive(Debug)]
 pub struct Rule {
@@ -130,18 +132,19 @@ pub enum Rail {
     SelfApproval,
 }
 
-/// A kind of thing that a contract can ask to approve, whatever its tier.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Action {
-    Network,
-    SecretAccess,
-    OutsideWorkspaceWrite,
-    DestructiveShell,
-    DependencyChange,
-    SchemaMigration,
-    Deployment,
-    HighRiskTool,
+named_enum! {
+    /// A kind of thing that a contract can ask to approve, whatever its tier.
+    #[derive(PartialOrd, Ord)]
+    "action" enum Action {
+        Network = "network",
+        SecretAccess = "secret-access",
+        OutsideWorkspaceWrite = "outside-workspace-write",
+        DestructiveShell = "destructive-shell",
+        DependencyChange = "dependency-change",
+        SchemaMigration = "schema-migration",
+        Deployment = "deployment",
+        HighRiskTool = "high-risk-tool",
+    }
 }
 
 impl Action {
@@ -157,16 +160,7 @@ impl Action {
     ];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Network => "network",
-            Self::SecretAccess => "secret-access",
-            Self::OutsideWorkspaceWrite => "outside-workspace-write",
-            Self::DestructiveShell => "destructive-shell",
-            Self::DependencyChange => "dependency-change",
-            Self::SchemaMigration => "schema-migration",
-            Self::Deployment => "deployment",
-            Self::HighRiskTool => "high-risk-tool",
-        }
+        self.into()
     }
 }
 
