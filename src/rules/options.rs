@@ -178,6 +178,11 @@ impl<'a> Options<'a> {
         self.operand(index).map_or("", |operand| operand.text())
     }
 
+    /// Empty if there is none.
+    pub fn first_operand(&self) -> &[&'a BStr] {
+        self.operands.get(..1).unwrap_or_default()
+    }
+
     pub fn operands_from(&self, index: usize) -> &[&'a BStr] {
         self.operands.get(index..).unwrap_or_default()
     }

@@ -62,6 +62,10 @@ pub fn listed(list: &str, word: impl AsRef<[u8]>) -> bool {
     memchr::memchr_iter(*first, list).any(|at| list[at..].starts_with(word) && stands_alone(at))
 }
 
+pub fn owned(words: &[&BStr]) -> Vec<BString> {
+    words.iter().map(|word| (*word).into()).collect()
+}
+
 /// Words with a space between them, as `ssh` and `eval` join theirs.
 pub fn joined(words: &[impl AsRef<[u8]>]) -> BString {
     bstr::join(" ", words).into()

@@ -41,20 +41,13 @@ fn tar(call: &mut Call) {
                 call.delete_all(&options.operands, Depth::Tree);
             }
         });
-        archive.into_iter().for_each(|file| {
-            pack(call, file, if options.has("-c --create") { WriteKind::Replace } else { WriteKind::Edit })
-        });
+        if let Some(file) = archive {
+            call.fill(file, if options.has("-c --create") { WriteKind::Replace } else { WriteKind::Edit });
+        }
     }
     let actions = options.values("--checkpoint-action");
     let commands = actions.iter().filter_map(|action| action.strip_prefix(b"exec=").map(BStr::new));
     commands.chain(options.values("--to-command -I --use-compress-program")).for_each(|text| call.shell(text));
-}
-
-/// Writes an archive, which is as secret as what went into it.
-fn pack(call: &mut Call, file: &[u8], change: WriteKind) {
-    if let Some(path) = call.write(file, change) {
-        call.made_file(path);
-    }
 }
 
 fn zip(call: &mut Call) {
@@ -64,7 +57,7 @@ fn zip(call: &mut Call) {
     if options.has("-m --move") {
         call.delete_all(options.operands_from(1), Depth::Tree);
     }
-    options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| pack(call, file, WriteKind::Edit));
+    options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| call.fill(file, WriteKind::Edit));
 }
 
 fn unzip(call: &mut Call) {
@@ -83,7 +76,7 @@ fn seven_zip(call: &mut Call) {
             if options.values("-s").contains(&"del".into()) {
                 call.delete_all(options.operands_from(2), Depth::Tree);
             }
-            options.operand(1).into_iter().for_each(|file| pack(call, file, WriteKind::Edit));
+            options.operand(1).into_iter().for_each(|file| call.fill(file, WriteKind::Edit));
         }
         _ => {}
     }

@@ -52,11 +52,8 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
         end.map_or(&[], |end| &text[end + 1..])
     }
     while let Some((&command, rest)) = script.split_first() {
-        let (line, next_line) = rest.split_at(if b"wWeaicrR#".contains(&command) {
-            rest.find_byte(b'\n').unwrap_or(rest.len())
-        } else {
-            0
-        });
+        let takes_line = b"wWeaicrR#".contains(&command);
+        let (line, next_line) = rest.split_at(if takes_line { rest.find_byte(b'\n').unwrap_or(rest.len()) } else { 0 });
         script = match (command, rest) {
             (b'/', _) => past(rest, b'/'),
             (b'\\', [delimiter, rest @ ..]) => past(rest, *delimiter),
@@ -71,7 +68,7 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
             }
             (b'e', _) => {
                 call.hit(&RUN);
-                call.shell_with(line, |scope| scope.origin = crate::rules::Origin::Script);
+                call.shell_as_script(line);
                 next_line
             }
             _ => next_line,
@@ -126,8 +123,8 @@ fn editor(call: &mut Call) {
 
 fn split(call: &mut Call) {
     let options = call.options(Syntax::gnu("-a= -b= -C= -l= -n= -t= -f= --filter="));
-    call.read_all(&options.operands[..options.operands.len().min(1)]);
+    call.read_all(options.first_operand());
     let prefix = options.value("-f").or(options.operand(1).filter(|_| call.name == "split"));
     call.write(prefix.unwrap_or(".".into()), WriteKind::Touch);
-    options.values("--filter").iter().for_each(|text| call.shell(text));
+    call.shell_all(&options.values("--filter"));
 }

@@ -10,7 +10,7 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::{Depth, FindTest, WriteKind};
 use crate::rules::reader::Call;
 use crate::rules::table::{Program, code};
-use crate::rules::text::{HOLE, Text, listed};
+use crate::rules::text::{Text, listed, owned, unknown};
 use crate::shell::{Limit, MAX_DEPTH, Pattern};
 
 pub static PROGRAMS: &[Program] = &[code("find bfs", find), code("fd fdfind", fd)];
@@ -162,11 +162,13 @@ fn find(call: &mut Call) {
     }
     let follows = call.args[..flags].iter().any(|flag| flag == "-H" || flag == "-L");
     let spelled = |root: &BString| if follows { [root, &b"/"[..]].concat().into() } else { root.clone() };
-    let roots: Vec<BString> = if roots.is_empty() { vec![".".into()] } else { roots.iter().map(spelled).collect() };
+    let roots: Vec<BString> = roots.iter().map(spelled).collect();
     act(call, &roots, &Rc::new(test), &expression.actions, expression.depths);
 }
 
 fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindAction], (least, most): (usize, usize)) {
+    let here = [".".into()];
+    let roots = if roots.is_empty() { &here } else { roots };
     let mut printed = Vec::new();
     for (number, action) in actions.iter().enumerate() {
         for root in roots {
@@ -176,7 +178,7 @@ fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindA
             let found = call.search(root, test, number, least..=most);
             match action {
                 FindAction::Print => printed.push(found),
-                FindAction::Report => printed.push([HOLE].into()),
+                FindAction::Report => printed.push(unknown()),
                 FindAction::Delete => call.delete(&found, Depth::Entry),
                 FindAction::Run(command) => run_for(call, command, b"{}", &found),
                 FindAction::Write(file) => drop(call.write(file, WriteKind::Replace)),
@@ -210,13 +212,7 @@ fn fd(call: &mut Call) {
     if !command.is_empty() && !command.iter().any(|word| word.contains(&b'{')) {
         command.push("{}".into());
     }
-    let roots: Vec<BString> = options.operands_from(1).iter().map(|root| (*root).into()).collect();
+    let roots = owned(options.operands_from(1));
     let action = if command.is_empty() { FindAction::Print } else { FindAction::Run(&command) };
-    act(
-        call,
-        &if roots.is_empty() { vec![".".into()] } else { roots },
-        &Rc::new(FindTest::All(tests)),
-        &[action],
-        (1, usize::MAX),
-    );
+    act(call, &roots, &Rc::new(FindTest::All(tests)), &[action], (1, usize::MAX));
 }

@@ -183,9 +183,7 @@ fn cargo(call: &mut Call) {
     match options.word(0) {
         "clean" if !options.has("-n --dry-run") => call.delete_all(&options.values("--target-dir"), Depth::Tree),
         "sqlx" => call.run(options.tail(0)),
-        "watch" => {
-            Syntax::exact("-s= --shell=").parse(args).values("-s --shell").iter().for_each(|text| call.shell(text))
-        }
+        "watch" => call.shell_all(&Syntax::exact("-s= --shell=").parse(args).values("-s --shell")),
         _ => {}
     }
 }

@@ -7,11 +7,10 @@ use std::collections::{HashMap, HashSet};
 use bstr::{BStr, BString, ByteSlice};
 
 use super::general::RUN;
-use crate::rules::Origin;
 use crate::rules::options::Syntax;
 use crate::rules::reader::{Call, ITEM};
 use crate::rules::table::{Program, code};
-use crate::rules::text::{HOLE, Text, bytes_of, listed};
+use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[code("make gmake", make)];
 
@@ -70,7 +69,7 @@ fn make(call: &mut Call) {
             call.reader.open_scripts.push(key);
             for line in &rule.recipe {
                 let text = makefile.expand(call, line, &goal, 0);
-                call.shell_with(text.trim_start_with(|c| "@-+ \t".contains(c)), |scope| scope.origin = Origin::Script);
+                call.shell_as_script(text.trim_start_with(|c| "@-+ \t".contains(c)));
             }
             call.reader.open_scripts.pop();
         }
@@ -146,7 +145,7 @@ impl Makefile {
     fn expand(&self, call: &mut Call, mut text: &[u8], target: &[u8], level: usize) -> BString {
         let mut expanded = BString::default();
         if level > MAX_NESTING || !call.reader.spend(ITEM + text.len()) {
-            return [HOLE].into();
+            return unknown();
         }
         while let Some((plain, rest)) = text.split_once_str("$") {
             expanded.extend_from_slice(plain);
@@ -164,9 +163,9 @@ impl Makefile {
                 (None, b"MAKE") => "make".into(),
                 (None, b"RM") => "rm -f".into(),
                 (None, b"CURDIR" | b"PWD") => {
-                    call.scope().known_cwd().map_or([HOLE].into(), |cwd| bytes_of(&cwd).into())
+                    call.scope().known_cwd().map_or_else(unknown, |cwd| bytes_of(&cwd).into())
                 }
-                (None, _) => call.reader.exported(name.text()).unwrap_or_else(|| [HOLE].into()),
+                (None, _) => call.reader.exported(name.text()).unwrap_or_else(unknown),
             });
             text = after;
         }

@@ -8,7 +8,7 @@ use super::shells;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
-use crate::rules::options::{Options, Syntax};
+use crate::rules::options::Syntax;
 use crate::rules::paths::table::REMOVE_AWAY;
 use crate::rules::paths::{Depth, Secrecy, WriteKind};
 use crate::rules::reader::Call;
@@ -115,8 +115,8 @@ fn request(call: &mut Call, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr
 }
 
 fn save(call: &mut Call, file: &[u8]) {
-    if let Some(path) = (file != b"-").then(|| call.write(file, WriteKind::Replace)).flatten() {
-        call.made_file(path);
+    if file != b"-" {
+        call.fill(file, WriteKind::Replace);
     }
 }
 
@@ -125,9 +125,7 @@ fn save_by_name(call: &mut Call, urls: &[&BStr], change: WriteKind) {
     for url in urls {
         let name = Some(url.split_str("?").next().unwrap_or_default().base_name())
             .filter(|name| !name.is_empty() && name.is_known());
-        if let Some(path) = call.write(name.unwrap_or("index.html".into()), change) {
-            call.made_file(path);
-        }
+        call.fill(name.unwrap_or("index.html".into()), change);
     }
 }
 
@@ -217,7 +215,7 @@ fn remote_path(word: &BStr) -> Option<&[u8]> {
 }
 
 fn transfer(call: &mut Call) {
-    let options: Options = call.options(match call.name {
+    let options = call.options(match call.name {
         "scp" => Syntax::exact("-c= -F= -i= -J= -l= -o= -P= -S="),
         _ => Syntax::exact(
             "-e= --rsh= -f= --filter= --exclude= --include= --exclude-from= --include-from= --files-from= --rsync-path= \
@@ -268,7 +266,7 @@ fn transfer(call: &mut Call) {
 fn socket(call: &mut Call) {
     let options = call.options(Syntax::exact("-e= -c= --exec= --sh-exec= -w= -p= -s= -i= -q= -x="));
     let runs = |word: &&BStr| ["exec:", "system:"].iter().any(|start| word.to_lowercase().starts_with_str(start));
-    let host = &options.operands[..options.operands.len().min(1)];
+    let host = options.first_operand();
     match () {
         () if options.has("-e -c --exec --sh-exec") || options.operands.iter().any(runs) => call.hit(&REMOTE_SHELL),
         () if options.has("-z") => call.hit(if all_local(host) { &READ } else { &QUERY }),

@@ -9,7 +9,7 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::{FindTest, Last, WriteKind};
 use crate::rules::reader::{Call, Stream};
 use crate::rules::table::{Program, always, code};
-use crate::rules::text::{HOLE, Text, bytes_of, listed};
+use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[
     // These show no file's content.
@@ -84,7 +84,7 @@ fn search(call: &mut Call) {
         call.read_all(options.operands_from(usize::from(is_jq || !options.has("-e --regexp -f --file"))));
     }
     if let Some(preprocessor) = options.value("--pre") {
-        call.run(&[preprocessor.into(), BString::from([HOLE])]);
+        call.run(&[preprocessor.into(), unknown()]);
     }
     if !is_jq && options.operands.len() < 2 && !options.has("-o --only-matching -r -R") && pass_found_files(call) {
         let is_simple = listed("grep egrep", call.name)
@@ -109,7 +109,7 @@ fn filter(call: &mut Call) {
         _ => Syntax::gnu("-o= --output= -k= -t= -T= -S= --compress-program="),
     });
     let (inputs, outputs) = match call.name {
-        "uniq" | "xxd" => (&options.operands[..options.operands.len().min(1)], options.operands_from(1).to_vec()),
+        "uniq" | "xxd" => (options.first_operand(), options.operands_from(1).to_vec()),
         "tree" => (&[][..], options.values("-o")),
         _ => (&options.operands[..], options.values("-o --output")),
     };

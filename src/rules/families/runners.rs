@@ -31,10 +31,7 @@ pub static PROGRAMS: &[Program] = &[
     }),
     code("nix-shell", |call| {
         call.hit(&RUN);
-        call.options(Syntax::exact("--run= --command="))
-            .values("--run --command")
-            .iter()
-            .for_each(|text| call.shell(text));
+        call.shell_all(&call.options(Syntax::exact("--run= --command=")).values("--run --command"));
     }),
 ];
 

@@ -3,7 +3,6 @@
 use bstr::{BString, ByteSlice};
 
 use super::general::RUN;
-use crate::rules::Origin;
 use crate::rules::options::Syntax;
 use crate::rules::paths::Depth;
 use crate::rules::reader::Call;
@@ -26,7 +25,7 @@ fn shell(call: &mut Call) {
     if let Some(at) = call.args.iter().position(|arg| listed("-c -command /c /k", arg.to_lowercase())) {
         // A backslash parts folders here, and escapes nothing.
         let text = joined(&call.args[at + 1..]).replace("\\", "/");
-        call.shell_with(&text, |scope| scope.origin = Origin::Script);
+        call.shell_as_script(&text);
     }
 }
 

@@ -238,9 +238,8 @@ fn each_operand(call: &mut Call) {
         "-w= --warmup= -r= --runs= -m= -M= -n= --names= -p= --prepare= -s= --setup= -c= --cleanup= --export-json=";
     let options = call.options(Syntax::exact(syntax));
     call.hit(&RUN);
-    for text in options.operands.iter().chain(&options.values("--prepare --setup --cleanup")) {
-        call.shell(text);
-    }
+    call.shell_all(&options.operands);
+    call.shell_all(&options.values("--prepare --setup --cleanup"));
 }
 
 fn multiplexer(call: &mut Call) {
@@ -254,7 +253,7 @@ fn multiplexer(call: &mut Call) {
         // The keys go to a program that may be no shell, so doubt does not count.
         "send-keys" | "send" => {
             let keys: Vec<_> = argv.iter().filter(|key| !listed("Enter C-m C-c", key)).collect();
-            call.shell_with(&joined(&keys), |scope| scope.origin = crate::rules::Origin::Script);
+            call.shell_as_script(&joined(&keys));
         }
         _ if listed("new new-session new-window neww split-window splitw run-shell run respawn-pane", verb) => {
             match argv {

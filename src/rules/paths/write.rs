@@ -9,7 +9,7 @@ use super::{Last, Zone};
 use crate::rules::families::general::CONNECT;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
-use crate::rules::reader::{Call, Site};
+use crate::rules::reader::{Call, Made, Site, Stream};
 use crate::rules::text::{Text, bytes_of};
 use crate::rules::{Discard, Kind, Rail, Rule};
 
@@ -32,6 +32,13 @@ impl Call<'_, '_> {
     pub fn write_all(&mut self, words: &[&bstr::BStr], change: WriteKind) {
         for word in words.iter().filter(|word| **word != "-") {
             self.write(word, change);
+        }
+    }
+
+    /// Judges a write of what the program has read or fetched. The file is as secret, or as foreign, as that.
+    pub fn fill(&mut self, word: &[u8], change: WriteKind) {
+        if let Some(path) = self.write(word, change) {
+            self.reader.made.insert(path, Made::File(Stream { taint: self.taint, ..Stream::unknown() }));
         }
     }
 

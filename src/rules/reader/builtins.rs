@@ -65,15 +65,14 @@ fn change_folder(call: &mut Call) {
     if call.name == "pushd" {
         Rc::make_mut(&mut reader.scope.pushed_folders).push(old.clone());
     }
-    let mut variable = |name: &[u8]| reader.lookup(name).and_then(|values| values.into_iter().next());
     let target = match options.operand(0) {
         _ if call.name == "popd" => {
             let Some(folder) = Rc::make_mut(&mut reader.scope.pushed_folders).pop() else { return };
             folder.map(|folder| bytes_of(&folder).into())
         }
-        Some(target) if target == "-" => variable(b"OLDPWD"),
+        Some(target) if target == "-" => reader.value_of(b"OLDPWD"),
         Some(target) => Some(target.into()),
-        None => variable(b"HOME"),
+        None => reader.value_of(b"HOME"),
     };
     let new: Option<PathBuf> =
         target.and_then(|target| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) });
@@ -83,7 +82,7 @@ fn change_folder(call: &mut Call) {
         reader.scope.stranded_in.get_or_insert(old.clone().filter(|_| !reader.disk_is_stale));
     }
     reader.assign(b"OLDPWD", vec![old.map_or_else(unknown, |old| bytes_of(&old).into())], Default::default());
-    reader.scope.restore(b"PWD", None);
+    reader.scope.forget(b"PWD");
     reader.scope.cwd = new;
 }
 

@@ -42,17 +42,8 @@ impl<'w> Reader<'w> {
         }
         let known = |word: &BString| word.is_known().then(|| OsString::from_vec(word.to_vec()));
         let step = self.begin(argv.iter().map(known).collect(), spelled(argv));
-        let (name, taint) = (program.base_name().text(), self.taint);
-        let mut call = Call {
-            reader: self,
-            program: program.as_bstr(),
-            name,
-            args,
-            input,
-            output: None,
-            taint,
-            effects: Vec::new(),
-        };
+        let taint = self.taint;
+        let mut call = Call::new(self, program.as_bstr(), args, input, taint);
         judge(&mut call);
         let mut output = call.output.take().unwrap_or_else(|| Stream { taint: input.taint, ..Stream::unknown() });
         output.taint.add(call.taint);
@@ -63,17 +54,8 @@ impl<'w> Reader<'w> {
     /// Adds a step in which no program runs, such as a redirection.
     pub fn without_program<T>(&mut self, text: String, judge: impl FnOnce(&mut Call<'_, 'w>) -> T) -> T {
         let step = self.begin(Vec::new(), text);
-        let (input, taint) = (&Stream::default(), Taint::default());
-        let mut call = Call {
-            reader: self,
-            program: "".into(),
-            name: "",
-            args: &[],
-            input,
-            output: None,
-            taint,
-            effects: Vec::new(),
-        };
+        let input = Stream::default();
+        let mut call = Call::new(self, "".into(), &[], &input, Taint::default());
         let result = judge(&mut call);
         call.end(step);
         result
@@ -113,6 +95,17 @@ impl<'w> Reader<'w> {
 }
 
 impl<'a, 'w> Call<'a, 'w> {
+    fn new(
+        reader: &'a mut Reader<'w>,
+        program: &'a BStr,
+        args: &'a [BString],
+        input: &'a Stream,
+        taint: Taint,
+    ) -> Self {
+        let name = program.base_name().text();
+        Self { reader, program, name, args, input, output: None, taint, effects: Vec::new() }
+    }
+
     fn end(mut self, step: usize) {
         if self.reader.scope.site == Site::Away {
             for effect in self.effects.iter_mut().filter(|effect| effect.tier > Tier::ReadOnly) {
@@ -215,6 +208,15 @@ impl<'a, 'w> Call<'a, 'w> {
         self.shell_with(text, |_| {});
     }
 
+    pub fn shell_all(&mut self, texts: &[&BStr]) {
+        texts.iter().for_each(|text| self.shell(text));
+    }
+
+    /// As `shell`, for text in which doubt does not count.
+    pub fn shell_as_script(&mut self, text: &[u8]) {
+        self.shell_with(text, |scope| scope.origin = Origin::Script);
+    }
+
     pub fn shell_with(&mut self, text: &[u8], prepare: impl FnOnce(&mut Scope)) {
         let input = self.input;
         let prepare = |scope: &mut Scope| {
@@ -254,11 +256,6 @@ impl<'a, 'w> Call<'a, 'w> {
         };
         content.taint.add(self.taint);
         content
-    }
-
-    /// Records that the program fills this file from what it has read or fetched.
-    pub fn made_file(&mut self, path: PathBuf) {
-        self.reader.made.insert(path, Made::File(Stream { taint: self.taint, ..Stream::unknown() }));
     }
 
     /// The text of a local file that holds commands, such as a Makefile. `None` at a shim, or if there is none.

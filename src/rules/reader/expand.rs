@@ -101,8 +101,8 @@ impl Reader<'_> {
     fn expand_into(&mut self, word: &Word, argv: &mut Vec<BString>) {
         let mut fields = Fields::default();
         if word.0.iter().any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_))) {
-            let separators = self.lookup(b"IFS").and_then(|values| values.into_iter().next());
-            fields.separators = separators.filter(|known| known.is_known()).unwrap_or_else(|| " \t\n".into());
+            fields.separators =
+                self.value_of(b"IFS").filter(|known| known.is_known()).unwrap_or_else(|| " \t\n".into());
         }
         self.parts(word, &mut fields, false);
         fields.end();
@@ -194,12 +194,11 @@ impl Reader<'_> {
         let Some(after) = text[start..].strip_prefix(b"~") else { return text };
         let Some(end) = after.find_byte(b'/').or(is_whole_word.then_some(after.len())) else { return text };
         let user = &after[..end];
-        let mut first = |name: &[u8]| self.lookup(name).and_then(|values| values.into_iter().next());
-        let home = first(b"HOME");
+        let home = self.value_of(b"HOME");
         let folder = match user {
             b"" => home.unwrap_or_else(unknown),
-            b"+" => first(b"PWD").unwrap_or_else(unknown),
-            b"-" => first(b"OLDPWD").unwrap_or_else(unknown),
+            b"+" => self.value_of(b"PWD").unwrap_or_else(unknown),
+            b"-" => self.value_of(b"OLDPWD").unwrap_or_else(unknown),
             b"root" => "/root".into(),
             _ => home.filter(|home| home.base_name() == user).unwrap_or_else(|| [b"/home/", user].concat().into()),
         };

@@ -34,6 +34,11 @@ impl Reader<'_> {
         Some(vec![value])
     }
 
+    /// Its value, or an array's first.
+    pub(super) fn value_of(&mut self, name: &[u8]) -> Option<BString> {
+        self.lookup(name)?.into_iter().next()
+    }
+
     fn inherited(&self, name: &[u8]) -> Option<BString> {
         let value = self.world.variable(name.as_path().as_os_str()).filter(|_| self.scope.inherits_environment);
         value.map(|value| bytes_of(value).into())

@@ -157,7 +157,7 @@ impl Git<'_, '_, '_> {
         }
         match name {
             "bisect" if is("run") => self.call.run(options.after(0)),
-            "difftool" => options.values("-x --extcmd").iter().for_each(|text| self.call.shell(text)),
+            "difftool" => self.call.shell_all(&options.values("-x --extcmd")),
             "filter-branch" => {
                 let filters = args
                     .windows(2)

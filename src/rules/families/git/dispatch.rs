@@ -86,7 +86,7 @@ impl Git<'_, '_, '_> {
             self.call.read_all(&options.operands);
         }
         if name == "grep" {
-            options.values("-O --open-files-in-pager").iter().for_each(|text| self.call.shell(text));
+            self.call.shell_all(&options.values("-O --open-files-in-pager"));
         }
         if options.has("--in-place") {
             self.call.write_all(&options.operands, WriteKind::Edit);

@@ -3,11 +3,11 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use super::discards::all_edits;
-use super::run::{Git, owned};
+use super::run::Git;
 use super::table::*;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind, Zone};
-use crate::rules::text::{Text, bytes_of, joined, listed, unknown};
+use crate::rules::text::{Text, bytes_of, joined, listed, owned, unknown};
 use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
 
 impl Git<'_, '_, '_> {

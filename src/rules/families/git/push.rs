@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use super::refs::{branch_in, full_name};
-use super::run::{Git, owned};
+use super::run::Git;
 use super::table::*;
+use crate::rules::families::general::QUERY;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::Last;
-use crate::rules::text::{Text, bytes_of, listed, unknown};
+use crate::rules::text::{Text, bytes_of, listed, owned, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Rule, Side};
 
 const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
@@ -28,7 +29,7 @@ impl Git<'_, '_, '_> {
         let options = Syntax::gnu(syntax).parse(args);
         if options.has_last("-n --dry-run", "--no-dry-run") {
             self.call.take_effects();
-            return self.queries();
+            return self.call.hit(&QUERY);
         }
         self.check_no_verify(&options, "--no-verify");
         let branch = self.current_branch();

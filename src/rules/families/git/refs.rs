@@ -6,6 +6,7 @@ use super::discards::all_edits;
 use super::run::{Git, is_one_ref};
 use super::table::*;
 use crate::rules::BranchChangeKind::{Advance, Delete, Rewrite};
+use crate::rules::families::general::QUERY;
 use crate::rules::git_call::MERGE_SYNTAX;
 use crate::rules::options::Syntax;
 use crate::rules::text::{Text, listed, unknown};
@@ -65,7 +66,7 @@ impl Git<'_, '_, '_> {
             self.hit(&GIT_FETCH);
         }
         if name == "rebase" {
-            options.values("-x --exec").iter().for_each(|text| self.call.shell(text));
+            self.call.shell_all(&options.values("-x --exec"));
         }
     }
 
@@ -177,10 +178,10 @@ impl Git<'_, '_, '_> {
         let options =
             Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force").parse(args);
         if options.has("--dry-run") {
-            return self.queries();
+            return self.call.hit(&QUERY);
         }
         self.hit(&GIT_FETCH);
-        options.values("--upload-pack").iter().for_each(|text| self.call.shell(text));
+        self.call.shell_all(&options.values("--upload-pack"));
         for refspec in options.operands_from(1) {
             let Some((_, target)) = refspec.split_once_str(":") else { continue };
             let Some(branch) = branch_in(target).filter(|branch| !branch.is_empty()).map(BStr::new) else { continue };

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::table::*;
-use crate::rules::families::general::QUERY;
 use crate::rules::paths::{Last, Zone, known_part};
 use crate::rules::reader::{Call, Reader, Site};
 use crate::rules::text::{HOLE, Text, bytes_of, unknown};
@@ -112,10 +111,6 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         self.hit(rule).branches.extend(change);
     }
 
-    pub fn queries(&mut self) {
-        self.call.hit(&QUERY);
-    }
-
     pub fn finish(mut self) {
         self.relocate();
         for effect in self.call.take_effects() {
@@ -187,8 +182,4 @@ fn repository_folder<'p>(place: &'p GitPlace, reader: &Reader) -> Option<&'p Pat
 /// Whether a name says by itself which ref it is, as `@{-1}` and `*` do not.
 pub fn is_one_ref(name: &[u8]) -> bool {
     name.is_known() && !name.contains_str("@{") && !name.contains(&b'*')
-}
-
-pub fn owned(words: &[&BStr]) -> Vec<BString> {
-    words.iter().map(|word| (*word).into()).collect()
 }

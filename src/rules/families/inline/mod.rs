@@ -227,7 +227,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: CodeSource) {
 /// A command in code counts for what it plainly says.
 fn shell(call: &mut Call, text: &[u8]) {
     call.hit(&RUN);
-    call.shell_with(text, |scope| scope.origin = Origin::Script);
+    call.shell_as_script(text);
 }
 
 /// A call of a function or method.

@@ -61,21 +61,14 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
             [b'q' | b'%', b'x', open @ (b'(' | b'{' | b'/'), rest @ ..]
                 if matches!(language, Language::Perl | Language::Ruby) =>
             {
-                let (text, length) = literal(
-                    rest,
-                    &[match open {
-                        b'(' => b')',
-                        b'{' => b'}',
-                        other => *other,
-                    }],
-                );
+                let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Command(text.into()));
                 3 + length
             }
             [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..]
                 if matches!(language, Language::Perl | Language::Ruby) =>
             {
-                let (text, length) = literal(rest, if *open == b'(' { b")" } else { b"}" });
+                let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Text(text.into()));
                 code.len() - rest.len() + length
             }
@@ -92,6 +85,14 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
         code = &code[length..];
     }
     tokens
+}
+
+fn closer_of(open: u8) -> u8 {
+    match open {
+        b'(' => b')',
+        b'{' => b'}',
+        other => other,
+    }
 }
 
 /// Whether a `/` here opens a regular expression.
