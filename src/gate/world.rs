@@ -25,6 +25,11 @@ const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 #[cfg(target_os = "macos")]
 const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/var/folders"];
 
+/// The system's temp folders and the caller's, unresolved.
+pub fn temp_folders(env: &Environment) -> impl Iterator<Item = &Path> {
+    TEMP_FOLDERS.map(Path::new).into_iter().chain(env.path("TMPDIR"))
+}
+
 /// The places and times that give a path its meaning.
 #[derive(Debug, Clone)]
 pub struct Bounds {
@@ -134,14 +139,11 @@ impl World for Disk<'_> {
     }
 
     fn landmarks(&self) -> &Landmarks {
-        self.landmarks.get_or_init(|| {
-            let temp = TEMP_FOLDERS.map(Path::new).into_iter().chain(self.env.path("TMPDIR"));
-            Landmarks {
-                workspace: self.bounds.workspace.clone(),
-                home: self.env.home().map(resolve),
-                temp: temp.map(resolve).filter(|folder| folder.parent().is_some()).collect(),
-                own: self.bounds.own.iter().map(|path| resolve(path)).collect(),
-            }
+        self.landmarks.get_or_init(|| Landmarks {
+            workspace: self.bounds.workspace.clone(),
+            home: self.env.home().map(resolve),
+            temp: temp_folders(self.env).map(resolve).filter(|folder| folder.parent().is_some()).collect(),
+            own: self.bounds.own.iter().map(|path| resolve(path)).collect(),
         })
     }
 

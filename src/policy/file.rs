@@ -11,6 +11,7 @@ use super::{Config, Contract, Mode};
 use crate::names::UnknownName;
 use crate::rules::Tier;
 use crate::sys::Environment;
+use crate::sys::fs::is_absent;
 
 pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
 const MAX_SIZE: u64 = 1 << 20;
@@ -112,7 +113,7 @@ impl Layer {
             false => Err(io::Error::other("it is not a plain file")),
         });
         match read {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) if is_absent(&error) => Ok(None),
             Err(error) => Err(layer.error(format!("cannot read it: {error}"))),
             Ok(length) if length as u64 > MAX_SIZE => Err(layer.error("it is over 1 MiB, which is the limit")),
             Ok(_) => {

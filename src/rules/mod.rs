@@ -20,7 +20,7 @@ pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
 pub use families::catalog;
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, OWN_COMMAND, PR_WRITE, STAGED_KEY};
 pub use git_call::{CommitFlags, GitBuiltIn, GitCall};
-pub use paths::output::{is_output_file, is_output_folder};
+pub use paths::{is_output_file, is_output_folder};
 pub use reader::Origin;
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
 pub use text::quoted;

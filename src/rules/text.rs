@@ -62,6 +62,11 @@ pub fn listed(list: &str, word: impl AsRef<[u8]>) -> bool {
     memchr::memchr_iter(*first, list).any(|at| list[at..].starts_with(word) && stands_alone(at))
 }
 
+/// Whether `path` is at or below one in such a list.
+pub fn is_within(list: &str, path: &Path) -> bool {
+    list.split(' ').any(|start| path.starts_with(start))
+}
+
 pub fn owned(words: &[&BStr]) -> Vec<BString> {
     words.iter().map(|word| (*word).into()).collect()
 }

@@ -9,7 +9,7 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Last, WriteKind, Zone};
+use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::{Call, Stream};
 use crate::rules::table::{Program, Table, always, code, matches, table};
 use crate::rules::text::{Text, joined, listed};
@@ -130,10 +130,8 @@ fn run_sql(call: &mut Call, text: &[u8]) {
 fn embedded(call: &mut Call) {
     let options = call.options(Syntax::words("-cmd= -c= -init= -separator= -newline= -nullvalue="));
     let file = options.operand(0).filter(|file| !file.is_empty() && *file != ":memory:");
-    let is_kept = file.is_some_and(|file| {
-        let path = call.reader.resolve(file, Last::Follow);
-        path.is_none_or(|path| call.reader.zone(&path) != Zone::Temp && !call.reader.is_build_output(&path))
-    });
+    let is_kept = file
+        .is_some_and(|file| call.reader.resolve(file, Last::Follow).is_none_or(|path| call.reader.is_lasting(&path)));
     let texts = [options.operands_from(1), &options.values("-cmd -c")].concat();
     for statement in programs(call, &texts, &options.values("-init")).iter().flat_map(|text| sql::statements(text)) {
         match statement {
@@ -202,11 +200,8 @@ fn cypher(call: &mut Call) {
 }
 
 fn dump(call: &mut Call) {
-    let options = call.options(Syntax::exact(if call.name.starts_with("pg_") {
-        "-f= --file="
-    } else {
-        "-o= --out= --result-file= -p?"
-    }));
+    let syntax = if call.name.starts_with("pg_") { "-f= --file=" } else { "-o= --out= --result-file= -p?" };
+    let options = call.options(Syntax::exact(syntax));
     call.hit(&QUERY);
     call.write_all(&options.values("-f --file -o --out --result-file"), WriteKind::Replace);
 }

@@ -68,9 +68,7 @@ fn shred(call: &mut Call) {
     for word in &options.operands {
         let path = call.write(word, WriteKind::Replace);
         call.delete(word, Depth::Tree);
-        if let Some(path) =
-            path.filter(|path| call.reader.zone(path) != Zone::Temp && !call.reader.is_build_output(path))
-        {
+        if let Some(path) = path.filter(|path| call.reader.is_lasting(path)) {
             call.note(&SHRED, word).discards.push(crate::rules::Discard::Path(known_part(&path).to_owned()));
         }
     }
@@ -127,7 +125,7 @@ fn copy(call: &mut Call) {
                 let source = beside.map_or_else(|| source.as_path().to_owned(), |folder| folder.join(source.as_path()));
                 call.reader.resolve(bytes_of(&source), Last::Keep).map(Made::Link)
             }
-            _ if call.reader.kind_at(source, Last::Follow) == Some(Kind::Folder) => {
+            _ if call.reader.is_folder(source) => {
                 call.read(source);
                 overlay(call, source, &target, keeps, &mut 2000);
                 None
@@ -142,10 +140,7 @@ fn copy(call: &mut Call) {
 
 /// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.
 pub fn overlay(call: &mut Call, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
-    let folder = call
-        .reader
-        .resolve(source, Last::Follow)
-        .filter(|_| !keeps && call.reader.kind_at(target, Last::Follow) == Some(Kind::Folder));
+    let folder = call.reader.resolve(source, Last::Follow).filter(|_| !keeps && call.reader.is_folder(target));
     let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
     *left -= entries.len();
     for (name, kind) in entries {

@@ -12,7 +12,7 @@ use crate::rules::define::rules;
 use crate::rules::paths::{Last, Zone};
 use crate::rules::reader::{Call, Made, Reader, Stream};
 use crate::rules::table::{Program, code};
-use crate::rules::text::{Text, listed};
+use crate::rules::text::{Text, is_within, listed};
 use crate::rules::{Kind, Origin};
 use crate::shell::Limit;
 
@@ -185,8 +185,7 @@ pub fn local_program(call: &mut Call) -> bool {
     };
     let is_local = call.reader.zone(&path) != Zone::Outside;
     let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
-    let is_installed =
-        !is_local && ["/usr", "/bin", "/sbin", "/opt", "/nix", "/snap"].iter().any(|tree| path.starts_with(tree));
+    let is_installed = !is_local && is_within("/usr /bin /sbin /opt /nix /snap", &path);
     if is_installed || (call.reader.has_rules(program) && is_launcher()) {
         return false;
     }

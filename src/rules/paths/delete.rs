@@ -231,7 +231,7 @@ impl Call<'_, '_> {
     fn weigh_in_workspace(&self, path: &Path, entry: Entry) -> DeleteVerdict {
         let world = self.reader.world;
         if entry.kind != Kind::Folder {
-            return DeleteVerdict { rule: &REMOVE, saves: entry.kind != Kind::Special && !names::is_derived(path) };
+            return DeleteVerdict { rule: &REMOVE, saves: entry.kind != Kind::Special && !names::is_output_file(path) };
         }
         if world.list(path, 1).is_empty() {
             return NO_LOSS;

@@ -2,7 +2,6 @@
 
 mod delete;
 mod names;
-pub mod output;
 mod read;
 mod resolve;
 mod search;
@@ -12,6 +11,7 @@ mod write;
 mod zone;
 
 pub use delete::Depth;
+pub use names::{is_output_file, is_output_folder};
 pub use read::Secrecy;
 pub use resolve::{Last, known_part};
 pub use search::{FindTest, Search};

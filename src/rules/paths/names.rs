@@ -5,7 +5,7 @@ use std::path::Path;
 use bstr::ByteSlice;
 
 use crate::clients;
-use crate::rules::text::{Text, bytes_of, listed};
+use crate::rules::text::{Text, bytes_of, is_within, listed};
 
 /// Folders that only tools make. They count as build output unless git tracks them.
 const TOOL_FOLDERS: &str = "node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs \
@@ -34,7 +34,7 @@ fn name_of(path: &Path) -> &[u8] {
     bytes_of(path).base_name()
 }
 
-fn ending_of(path: &Path) -> &[u8] {
+pub fn ending_of(path: &Path) -> &[u8] {
     name_of(path).rsplit_once_str(".").map_or(b"", |(_, ending)| ending)
 }
 
@@ -42,14 +42,20 @@ pub fn is_tool_folder(path: &Path) -> bool {
     listed(TOOL_FOLDERS, name_of(path)) || listed("egg-info dSYM", ending_of(path))
 }
 
-pub fn is_build_folder(path: &Path) -> bool {
+fn is_build_folder(path: &Path) -> bool {
     let name = name_of(path);
     let prefixes = ["build-", "build_", "cmake-build-", "dist-", "bazel-", ".venv", "venv", "target-"];
     listed(BUILD_FOLDERS, name) || prefixes.iter().any(|prefix| name.starts_with_str(prefix))
 }
 
+/// Whether a folder in which git tracks nothing is build output. The closures say what it holds and what git ignores.
+pub fn is_output_folder(folder: &Path, holds: impl Fn(&str) -> bool, is_ignored: impl Fn() -> bool) -> bool {
+    let is_marked = || holds("CACHEDIR.TAG") || holds("pyvenv.cfg");
+    is_tool_folder(folder) || (is_build_folder(folder) || is_marked()) && is_ignored()
+}
+
 /// A file that a compiler or the desktop writes.
-pub fn is_derived(path: &Path) -> bool {
+pub fn is_output_file(path: &Path) -> bool {
     listed(DERIVED_ENDINGS, ending_of(path)) || name_of(path) == b"Thumbs.db"
 }
 
@@ -81,7 +87,7 @@ pub fn is_login_file(path: &Path) -> bool {
     let path = path.strip_prefix("/private").map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest));
     let files =
         "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/pam.d /etc/ld.so.preload";
-    path.ends_with(".ssh/authorized_keys") || files.split(' ').any(|file| path.starts_with(file))
+    path.ends_with(".ssh/authorized_keys") || is_within(files, &path)
 }
 
 /// The root, a folder of the system, or somebody's home.
@@ -103,7 +109,7 @@ pub fn is_foundation(path: &Path) -> bool {
 pub fn is_in_system_tree(path: &Path) -> bool {
     let trees =
         "/bin /boot /dev /etc /lib /lib32 /lib64 /sbin /usr/bin /usr/sbin /usr/lib /usr/lib64 /System /private/etc";
-    trees.split(' ').any(|tree| path.starts_with(tree))
+    is_within(trees, path)
 }
 
 pub enum Device {

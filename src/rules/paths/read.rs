@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, ByteSlice};
 
-use super::Last;
+use super::{Last, names};
 use crate::clients;
 use crate::rules::families::general::{READ_KEY, READ_SETTINGS};
 use crate::rules::reader::{Call, Made};
-use crate::rules::text::{Text, bytes_of, listed};
+use crate::rules::text::{Text, bytes_of, is_within, listed};
 
 /// Files and folders below the home folder that hold keys or tokens.
 const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credentials .pgpass .pypirc .vault-token \
@@ -57,7 +57,7 @@ impl Call<'_, '_> {
         let world = self.reader.world;
         let named = path.unwrap_or(word.as_path());
         let name = bytes_of(named).base_name();
-        let ending = name.rsplit_once_str(".").map_or(&b""[..], |(_, ending)| ending);
+        let ending = names::ending_of(named);
         let in_home = match (path, &world.landmarks().home) {
             (Some(path), Some(home)) => path.strip_prefix(home).ok(),
             _ => named.strip_prefix("~").ok(),
@@ -78,7 +78,7 @@ impl Call<'_, '_> {
         if (in_ssh && !is_public)
             || in_home.is_some_and(|inner| {
                 listed(HOME_SECRET_FOLDERS, bytes_of(inner))
-                    || HOME_SECRETS.split(' ').any(|it| inner.starts_with(it))
+                    || is_within(HOME_SECRETS, inner)
                     || clients::paths::is_credential(inner)
             })
             || listed("/etc/shadow /etc/gshadow /etc/master.passwd", bytes_of(named))

@@ -101,7 +101,8 @@ impl Call<'_, '_> {
             Zone::Outside if loses => &REMOVE_OUTSIDE,
             Zone::Outside => &WRITE_OUTSIDE,
         };
-        let is_worth_saving = loses && zone != Zone::Temp && !names::is_derived(path) && !reader.is_build_output(path);
+        let is_worth_saving =
+            loses && zone != Zone::Temp && !names::is_output_file(path) && !reader.is_build_output(path);
         self.reader.created.extend(entry.is_none().then(|| path.to_owned()));
         let effect = self.note(rule, word);
         effect.writes.push(known_part(path).to_owned());

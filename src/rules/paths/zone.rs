@@ -7,7 +7,7 @@ use super::resolve::known_part;
 use crate::clients;
 use crate::rules::Kind;
 use crate::rules::reader::Reader;
-use crate::rules::text::{Text, bytes_of, listed};
+use crate::rules::text::{bytes_of, is_within, listed};
 
 /// How many entries of a temp folder are searched for repositories.
 const MAX_SEARCH: usize = 2000;
@@ -98,13 +98,18 @@ impl Reader<'_> {
         folders.any(|folder| self.is_build_folder(folder)) && !self.world.is_tracked(path)
     }
 
+    /// Whether what is at a path is neither temp nor build output.
+    pub fn is_lasting(&self, path: &Path) -> bool {
+        self.zone(path) != Zone::Temp && !self.is_build_output(path)
+    }
+
     pub(super) fn is_build_folder(&self, folder: &Path) -> bool {
         let holds = |name: &str| self.world.entry(&folder.join(name)).is_some();
         // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
         let is_ignored =
             || self.world.is_ignored(folder, Kind::Folder) || self.world.is_ignored(&folder.join("any"), Kind::File);
         self.world.entry(folder).is_none_or(|entry| entry.kind == Kind::Folder)
-            && super::output::is_output_folder(folder, holds, is_ignored)
+            && names::is_output_folder(folder, holds, is_ignored)
     }
 
     /// Whether git in this folder works on a repository that nobody will miss.
@@ -135,7 +140,7 @@ impl Reader<'_> {
 
 fn is_home_cache(inner: &Path) -> bool {
     let below = ["Library/Caches", ".cache"].iter().find_map(|folder| inner.strip_prefix(folder).ok());
-    below.and_then(|below| below.iter().next()).is_some_and(|name| listed(names::CACHE_NAMES, bytes_of(name).text()))
-        || names::HOME_CACHES.split(' ').any(|cache| inner.starts_with(cache))
+    below.and_then(|below| below.iter().next()).is_some_and(|name| listed(names::CACHE_NAMES, bytes_of(name)))
+        || is_within(names::HOME_CACHES, inner)
         || clients::paths::is_scratch(inner)
 }

@@ -12,6 +12,7 @@ use super::Hook;
 use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, Entry};
 use super::theirs::Theirs;
+use crate::gate::world::temp_folders;
 use crate::repo::Location;
 use crate::rules::{GitBuiltIn, GitCall};
 use crate::setup::template::write_private;
@@ -84,8 +85,7 @@ fn is_blank(entry: &Entry) -> bool {
 
 /// Whether the repository is in a temp folder, or in build output, where test suites make theirs.
 fn is_scratch(location: &Location, session: &Session, env: &Environment) -> bool {
-    let usual = ["/tmp", "/var/tmp", "/var/folders", "/dev/shm"].map(Path::new);
-    let temp = env.path("TMPDIR").into_iter().chain(usual).filter_map(|folder| folder.canonicalize().ok());
+    let temp = temp_folders(env).filter_map(|folder| folder.canonicalize().ok());
     // Where the home or the workspace is itself in such a folder, being there says nothing.
     let is_apart = |folder: &Path| {
         let holds = |other: &Path| other.starts_with(folder) && location.common_dir.starts_with(other);
