@@ -155,10 +155,9 @@ impl Judge<'_> {
         let rail = effect.rail.or(protected.then_some(Rail::ProtectedBranch));
         let discards = !effect.discards.is_empty();
         // A small delete is harmless only because it can be undone.
-        let tier = match rail.is_some() || (discards && !self.case.covered) {
-            true => Tier::Dangerous,
-            false => lowered_to.map_or(effect.tier, |tier| tier.min(effect.tier)),
-        };
+        let is_unsaved = discards && !self.case.covered;
+        let lowered = lowered_to.map_or(effect.tier, |tier| tier.min(effect.tier));
+        let tier = if rail.is_some() || is_unsaved { Tier::Dangerous } else { lowered };
         let recoverable = discards && self.case.covered && effect.rule.loss != Loss::Permanent;
         let mut finding = Finding {
             rule: effect.rule.id.to_owned(),

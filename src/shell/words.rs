@@ -225,12 +225,11 @@ impl Scanner<'_> {
                 Some(b'0'..=b'9') => self.take(1),
                 _ => self.name(),
             };
-            match name.is_empty() {
-                true => word.push_text(b"$", quoted),
-                false => {
-                    let parameter = Parameter { name: name.into(), index: None, operation: None };
-                    word.0.push(Part::Parameter { parameter: Rc::new(parameter), quoted });
-                }
+            if name.is_empty() {
+                word.push_text(b"$", quoted);
+            } else {
+                let parameter = Parameter { name: name.into(), index: None, operation: None };
+                word.0.push(Part::Parameter { parameter: Rc::new(parameter), quoted });
             }
         }
         Ok(())

@@ -88,13 +88,11 @@ fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BStrin
         || sources.len() > 1
         || target.ends_with(b"/")
         || call.reader.kind_at(target, last) == Some(Kind::Folder);
-    let place = |source: &BStr| match is_folder && !options.has("-T --no-target-directory") {
-        true => {
-            [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat().into()
-        }
-        false => target.into(),
+    let goes_inside = is_folder && !options.has("-T --no-target-directory");
+    let inside = |source: &BStr| {
+        [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat()
     };
-    sources.iter().map(|source| (*source, place(source))).collect()
+    sources.iter().map(|source| (*source, if goes_inside { inside(source).into() } else { target.into() })).collect()
 }
 
 fn copy(call: &mut Call) {

@@ -136,12 +136,11 @@ fn kind_test(letter: &[u8]) -> FindTest {
 }
 
 fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> FindTest {
-    let pattern = Pattern::new(&if ignores_case { text.to_lowercase() } else { text.to_vec() });
-    match () {
-        () if !text.is_known() || text.len() > 256 || text == b"*" => FindTest::Maybe,
-        () if is_path => FindTest::Path { pattern, ignores_case },
-        () => FindTest::Name { pattern, ignores_case },
+    if !text.is_known() || text.len() > 256 || text == b"*" {
+        return FindTest::Maybe;
     }
+    let pattern = Pattern::new(&if ignores_case { text.to_lowercase() } else { text.to_vec() });
+    if is_path { FindTest::Path { pattern, ignores_case } } else { FindTest::Name { pattern, ignores_case } }
 }
 
 fn find(call: &mut Call) {

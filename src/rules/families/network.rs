@@ -82,10 +82,10 @@ fn all_local(addresses: &[&BStr]) -> bool {
 }
 
 pub fn send(call: &mut Call, addresses: &[&BStr], is_secret: bool) {
-    match () {
-        () if all_local(addresses) => call.hit(&LOCAL_REQUEST),
-        () => _ = call.note(if is_secret { &SEND } else { &CONNECT }, &joined(addresses)),
+    if all_local(addresses) {
+        return call.hit(&LOCAL_REQUEST);
     }
+    call.note(if is_secret { &SEND } else { &CONNECT }, &joined(addresses));
 }
 
 /// Reads files that are about to be sent, and says whether any is secret.

@@ -56,15 +56,12 @@ pub fn statements(mut text: &[u8]) -> Vec<Statement> {
 
 fn client_command(text: &[u8]) -> Statement {
     let name = text.fields().next().unwrap_or_default();
-    match () {
-        () if name.starts_with(b"!") => Statement::Shell(text[1..].into()),
-        () if listed("shell system", name) => Statement::Shell(text.trim_start()[name.len()..].into()),
-        () if listed("i ir include read import restore gexec", name)
-            || (name == b"copy" && !text.to_lowercase().contains_str(" to ")) =>
-        {
-            Statement::Write
-        }
-        () => Statement::Read,
+    let copies_in = name == b"copy" && !text.to_lowercase().contains_str(" to ");
+    match name {
+        [b'!', ..] => Statement::Shell(text[1..].into()),
+        b"shell" | b"system" => Statement::Shell(text.trim_start()[name.len()..].into()),
+        _ if copies_in || listed("i ir include read import restore gexec", name) => Statement::Write,
+        _ => Statement::Read,
     }
 }
 

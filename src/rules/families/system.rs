@@ -166,10 +166,10 @@ fn kill(call: &mut Call) {
 fn crontab(call: &mut Call) {
     let options = call.options(Syntax::exact("-u="));
     let empties = options.word(0) == "/dev/null" || (options.word(0) == "-" && call.input.text.trim().is_empty());
-    match () {
-        () if options.has("-r") || empties => call.hit(&ERASE_RECORDS),
-        () if options.has("-l") => {}
-        () => call.hit(&SCHEDULE),
+    if options.has("-r") || empties {
+        call.hit(&ERASE_RECORDS);
+    } else if !options.has("-l") {
+        call.hit(&SCHEDULE);
     }
 }
 

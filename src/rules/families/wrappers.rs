@@ -164,10 +164,9 @@ fn xargs(call: &mut Call) {
         -i? -l? -e? --replace?";
     let options = call.options(Syntax::gnu(syntax).leading());
     let mark = options.value("-I -J -i --replace").or(options.has("-i --replace").then_some("{}".into()));
-    let items = match options.has("-a --arg-file -d --delimiter") && !call.input.text.contains_str([HOLE, HOLE]) {
-        true => vec![unknown()],
-        false => items(call.input, mark.is_some() || options.has("-0 --null")),
-    };
+    let is_unreadable = options.has("-a --arg-file -d --delimiter") && !call.input.text.contains_str([HOLE, HOLE]);
+    let by_line = mark.is_some() || options.has("-0 --null");
+    let items = if is_unreadable { vec![unknown()] } else { items(call.input, by_line) };
     call.read_all(&options.values("-a --arg-file"));
     call.taint.add(call.input.taint);
     let default = ["echo".into()];

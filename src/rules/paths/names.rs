@@ -128,15 +128,12 @@ pub fn device(path: &Path) -> Option<Device> {
             .or(is_descriptor.then_some(Device::Harmless));
     };
     let starts = |list: &str| list.split(' ').any(|start| name.starts_with_str(start));
-    match () {
-        () if starts("shm/") || name == b"shm" => None,
-        () if starts("tcp/ udp/") => Some(Device::Socket),
-        () if starts(
-            "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd \0",
-        ) =>
-        {
-            Some(Device::Storage)
-        }
-        () => Some(Device::Harmless),
+    let storage = "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd \0";
+    if starts("tcp/ udp/") {
+        Some(Device::Socket)
+    } else if starts(storage) {
+        Some(Device::Storage)
+    } else {
+        (!starts("shm/") && name != b"shm").then_some(Device::Harmless)
     }
 }

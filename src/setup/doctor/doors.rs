@@ -78,14 +78,12 @@ pub fn shims(store: &Store, env: &Environment) -> Vec<Check> {
 fn coverage(store: &Store) -> Option<Check> {
     let latest = Session::all(store).ok()?.records.pop()?;
     let was_used = |door| usage::last(store, door).is_some_and(|last| last >= latest.started);
-    Some(match [Door::Shim, Door::Shell, Door::AgentHook].into_iter().any(was_used) {
-        true => Check::ok("coverage", format_args!("commands have been judged since session {} began", latest.id)),
-        false => Check::warning(
-            "coverage",
-            format_args!("no command of session {} reached a shim; a call by absolute path never does", latest.id),
-            AGENT_HOOK,
-        ),
-    })
+    let id = &latest.id;
+    if [Door::Shim, Door::Shell, Door::AgentHook].into_iter().any(was_used) {
+        return Some(Check::ok("coverage", format_args!("commands have been judged since session {id} began")));
+    }
+    let detail = format!("no command of session {id} reached a shim; a call by absolute path never does");
+    Some(Check::warning("coverage", detail, AGENT_HOOK))
 }
 
 pub fn git_hooks(store: &Store, location: &Location, env: &Environment) -> [Check; 2] {
@@ -113,25 +111,20 @@ fn installed_hooks(location: &Location, env: &Environment) -> Result<Check> {
         let fix = "remove the `core.hooksPath` that `git config --show-origin core.hooksPath` shows";
         return Ok(Check::fault("git-hook", State::Bypassed(folder), fix));
     }
-    match hook_answers(&script, location, env) {
-        true => Ok(Check::ok("git-hook", folder.display())),
-        false => fault(format!("{} does not answer", script.display())),
+    if !hook_answers(&script, location, env) {
+        return fault(format!("{} does not answer", script.display()));
     }
+    Ok(Check::ok("git-hook", folder.display()))
 }
 
 fn session_hooks(store: &Store, location: &Location, mut env: Environment) -> Result<Check> {
     inject::add(store, location, &mut env)?;
     let folder = location.hooks_folder(&env)?;
-    let answered =
-        inject::store_of(&folder).is_some() && hook_answers(&folder.join(Hook::PROBED.name()), location, &env);
-    Ok(match answered {
-        true => Check::ok("session-hook", "under `lanekeeper run`, git calls lanekeeper"),
-        false => Check::fault(
-            "session-hook",
-            format_args!("under `lanekeeper run`, git takes its hooks from {}", folder.display()),
-            "unset GIT_CONFIG_PARAMETERS, and use git 2.31 or later",
-        ),
-    })
+    if inject::store_of(&folder).is_some() && hook_answers(&folder.join(Hook::PROBED.name()), location, &env) {
+        return Ok(Check::ok("session-hook", "under `lanekeeper run`, git calls lanekeeper"));
+    }
+    let detail = format!("under `lanekeeper run`, git takes its hooks from {}", folder.display());
+    Ok(Check::fault("session-hook", detail, "unset GIT_CONFIG_PARAMETERS, and use git 2.31 or later"))
 }
 
 pub fn agent_hooks(store: &Store, env: &Environment) -> Vec<Check> {

@@ -106,14 +106,12 @@ impl<'a> Scripts<'a> {
         }
         let in_force = self.location.hooks_paths(&self.env)?.pop();
         let folder = in_force.map_or_else(|| self.slots.folder.clone(), |path| self.location.top().join(path));
-        let script = |hook: Hook| match folder == self.own_folder {
-            true => folder.join(hook.name()),
-            false => self.slots.slot(hook),
-        };
-        if folder != self.own_folder && !(has_slots && folder == self.slots.folder) {
+        let is_redirected = folder == self.own_folder;
+        let script = |hook: Hook| if is_redirected { folder.join(hook.name()) } else { self.slots.slot(hook) };
+        if !(is_redirected || has_slots && folder == self.slots.folder) {
             return Ok(State::Bypassed(folder));
         }
-        let wanted = if folder == self.own_folder { self.redirected()? } else { self.wanted().collect() };
+        let wanted = if is_redirected { self.redirected()? } else { self.wanted().collect() };
         let is_live = |script: PathBuf| is_our_script(&script) && runnable(script).is_some();
         let lost: Vec<_> = wanted.into_iter().filter(|hook| !is_live(script(*hook))).collect();
         Ok(if lost.is_empty() { State::InForce(script(Hook::PROBED)) } else { State::Displaced(lost) })

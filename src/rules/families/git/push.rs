@@ -56,13 +56,9 @@ impl Git<'_, '_, '_> {
             let (plain, is_forced) =
                 refspec.strip_prefix(b"+").map_or((refspec.as_bytes(), forces), |plain| (plain, true));
             let (source, target) = plain.split_once_str(":").unwrap_or((plain, plain));
-            let kind = match () {
-                () if options.has("-d --delete") || (source.is_empty() && !target.is_empty()) => {
-                    BranchChangeKind::Delete
-                }
-                () if is_forced => BranchChangeKind::Rewrite,
-                () => BranchChangeKind::Advance,
-            };
+            let deletes = options.has("-d --delete") || (source.is_empty() && !target.is_empty());
+            let update = if is_forced { BranchChangeKind::Rewrite } else { BranchChangeKind::Advance };
+            let kind = if deletes { BranchChangeKind::Delete } else { update };
             let target = if listed("HEAD @", target) { branch.clone().unwrap_or_else(unknown) } else { target.into() };
             self.push_ref(&remote, source, &target, kind);
             if (mirrors || options.has("--prune")) && (target.contains(&b'*') || options.operands.len() < 2) {
