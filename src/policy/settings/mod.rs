@@ -2,7 +2,6 @@
 
 pub mod lanes;
 mod provenance;
-mod snapshots;
 
 use std::time::Duration;
 
@@ -10,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 pub use lanes::Lanes;
 pub use provenance::{Provenance, SealStatus};
-pub use snapshots::Snapshots;
 
 /// Changes to the list of shimmed programs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +27,28 @@ pub struct Journal {
 impl Default for Journal {
     fn default() -> Self {
         Self { max_size: Size(256 << 20) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Snapshots {
+    /// The most that is saved of one file, or of one repository's orphaned commits.
+    pub max_file: Size,
+    pub max_snapshot: Size,
+    /// The most that all snapshots take together.
+    pub max_total: Size,
+    pub max_age: Span,
+}
+
+impl Default for Snapshots {
+    fn default() -> Self {
+        Self {
+            max_file: Size(256 << 20),
+            max_snapshot: Size(1 << 30),
+            max_total: Size(4 << 30),
+            max_age: Span(Duration::from_secs(30 * 86_400)),
+        }
     }
 }
 
