@@ -16,6 +16,9 @@ pub struct Syntax {
 }
 
 impl Syntax {
+    /// As `exact`, where no option needs explaining.
+    pub const PLAIN: Self = Self::exact("");
+
     /// Bundled letters, abbreviated names, and options after operands.
     pub const fn gnu(options: &'static str) -> Self {
         Self { options, abbreviates: true, bundles: true, permutes: true }

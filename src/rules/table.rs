@@ -50,30 +50,37 @@ pub const fn code(names: &'static str, judge: fn(&mut Call)) -> Program {
     Program { names, judge: Judge::Code(judge) }
 }
 
-pub const fn table(names: &'static str, syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Program {
-    Table::new(syntax, otherwise, rows).of(names)
+pub const fn table(names: &'static str, syntax: Syntax, otherwise: &'static Rule) -> Heading {
+    Heading { names, table: Table::new(syntax, otherwise) }
 }
 
-impl Program {
+/// Programs whose table has no rows yet.
+pub struct Heading {
+    names: &'static str,
+    table: Table,
+}
+
+impl Heading {
     pub const fn dry_run(self, pattern: &'static str) -> Self {
-        match self.judge {
-            Judge::Table(table) => table.dry_run(pattern).of(self.names),
-            _ => panic!("only a table has a dry run"),
-        }
+        Self { table: self.table.dry_run(pattern), ..self }
+    }
+
+    pub const fn rows(self, rows: Rows) -> Program {
+        Program { names: self.names, judge: Judge::Table(self.table.rows(rows)) }
     }
 }
 
 impl Table {
-    pub const fn new(syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Self {
-        Self { syntax, dry_run: None, rows, otherwise }
+    pub const fn new(syntax: Syntax, otherwise: &'static Rule) -> Self {
+        Self { syntax, dry_run: None, rows: &[], otherwise }
     }
 
-    pub const fn dry_run(self, dry_run: &'static str) -> Self {
-        Self { dry_run: Some(dry_run), ..self }
+    pub const fn dry_run(self, pattern: &'static str) -> Self {
+        Self { dry_run: Some(pattern), ..self }
     }
 
-    pub const fn of(self, names: &'static str) -> Program {
-        Program { names, judge: Judge::Table(self) }
+    pub const fn rows(self, rows: Rows) -> Self {
+        Self { rows, ..self }
     }
 
     pub fn is_dry_run(&self, options: &Options) -> bool {

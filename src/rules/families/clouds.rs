@@ -37,59 +37,49 @@ pub static PROGRAMS: &[Program] = &[
         "az",
         Syntax::exact("-n= --name= -g= --resource-group= --subscription= --query= -o= --output="),
         &CLOUD_CHANGE,
-        &[
-            ("$, version", &READ),
-            ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
-            ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
-            ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
-        ],
     )
-    .dry_run("--dryrun|--dry-run|--what-if"),
-    table(
-        "restic borg",
-        Syntax::exact("-r= --repo="),
-        &CLOUD_CHANGE,
-        &[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete", &CLOUD_DELETE)],
-    )
-    .dry_run("-n|--dry-run"),
+    .dry_run("--dryrun|--dry-run|--what-if")
+    .rows(&[
+        ("$, version", &READ),
+        ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
+        ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
+        ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
+    ]),
+    table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE)
+        .dry_run("-n|--dry-run")
+        .rows(&[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete", &CLOUD_DELETE)]),
 ];
 
-static AWS: Table = Table::new(
-    Syntax::exact("--profile= --region= --endpoint-url= --output= --query= --exclude= --include= --acl= --color= --storage-class="),
-    &CLOUD_CHANGE,
-    &[
-        ("$, * help, * * help, configure list|list-profiles|get", &READ),
-        ("* ls|describe-*|list-*|get-*|head-*|batch-get-*|search-*|lookup-*|filter-*|validate-*|scan|query|tail|wait|presign", &QUERY),
-        ("* deploy|update-function-code|update-service", &DEPLOY),
-        ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
-        ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account, s3 sync --delete", &CLOUD_DELETE),
-    ],
-)
-.dry_run("--dryrun|--dry-run");
+const AWS_SYNTAX: Syntax = Syntax::exact(
+    "--profile= --region= --endpoint-url= --output= --query= --exclude= --include= --acl= --color= --storage-class=",
+);
 
-static GCLOUD: Table = Table::new(
-    Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="),
-    &CLOUD_CHANGE,
-    &[
-        ("$, version|info|topic", &READ),
-        ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
-        ("** deploy", &DEPLOY),
-        ("secrets versions access, auth ** print-*", &REVEAL),
-        ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
-        ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
-    ],
-)
-.dry_run("--dry-run");
+static AWS: Table = Table::new(AWS_SYNTAX, &CLOUD_CHANGE).dry_run("--dryrun|--dry-run").rows(&[
+    ("$, * help, * * help, configure list|list-profiles|get", &READ),
+    ("* ls|describe-*|list-*|get-*|head-*|batch-get-*|search-*|lookup-*|filter-*|validate-*|scan|query|tail|wait|presign", &QUERY),
+    ("* deploy|update-function-code|update-service", &DEPLOY),
+    ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
+    ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account, s3 sync --delete", &CLOUD_DELETE),
+]);
 
-static STORAGE: Table = Table::new(
-    Syntax::exact("-o= -h= -x= --exclude= --include="),
-    &CLOUD_CHANGE,
-    &[
+static GCLOUD: Table =
+    Table::new(Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="), &CLOUD_CHANGE)
+        .dry_run("--dry-run")
+        .rows(&[
+            ("$, version|info|topic", &READ),
+            ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
+            ("** deploy", &DEPLOY),
+            ("secrets versions access, auth ** print-*", &REVEAL),
+            ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
+            ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
+        ]);
+
+static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --include="), &CLOUD_CHANGE)
+    .dry_run("--dry-run, rsync|sync|delete|purge -n")
+    .rows(&[
         ("$, ls*|list*|du|cat|stat|size|tree|check|version|about|info, * get $", &QUERY),
         ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup, rsync -d, sync", &CLOUD_DELETE),
-    ],
-)
-.dry_run("--dry-run, rsync|sync|delete|purge -n");
+    ]);
 
 /// `copies` matches the commands whose operands, from `first` on, are sources and a target.
 fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {

@@ -30,43 +30,29 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("docker podman nerdctl", docker),
     code("docker-compose podman-compose", |call| compose(call, call.args)),
-    table(
-        "minikube kind k3d colima limactl vagrant multipass virsh",
-        Syntax::exact(""),
-        &CONTAINER,
-        &[
-            ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
-            ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
-        ],
-    ),
+    table("minikube kind k3d colima limactl vagrant multipass virsh", Syntax::PLAIN, &CONTAINER).rows(&[
+        ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
+        ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
+    ]),
 ];
 
-static DOCKER: Table = Table::new(
-    Syntax::exact("-f= --filter= --format="),
-    &CONTAINER,
-    &[
-        ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
-        (
-            "container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du",
-            &READ,
-        ),
-        ("push, image|manifest push, build|buildx --push", &PUBLISH),
-        ("login|logout", &STORE),
-        ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
-        ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
-    ],
-);
+static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CONTAINER).rows(&[
+    ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
+    (
+        "container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du",
+        &READ,
+    ),
+    ("push, image|manifest push, build|buildx --push", &PUBLISH),
+    ("login|logout", &STORE),
+    ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
+    ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
+]);
 
-static COMPOSE: Table = Table::new(
-    Syntax::exact("-t= --timeout= --rmi="),
-    &CONTAINER,
-    &[
-        ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
-        ("push", &PUBLISH),
-        ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
-    ],
-)
-.dry_run("--dry-run");
+static COMPOSE: Table = Table::new(Syntax::exact("-t= --timeout= --rmi="), &CONTAINER).dry_run("--dry-run").rows(&[
+    ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
+    ("push", &PUBLISH),
+    ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
+]);
 
 const RUN_OPTIONS: &str = "-v= --volume= --mount= -e= --env= --env-file= -p= --publish= -w= --workdir= -u= --user= --name= \
     --network= --net= --entrypoint= --platform= -l= --label= -m= --memory= --cpus= --gpus= -h= --hostname= --add-host= \
@@ -83,7 +69,7 @@ fn docker(call: &mut Call) {
         "compose" => compose(call, args),
         "run" | "exec" | "create" => start(call, args),
         verb => {
-            let options = if verb == "rm" { Syntax::exact("") } else { DOCKER.syntax }.parse(globals.tail(0));
+            let options = if verb == "rm" { Syntax::PLAIN } else { DOCKER.syntax }.parse(globals.tail(0));
             DOCKER.judge_options(call, &options);
             // As in `docker rm -f $(docker ps -aq)`, which takes everybody's.
             if verb == "rm" && options.has("-f --force") && options.operands.iter().any(|name| **name == [HOLE]) {

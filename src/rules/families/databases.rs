@@ -27,8 +27,6 @@ rules! {
         .examples(&["psql -c 'DROP TABLE users'", "mysql -e 'delete from orders'", "redis-cli FLUSHALL", "mongosh --eval 'db.dropDatabase()'"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
     code("psql pgcli", |call| {
         client(
@@ -53,41 +51,20 @@ pub static PROGRAMS: &[Program] = &[
     always("dropdb dropuser pg_dropcluster pg_resetwal", &DB_DESTROY),
     always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
     always("pg_isready", &QUERY),
-    table("pg_ctl pg_ctlcluster", ANY, &SERVICE, &[("** status", &QUERY)]),
-    table(
-        "pg_restore",
-        Syntax::exact("-d= -h= -p= -U= -j= -f="),
-        &DB_WRITE,
-        &[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)],
-    ),
-    table("mongorestore mongoimport", ANY, &DB_WRITE, &[("--drop", &DB_DESTROY)]).dry_run("--dryRun"),
-    table(
-        "mysqladmin mariadb-admin",
-        Syntax::exact("-u= -h= -P= -p?"),
-        &DB_WRITE,
-        &[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)],
-    ),
-    table(
-        "etcdctl",
-        ANY,
-        &DB_WRITE,
-        &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)],
-    ),
-    table(
-        "rabbitmqctl",
-        ANY,
-        &DB_WRITE,
-        &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)],
-    ),
-    table(
-        "kafka-topics kafka-consumer-groups kafka-acls kafka-configs",
-        ANY,
-        &DB_WRITE,
-        &[
-            ("--list|--describe, --reset-offsets !--execute", &QUERY),
-            ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
-        ],
-    ),
+    table("pg_ctl pg_ctlcluster", Syntax::PLAIN, &SERVICE).rows(&[("** status", &QUERY)]),
+    table("pg_restore", Syntax::exact("-d= -h= -p= -U= -j= -f="), &DB_WRITE)
+        .rows(&[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)]),
+    table("mongorestore mongoimport", Syntax::PLAIN, &DB_WRITE).dry_run("--dryRun").rows(&[("--drop", &DB_DESTROY)]),
+    table("mysqladmin mariadb-admin", Syntax::exact("-u= -h= -P= -p?"), &DB_WRITE)
+        .rows(&[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)]),
+    table("etcdctl", Syntax::PLAIN, &DB_WRITE)
+        .rows(&[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
+    table("rabbitmqctl", Syntax::PLAIN, &DB_WRITE)
+        .rows(&[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
+    table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", Syntax::PLAIN, &DB_WRITE).rows(&[
+        ("--list|--describe, --reset-offsets !--execute", &QUERY),
+        ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
+    ]),
     always("kafka-delete-records", &DB_DESTROY),
 ];
 

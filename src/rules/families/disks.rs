@@ -18,65 +18,38 @@ rules! {
         .examples(&["mkfs.ext4 /dev/sdb1", "fdisk /dev/sda", "zfs destroy tank/data", "lvremove vg/data"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
     code("mkfs mke2fs mkswap mkdosfs mkntfs newfs", format),
     always("blkdiscard cfdisk lvremove vgremove pvremove lvreduce pvcreate", &FORMAT),
     always("lvcreate lvextend vgcreate vgextend vgchange lvchange resize2fs tune2fs partprobe fstrim", &CONFIGURE),
     always("lvs vgs pvs lvdisplay vgdisplay pvdisplay dumpe2fs smartctl", &READ),
-    table("fdisk sfdisk gdisk", ANY, &FORMAT, &[("-l|--list|-d|--dump|-J|--json", &READ)]),
-    table("sgdisk", ANY, &FORMAT, &[("-p|--print !-Z|-z|-d|-n|-o|--zap-all|--delete", &READ)]),
-    table(
-        "parted",
-        ANY,
-        &FORMAT,
-        &[("-l|--list, * print, * unit * print", &READ), ("** mklabel|mkpart|rm|resizepart", &FORMAT)],
-    ),
-    table("wipefs", ANY, &READ, &[("-a|--all|-o|--offset !-n|--no-act", &FORMAT)]),
-    table("fsck e2fsck xfs_repair badblocks", ANY, &CONFIGURE, &[("-N, -n !-w", &READ), ("-w|-L", &FORMAT)]),
-    table("losetup", ANY, &CONFIGURE, &[("$ !-D", &READ)]),
-    table(
-        "hdparm",
-        ANY,
-        &CONFIGURE,
-        &[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)],
-    ),
-    table("nvme", ANY, &READ, &[("format|sanitize|delete-ns|write*", &FORMAT)]),
-    table(
-        "mdadm",
-        ANY,
-        &CONFIGURE,
-        &[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)],
-    ),
-    table(
-        "cryptsetup",
-        ANY,
-        &CONFIGURE,
-        &[
-            ("status|luksDump|isLuks", &READ),
-            ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
-        ],
-    ),
-    table(
-        "zfs zpool dmsetup",
-        ANY,
-        &CONFIGURE,
-        &[
-            ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
-            ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
-        ],
-    ),
-    table("btrfs", ANY, &CONFIGURE, &[("* list|show|df|usage|status", &READ), ("sub*|device delete|remove", &FORMAT)]),
-    table(
-        "diskutil",
-        ANY,
-        &CONFIGURE,
-        &[
-            ("list|info, apfs list", &READ),
-            ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),
-        ],
-    ),
+    table("fdisk sfdisk gdisk", Syntax::PLAIN, &FORMAT).rows(&[("-l|--list|-d|--dump|-J|--json", &READ)]),
+    table("sgdisk", Syntax::PLAIN, &FORMAT).rows(&[("-p|--print !-Z|-z|-d|-n|-o|--zap-all|--delete", &READ)]),
+    table("parted", Syntax::PLAIN, &FORMAT)
+        .rows(&[("-l|--list, * print, * unit * print", &READ), ("** mklabel|mkpart|rm|resizepart", &FORMAT)]),
+    table("wipefs", Syntax::PLAIN, &READ).rows(&[("-a|--all|-o|--offset !-n|--no-act", &FORMAT)]),
+    table("fsck e2fsck xfs_repair badblocks", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("-N, -n !-w", &READ), ("-w|-L", &FORMAT)]),
+    table("losetup", Syntax::PLAIN, &CONFIGURE).rows(&[("$ !-D", &READ)]),
+    table("hdparm", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)]),
+    table("nvme", Syntax::PLAIN, &READ).rows(&[("format|sanitize|delete-ns|write*", &FORMAT)]),
+    table("mdadm", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)]),
+    table("cryptsetup", Syntax::PLAIN, &CONFIGURE).rows(&[
+        ("status|luksDump|isLuks", &READ),
+        ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
+    ]),
+    table("zfs zpool dmsetup", Syntax::PLAIN, &CONFIGURE).rows(&[
+        ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
+        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
+    ]),
+    table("btrfs", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("* list|show|df|usage|status", &READ), ("sub*|device delete|remove", &FORMAT)]),
+    table("diskutil", Syntax::PLAIN, &CONFIGURE).rows(&[
+        ("list|info, apfs list", &READ),
+        ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),
+    ]),
 ];
 
 /// An image in the workspace or temp is only a file.

@@ -34,7 +34,7 @@ pub static PROGRAMS: &[Program] = &[
     code("rimraf del-cli trash trash-put", remove_trees),
     code("gio", |call| match call.args {
         [verb, rest @ ..] if listed("trash remove", verb) => {
-            call.delete_all(&Syntax::exact("").parse(rest).operands, Depth::Tree)
+            call.delete_all(&Syntax::PLAIN.parse(rest).operands, Depth::Tree)
         }
         _ => call.hit(&super::general::RUN),
     }),
@@ -57,7 +57,7 @@ fn rm(call: &mut Call) {
 
 /// These expand their own globs.
 fn remove_trees(call: &mut Call) {
-    for word in call.options(Syntax::exact("")).operands {
+    for word in call.options(Syntax::PLAIN).operands {
         let found = word.find_byteset(b"*?").and_then(|_| call.reader.glob(word)).filter(|found| !found.is_empty());
         found.unwrap_or_else(|| vec![word.into()]).iter().for_each(|word| call.delete(word, Depth::Tree));
     }

@@ -39,28 +39,23 @@ const SYNTAX: Syntax = Syntax::exact(
      --body-file= --title= -m= --message= --description= --json= --visibility= --notes=",
 );
 
-static COMMANDS: Table = Table::new(
-    SYNTAX,
-    &FORGE_WRITE,
-    &[
-        ("$, version|completion, config get|list, alias list", &READ),
-        ("status|search|browse, * list|ls|view|status|diff|checks|watch|trace|get|verify|lint, * *-list", &QUERY),
-        ("pr|mr checkout|co, repo clone, run|release download, gist clone", &GIT_FETCH),
-        ("repo set-default", &RUN),
-        ("pr|mr create|new|edit|update|comment|note|review|approve|ready|close|reopen|merge", &PR_WRITE),
-        ("pr merge --admin", &FORGE_BYPASS),
-        ("auth login|logout|refresh|switch|setup-git, secret set", &STORE),
-        ("auth token, auth status -t|--show-token", &REVEAL),
-        ("repo sync --force", &GIT_FORCE_PUSH),
-        ("repo delete", &REPOSITORY_DELETE),
-        ("secret|ssh-key|gpg-key delete|remove", &ERASE),
-        (
-            "issue|mr|release|gist|run|variable|project|codespace|ci|label delete|delete-asset, repo deploy-key delete",
-            &FORGE_DELETE,
-        ),
-    ],
-)
-.dry_run("--dry-run");
+static COMMANDS: Table = Table::new(SYNTAX, &FORGE_WRITE).dry_run("--dry-run").rows(&[
+    ("$, version|completion, config get|list, alias list", &READ),
+    ("status|search|browse, * list|ls|view|status|diff|checks|watch|trace|get|verify|lint, * *-list", &QUERY),
+    ("pr|mr checkout|co, repo clone, run|release download, gist clone", &GIT_FETCH),
+    ("repo set-default", &RUN),
+    ("pr|mr create|new|edit|update|comment|note|review|approve|ready|close|reopen|merge", &PR_WRITE),
+    ("pr merge --admin", &FORGE_BYPASS),
+    ("auth login|logout|refresh|switch|setup-git, secret set", &STORE),
+    ("auth token, auth status -t|--show-token", &REVEAL),
+    ("repo sync --force", &GIT_FORCE_PUSH),
+    ("repo delete", &REPOSITORY_DELETE),
+    ("secret|ssh-key|gpg-key delete|remove", &ERASE),
+    (
+        "issue|mr|release|gist|run|variable|project|codespace|ci|label delete|delete-asset, repo deploy-key delete",
+        &FORGE_DELETE,
+    ),
+]);
 
 fn forge(call: &mut Call) {
     let options = call.options(SYNTAX);

@@ -22,95 +22,57 @@ rules! {
         .examples(&["terraform state rm aws_db_instance.main", "terraform force-unlock 1234"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
     code("terraform tofu terragrunt", terraform),
-    table(
-        "pulumi",
-        Syntax::exact("-s= --stack= -C= --cwd="),
-        &DEPLOY,
-        &[
-            (
-                "$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get",
-                &QUERY,
-            ),
-            ("new|install, stack select, config set", &RUN),
-            ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
-            ("state delete", &FORGET),
-        ],
-    ),
-    table(
-        "cdk cdktf sam serverless sls sst copilot amplify",
-        ANY,
-        &RUN,
-        &[
-            ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
-            ("destroy|delete|remove, * delete", &CLOUD_DELETE),
-        ],
-    ),
-    table("ansible-playbook", ANY, &DEPLOY, &[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
+    table("pulumi", Syntax::exact("-s= --stack= -C= --cwd="), &DEPLOY).rows(&[
+        ("$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get", &QUERY),
+        ("new|install, stack select, config set", &RUN),
+        ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
+        ("state delete", &FORGET),
+    ]),
+    table("cdk cdktf sam serverless sls sst copilot amplify", Syntax::PLAIN, &RUN).rows(&[
+        ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
+        ("destroy|delete|remove, * delete", &CLOUD_DELETE),
+    ]),
+    table("ansible-playbook", Syntax::PLAIN, &DEPLOY)
+        .rows(&[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
     code("ansible", ansible),
-    table(
-        "vercel",
-        ANY,
-        &DEPLOY,
-        &[
-            ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
-            ("dev|build|link|pull, env pull", &RUN),
-            ("rm|remove, * rm|remove", &CLOUD_DELETE),
-        ],
-    ),
-    table(
-        "netlify firebase heroku",
-        Syntax::exact("-a= --app= --project="),
-        &CLOUD_CHANGE,
-        &[
-            ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
-            ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
-            ("deploy", &DEPLOY),
-            ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
-        ],
-    ),
+    table("vercel", Syntax::PLAIN, &DEPLOY).rows(&[
+        ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
+        ("dev|build|link|pull, env pull", &RUN),
+        ("rm|remove, * rm|remove", &CLOUD_DELETE),
+    ]),
+    table("netlify firebase heroku", Syntax::exact("-a= --app= --project="), &CLOUD_CHANGE).rows(&[
+        ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
+        ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
+        ("deploy", &DEPLOY),
+        ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
+    ]),
     code("fly flyctl wrangler railway doctl hcloud linode-cli", |call| with_sql(call, &HOSTING, "d1 execute !--local")),
-    table(
-        "supabase",
-        ANY,
-        &CLOUD_CHANGE,
-        &[
-            ("status, * list", &QUERY),
-            ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
-            ("db reset, stop --no-backup", &RESET),
-            ("* delete, storage rm", &CLOUD_DELETE),
-        ],
-    ),
+    table("supabase", Syntax::PLAIN, &CLOUD_CHANGE).rows(&[
+        ("status, * list", &QUERY),
+        ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
+        ("db reset, stop --no-backup", &RESET),
+        ("* delete, storage rm", &CLOUD_DELETE),
+    ]),
 ];
 
-static HOSTING: Table = Table::new(
-    Syntax::exact("-a= --app= --command="),
-    &CLOUD_CHANGE,
-    &[
-        ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
-        ("dev|init|types|link, pages dev, ** --local", &RUN),
-        ("deploy|publish|up", &DEPLOY),
-        ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
-    ],
-)
-.dry_run("--dry-run");
+static HOSTING: Table = Table::new(Syntax::exact("-a= --app= --command="), &CLOUD_CHANGE).dry_run("--dry-run").rows(&[
+    ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
+    ("dev|init|types|link, pages dev, ** --local", &RUN),
+    ("deploy|publish|up", &DEPLOY),
+    ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
+]);
 
-static TERRAFORM: Table = Table::new(
-    Syntax::words("-var= -var-file= -target= -out="),
-    &DEPLOY,
-    &[
+static TERRAFORM: Table =
+    Table::new(Syntax::words("-var= -var-file= -target= -out="), &DEPLOY).dry_run("-dry-run").rows(&[
         ("$, version|validate|graph|providers|console, fmt -check, workspace list|show", &READ),
         ("show|output, plan !-out, state list|show|pull", &QUERY),
         ("fmt !-check, plan -out, workspace select|new", &RUN),
         ("init|get", &FETCH),
         ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
         ("state rm|push, force-unlock, workspace delete", &FORGET),
-    ],
-)
-.dry_run("-dry-run");
+    ]);
 
 fn terraform(call: &mut Call) {
     let is_prefix = |arg: &&bstr::BString| {

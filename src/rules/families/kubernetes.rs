@@ -30,25 +30,21 @@ pub static PROGRAMS: &[Program] = &[
         "helm helmfile",
         Syntax::exact("-n= --namespace= --kube-context= --kubeconfig= -f= --values= --set= -e="),
         &APPLY,
-        &[
-            ("$, version|env|template|lint|completion, repo|plugin list", &READ),
-            ("list|ls|status|get|history|show|search|diff", &QUERY),
-            ("create|package|pull|dependency|dep, repo add|update|remove|index", &RUN),
-            ("uninstall|delete|del|un|destroy", &DELETE),
-        ],
     )
-    .dry_run("--dry-run"),
-    table("kustomize", Syntax::exact(""), &RUN, &[("build|version !-o", &READ)]),
-    table(
-        "argocd flux eksctl kops kubeadm velero skaffold istioctl",
-        Syntax::exact("-n="),
-        &APPLY,
-        &[
+    .dry_run("--dry-run")
+    .rows(&[
+        ("$, version|env|template|lint|completion, repo|plugin list", &READ),
+        ("list|ls|status|get|history|show|search|diff", &QUERY),
+        ("create|package|pull|dependency|dep, repo add|update|remove|index", &RUN),
+        ("uninstall|delete|del|un|destroy", &DELETE),
+    ]),
+    table("kustomize", Syntax::PLAIN, &RUN).rows(&[("build|version !-o", &READ)]),
+    table("argocd flux eksctl kops kubeadm velero skaffold istioctl", Syntax::exact("-n="), &APPLY)
+        .dry_run("--dry-run")
+        .rows(&[
             ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
             ("delete|uninstall|reset, * delete", &DELETE),
-        ],
-    )
-    .dry_run("--dry-run"),
+        ]),
 ];
 
 const SYNTAX: Syntax = Syntax::exact(
@@ -56,15 +52,14 @@ const SYNTAX: Syntax = Syntax::exact(
      --selector= -c= --container= --request-timeout= -v=",
 );
 
-static KUBECTL: Table = Table::new(SYNTAX, &APPLY, &[
+static KUBECTL: Table = Table::new(SYNTAX, &APPLY).dry_run("--dry-run").rows(&[
     ("$, completion|kustomize, config view|current-context|get-*", &READ),
     ("get|describe|logs|top|explain|version|cluster-info|api-*|diff|events|wait|whoami, auth can-i|whoami, rollout status|history", &QUERY),
     ("config use-context|set*|unset|delete-*|rename-context", &CONFIGURE),
     ("exec|attach|debug|port-forward|proxy|cp|rsh", &LOG_IN),
     ("config view --raw", &REVEAL),
     ("delete|delete-project|drain, replace --force, apply --prune", &DELETE),
-])
-.dry_run("--dry-run");
+]);
 
 fn kubectl(call: &mut Call) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());

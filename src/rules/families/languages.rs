@@ -31,8 +31,6 @@ rules! {
         .examples(&["npm unpublish shop@1.0.0", "cargo yank --version 1.0.0", "gem yank shop -v 1.0.0"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
@@ -40,116 +38,72 @@ pub static PROGRAMS: &[Program] = &[
         "rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc eslint pytest ruff mypy ninja meson bazel",
         &RUN,
     ),
-    table("rustup", ANY, &GLOBAL, &[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
-    table(
-        "go",
-        Syntax::words("-C="),
-        &RUN,
-        &[
-            ("version|doc|list, env !-w !-u, mod graph|why", &READ),
-            ("get, mod tidy|edit", &DEPEND),
-            ("mod download|vendor", &FETCH),
-            ("install, env -w|-u", &GLOBAL),
-        ],
-    ),
-    table("gofmt", Syntax::words(""), &READ, &[("-w", &RUN)]),
-    table(
-        "pip",
-        Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="),
-        &RUN,
-        &[
+    table("rustup", Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
+    table("go", Syntax::words("-C="), &RUN).rows(&[
+        ("version|doc|list, env !-w !-u, mod graph|why", &READ),
+        ("get, mod tidy|edit", &DEPEND),
+        ("mod download|vendor", &FETCH),
+        ("install, env -w|-u", &GLOBAL),
+    ]),
+    table("gofmt", Syntax::words(""), &READ).rows(&[("-w", &RUN)]),
+    table("pip", Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="), &RUN)
+        .dry_run("--dry-run")
+        .rows(&[
             ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
             ("index|search", &QUERY),
             ("install $, download", &FETCH),
             ("install|uninstall *", &DEPEND),
             ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
-        ],
-    )
-    .dry_run("--dry-run"),
-    table("twine flit", ANY, &RUN, &[("upload|publish", &PUBLISH)]),
-    table(
-        "gem",
-        ANY,
-        &RUN,
-        &[
-            ("list|info|which|env|environment|contents|outdated|search", &READ),
-            ("install|uninstall|update|cleanup|pristine", &GLOBAL),
-            ("push|owner", &PUBLISH),
-            ("yank", &UNPUBLISH),
-        ],
-    ),
-    table(
-        "composer",
-        ANY,
-        &RUN,
-        &[
-            ("show|outdated|why|licenses", &READ),
-            ("install", &FETCH),
-            ("require|remove|update", &DEPEND),
-            ("global|self-update", &GLOBAL),
-        ],
-    ),
-    table(
-        "mvn mvnw gradle gradlew sbt",
-        Syntax::words("-x= -pl= -f= -p="),
-        &RUN,
-        &[
-            ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
-            ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
-            ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
-        ],
-    )
-    .dry_run("--dry-run"),
-    table(
-        "dotnet",
-        ANY,
-        &RUN,
-        &[
-            ("restore", &FETCH),
-            ("add|remove ** package", &DEPEND),
-            ("tool -g|--global, workload install", &GLOBAL),
-            ("nuget push", &PUBLISH),
-            ("nuget delete", &UNPUBLISH),
-            ("ef database update", &MIGRATE),
-            ("ef database drop, ef database update 0", &RESET),
-        ],
-    ),
-    table(
-        "mix",
-        ANY,
-        &RUN,
-        &[
-            ("deps.get", &FETCH),
-            ("deps.update", &DEPEND),
-            ("hex.publish", &PUBLISH),
-            ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
-            ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
-        ],
-    ),
-    table(
-        "dart flutter pod",
-        ANY,
-        &RUN,
-        &[("pub add|remove|upgrade", &DEPEND), ("pub global", &GLOBAL), ("pub publish, trunk push", &PUBLISH)],
-    )
-    .dry_run("--dry-run"),
+        ]),
+    table("twine flit", Syntax::PLAIN, &RUN).rows(&[("upload|publish", &PUBLISH)]),
+    table("gem", Syntax::PLAIN, &RUN).rows(&[
+        ("list|info|which|env|environment|contents|outdated|search", &READ),
+        ("install|uninstall|update|cleanup|pristine", &GLOBAL),
+        ("push|owner", &PUBLISH),
+        ("yank", &UNPUBLISH),
+    ]),
+    table("composer", Syntax::PLAIN, &RUN).rows(&[
+        ("show|outdated|why|licenses", &READ),
+        ("install", &FETCH),
+        ("require|remove|update", &DEPEND),
+        ("global|self-update", &GLOBAL),
+    ]),
+    table("mvn mvnw gradle gradlew sbt", Syntax::words("-x= -pl= -f= -p="), &RUN).dry_run("--dry-run").rows(&[
+        ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
+        ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
+        ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
+    ]),
+    table("dotnet", Syntax::PLAIN, &RUN).rows(&[
+        ("restore", &FETCH),
+        ("add|remove ** package", &DEPEND),
+        ("tool -g|--global, workload install", &GLOBAL),
+        ("nuget push", &PUBLISH),
+        ("nuget delete", &UNPUBLISH),
+        ("ef database update", &MIGRATE),
+        ("ef database drop, ef database update 0", &RESET),
+    ]),
+    table("mix", Syntax::PLAIN, &RUN).rows(&[
+        ("deps.get", &FETCH),
+        ("deps.update", &DEPEND),
+        ("hex.publish", &PUBLISH),
+        ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
+        ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
+    ]),
+    table("dart flutter pod", Syntax::PLAIN, &RUN).dry_run("--dry-run").rows(&[
+        ("pub add|remove|upgrade", &DEPEND),
+        ("pub global", &GLOBAL),
+        ("pub publish, trunk push", &PUBLISH),
+    ]),
     code("cmake", cmake),
-    table(
-        "pyenv rbenv nodenv nvm fnm asdf volta sdk corepack",
-        ANY,
-        &RUN,
-        &[
-            ("version|versions|which|list|ls|current|root|prefix", &READ),
-            ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
-        ],
-    ),
-    table("pre-commit lefthook", ANY, &RUN, &[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
+    table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", Syntax::PLAIN, &RUN).rows(&[
+        ("version|versions|which|list|ls|current|root|prefix", &READ),
+        ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
+    ]),
+    table("pre-commit lefthook", Syntax::PLAIN, &RUN).rows(&[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
 ];
 
-static CARGO: Table = Table::new(
-    Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path= --target-dir="),
-    &RUN,
-    &[
+static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= --manifest-path= --target-dir="), &RUN)
+    .rows(&[
         ("$, tree|metadata|version|pkgid|locate-project, install --list, fmt --check", &READ),
         ("search|info, owner --list", &QUERY),
         ("fetch|vendor", &FETCH),
@@ -159,10 +113,9 @@ static CARGO: Table = Table::new(
         ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
         ("yank !--undo", &UNPUBLISH),
         ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
-    ],
-);
+    ]);
 
-static CMAKE: Table = Table::new(ANY, &RUN, &[("--install !--prefix", &GLOBAL)]);
+static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
 
 fn cmake(call: &mut Call) {
     CMAKE.judge(call);

@@ -17,98 +17,51 @@ rules! {
         .examples(&["prisma migrate reset", "drizzle-kit push --force", "rails db:drop", "php artisan migrate:fresh"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
-    table(
-        "prisma",
-        Syntax::exact("--schema= --name="),
-        &RUN,
-        &[
-            ("migrate status|diff", &QUERY),
-            ("migrate deploy|resolve, migrate dev !--create-only, db push|seed|execute", &MIGRATE),
-            ("migrate reset, db push --accept-data-loss|--force-reset", &RESET),
-        ],
-    ),
-    table("drizzle-kit", ANY, &RUN, &[("push*|migrate", &MIGRATE), ("push* --force, drop", &RESET)]),
-    table(
-        "rails rake",
-        ANY,
-        &RUN,
-        &[
-            (
-                "** db:migrate|db:migrate:up|db:migrate:down|db:migrate:redo|db:rollback|db:seed|db:create|db:prepare",
-                &MIGRATE,
-            ),
-            ("** db:drop*|db:reset*|db:purge*|db:setup|db:truncate_all|db:migrate:reset|db:seed:replant", &RESET),
-            ("** db:schema:load|db:structure:load, db:migrate VERSION=0, runner|r *.delete_all|*.destroy_all", &RESET),
-        ],
-    ),
-    table(
-        "manage.py django-admin",
-        Syntax::exact("--settings= --database="),
-        &RUN,
-        &[("migrate !--plan !--check, loaddata", &MIGRATE), ("flush|reset_db|reset_schema, migrate * zero", &RESET)],
-    ),
-    table(
-        "alembic flask",
-        Syntax::exact("-c= --config= -n= -x= --app="),
-        &RUN,
-        &[("** upgrade|downgrade|stamp !--sql", &MIGRATE), ("** downgrade base !--sql", &RESET)],
-    ),
-    table(
-        "artisan",
-        ANY,
-        &RUN,
-        &[
-            ("migrate|migrate:rollback|db:seed !--pretend", &MIGRATE),
-            ("migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend", &RESET),
-        ],
-    ),
-    table(
-        "console",
-        ANY,
-        &RUN,
-        &[
-            ("doctrine:migrations:migrate|doctrine:schema:update", &MIGRATE),
-            ("doctrine:database:drop|doctrine:schema:drop, doctrine:fixtures:load !--append", &RESET),
-        ],
-    ),
-    table(
-        "knex sequelize sequelize-cli typeorm mikro-orm",
-        Syntax::exact("-d= --env= --knexfile="),
-        &RUN,
-        &[
-            (
-                "migrate:latest|migrate:up|migrate:down|migrate:rollback|seed:run|db:migrate|db:migrate:undo|db:seed*",
-                &MIGRATE,
-            ),
-            ("migration:run|migration:revert|migration:up|migration:down|schema:sync|db:create", &MIGRATE),
-            ("migrate:rollback --all, db:drop|db:migrate:undo:all|schema:drop|schema:fresh|migration:fresh", &RESET),
-        ],
-    ),
-    table(
-        "flyway liquibase",
-        Syntax::words(""),
-        &RUN,
-        &[("** migrate|update|undo|rollback*|baseline|repair", &MIGRATE), ("** clean|dropAll|drop-all", &RESET)],
-    ),
-    table(
-        "diesel sqlx",
-        Syntax::exact("--database-url= -D="),
-        &RUN,
-        &[
-            ("migration|migrate run|revert|redo, setup, database|db create|setup", &MIGRATE),
-            ("database|db reset|drop, migration revert|redo -a|--all", &RESET),
-        ],
-    ),
-    table(
-        "goose dbmate migrate atlas",
-        Syntax::words("-path= -database= -source= -dir= -u= -url="),
-        &RUN,
-        &[
-            ("** up|down|migrate|rollback|redo|apply|force|goto $, ** up|down *, * apply", &MIGRATE),
-            ("** drop|reset|clean, down -all, ** down-to 0", &RESET),
-        ],
-    ),
+    table("prisma", Syntax::exact("--schema= --name="), &RUN).rows(&[
+        ("migrate status|diff", &QUERY),
+        ("migrate deploy|resolve, migrate dev !--create-only, db push|seed|execute", &MIGRATE),
+        ("migrate reset, db push --accept-data-loss|--force-reset", &RESET),
+    ]),
+    table("drizzle-kit", Syntax::PLAIN, &RUN).rows(&[("push*|migrate", &MIGRATE), ("push* --force, drop", &RESET)]),
+    table("rails rake", Syntax::PLAIN, &RUN).rows(&[
+        (
+            "** db:migrate|db:migrate:up|db:migrate:down|db:migrate:redo|db:rollback|db:seed|db:create|db:prepare",
+            &MIGRATE,
+        ),
+        ("** db:drop*|db:reset*|db:purge*|db:setup|db:truncate_all|db:migrate:reset|db:seed:replant", &RESET),
+        ("** db:schema:load|db:structure:load, db:migrate VERSION=0, runner|r *.delete_all|*.destroy_all", &RESET),
+    ]),
+    table("manage.py django-admin", Syntax::exact("--settings= --database="), &RUN).rows(&[
+        ("migrate !--plan !--check, loaddata", &MIGRATE),
+        ("flush|reset_db|reset_schema, migrate * zero", &RESET),
+    ]),
+    table("alembic flask", Syntax::exact("-c= --config= -n= -x= --app="), &RUN)
+        .rows(&[("** upgrade|downgrade|stamp !--sql", &MIGRATE), ("** downgrade base !--sql", &RESET)]),
+    table("artisan", Syntax::PLAIN, &RUN).rows(&[
+        ("migrate|migrate:rollback|db:seed !--pretend", &MIGRATE),
+        ("migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend", &RESET),
+    ]),
+    table("console", Syntax::PLAIN, &RUN).rows(&[
+        ("doctrine:migrations:migrate|doctrine:schema:update", &MIGRATE),
+        ("doctrine:database:drop|doctrine:schema:drop, doctrine:fixtures:load !--append", &RESET),
+    ]),
+    table("knex sequelize sequelize-cli typeorm mikro-orm", Syntax::exact("-d= --env= --knexfile="), &RUN).rows(&[
+        (
+            "migrate:latest|migrate:up|migrate:down|migrate:rollback|seed:run|db:migrate|db:migrate:undo|db:seed*",
+            &MIGRATE,
+        ),
+        ("migration:run|migration:revert|migration:up|migration:down|schema:sync|db:create", &MIGRATE),
+        ("migrate:rollback --all, db:drop|db:migrate:undo:all|schema:drop|schema:fresh|migration:fresh", &RESET),
+    ]),
+    table("flyway liquibase", Syntax::words(""), &RUN)
+        .rows(&[("** migrate|update|undo|rollback*|baseline|repair", &MIGRATE), ("** clean|dropAll|drop-all", &RESET)]),
+    table("diesel sqlx", Syntax::exact("--database-url= -D="), &RUN).rows(&[
+        ("migration|migrate run|revert|redo, setup, database|db create|setup", &MIGRATE),
+        ("database|db reset|drop, migration revert|redo -a|--all", &RESET),
+    ]),
+    table("goose dbmate migrate atlas", Syntax::words("-path= -database= -source= -dir= -u= -url="), &RUN).rows(&[
+        ("** up|down|migrate|rollback|redo|apply|force|goto $, ** up|down *, * apply", &MIGRATE),
+        ("** drop|reset|clean, down -all, ** down-to 0", &RESET),
+    ]),
 ];

@@ -43,24 +43,20 @@ rules! {
 
 pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
 
-static COMMANDS: Table = Table::new(
-    Syntax::exact("-C="),
-    &OWN_COMMAND,
-    &[
-        ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
-        ("lane sign-off, lane close --sign-off", &SUPERVISE),
-        ("init --user", &SET_UP_USER),
-        ("uninstall, snapshots prune", &SWITCH_OFF),
-        (
-            "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions",
-            &READ,
-        ),
-        (
-            "lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list",
-            &READ,
-        ),
-    ],
-);
+static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
+    ("approve|deny|revoke|trust|reseal, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
+    ("lane sign-off, lane close --sign-off", &SUPERVISE),
+    ("init --user", &SET_UP_USER),
+    ("uninstall, snapshots prune", &SWITCH_OFF),
+    (
+        "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|wait|contract|shell-init|completions",
+        &READ,
+    ),
+    (
+        "lane list|show|path|diff|providers|evidence, lane stash list, session list|show, pr status|checks, key|supervisor show|status|list",
+        &READ,
+    ),
+]);
 
 fn lanekeeper(call: &mut Call) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());

@@ -19,7 +19,7 @@ pub static PROGRAMS: &[Program] = &[
     code("pipx conda mamba micromamba mise", |call| manager(call, &ACCOUNT)),
     code("npm-run-all run-s run-p", |call| {
         call.hit(&RUN);
-        call.options(Syntax::exact("")).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
+        call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
     }),
     code("direnv aws-vault devbox", with_environment),
     code("doppler infisical", |call| {
@@ -38,10 +38,8 @@ pub static PROGRAMS: &[Program] = &[
 const NODE_SYNTAX: Syntax =
     Syntax::exact("--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --loglevel= --tag= --location=");
 
-static NODE: Table = Table::new(
-    NODE_SYNTAX,
-    &RUN,
-    &[
+static NODE: Table =
+    Table::new(NODE_SYNTAX, &RUN).dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack").rows(&[
         ("ls|list|ll|why|explain|root|prefix|bin|fund|get, run $, config get|list|ls, pkg get, $ -v", &READ),
         ("view|info|show|search|outdated|whoami|ping, audit $, owner|dist-tag ls", &QUERY),
         ("install|i $, ci", &FETCH),
@@ -51,38 +49,27 @@ static NODE: Table = Table::new(
         ("login|logout|adduser|token", &STORE),
         ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
         ("unpublish", &UNPUBLISH),
-    ],
-)
-.dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack");
+    ]);
 
 const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --python= --project= --directory= --group= \
     --extra= --env-file= -n= --name= -e= --environment=";
 
-static PROJECT: Table = Table::new(
-    Syntax::exact("--directory= -C= --project= --python="),
-    &RUN,
-    &[
+static PROJECT: Table =
+    Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN).dry_run("--dry-run").rows(&[
         ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
         ("install|sync|lock", &FETCH),
         ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
         ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
         ("publish", &PUBLISH),
-    ],
-)
-.dry_run("--dry-run");
+    ]);
 
-static ACCOUNT: Table = Table::new(
-    Syntax::exact("-n= --name="),
-    &GLOBAL,
-    &[
-        ("$, list|ls|info|search|current|which|where, env list|export", &READ),
-        ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
-    ],
-)
-.dry_run("--dry-run");
+static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL).dry_run("--dry-run").rows(&[
+    ("$, list|ls|info|search|current|which|where, env list|export", &READ),
+    ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
+]);
 
 static SECRET_STORE: Table =
-    Table::new(Syntax::exact(""), &RUN, &[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
+    Table::new(Syntax::PLAIN, &RUN).rows(&[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut Call, args: &[BString]) {

@@ -26,62 +26,34 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("ssh-keygen", ssh_keygen),
     code("openssl", openssl),
-    table("ssh-add", Syntax::exact(""), &STORE, &[("-l|-L", &READ)]),
-    table(
-        "gpg",
-        Syntax::gnu("--export"),
-        &RUN,
-        &[
-            ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
-            ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
-            (
-                "--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys",
-                &STORE,
-            ),
-            ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
-        ],
-    ),
-    table(
-        "vault bao",
-        Syntax::words(""),
-        &STORE,
-        &[
-            ("status|list|version, * list, token lookup", &QUERY),
-            ("read, kv get, print token", &REVEAL),
-            ("delete, * delete|destroy|disable|revoke, kv metadata delete, operator seal", &ERASE),
-        ],
-    ),
-    table(
-        "pass gopass",
-        Syntax::exact(""),
-        &REVEAL,
-        &[
-            ("$, ls|list|find", &READ),
-            ("insert|add|edit|generate|init|mv|cp|git", &STORE),
-            ("rm|remove|delete", &ERASE),
-        ],
-    ),
-    table(
-        "op bw",
-        Syntax::exact(""),
-        &STORE,
-        &[
-            ("whoami|status, * list", &QUERY),
-            ("read|get|export, item|document get", &REVEAL),
-            ("delete, * delete|rm", &ERASE),
-        ],
-    ),
-    table(
-        "security",
-        Syntax::exact(""),
-        &STORE,
-        &[
-            ("find-*|list-*|show-*|verify-*", &READ),
-            ("find-* -w|-g, dump-keychain|export", &REVEAL),
-            ("delete-*", &ERASE),
-        ],
-    ),
-    table("secret-tool", Syntax::exact(""), &STORE, &[("lookup|search", &REVEAL), ("clear", &ERASE)]),
+    table("ssh-add", Syntax::PLAIN, &STORE).rows(&[("-l|-L", &READ)]),
+    table("gpg", Syntax::gnu("--export"), &RUN).rows(&[
+        ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
+        ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
+        ("--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys", &STORE),
+        ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
+    ]),
+    table("vault bao", Syntax::words(""), &STORE).rows(&[
+        ("status|list|version, * list, token lookup", &QUERY),
+        ("read, kv get, print token", &REVEAL),
+        ("delete, * delete|destroy|disable|revoke, kv metadata delete, operator seal", &ERASE),
+    ]),
+    table("pass gopass", Syntax::PLAIN, &REVEAL).rows(&[
+        ("$, ls|list|find", &READ),
+        ("insert|add|edit|generate|init|mv|cp|git", &STORE),
+        ("rm|remove|delete", &ERASE),
+    ]),
+    table("op bw", Syntax::PLAIN, &STORE).rows(&[
+        ("whoami|status, * list", &QUERY),
+        ("read|get|export, item|document get", &REVEAL),
+        ("delete, * delete|rm", &ERASE),
+    ]),
+    table("security", Syntax::PLAIN, &STORE).rows(&[
+        ("find-*|list-*|show-*|verify-*", &READ),
+        ("find-* -w|-g, dump-keychain|export", &REVEAL),
+        ("delete-*", &ERASE),
+    ]),
+    table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
 
 fn ssh_keygen(call: &mut Call) {

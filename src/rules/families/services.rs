@@ -17,19 +17,14 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// Other verbs, such as `dev` and `listen`, mostly work on the project.
-static SERVICE: Table = Table::new(
-    Syntax::words("-q= --query= -n= --name="),
-    &RUN,
-    &[
-        ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
-        ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
-        ("deploy, job run", &DEPLOY),
-        ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
-        ("mirror --remove, indices clear", &CLOUD_DELETE),
-    ],
-)
-.dry_run("--dry-run");
+static SERVICE: Table = Table::new(Syntax::words("-q= --query= -n= --name="), &RUN).dry_run("--dry-run").rows(&[
+    ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
+    ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
+    ("deploy, job run", &DEPLOY),
+    ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
+    ("mirror --remove, indices clear", &CLOUD_DELETE),
+]);
 
-static BIG_QUERY: Table =
-    Table::new(Syntax::words(""), &CLOUD_CHANGE, &[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)])
-        .dry_run("--dry_run");
+static BIG_QUERY: Table = Table::new(Syntax::words(""), &CLOUD_CHANGE)
+    .dry_run("--dry_run")
+    .rows(&[("ls|show|head|version", &QUERY), ("rm|truncate", &CLOUD_DELETE)]);

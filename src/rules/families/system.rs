@@ -39,55 +39,36 @@ rules! {
         .examples(&["echo make | at noon", "crontab jobs.txt", "systemd-run make"]);
 }
 
-const ANY: Syntax = Syntax::exact("");
-
 pub static PROGRAMS: &[Program] = &[
     code("kill", kill),
-    table(
-        "pkill killall",
-        Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="),
-        &SIGNAL,
-        &[
-            ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
-            ("** lanekeeper* !-0", &super::own::SWITCH_OFF),
-            ("-0 !-f, $ -l", &READ),
-        ],
-    ),
+    table("pkill killall", Syntax::exact("-u= -U= -s= -P= -g= -t= --signal= --user="), &SIGNAL).rows(&[
+        ("$ -u|-U|--user, .|init|systemd|launchd", &KILL_ALL),
+        ("** lanekeeper* !-0", &super::own::SWITCH_OFF),
+        ("-0 !-f, $ -l", &READ),
+    ]),
     always("killall5", &KILL_ALL),
     always("renice kill-port", &SIGNAL),
-    table("fuser", ANY, &READ, &[("-k|--kill", &SIGNAL)]),
-    table(
-        "systemctl",
-        Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="),
-        &SERVICE,
-        &[
-            ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
-            ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
-            ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
-        ],
-    ),
-    table("service rc-service invoke-rc.d", ANY, &SERVICE, &[("* status, --status-all", &READ)]),
-    table(
-        "launchctl supervisorctl pm2 loginctl",
-        ANY,
-        &SERVICE,
-        &[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)],
-    ),
-    table("nginx apachectl apache2ctl", ANY, &SERVICE, &[("-t|-T|-v|-V, configtest|status", &READ)]),
-    table(
-        "journalctl",
-        Syntax::gnu(""),
-        &READ,
-        &[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)],
-    ),
-    table("dmesg", ANY, &READ, &[("-c|-C|--clear|--read-clear", &CONFIGURE)]),
-    table("tmutil", ANY, &CONFIGURE, &[("list*|status|latestbackup", &READ), ("delete*", &ERASE_RECORDS)]),
+    table("fuser", Syntax::PLAIN, &READ).rows(&[("-k|--kill", &SIGNAL)]),
+    table("systemctl", Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="), &SERVICE).rows(&[
+        ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
+        ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
+        ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
+    ]),
+    table("service rc-service invoke-rc.d", Syntax::PLAIN, &SERVICE).rows(&[("* status, --status-all", &READ)]),
+    table("launchctl supervisorctl pm2 loginctl", Syntax::PLAIN, &SERVICE)
+        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)]),
+    table("nginx apachectl apache2ctl", Syntax::PLAIN, &SERVICE).rows(&[("-t|-T|-v|-V, configtest|status", &READ)]),
+    table("journalctl", Syntax::gnu(""), &READ)
+        .rows(&[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),
+    table("dmesg", Syntax::PLAIN, &READ).rows(&[("-c|-C|--clear|--read-clear", &CONFIGURE)]),
+    table("tmutil", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("list*|status|latestbackup", &READ), ("delete*", &ERASE_RECORDS)]),
     code("crontab", crontab),
     always("reboot poweroff halt kexec", &POWER),
-    table("shutdown", ANY, &POWER, &[("-c|--show", &CONFIGURE)]),
-    table("init telinit", ANY, &RUN, &[("0|1|6|s|S", &POWER)]),
+    table("shutdown", Syntax::PLAIN, &POWER).rows(&[("-c|--show", &CONFIGURE)]),
+    table("init telinit", Syntax::PLAIN, &RUN).rows(&[("0|1|6|s|S", &POWER)]),
     always("userdel deluser groupdel delgroup chpasswd visudo vipw", &ACCOUNT),
-    table("passwd", ANY, &ACCOUNT, &[("-S|--status", &READ)]),
+    table("passwd", Syntax::PLAIN, &ACCOUNT).rows(&[("-S|--status", &READ)]),
     code("usermod useradd adduser gpasswd", account),
     always(
         "groupadd addgroup groupmod chsh chage umount swapoff modprobe insmod rmmod update-rc.d chkconfig ldconfig \
@@ -95,53 +76,37 @@ pub static PROGRAMS: &[Program] = &[
          a2ensite a2dissite certbot osascript",
         &CONFIGURE,
     ),
-    table("mount swapon", Syntax::gnu("-t= -o="), &CONFIGURE, &[("$ !-a|--all", &READ)]),
+    table("mount swapon", Syntax::gnu("-t= -o="), &CONFIGURE).rows(&[("$ !-a|--all", &READ)]),
     code("sysctl", |call| {
         if call.args.iter().any(|arg| arg.contains(&b'=') || listed("-w -p --system --load", arg)) {
             call.hit(&CONFIGURE);
         }
     }),
-    table(
-        "hostnamectl timedatectl localectl resolvectl",
-        ANY,
-        &READ,
-        &[("set-*|flush-*|revert, hostname *", &CONFIGURE)],
-    ),
-    table("defaults gsettings dconf", ANY, &READ, &[("write|delete|import|set|reset*|load", &CONFIGURE)]),
-    table("update-alternatives", ANY, &CONFIGURE, &[("--list|--display|--query|--get-selections", &READ)]),
-    table("ip", Syntax::words("-n="), &READ, &[("* add|del|delete|set|change|replace|flush|exec", &CONFIGURE)]),
-    table("ifconfig", ANY, &READ, &[("* *", &CONFIGURE)]),
-    table(
-        "route arp nmcli",
-        ANY,
-        &READ,
-        &[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)],
-    ),
-    table(
-        "iptables ip6tables",
-        Syntax::gnu("-t= -j= -p= -m="),
-        &CONFIGURE,
-        &[("-L|-S|-C|--list|--list-rules|--check", &READ), ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES)],
-    ),
-    table("nft", ANY, &CONFIGURE, &[("list", &READ), ("flush, delete table", &DEFENCES)]),
-    table("ufw", ANY, &CONFIGURE, &[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)])
-        .dry_run("--dry-run"),
-    table(
-        "firewall-cmd",
-        ANY,
-        &CONFIGURE,
-        &[
-            ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
-            ("--panic-on", &DEFENCES),
-        ],
-    ),
-    table("pfctl", Syntax::exact("-s= -F= -f="), &CONFIGURE, &[("-s", &READ), ("-d|-F", &DEFENCES)]),
-    table(
-        "setenforce csrutil spctl",
-        ANY,
-        &CONFIGURE,
-        &[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)],
-    ),
+    table("hostnamectl timedatectl localectl resolvectl", Syntax::PLAIN, &READ)
+        .rows(&[("set-*|flush-*|revert, hostname *", &CONFIGURE)]),
+    table("defaults gsettings dconf", Syntax::PLAIN, &READ)
+        .rows(&[("write|delete|import|set|reset*|load", &CONFIGURE)]),
+    table("update-alternatives", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("--list|--display|--query|--get-selections", &READ)]),
+    table("ip", Syntax::words("-n="), &READ).rows(&[("* add|del|delete|set|change|replace|flush|exec", &CONFIGURE)]),
+    table("ifconfig", Syntax::PLAIN, &READ).rows(&[("* *", &CONFIGURE)]),
+    table("route arp nmcli", Syntax::PLAIN, &READ)
+        .rows(&[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)]),
+    table("iptables ip6tables", Syntax::gnu("-t= -j= -p= -m="), &CONFIGURE).rows(&[
+        ("-L|-S|-C|--list|--list-rules|--check", &READ),
+        ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES),
+    ]),
+    table("nft", Syntax::PLAIN, &CONFIGURE).rows(&[("list", &READ), ("flush, delete table", &DEFENCES)]),
+    table("ufw", Syntax::PLAIN, &CONFIGURE)
+        .dry_run("--dry-run")
+        .rows(&[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)]),
+    table("firewall-cmd", Syntax::PLAIN, &CONFIGURE).rows(&[
+        ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
+        ("--panic-on", &DEFENCES),
+    ]),
+    table("pfctl", Syntax::exact("-s= -F= -f="), &CONFIGURE).rows(&[("-s", &READ), ("-d|-F", &DEFENCES)]),
+    table("setenforce csrutil spctl", Syntax::PLAIN, &CONFIGURE)
+        .rows(&[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)]),
 ];
 
 fn kill(call: &mut Call) {

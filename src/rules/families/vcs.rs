@@ -14,30 +14,16 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    table(
-        "hg",
-        Syntax::gnu("-R= -m= -r="),
-        &RUN,
-        &[
-            ("status|st|log|diff|cat|annotate|summary|id|root|heads|branches, purge -p|--print", &READ),
-            ("push", &GIT_PUSH),
-            ("purge|clean !-p|--print, update|up|checkout -C|--clean, revert|strip --no-backup", &DISCARD),
-        ],
-    ),
-    table(
-        "svn",
-        Syntax::exact("-m= -r="),
-        &RUN,
-        &[
-            ("status|st|log|diff|cat|blame|info|list|ls", &READ),
-            ("commit|ci|import", &GIT_PUSH),
-            ("revert, cleanup --remove-unversioned", &DISCARD),
-        ],
-    ),
-    table(
-        "jj",
-        Syntax::exact("-R= -m= -r="),
-        &RUN,
-        &[("status|st|log|diff|show, op log", &READ), ("git push !--dry-run", &GIT_PUSH)],
-    ),
+    table("hg", Syntax::gnu("-R= -m= -r="), &RUN).rows(&[
+        ("status|st|log|diff|cat|annotate|summary|id|root|heads|branches, purge -p|--print", &READ),
+        ("push", &GIT_PUSH),
+        ("purge|clean !-p|--print, update|up|checkout -C|--clean, revert|strip --no-backup", &DISCARD),
+    ]),
+    table("svn", Syntax::exact("-m= -r="), &RUN).rows(&[
+        ("status|st|log|diff|cat|blame|info|list|ls", &READ),
+        ("commit|ci|import", &GIT_PUSH),
+        ("revert, cleanup --remove-unversioned", &DISCARD),
+    ]),
+    table("jj", Syntax::exact("-R= -m= -r="), &RUN)
+        .rows(&[("status|st|log|diff|show, op log", &READ), ("git push !--dry-run", &GIT_PUSH)]),
 ];

@@ -37,7 +37,7 @@ pub fn run_builtin(call: &mut Call) {
         }
         "read" | "mapfile" | "readarray" | "getopts" => read(call),
         "trap" => {
-            let options = call.options(Syntax::exact("").leading());
+            let options = call.options(Syntax::PLAIN.leading());
             if let [action, _, ..] = options.operands[..] {
                 Rc::make_mut(&mut call.reader.scope.traps).extend((action != "-").then(|| action.to_owned()));
             }
@@ -59,7 +59,7 @@ pub fn run_builtin(call: &mut Call) {
 }
 
 fn change_folder(call: &mut Call) {
-    let options = call.options(Syntax::exact("").leading());
+    let options = call.options(Syntax::PLAIN.leading());
     let reader = &mut *call.reader;
     let old = reader.scope.cwd.clone();
     if call.name == "pushd" {
@@ -87,7 +87,7 @@ fn change_folder(call: &mut Call) {
 }
 
 fn declare(call: &mut Call) {
-    let options = call.options(Syntax::exact(""));
+    let options = call.options(Syntax::PLAIN);
     if options.operands.is_empty() {
         return call.print_secret();
     }
@@ -124,7 +124,7 @@ fn alias(call: &mut Call) {
 }
 
 fn unset(call: &mut Call) {
-    let options = call.options(Syntax::exact(""));
+    let options = call.options(Syntax::PLAIN);
     for name in &options.operands {
         if options.has("-f") {
             Rc::make_mut(&mut call.reader.scope.functions).remove(*name);

@@ -235,7 +235,7 @@ impl Git<'_, '_, '_> {
         match options.word(0) {
             "" | "status" | "summary" => {}
             "foreach" => {
-                let command = Syntax::exact("").leading().parse(options.after(0)).tail(0);
+                let command = Syntax::PLAIN.leading().parse(options.after(0)).tail(0);
                 self.call.shell_with(&joined(command), |scope| (scope.cwd, scope.origin) = (None, Origin::Script));
             }
             // A snapshot of this repository holds nothing of a submodule's, so no discard is listed.
