@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::spec::{Moment, Spec, Tool};
+use super::spec::{ClientSpec, Moment, Tool};
 use super::table::CLIENTS;
 use crate::names::{UnknownName, normal};
 use crate::sys::Environment;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(into = "&'static str", try_from = "String")]
-pub struct Client(&'static Spec);
+pub struct Client(&'static ClientSpec);
 
 impl Client {
     pub fn all() -> impl Iterator<Item = Self> {
@@ -77,9 +77,9 @@ impl Client {
 }
 
 impl std::ops::Deref for Client {
-    type Target = Spec;
+    type Target = ClientSpec;
 
-    fn deref(&self) -> &Spec {
+    fn deref(&self) -> &ClientSpec {
         self.0
     }
 }

@@ -11,5 +11,5 @@ mod tool;
 
 pub use client::Client;
 pub use payload::{Event, Payload};
-pub use spec::{Attach, Entry, Moment, ShimRoute};
+pub use spec::{Attach, EntryShape, Moment, ShimRoute};
 pub use tool::{FileAccess, ToolCall};

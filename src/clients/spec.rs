@@ -2,7 +2,7 @@
 
 type Words = &'static [&'static str];
 
-pub struct Spec {
+pub struct ClientSpec {
     /// Sessions and receipts store it, so it never changes.
     pub name: &'static str,
     pub aliases: Words,
@@ -38,7 +38,7 @@ pub struct Spec {
     pub scratch: Words,
     pub credentials: Words,
 
-    pub entry: Entry,
+    pub entry: EntryShape,
     /// The events that our hook is installed for.
     pub events: &'static [(&'static str, Moment)],
     /// Those that are understood if someone installs it for them.
@@ -66,7 +66,7 @@ pub struct Spec {
 
 /// The shape of our hook in a client's settings.
 #[derive(Clone, Copy)]
-pub enum Entry {
+pub enum EntryShape {
     /// `{"hooks": [{"type", "command", "timeout"}]}`, with the timeout in units of which this many make a second.
     Group { per_second: u64 },
     /// `{"command", "timeout", "failClosed"}`, in a file with a `version`.

@@ -1,9 +1,9 @@
 //! The clients. A command with several clients' markers belongs to the first.
 
-use super::spec::{Attach, Dialect, Entry, Moment, ShimRoute, Sign, Spec, Tool};
+use super::spec::{Attach, ClientSpec, Dialect, EntryShape, Moment, ShimRoute, Sign, Tool};
 
 /// What an entry leaves unsaid. Each gives its own `name`, `folder`, `project_file` and `user_file`.
-const USUAL: Spec = Spec {
+const USUAL: ClientSpec = ClientSpec {
     name: "",
     aliases: &[],
     programs: &[],
@@ -22,7 +22,7 @@ const USUAL: Spec = Spec {
     memory_folders: &[],
     scratch: &[],
     credentials: &[],
-    entry: Entry::Group { per_second: 1 },
+    entry: EntryShape::Group { per_second: 1 },
     events: &[("PreToolUse", Moment::BeforeTool), ("SessionStart", Moment::SessionStart)],
     other_events: &[],
     tools: &[],
@@ -41,8 +41,8 @@ const USUAL: Spec = Spec {
 /// Instructions that many clients read, or one that has no entry.
 pub const OTHER_INSTRUCTION_FILES: &[&str] = &["AGENTS.md", ".windsurfrules"];
 
-pub static CLIENTS: &[Spec] = &[
-    Spec {
+pub static CLIENTS: &[ClientSpec] = &[
+    ClientSpec {
         name: "claude",
         aliases: &["claude-code"],
         programs: &["claude"],
@@ -79,7 +79,7 @@ pub static CLIENTS: &[Spec] = &[
         off_setting: Some(("disableAllHooks", true)),
         ..USUAL
     },
-    Spec {
+    ClientSpec {
         name: "codex",
         programs: &["codex"],
         server_arguments: &["app-server"],
@@ -103,7 +103,7 @@ pub static CLIENTS: &[Spec] = &[
         note: Some("Codex skips it until you trust it: start codex and enter /hooks."),
         ..USUAL
     },
-    Spec {
+    ClientSpec {
         name: "gemini",
         aliases: &["gemini-cli"],
         programs: &["gemini", "gemini.js"],
@@ -116,7 +116,7 @@ pub static CLIENTS: &[Spec] = &[
         instruction_files: &["GEMINI.md"],
         scratch: &[".gemini/tmp"],
         credentials: &[".gemini/oauth_creds.json"],
-        entry: Entry::Group { per_second: 1000 },
+        entry: EntryShape::Group { per_second: 1000 },
         events: &[("BeforeTool", Moment::BeforeTool), ("SessionStart", Moment::SessionStart)],
         tools: &[
             (Tool::Shell, &["run_shell_command"]),
@@ -134,7 +134,7 @@ pub static CLIENTS: &[Spec] = &[
         note: Some("It runs only in folders that the client trusts."),
         ..USUAL
     },
-    Spec {
+    ClientSpec {
         name: "cursor",
         aliases: &["cursor-agent"],
         programs: &["cursor-agent"],
@@ -146,7 +146,7 @@ pub static CLIENTS: &[Spec] = &[
         other_settings: &["cursor/hooks.json"],
         instruction_files: &[".cursorrules"],
         memory_folders: &[".cursor/rules"],
-        entry: Entry::Command,
+        entry: EntryShape::Command,
         events: &[("beforeShellExecution", Moment::Before("shell")), ("preToolUse", Moment::BeforeTool)],
         other_events: &[("beforeReadFile", Moment::Before("read")), ("beforeMCPExecution", Moment::BeforeTool)],
         tools: &[
@@ -162,7 +162,7 @@ pub static CLIENTS: &[Spec] = &[
         note: Some("It runs only in folders that the client trusts."),
         ..USUAL
     },
-    Spec {
+    ClientSpec {
         name: "copilot",
         programs: &["copilot"],
         markers: &["COPILOT_CLI", "COPILOT_AGENT"],
@@ -175,7 +175,7 @@ pub static CLIENTS: &[Spec] = &[
         hook_folders: &[".github/hooks", ".copilot/hooks"],
         instruction_files: &["copilot-instructions.md"],
         memory_folders: &[".github/instructions"],
-        entry: Entry::Bash,
+        entry: EntryShape::Bash,
         events: &[("preToolUse", Moment::BeforeTool)],
         tools: &[
             (Tool::Shell, &["bash", "powershell", "run_in_terminal"]),
@@ -193,7 +193,7 @@ pub static CLIENTS: &[Spec] = &[
         project_note: Some("With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true."),
         ..USUAL
     },
-    Spec {
+    ClientSpec {
         name: "opencode",
         // Its plug-ins run in a server that also holds people's terminal panes, which have `OPENCODE_TERMINAL`.
         programs: &[],
@@ -204,7 +204,7 @@ pub static CLIENTS: &[Spec] = &[
         user_file: ".config/opencode/plugins/lanekeeper.js",
         moved_by: Some(("XDG_CONFIG_HOME", ".config")),
         hook_folders: &[".opencode/plugin", ".opencode/plugins", "opencode/plugin", "opencode/plugins"],
-        entry: Entry::Plugin(include_str!("../../hooks/opencode.js")),
+        entry: EntryShape::Plugin(include_str!("../../hooks/opencode.js")),
         events: &[("tool.execute.before", Moment::BeforeTool)],
         tools: &[
             (Tool::Shell, &["bash", "shell"]),
@@ -227,7 +227,7 @@ mod tests {
     fn each_entry_is_whole_and_has_names_of_its_own() {
         let mut taken = std::collections::BTreeSet::new();
         for spec in CLIENTS {
-            let Spec { name, folder, project_file, user_file, .. } = *spec;
+            let ClientSpec { name, folder, project_file, user_file, .. } = *spec;
             assert!(![name, folder, project_file, user_file].contains(&""), "{name}");
             assert!(spec.moved_by.is_none_or(|(_, start)| user_file.starts_with(start)), "{name}");
             assert!(

@@ -15,7 +15,7 @@ use bstr::{BStr, BString};
 use crate::policy;
 use crate::repo::facts::{self, Facts};
 use crate::repo::{Location, Repo};
-use crate::rules::{Checkout, Entry, Kind, Landmarks, World};
+use crate::rules::{CheckoutPaths, FileInfo, FileKind, Landmarks, World};
 use crate::store::Store;
 use crate::sys::Environment;
 use crate::sys::fs::resolve;
@@ -55,7 +55,7 @@ pub struct Disk<'a> {
     bounds: &'a Bounds,
     cwd: OnceCell<PathBuf>,
     landmarks: OnceCell<Landmarks>,
-    entries: Memo<Option<Entry>>,
+    entries: Memo<Option<FileInfo>>,
     /// `None` for a folder that is too large to keep.
     listings: Memo<Option<Listing>>,
     locations: Memo<Option<Location>>,
@@ -63,7 +63,7 @@ pub struct Disk<'a> {
     repositories: Memo<Option<Rc<Facts>>>,
 }
 
-type Listing = Rc<[(OsString, Kind)]>;
+type Listing = Rc<[(OsString, FileKind)]>;
 
 /// Answers already given, by the path asked about.
 #[derive(Default)]
@@ -117,12 +117,12 @@ impl<'a> Disk<'a> {
     }
 }
 
-fn kind_of(found: fs::FileType) -> Kind {
+fn kind_of(found: fs::FileType) -> FileKind {
     match () {
-        () if found.is_file() => Kind::File,
-        () if found.is_dir() => Kind::Folder,
-        () if found.is_symlink() => Kind::Link,
-        () => Kind::Special,
+        () if found.is_file() => FileKind::File,
+        () if found.is_dir() => FileKind::Folder,
+        () if found.is_symlink() => FileKind::Link,
+        () => FileKind::Special,
     }
 }
 
@@ -147,10 +147,10 @@ impl World for Disk<'_> {
         })
     }
 
-    fn entry(&self, path: &Path) -> Option<Entry> {
+    fn entry(&self, path: &Path) -> Option<FileInfo> {
         self.entries.get(path, || {
             let found = fs::symlink_metadata(path).ok()?;
-            Some(Entry {
+            Some(FileInfo {
                 kind: kind_of(found.file_type()),
                 len: found.len(),
                 identity: (found.dev(), found.ino()),
@@ -160,10 +160,10 @@ impl World for Disk<'_> {
     }
 
     fn link_target(&self, path: &Path) -> Option<PathBuf> {
-        self.entry(path).filter(|entry| entry.kind == Kind::Link).and_then(|_| fs::read_link(path).ok())
+        self.entry(path).filter(|entry| entry.kind == FileKind::Link).and_then(|_| fs::read_link(path).ok())
     }
 
-    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, Kind)> {
+    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, FileKind)> {
         const MOST_KEPT: usize = 1000;
         let read = |most| -> Vec<_> {
             let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok).take(most);
@@ -182,13 +182,13 @@ impl World for Disk<'_> {
         Some(bytes)
     }
 
-    fn checkout(&self, path: &Path) -> Option<Checkout> {
-        self.location(path).map(|found| Checkout { top: found.top().to_owned(), common_dir: found.common_dir })
+    fn checkout(&self, path: &Path) -> Option<CheckoutPaths> {
+        self.location(path).map(|found| CheckoutPaths { top: found.top().to_owned(), common_dir: found.common_dir })
     }
 
-    fn is_ignored(&self, path: &Path, kind: Kind) -> bool {
+    fn is_ignored(&self, path: &Path, kind: FileKind) -> bool {
         let facts = path.parent().and_then(|folder| self.facts(folder));
-        facts.is_some_and(|facts| facts.is_ignored(path, kind == Kind::Folder))
+        facts.is_some_and(|facts| facts.is_ignored(path, kind == FileKind::Folder))
     }
 
     fn is_tracked(&self, path: &Path) -> bool {

@@ -24,4 +24,4 @@ pub use paths::{is_output_file, is_output_folder};
 pub use reader::Origin;
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
 pub use text::quoted;
-pub use world::{Checkout, Entry, Kind, Landmarks, World};
+pub use world::{CheckoutPaths, FileInfo, FileKind, Landmarks, World};

@@ -15,7 +15,7 @@
 use bstr::BStr;
 
 use super::options::{Options, Syntax};
-use super::reader::Call;
+use super::reader::ProgramCall;
 use super::text::Text;
 use super::{Rule, Tier};
 
@@ -28,7 +28,7 @@ pub struct Program {
 pub enum Judge {
     Always(&'static Rule),
     Table(Table),
-    Code(fn(&mut Call)),
+    Code(fn(&mut ProgramCall)),
 }
 
 pub type Rows = &'static [(&'static str, &'static Rule)];
@@ -46,7 +46,7 @@ pub const fn always(names: &'static str, rule: &'static Rule) -> Program {
     Program { names, judge: Judge::Always(rule) }
 }
 
-pub const fn code(names: &'static str, judge: fn(&mut Call)) -> Program {
+pub const fn code(names: &'static str, judge: fn(&mut ProgramCall)) -> Program {
     Program { names, judge: Judge::Code(judge) }
 }
 
@@ -87,12 +87,12 @@ impl Table {
         self.dry_run.is_some_and(|pattern| matches(pattern, options))
     }
 
-    pub fn judge(&self, call: &mut Call) {
+    pub fn judge(&self, call: &mut ProgramCall) {
         let options = call.options(self.syntax);
         self.judge_options(call, &options);
     }
 
-    pub fn judge_options(&self, call: &mut Call, options: &Options) {
+    pub fn judge_options(&self, call: &mut ProgramCall, options: &Options) {
         let asks_help =
             options.has("--help") || options.word(0) == "help" || call.args.last().is_some_and(|last| last == "-h");
         if asks_help && call.name != "shutdown" || self.is_dry_run(options) {

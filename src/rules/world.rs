@@ -13,16 +13,16 @@ pub trait World {
     fn landmarks(&self) -> &Landmarks;
 
     /// What is at `path`. A link is not followed.
-    fn entry(&self, path: &Path) -> Option<Entry>;
+    fn entry(&self, path: &Path) -> Option<FileInfo>;
     fn link_target(&self, path: &Path) -> Option<PathBuf>;
     /// Up to `most` of a folder's entries, in no order.
-    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, Kind)>;
+    fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, FileKind)>;
     /// Up to `most` bytes of a regular file.
     fn read(&self, file: &Path, most: usize) -> Option<Vec<u8>>;
 
     /// The repository that holds `path`.
-    fn checkout(&self, path: &Path) -> Option<Checkout>;
-    fn is_ignored(&self, path: &Path, kind: Kind) -> bool;
+    fn checkout(&self, path: &Path) -> Option<CheckoutPaths>;
+    fn is_ignored(&self, path: &Path, kind: FileKind) -> bool;
     /// Whether the index has this file, or any file in this folder.
     fn is_tracked(&self, path: &Path) -> bool;
     /// Each value of a key, as git in `dir` would find them.
@@ -43,8 +43,8 @@ pub struct Landmarks {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Entry {
-    pub kind: Kind,
+pub struct FileInfo {
+    pub kind: FileKind,
     pub len: u64,
     /// Device and inode: the same for every spelling of its name.
     pub identity: (u64, u64),
@@ -53,7 +53,7 @@ pub struct Entry {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum FileKind {
     File,
     Folder,
     Link,
@@ -62,7 +62,7 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Checkout {
+pub struct CheckoutPaths {
     pub top: PathBuf,
     /// The git folder that all checkouts of the repository share.
     pub common_dir: PathBuf,

@@ -4,7 +4,7 @@ use bstr::{BStr, BString};
 
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Depth, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
 
@@ -16,7 +16,7 @@ pub static PROGRAMS: &[Program] = &[
     code("gzip gunzip pigz bzip2 bunzip2 xz unxz zstd unzstd lz4 compress uncompress brotli", compress),
 ];
 
-fn tar(call: &mut Call) {
+fn tar(call: &mut ProgramCall) {
     // The old form has no dash, and its values follow in the order of its letters.
     let mut args = call.args.to_vec();
     if let Some((letters, mut rest)) = call.args.split_first().filter(|(first, _)| !first.starts_with(b"-")) {
@@ -50,7 +50,7 @@ fn tar(call: &mut Call) {
     commands.chain(options.values("--to-command -I --use-compress-program")).for_each(|text| call.shell(text));
 }
 
-fn zip(call: &mut Call) {
+fn zip(call: &mut ProgramCall) {
     let end = call.args.iter().position(|arg| arg == "-x" || arg == "-i").unwrap_or(call.args.len());
     let options = Syntax::exact("-P= -b= -n= -t=").parse(&call.args[..end]);
     call.read_all(options.operands_from(1));
@@ -60,14 +60,14 @@ fn zip(call: &mut Call) {
     options.operand(0).filter(|file| *file != "-").into_iter().for_each(|file| call.fill(file, WriteKind::Edit));
 }
 
-fn unzip(call: &mut Call) {
+fn unzip(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-d= -P="));
     if !options.has("-l -t -p -c -v -z -Z") {
         call.write(options.value("-d").unwrap_or(".".into()), WriteKind::Touch);
     }
 }
 
-fn seven_zip(call: &mut Call) {
+fn seven_zip(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-o? -p? -m? -t? -x? -i? -s?"));
     match options.word(0) {
         "x" | "e" => drop(call.write(options.value("-o").unwrap_or(".".into()), WriteKind::Touch)),
@@ -82,7 +82,7 @@ fn seven_zip(call: &mut Call) {
     }
 }
 
-fn compress(call: &mut Call) {
+fn compress(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-S= --suffix= -o= -T="));
     if options.has("-c --stdout --to-stdout") {
         call.read_all(&options.operands);

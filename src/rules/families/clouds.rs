@@ -11,7 +11,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Depth, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches, table};
 
 rules! {
@@ -82,7 +82,7 @@ static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --inclu
     ]);
 
 /// `copies` matches the commands whose operands, from `first` on, are sources and a target.
-fn with_storage(call: &mut Call, table: &Table, copies: &str, first: usize) {
+fn with_storage(call: &mut ProgramCall, table: &Table, copies: &str, first: usize) {
     let options = call.options(table.syntax);
     match options.operands_from(first).split_last().filter(|_| matches(copies, &options) && !table.is_dry_run(&options))
     {
@@ -107,7 +107,7 @@ fn is_remote(word: &BStr) -> bool {
     word.contains(&b':')
 }
 
-fn download(call: &mut Call, options: &Options, target: &BStr) {
+fn download(call: &mut ProgramCall, options: &Options, target: &BStr) {
     call.hit(&QUERY);
     call.taint.downloaded = true;
     call.write_all(&[target], WriteKind::Replace);

@@ -11,7 +11,7 @@ use crate::rules::Tier;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, table};
 use crate::rules::text::{HOLE, listed};
 
@@ -59,7 +59,7 @@ const RUN_OPTIONS: &str = "-v= --volume= --mount= -e= --env= --env-file= -p= --p
     --cap-add= --cap-drop= --device= --restart= --pid= --ipc= --pull= --security-opt= --shm-size= --tmpfs= --ulimit= \
     --volumes-from= --link= --log-driver= --dns= --expose= --group-add= --userns= --index= --health-cmd=";
 
-fn docker(call: &mut Call) {
+fn docker(call: &mut ProgramCall) {
     let syntax = Syntax::exact("-H= --host= -c= --context= --config= -l= --log-level= --url= --connection=");
     let globals = call.options(syntax.leading());
     let skip = usize::from(globals.word(0) == "container");
@@ -92,7 +92,7 @@ fn docker(call: &mut Call) {
     }
 }
 
-fn compose(call: &mut Call, args: &[BString]) {
+fn compose(call: &mut ProgramCall, args: &[BString]) {
     let syntax =
         "-f= --file= -p= --project-name= --profile= --env-file= --project-directory= --ansi= --progress= --parallel=";
     let globals = Syntax::exact(syntax).leading().parse(args);
@@ -104,14 +104,14 @@ fn compose(call: &mut Call, args: &[BString]) {
 }
 
 /// `run` and `exec`: options, an image or container, then a command.
-fn start(call: &mut Call, args: &[BString]) {
+fn start(call: &mut ProgramCall, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
     call.hit(if escapes(call, &options) { &ESCAPE } else { &CONTAINER });
     let entrypoint = options.value("--entrypoint").map(BString::from);
     call.run_with(&[entrypoint.as_slice(), options.after(0)].concat(), |scope| scope.enter_remote());
 }
 
-fn escapes(call: &Call, options: &Options) -> bool {
+fn escapes(call: &ProgramCall, options: &Options) -> bool {
     let (volumes, mounts) = (options.values("-v --volume"), options.values("--mount"));
     let bound =
         volumes.iter().filter(|volume| !volume.ends_with(b":ro")).filter_map(|volume| volume.split_str(":").next());

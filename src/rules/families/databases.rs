@@ -10,7 +10,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind};
-use crate::rules::reader::{Call, Stream};
+use crate::rules::reader::{ProgramCall, Stream};
 use crate::rules::table::{Program, Table, always, code, matches, table};
 use crate::rules::text::{Text, joined, listed};
 
@@ -69,7 +69,7 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
-fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
+fn programs(call: &mut ProgramCall, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     let mut streams: Vec<Stream> = files.iter().map(|file| call.content(file)).collect();
     if texts.is_empty() && files.is_empty() {
         streams.push(call.input.clone());
@@ -77,7 +77,7 @@ fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     texts.iter().map(|text| (*text).into()).chain(streams.iter().map(|stream| call.reader.text_of(stream))).collect()
 }
 
-fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
+fn client(call: &mut ProgramCall, syntax: Syntax, texts: &str, files: &str) {
     let options = call.options(syntax);
     call.hit(&QUERY);
     if options.has("-l --list -V") {
@@ -91,7 +91,7 @@ fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
 }
 
 /// Judges SQL that a server will run.
-fn run_sql(call: &mut Call, text: &[u8]) {
+fn run_sql(call: &mut ProgramCall, text: &[u8]) {
     for statement in sql::statements(text) {
         match statement {
             Statement::Read => {}
@@ -104,7 +104,7 @@ fn run_sql(call: &mut Call, text: &[u8]) {
 }
 
 /// A database in a file is judged by where the file is, until something is dropped.
-fn embedded(call: &mut Call) {
+fn embedded(call: &mut ProgramCall) {
     let options = call.options(Syntax::words("-cmd= -c= -init= -separator= -newline= -nullvalue="));
     let file = options.operand(0).filter(|file| !file.is_empty() && *file != ":memory:");
     let is_kept = file
@@ -121,7 +121,7 @@ fn embedded(call: &mut Call) {
     }
 }
 
-fn redis(call: &mut Call) {
+fn redis(call: &mut ProgramCall) {
     const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
         lrange llen lindex smembers scard sismember zrange zcard zscore xrange xlen xinfo monitor slowlog memory select time";
     let options = call.options(Syntax::words("-h= -p= -a= -n= -u= -s= -r= -i= --user= --pass= --pattern=").leading());
@@ -143,7 +143,7 @@ fn redis(call: &mut Call) {
     }
 }
 
-fn mongo(call: &mut Call) {
+fn mongo(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("--eval= -f= --file= -u= -p= --host= --port="));
     let mut files = options.values("-f --file");
     files.extend(options.operands.iter().filter(|operand| operand.ends_with(b".js")));
@@ -161,7 +161,7 @@ fn mongo(call: &mut Call) {
     }
 }
 
-fn cypher(call: &mut Call) {
+fn cypher(call: &mut ProgramCall) {
     let options = call
         .options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
     call.hit(&QUERY);
@@ -176,7 +176,7 @@ fn cypher(call: &mut Call) {
     }
 }
 
-fn dump(call: &mut Call) {
+fn dump(call: &mut ProgramCall) {
     let syntax = if call.name.starts_with("pg_") { "-f= --file=" } else { "-o= --out= --result-file= -p?" };
     let options = call.options(Syntax::exact(syntax));
     call.hit(&QUERY);
@@ -184,7 +184,7 @@ fn dump(call: &mut Call) {
 }
 
 /// `queries` matches the commands that run SQL, from an option or else from their last operand.
-pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {
+pub fn with_sql(call: &mut ProgramCall, table: &Table, queries: &str) {
     let options = call.options(table.syntax);
     table.judge_options(call, &options);
     if matches(queries, &options) && !table.is_dry_run(&options) {

@@ -8,7 +8,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind, Zone};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, always, code, table};
 
 rules! {
@@ -53,7 +53,7 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// An image in the workspace or temp is only a file.
-fn format(call: &mut Call) {
+fn format(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-t= -L= -b= -O= -E= -m= -n= -U= -d="));
     let is_image = |word: &&bstr::BStr| {
         let path = call.reader.resolve(word, Last::Follow).filter(|path| call.reader.zone(path) != Zone::Outside);

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::catalog::programs;
 use super::{general, shells};
-use crate::rules::reader::{BUILTINS, Call, Dispatch, run_builtin};
+use crate::rules::reader::{BUILTINS, Dispatch, ProgramCall, run_builtin};
 use crate::rules::table::{Judge, Program};
 use crate::rules::text::{Text, listed};
 
@@ -27,7 +27,7 @@ fn spellings(name: &str) -> [&str; 4] {
     [name, gnu.unwrap_or_default(), unversioned, stem.map_or("", |(stem, _)| stem)]
 }
 
-fn judge(call: &mut Call) {
+fn judge(call: &mut ProgramCall) {
     let is_twin = (call.program.starts_with(b"/bin/") || call.program.starts_with(b"/usr/bin/"))
         && listed("echo printf pwd test true false", call.name);
     if listed(BUILTINS, call.program) || is_twin {
@@ -52,7 +52,7 @@ fn judge(call: &mut Call) {
     }
 }
 
-fn dispatch(call: &mut Call) {
+fn dispatch(call: &mut ProgramCall) {
     let found = spellings(call.name).into_iter().find_map(|name| Some((name, program(name)?)));
     // A disk that ignores case finds `RM`.
     let folded = || ["rm", "git", "sudo"].into_iter().find(|name| name.eq_ignore_ascii_case(call.name));

@@ -5,7 +5,7 @@ use bstr::{BStr, ByteSlice};
 use super::general::RUN;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
-use crate::rules::reader::{Call, Made, Stream};
+use crate::rules::reader::{Made, ProgramCall, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
 
@@ -19,7 +19,7 @@ pub static PROGRAMS: &[Program] = &[
     code("split csplit", split),
 ];
 
-fn sed(call: &mut Call) {
+fn sed(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-e= --expression= -f= --file= -l= -i? --in-place?"));
     // BSD sed takes the backup suffix as a word of its own.
     let skip =
@@ -41,7 +41,7 @@ fn sed(call: &mut Call) {
 }
 
 /// Finds the commands and flags that write a file (`w`) or run a command (`e`).
-fn sed_script(call: &mut Call, mut script: &[u8]) {
+fn sed_script(call: &mut ProgramCall, mut script: &[u8]) {
     fn past(text: &[u8], delimiter: u8) -> &[u8] {
         let mut escaped = false;
         let end = text.iter().position(|byte| {
@@ -76,7 +76,7 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
     }
 }
 
-fn tee(call: &mut Call) {
+fn tee(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     let appends = options.has("-a --append");
     for file in &options.operands {
@@ -90,13 +90,13 @@ fn tee(call: &mut Call) {
     call.output = Some(call.input.clone());
 }
 
-fn yq(call: &mut Call) {
+fn yq(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-o= -p= -I="));
     let files = options.operands_from(1 + usize::from(listed("e eval ea eval-all", options.word(0))));
     if options.has("-i --inplace --in-place") { call.write_all(files, WriteKind::Edit) } else { call.read_all(files) }
 }
 
-fn patch(call: &mut Call) {
+fn patch(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-p= -i= --input= -d= --directory= -o= --output= -r= -F="));
     if !options.has("--dry-run") {
         if call.input.taint.edits && options.has("-R --reverse") {
@@ -107,7 +107,7 @@ fn patch(call: &mut Call) {
     }
 }
 
-fn editor(call: &mut Call) {
+fn editor(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-c= --cmd= -u= -S= --eval="));
     call.hit(&RUN);
     let (commands, files): (Vec<&BStr>, Vec<_>) =
@@ -121,7 +121,7 @@ fn editor(call: &mut Call) {
     }
 }
 
-fn split(call: &mut Call) {
+fn split(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-a= -b= -C= -l= -n= -t= -f= --filter="));
     call.read_all(options.first_operand());
     let prefix = options.value("-f").or(options.operand(1).filter(|_| call.name == "split"));

@@ -6,13 +6,13 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::permissions::{OPEN_UP, opens_up};
 use crate::rules::Action::*;
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::table::WRITE;
 use crate::rules::paths::{Depth, Last, WriteKind, Zone, known_part};
-use crate::rules::reader::{Call, Made};
+use crate::rules::reader::{Made, ProgramCall};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
 
@@ -47,7 +47,7 @@ pub static PROGRAMS: &[Program] = &[
     code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), WriteKind::Edit)),
 ];
 
-fn rm(call: &mut Call) {
+fn rm(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     // An unknown word may be `-r`.
     let is_recursive = options.has("-r -R --recursive") || options.operands.iter().any(|word| **word == [HOLE]);
@@ -56,14 +56,14 @@ fn rm(call: &mut Call) {
 }
 
 /// These expand their own globs.
-fn remove_trees(call: &mut Call) {
+fn remove_trees(call: &mut ProgramCall) {
     for word in call.options(Syntax::PLAIN).operands {
         let found = word.find_byteset(b"*?").and_then(|_| call.reader.glob(word)).filter(|found| !found.is_empty());
         found.unwrap_or_else(|| vec![word.into()]).iter().for_each(|word| call.delete(word, Depth::Tree));
     }
 }
 
-fn shred(call: &mut Call) {
+fn shred(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-n= --iterations= -s= --size= --random-source="));
     for word in &options.operands {
         let path = call.write(word, WriteKind::Replace);
@@ -75,7 +75,7 @@ fn shred(call: &mut Call) {
 }
 
 /// Each source, with the path that it will have.
-fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BString)> {
+fn destinations<'a>(call: &ProgramCall, options: &Options<'a>) -> Vec<(&'a BStr, BString)> {
     let given = options.value("-t --target-directory");
     let (target, sources) = match (given, &options.operands[..]) {
         (Some(folder), sources) => (folder, sources),
@@ -87,7 +87,7 @@ fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BStrin
     let is_folder = given.is_some()
         || sources.len() > 1
         || target.ends_with(b"/")
-        || call.reader.kind_at(target, last) == Some(Kind::Folder);
+        || call.reader.kind_at(target, last) == Some(FileKind::Folder);
     let goes_inside = is_folder && !options.has("-T --no-target-directory");
     let inside = |source: &BStr| {
         [target.trim_end_with(|c| c == '/'), b"/", source.trim_end_with(|c| c == '/').base_name()].concat()
@@ -95,7 +95,7 @@ fn destinations<'a>(call: &Call, options: &Options<'a>) -> Vec<(&'a BStr, BStrin
     sources.iter().map(|source| (*source, if goes_inside { inside(source).into() } else { target.into() })).collect()
 }
 
-fn copy(call: &mut Call) {
+fn copy(call: &mut ProgramCall) {
     let syntax = if call.name == "install" {
         "-t= --target-directory= -m= --mode= -o= -g= -S="
     } else {
@@ -105,7 +105,7 @@ fn copy(call: &mut Call) {
     if call.name == "install" && options.has("-d --directory") {
         return call.write_all(&options.operands, WriteKind::Touch);
     }
-    if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text(), Kind::File)) {
+    if call.name == "install" && options.value("-m --mode").is_some_and(|mode| opens_up(mode.text(), FileKind::File)) {
         call.hit(&OPEN_UP);
     }
     let is_link = listed("ln link", call.name);
@@ -137,21 +137,21 @@ fn copy(call: &mut Call) {
 }
 
 /// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.
-pub fn overlay(call: &mut Call, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
+pub fn overlay(call: &mut ProgramCall, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
     let folder = call.reader.resolve(source, Last::Follow).filter(|_| !keeps && call.reader.is_folder(target));
     let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
     *left -= entries.len();
     for (name, kind) in entries {
         let [source, target] = [source, target].map(|folder| [folder, b"/", bytes_of(&name)].concat());
         match kind {
-            Kind::Folder => overlay(call, &source, &target, keeps, left),
+            FileKind::Folder => overlay(call, &source, &target, keeps, left),
             _ => drop(call.write(&target, WriteKind::Replace)),
         }
     }
 }
 
 /// Moving something to where it will be cleared away counts as deleting it, and so does moving what must stay put.
-fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> {
+fn moved(call: &mut ProgramCall, source: &BStr, target: Option<&Path>) -> Option<Made> {
     let from = call.reader.resolve(source, Last::Keep);
     let is_disposable = |path: &Path| match call.reader.zone(path) {
         Zone::Temp => true,
@@ -177,7 +177,7 @@ fn moved(call: &mut Call, source: &BStr, target: Option<&Path>) -> Option<Made> 
     }
 }
 
-fn make(call: &mut Call) {
+fn make(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-m= --mode= -d= --date= -r= --reference= -t="));
     for word in &options.operands {
         // `mkdir -p` of a folder that is there changes nothing, wherever it is.
@@ -190,7 +190,7 @@ fn make(call: &mut Call) {
     call.print(b"");
 }
 
-fn mktemp(call: &mut Call) {
+fn mktemp(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-p= --tmpdir? --suffix="));
     let temp = call.reader.exported("TMPDIR").filter(|folder| !folder.is_empty()).unwrap_or_else(|| "/tmp".into());
     let in_temp = options.operands.is_empty() || options.has("-t --tmpdir");
@@ -206,7 +206,7 @@ fn mktemp(call: &mut Call) {
     call.print_lines(&[word]);
 }
 
-fn truncate(call: &mut Call) {
+fn truncate(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-s= --size= -r= --reference= -l= --length= -o?"));
     let grows = call.name == "fallocate"
         || options.value("-s --size").is_some_and(|size| size.starts_with(b"+") || size.starts_with(b">"));
@@ -219,12 +219,12 @@ fn truncate(call: &mut Call) {
     }
 }
 
-fn dd(call: &mut Call) {
+fn dd(call: &mut ProgramCall) {
     for arg in call.args {
         if let Some(file) = arg.strip_prefix(b"if=") {
             call.read(file);
         } else if let Some(file) = arg.strip_prefix(b"of=") {
-            let exists = call.reader.kind_at(file, Last::Follow) == Some(Kind::File);
+            let exists = call.reader.kind_at(file, Last::Follow) == Some(FileKind::File);
             let path = call.write(file, WriteKind::Replace);
             if !file.is_known() && path.is_none() {
                 call.doubt(&format!("the target `{}`", file.shown()));

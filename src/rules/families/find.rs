@@ -5,10 +5,10 @@ use std::rc::Rc;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::wrappers::run_for;
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Depth, FindTest, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed, owned, unknown};
 use crate::shell::{Limit, MAX_DEPTH, Pattern};
@@ -128,9 +128,9 @@ impl<'a> Expression<'a> {
 
 fn kind_test(letter: &[u8]) -> FindTest {
     match letter {
-        b"f" | b"file" => FindTest::Kind(Kind::File),
-        b"d" | b"directory" => FindTest::Kind(Kind::Folder),
-        b"l" | b"symlink" => FindTest::Kind(Kind::Link),
+        b"f" | b"file" => FindTest::Kind(FileKind::File),
+        b"d" | b"directory" => FindTest::Kind(FileKind::Folder),
+        b"l" | b"symlink" => FindTest::Kind(FileKind::Link),
         _ => FindTest::Maybe,
     }
 }
@@ -143,7 +143,7 @@ fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> FindTest {
     if is_path { FindTest::Path { pattern, ignores_case } } else { FindTest::Name { pattern, ignores_case } }
 }
 
-fn find(call: &mut Call) {
+fn find(call: &mut ProgramCall) {
     let flags = call.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -d -O1 -O2 -O3 --", arg)).count();
     let args = &call.args[flags..];
     let (roots, rest) =
@@ -165,7 +165,13 @@ fn find(call: &mut Call) {
     act(call, &roots, &Rc::new(test), &expression.actions, expression.depths);
 }
 
-fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindAction], (least, most): (usize, usize)) {
+fn act(
+    call: &mut ProgramCall,
+    roots: &[BString],
+    test: &Rc<FindTest>,
+    actions: &[FindAction],
+    (least, most): (usize, usize),
+) {
     let here = [".".into()];
     let roots = if roots.is_empty() { &here } else { roots };
     let mut printed = Vec::new();
@@ -188,7 +194,7 @@ fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindA
     printed.iter().for_each(|line| output.text.extend_from_slice(&[line, &b"\n"[..]].concat()));
 }
 
-fn fd(call: &mut Call) {
+fn fd(call: &mut ProgramCall) {
     let split = call.args.iter().position(|arg| listed("-x -X --exec --exec-batch", arg)).unwrap_or(call.args.len());
     let syntax = "-e= --extension= -t= --type= -d= --max-depth= -E= --exclude= -S= --size= --changed-within= --changed-before= -j=";
     let options = Syntax::exact(syntax).parse(&call.args[..split]);

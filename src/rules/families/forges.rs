@@ -10,7 +10,7 @@ use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches};
 use crate::rules::text::{Text, listed};
 use bstr::{BStr, ByteSlice};
@@ -57,7 +57,7 @@ static COMMANDS: Table = Table::new(SYNTAX, &FORGE_WRITE).dry_run("--dry-run").r
     ),
 ]);
 
-fn forge(call: &mut Call) {
+fn forge(call: &mut ProgramCall) {
     let options = call.options(SYNTAX);
     let fields = options.values("-f --raw-field -F --field");
     let mut files = options.values("--body-file --input");

@@ -12,7 +12,7 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, table};
 
 rules! {
@@ -74,7 +74,7 @@ static TERRAFORM: Table =
         ("state rm|push, force-unlock, workspace delete", &FORGET),
     ]);
 
-fn terraform(call: &mut Call) {
+fn terraform(call: &mut ProgramCall) {
     let is_prefix = |arg: &&bstr::BString| {
         call.name == "terragrunt" && ["run-all", "run", "--all", "--"].iter().any(|word| *arg == word)
     };
@@ -82,7 +82,7 @@ fn terraform(call: &mut Call) {
     TERRAFORM.judge_options(call, &options);
 }
 
-fn ansible(call: &mut Call) {
+fn ansible(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-m= --module-name= -a= --args= -i= -u= -e= -l="));
     let module = options.value("-m --module-name").and_then(|name| name.rsplit_str(".").next()).unwrap_or(b"command");
     call.hit(if options.has("--list-hosts") || module == b"ping" { &QUERY } else { &LOG_IN });

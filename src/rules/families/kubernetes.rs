@@ -11,7 +11,7 @@ use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches, table};
 
 rules! {
@@ -61,7 +61,7 @@ static KUBECTL: Table = Table::new(SYNTAX, &APPLY).dry_run("--dry-run").rows(&[
     ("delete|delete-project|drain, replace --force, apply --prune", &DELETE),
 ]);
 
-fn kubectl(call: &mut Call) {
+fn kubectl(call: &mut ProgramCall) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
     let options = SYNTAX.parse(&call.args[..dashes]);
     KUBECTL.judge_options(call, &options);

@@ -8,7 +8,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::Depth;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, always, code, table};
 use crate::rules::text::listed;
 
@@ -117,7 +117,7 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
 
 static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
 
-fn cmake(call: &mut Call) {
+fn cmake(call: &mut ProgramCall) {
     CMAKE.judge(call);
     match call.args {
         [mode, verb, rest @ ..] if mode == "-E" && listed("rm remove remove_directory", verb) => {
@@ -129,7 +129,7 @@ fn cmake(call: &mut Call) {
     }
 }
 
-fn cargo(call: &mut Call) {
+fn cargo(call: &mut ProgramCall) {
     let args = &call.args[usize::from(call.args.first().is_some_and(|first| first.starts_with(b"+")))..];
     let options = CARGO.syntax.parse(args);
     CARGO.judge_options(call, &options);

@@ -8,7 +8,7 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::general::RUN;
 use crate::rules::options::Syntax;
-use crate::rules::reader::{Call, ITEM};
+use crate::rules::reader::{ITEM, ProgramCall};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
@@ -29,7 +29,7 @@ struct MakeRule {
     recipe: Vec<BString>,
 }
 
-fn make(call: &mut Call) {
+fn make(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-C= --directory= -f= --file= --makefile= -I= -o= -W= -j? -l? -O?"));
     if options.has("-n --dry-run --just-print --recon -q --question -v") {
         return;
@@ -77,7 +77,7 @@ fn make(call: &mut Call) {
 }
 
 impl Makefile {
-    fn parse(call: &mut Call, text: &[u8], settings: &[&BStr]) -> Self {
+    fn parse(call: &mut ProgramCall, text: &[u8], settings: &[&BStr]) -> Self {
         let given: HashMap<_, _> = settings
             .iter()
             .filter_map(|it| it.split_once_str("="))
@@ -126,7 +126,7 @@ impl Makefile {
     }
 
     /// Adds a rule, and returns its targets.
-    fn rule(&mut self, call: &mut Call, targets: &[u8], rest: &[u8]) -> Vec<BString> {
+    fn rule(&mut self, call: &mut ProgramCall, targets: &[u8], rest: &[u8]) -> Vec<BString> {
         let (prerequisites, command) =
             rest.split_once_str(";").map_or((rest, None), |(before, after)| (before, Some(after)));
         let mut words = |text| self.expand(call, text, b"", 0).fields().map(BString::from).collect::<Vec<_>>();
@@ -142,7 +142,7 @@ impl Makefile {
         targets
     }
 
-    fn expand(&self, call: &mut Call, mut text: &[u8], target: &[u8], level: usize) -> BString {
+    fn expand(&self, call: &mut ProgramCall, mut text: &[u8], target: &[u8], level: usize) -> BString {
         let mut expanded = BString::default();
         if level > MAX_NESTING || !call.reader.spend(ITEM + text.len()) {
             return unknown();

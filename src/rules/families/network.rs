@@ -11,7 +11,7 @@ use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::table::REMOVE_AWAY;
 use crate::rules::paths::{Depth, Secrecy, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, always, code};
 use crate::rules::text::{Text, joined, listed};
 
@@ -81,7 +81,7 @@ fn all_local(addresses: &[&BStr]) -> bool {
     !addresses.is_empty() && addresses.iter().all(|address| is_local(address))
 }
 
-pub fn send(call: &mut Call, addresses: &[&BStr], is_secret: bool) {
+pub fn send(call: &mut ProgramCall, addresses: &[&BStr], is_secret: bool) {
     if all_local(addresses) {
         return call.hit(&LOCAL_REQUEST);
     }
@@ -89,7 +89,7 @@ pub fn send(call: &mut Call, addresses: &[&BStr], is_secret: bool) {
 }
 
 /// Reads files that are about to be sent, and says whether any is secret.
-pub fn any_secret(call: &mut Call, files: &[&BStr]) -> bool {
+pub fn any_secret(call: &mut ProgramCall, files: &[&BStr]) -> bool {
     let before = std::mem::take(&mut call.taint.secret);
     let found = files.iter().any(|file| call.content(file).taint.secret);
     call.taint.secret = before;
@@ -97,7 +97,7 @@ pub fn any_secret(call: &mut Call, files: &[&BStr]) -> bool {
 }
 
 /// An HTTP request. `data` is what it sends as text, and `files` what it sends from disk.
-fn request(call: &mut Call, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr], files: &[&BStr]) {
+fn request(call: &mut ProgramCall, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr], files: &[&BStr]) {
     let has_body = !data.is_empty() || !files.is_empty();
     let method =
         method.map_or_else(|| if has_body { "POST" } else { "GET" }.into(), |method| method.text().to_uppercase());
@@ -114,14 +114,14 @@ fn request(call: &mut Call, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr
     call.taint = crate::rules::reader::Taint { downloaded: true, ..Default::default() };
 }
 
-fn save(call: &mut Call, file: &[u8]) {
+fn save(call: &mut ProgramCall, file: &[u8]) {
     if file != b"-" {
         call.fill(file, WriteKind::Replace);
     }
 }
 
 /// Saves each download under the last part of its address.
-fn save_by_name(call: &mut Call, urls: &[&BStr], change: WriteKind) {
+fn save_by_name(call: &mut ProgramCall, urls: &[&BStr], change: WriteKind) {
     for url in urls {
         let name = Some(url.split_str("?").next().unwrap_or_default().base_name())
             .filter(|name| !name.is_empty() && name.is_known());
@@ -129,7 +129,7 @@ fn save_by_name(call: &mut Call, urls: &[&BStr], change: WriteKind) {
     }
 }
 
-fn curl(call: &mut Call) {
+fn curl(call: &mut ProgramCall) {
     let syntax = "-X= --request= -d= --data= --data-raw= --data-binary= --data-ascii= --data-urlencode= --json= -F= --form= \
         -T= --upload-file= -o= --output= --output-dir= -H= --header= -u= --user= -A= --user-agent= -e= --referer= -b= \
         --cookie= -c= --cookie-jar= -D= --dump-header= -w= --write-out= -m= --max-time= --connect-timeout= --retry= \
@@ -155,7 +155,7 @@ fn curl(call: &mut Call) {
     });
 }
 
-fn wget(call: &mut Call) {
+fn wget(call: &mut ProgramCall) {
     let syntax = "-O= --output-document= -P= --directory-prefix= -o= -a= -i= -t= -T= -U= -w= -e= -A= -R= -l= --header= \
         --method= --post-data= --post-file= --body-data= --body-file= --user= --password= --timeout= --tries=";
     let options = call.options(Syntax::gnu(syntax));
@@ -171,7 +171,7 @@ fn wget(call: &mut Call) {
     }
 }
 
-fn httpie(call: &mut Call) {
+fn httpie(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-a= --auth= -A= -o= --output= -p= --print= --session= --timeout="));
     let method =
         options.operand(0).filter(|word| listed("GET HEAD OPTIONS POST PUT PATCH DELETE", word.to_uppercase()));
@@ -183,7 +183,7 @@ fn httpie(call: &mut Call) {
     options.values("-o --output").iter().for_each(|file| save(call, file));
 }
 
-fn ssh(call: &mut Call) {
+fn ssh(call: &mut ProgramCall) {
     let syntax =
         Syntax::exact("-B= -b= -c= -D= -E= -e= -F= -I= -i= -J= -L= -l= -M? -m= -O= -o= -p= -Q= -R= -S= -W= -w=")
             .leading();
@@ -214,7 +214,7 @@ fn remote_path(word: &BStr) -> Option<&[u8]> {
     word.split_once_str(":").filter(|(host, _)| !host.contains(&b'/')).map(|(_, path)| path)
 }
 
-fn transfer(call: &mut Call) {
+fn transfer(call: &mut ProgramCall) {
     let options = call.options(match call.name {
         "scp" => Syntax::exact("-c= -F= -i= -J= -l= -o= -P= -S="),
         _ => Syntax::exact(
@@ -263,7 +263,7 @@ fn transfer(call: &mut Call) {
     }
 }
 
-fn socket(call: &mut Call) {
+fn socket(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-e= -c= --exec= --sh-exec= -w= -p= -s= -i= -q= -x="));
     let runs = |word: &&BStr| ["exec:", "system:"].iter().any(|start| word.to_lowercase().starts_with_str(start));
     let host = options.first_operand();

@@ -9,7 +9,7 @@ use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::reader::{Call, Reader};
+use crate::rules::reader::{ProgramCall, Reader};
 use crate::rules::table::{Program, Table, code};
 use crate::rules::text::{Text, bytes_of};
 
@@ -58,7 +58,7 @@ static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
     ),
 ]);
 
-fn lanekeeper(call: &mut Call) {
+fn lanekeeper(call: &mut ProgramCall) {
     let dashes = call.args.iter().position(|arg| arg == "--").unwrap_or(call.args.len());
     let options = COMMANDS.syntax.parse(call.args);
     if options.word(0) == "hook" && Client::all().any(|client| client.name == options.word(1)) {
@@ -83,7 +83,7 @@ pub fn is_guard_variable(name: &[u8], value: Option<&BString>, reader: &Reader) 
     is_ours && (present.is_none() || present != value.map(|value| value.as_bstr()))
 }
 
-pub fn check_variable(call: &mut Call, name: &[u8], value: Option<&[u8]>) {
+pub fn check_variable(call: &mut ProgramCall, name: &[u8], value: Option<&[u8]>) {
     if is_guard_variable(name, value.map(BString::from).as_ref(), call.reader) {
         call.note(&SWITCH_OFF, name);
     }

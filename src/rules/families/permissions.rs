@@ -2,13 +2,13 @@
 
 use bstr::BString;
 
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::table::FOUNDATION;
 use crate::rules::paths::{Last, WriteKind, Zone, known_part};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed};
 
@@ -27,8 +27,8 @@ pub static PROGRAMS: &[Program] =
 
 /// Whether a mode gives write access to everyone, or sets the user or group id of a program.
 /// On a folder, the group id and sticky bits are the usual ways to share it.
-pub fn opens_up(mode: &str, kind: Kind) -> bool {
-    let is_file = kind != Kind::Folder;
+pub fn opens_up(mode: &str, kind: FileKind) -> bool {
+    let is_file = kind != FileKind::Folder;
     if let Ok(bits) = u32::from_str_radix(mode, 8) {
         return bits & 0o4000 != 0
             || (bits & 0o2000 != 0 && is_file)
@@ -40,7 +40,7 @@ pub fn opens_up(mode: &str, kind: Kind) -> bool {
     })
 }
 
-fn chmod(call: &mut Call) {
+fn chmod(call: &mut ProgramCall) {
     // `-x` and `-w` are modes, not options.
     let is_option = |arg: &&BString| {
         arg.starts_with(b"--")
@@ -57,7 +57,7 @@ fn chmod(call: &mut Call) {
             || listed("a-rwx -rwx ugo-rwx a=", mode));
     for word in operands {
         if set_permissions(call, word, is_recursive) {
-            if opens_up(mode, call.reader.kind_at(word, Last::Follow).unwrap_or(Kind::Folder)) {
+            if opens_up(mode, call.reader.kind_at(word, Last::Follow).unwrap_or(FileKind::Folder)) {
                 call.note(&OPEN_UP, word);
             } else if locks_out {
                 call.note(&OWNERSHIP, word);
@@ -67,7 +67,7 @@ fn chmod(call: &mut Call) {
 }
 
 /// Judges the target, and says whether it is one whose permissions matter.
-fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
+fn set_permissions(call: &mut ProgramCall, word: &[u8], is_recursive: bool) -> bool {
     // Making a hook runnable switches nothing off.
     let only_enables = call.name == "chmod" && call.args.iter().any(|arg| listed("+x u+x a+x 755 600 644 700", arg));
     let Some(path) = call.write(word, if only_enables { WriteKind::Touch } else { WriteKind::Edit }) else {
@@ -90,7 +90,7 @@ fn set_permissions(call: &mut Call, word: &[u8], is_recursive: bool) -> bool {
     !(in_script && is_own())
 }
 
-fn chown(call: &mut Call) {
+fn chown(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("--from= --reference="));
     let has_owner = !options.has("--reference");
     let is_root = has_owner && options.word(0).split([':', '.']).any(|name| listed("root 0 wheel", name));
@@ -101,7 +101,7 @@ fn chown(call: &mut Call) {
     }
 }
 
-fn attributes(call: &mut Call) {
+fn attributes(call: &mut ProgramCall) {
     let lets_all_write = |arg: &BString| {
         arg.text().split(',').any(|entry| {
             entry.split_once(':').is_some_and(|(who, what)| listed("o other", who) && what.contains(['w', '6', '7']))

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::general::{READ, RUN};
 use crate::rules::options::Syntax;
 use crate::rules::paths::{FindTest, Last, WriteKind};
-use crate::rules::reader::{Call, Stream};
+use crate::rules::reader::{ProgramCall, Stream};
 use crate::rules::table::{Program, always, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
@@ -40,7 +40,7 @@ pub static PROGRAMS: &[Program] = &[
     code("date hostname", setting),
 ];
 
-fn cat(call: &mut Call) {
+fn cat(call: &mut ProgramCall) {
     let mut output = Stream::default();
     let options = call.options(Syntax::gnu(""));
     let files = if options.operands.is_empty() { vec!["-".into()] } else { options.operands };
@@ -53,7 +53,7 @@ fn cat(call: &mut Call) {
 }
 
 /// A filter that only drops or reorders lines leaves the results of a search what they were.
-fn pass_found_files(call: &mut Call) -> bool {
+fn pass_found_files(call: &mut ProgramCall) -> bool {
     let is_found = |line: &[u8]| call.reader.searches.contains_key(line.as_bstr());
     if !call.input.is_empty() && call.input.text.lines().all(is_found) {
         call.output = Some(call.input.clone());
@@ -61,7 +61,7 @@ fn pass_found_files(call: &mut Call) -> bool {
     call.output.is_some()
 }
 
-fn show(call: &mut Call) {
+fn show(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     call.read_all(&options.operands);
     if listed("head tail tac", call.name)
@@ -75,7 +75,7 @@ fn show(call: &mut Call) {
 }
 
 /// Programs whose first operand is a pattern, not a file.
-fn search(call: &mut Call) {
+fn search(call: &mut ProgramCall) {
     let is_jq = call.name.ends_with("jq");
     let syntax =
         "-e= --regexp= -f= --file= -A= -B= -C= -m= -g= --glob= -t= --type= --include= --exclude= --exclude-dir= --pre=";
@@ -101,7 +101,7 @@ fn search(call: &mut Call) {
     }
 }
 
-fn filter(call: &mut Call) {
+fn filter(call: &mut ProgramCall) {
     let options = call.options(match call.name {
         "xxd" => Syntax::words("-c= -g= -l= -s= -o= -n= -cols= -len="),
         "uniq" => Syntax::gnu("-f= -s= -w="),
@@ -125,7 +125,7 @@ fn filter(call: &mut Call) {
     }
 }
 
-fn printenv(call: &mut Call) {
+fn printenv(call: &mut ProgramCall) {
     match call.args.first().map(|name| call.reader.exported(name.text())) {
         Some(Some(value)) => call.print_lines(&[value]),
         Some(None) => {}
@@ -134,11 +134,11 @@ fn printenv(call: &mut Call) {
 }
 
 /// The folder of a program on `PATH` is unknown, but its name is not.
-pub fn locate(call: &mut Call, name: &[u8]) {
+pub fn locate(call: &mut ProgramCall, name: &[u8]) {
     call.print_lines(&[[&[HOLE, b'/'], name].concat()]);
 }
 
-fn path_part(call: &mut Call) {
+fn path_part(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     let Some(word) = options.operand(0).filter(|_| call.scope().is_captured) else { return };
     let trimmed = word.trim_end_with(|c| c == '/');
@@ -167,7 +167,7 @@ fn path_part(call: &mut Call) {
     }
 }
 
-fn setting(call: &mut Call) {
+fn setting(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-d= --date= -r= -f= -v= -I? -s? --reference="));
     let sets = match call.name {
         "date" => {

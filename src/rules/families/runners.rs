@@ -8,7 +8,7 @@ use super::secrets::{ERASE, STORE};
 use super::wrappers::with_arguments;
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code};
 use crate::rules::text::{Text, bytes_of, listed};
 
@@ -72,7 +72,7 @@ static SECRET_STORE: Table =
     Table::new(Syntax::PLAIN, &RUN).rows(&[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
-fn run_tool(call: &mut Call, args: &[BString]) {
+fn run_tool(call: &mut ProgramCall, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
     call.hit(&RUN);
     call.in_folder(options.value("--directory"), |call| match (options.value("-c --call"), options.tail(0)) {
@@ -87,7 +87,7 @@ fn run_tool(call: &mut Call, args: &[BString]) {
     });
 }
 
-fn manager(call: &mut Call, table: &Table) {
+fn manager(call: &mut ProgramCall, table: &Table) {
     let options = call.options(table.syntax.leading());
     let skip = usize::from(options.word(0) == "tool");
     match options.word(skip) {
@@ -99,7 +99,7 @@ fn manager(call: &mut Call, table: &Table) {
 }
 
 /// Tools that set variables for the command after `--`.
-fn with_environment(call: &mut Call) {
+fn with_environment(call: &mut ProgramCall) {
     call.hit(&RUN);
     match call.args.iter().position(|arg| arg == "--") {
         Some(dashes) => call.run(&call.args[dashes + 1..]),
@@ -110,7 +110,7 @@ fn with_environment(call: &mut Call) {
     }
 }
 
-fn node_manager(call: &mut Call) {
+fn node_manager(call: &mut ProgramCall) {
     let options = call.options(NODE_SYNTAX.leading());
     let folder = call.options(NODE_SYNTAX).value("--prefix -C --dir --cwd");
     call.in_folder(folder, |call| match options.word(0) {
@@ -135,7 +135,7 @@ fn node_manager(call: &mut Call) {
     });
 }
 
-fn run_script(call: &mut Call, options: &Options) {
+fn run_script(call: &mut ProgramCall, options: &Options) {
     call.hit(&RUN);
     let Some(name) = options.operand(0) else { return };
     let rest = options.after(0);
@@ -151,7 +151,7 @@ fn run_script(call: &mut Call, options: &Options) {
 }
 
 /// Reads a script of the nearest `package.json`, with those before and after it. Says whether there is one.
-fn package_script(call: &mut Call, name: &BStr, args: &[BString]) -> bool {
+fn package_script(call: &mut ProgramCall, name: &BStr, args: &[BString]) -> bool {
     let Some(cwd) = call.scope().known_cwd() else { return false };
     let Some((path, text)) = cwd.ancestors().find_map(|folder| call.open(bytes_of(&folder.join("package.json"))))
     else {

@@ -7,7 +7,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code, table};
 
 rules! {
@@ -56,7 +56,7 @@ pub static PROGRAMS: &[Program] = &[
     table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
 
-fn ssh_keygen(call: &mut Call) {
+fn ssh_keygen(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-f= -t= -b= -C= -N= -P= -F= -R= -E= -Y= -n= -I= -s="));
     match options.value("-f") {
         _ if options.has("-l -y -F -L -e -B") => {}
@@ -66,7 +66,7 @@ fn ssh_keygen(call: &mut Call) {
     }
 }
 
-fn openssl(call: &mut Call) {
+fn openssl(call: &mut ProgramCall) {
     let options = call.options(Syntax::words("-in= -out= -keyout="));
     if !options.has("-pubout -noout") {
         call.read_all(&options.values("-in"));

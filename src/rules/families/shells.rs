@@ -10,10 +10,10 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::paths::{Last, Zone};
-use crate::rules::reader::{Call, Made, Reader, Stream};
+use crate::rules::reader::{Made, ProgramCall, Reader, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, is_within, listed};
-use crate::rules::{Kind, Origin};
+use crate::rules::{FileKind, Origin};
 use crate::shell::Limit;
 
 rules! {
@@ -27,7 +27,7 @@ const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
 
 pub static PROGRAMS: &[Program] = &[code(SHELLS, shell)];
 
-fn shell(call: &mut Call) {
+fn shell(call: &mut ProgramCall) {
     let (mut rest, mut letters) = (call.args, Vec::new());
     while let Some((first, after)) = rest.split_first().filter(|(first, _)| matches!(first.first(), Some(b'-' | b'+')))
     {
@@ -61,7 +61,7 @@ fn shell(call: &mut Call) {
 }
 
 /// Whether the output is shell code that only sets variables and functions, as for `eval "$(pyenv init -)"`.
-pub fn prints_setup(call: &Call) -> bool {
+pub fn prints_setup(call: &ProgramCall) -> bool {
     let verbs =
         "init shellenv env hook activate completion completions shell-init shell.bash shell.zsh docker-env export";
     let is_tool = listed(
@@ -76,7 +76,7 @@ pub fn prints_setup(call: &Call) -> bool {
 }
 
 /// Applies the rule for downloaded code, if that is what `text` is.
-pub fn runs_download(call: &mut Call, text: &[u8]) -> bool {
+pub fn runs_download(call: &mut ProgramCall, text: &[u8]) -> bool {
     let is_download = call.taint.downloaded && text.trim_start().first() == Some(&crate::rules::text::HOLE);
     if is_download {
         call.hit(&RUN_DOWNLOAD);
@@ -85,7 +85,7 @@ pub fn runs_download(call: &mut Call, text: &[u8]) -> bool {
 }
 
 /// A shell that reads its commands from its input.
-pub fn piped(call: &mut Call, arguments: Vec<BString>) {
+pub fn piped(call: &mut ProgramCall, arguments: Vec<BString>) {
     if call.input.taint.downloaded {
         return call.hit(&RUN_DOWNLOAD);
     }
@@ -101,14 +101,15 @@ pub fn piped(call: &mut Call, arguments: Vec<BString>) {
 }
 
 /// The text of a script that is about to run, or `None` if it has been judged without.
-pub fn open_script(call: &mut Call, word: &[u8]) -> Option<(PathBuf, BString)> {
+pub fn open_script(call: &mut ProgramCall, word: &[u8]) -> Option<(PathBuf, BString)> {
     let path = call.reader.resolve(word, Last::Follow);
     let made = path.as_ref().and_then(|path| call.reader.made.get(path));
     if matches!(made, Some(Made::File(content)) if content.taint.downloaded) {
         call.hit(&RUN_DOWNLOAD);
         return None;
     }
-    let is_pipe = path.and_then(|path| call.reader.world.entry(&path)).is_some_and(|entry| entry.kind == Kind::Special);
+    let is_pipe =
+        path.and_then(|path| call.reader.world.entry(&path)).is_some_and(|entry| entry.kind == FileKind::Special);
     if is_pipe && made.is_none() && word != b"/dev/null" {
         call.doubt(&format!("the script `{}`, which is a pipe or device", word.shown()));
         return None;
@@ -128,7 +129,7 @@ fn is_inline(word: &[u8]) -> bool {
 }
 
 /// Runs `argv[0]` as a shell script.
-fn script(call: &mut Call, argv: &[BString]) {
+fn script(call: &mut ProgramCall, argv: &[BString]) {
     let Some((path, text)) = open_script(call, &argv[0]) else { return };
     // A script that starts itself again does so with other arguments, and once is enough to see that.
     if call.reader.open_scripts.iter().filter(|open| **open == path).count() < 2 {
@@ -150,7 +151,7 @@ fn read_script(reader: &mut Reader, path: PathBuf, text: &[u8], is_inline: bool,
     output
 }
 
-pub fn source(call: &mut Call) {
+pub fn source(call: &mut ProgramCall) {
     let Some(word) = call.args.first() else { return };
     if word == "/dev/stdin" {
         return piped(call, vec![word.clone()]);
@@ -178,7 +179,7 @@ pub fn source(call: &mut Call) {
 }
 
 /// Reads a program named by its path, if it is a script. Says whether that is all there is to judge.
-pub fn local_program(call: &mut Call) -> bool {
+pub fn local_program(call: &mut ProgramCall) -> bool {
     let program = call.program;
     let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else {
         return false;

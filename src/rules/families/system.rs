@@ -7,7 +7,7 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, always, code, table};
 use crate::rules::text::{Text, listed};
 
@@ -109,7 +109,7 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("status, --status", &READ), ("0|Permissive|permissive|disable, --master-disable", &DEFENCES)]),
 ];
 
-fn kill(call: &mut Call) {
+fn kill(call: &mut ProgramCall) {
     let mut targets = call.args;
     let mut signal = "";
     if let Some(first) = targets.first().filter(|first| first.starts_with(b"-") && *first != "--") {
@@ -128,7 +128,7 @@ fn kill(call: &mut Call) {
     }
 }
 
-fn crontab(call: &mut Call) {
+fn crontab(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-u="));
     let empties = options.word(0) == "/dev/null" || (options.word(0) == "-" && call.input.text.trim().is_empty());
     if options.has("-r") || empties {
@@ -138,7 +138,7 @@ fn crontab(call: &mut Call) {
     }
 }
 
-fn account(call: &mut Call) {
+fn account(call: &mut ProgramCall) {
     let grants_root =
         call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin", group)));
     call.hit(if grants_root { &ACCOUNT } else { &CONFIGURE });

@@ -5,7 +5,7 @@ use bstr::{BString, ByteSlice};
 use super::general::RUN;
 use crate::rules::options::Syntax;
 use crate::rules::paths::Depth;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, always, code};
 use crate::rules::text::{joined, listed};
 
@@ -20,7 +20,7 @@ pub static PROGRAMS: &[Program] = &[
     always("Stop-Computer Restart-Computer", &super::system::POWER),
 ];
 
-fn shell(call: &mut Call) {
+fn shell(call: &mut ProgramCall) {
     call.hit(&RUN);
     if let Some(at) = call.args.iter().position(|arg| listed("-c -command /c /k", arg.to_lowercase())) {
         // A backslash parts folders here, and escapes nothing.
@@ -29,7 +29,7 @@ fn shell(call: &mut Call) {
     }
 }
 
-fn remove(call: &mut Call) {
+fn remove(call: &mut ProgramCall) {
     let is_switch = |arg: &&BString| matches!(arg.as_bytes(), [b'-', ..] | [b'/', _]);
     let (switches, targets): (Vec<_>, Vec<_>) = call.args.iter().partition(is_switch);
     let has = |start: &str| switches.iter().any(|switch| switch.to_lowercase().starts_with_str(start));

@@ -10,7 +10,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind};
-use crate::rules::reader::{BUILTINS, Call, Stream};
+use crate::rules::reader::{BUILTINS, ProgramCall, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, joined, listed, quoted, unknown};
 
@@ -52,7 +52,7 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// `skip` is how many operands come before the command.
-fn plain(call: &mut Call, syntax: &'static str, skip: usize) {
+fn plain(call: &mut ProgramCall, syntax: &'static str, skip: usize) {
     let options = call.options(Syntax::gnu(syntax).leading());
     if listed("time strace ltrace", call.name) {
         call.write_all(&options.values("-o --output"), WriteKind::Replace);
@@ -60,7 +60,7 @@ fn plain(call: &mut Call, syntax: &'static str, skip: usize) {
     call.run(options.tail(skip));
 }
 
-fn command(call: &mut Call) {
+fn command(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-a=").leading());
     match options.tail(0) {
         [name, ..] if options.has("-v -V") => super::readers::locate(call, name),
@@ -74,7 +74,7 @@ fn command(call: &mut Call) {
 type Setting<'a> = (&'a [u8], &'a [u8]);
 
 /// Splits `NAME=value` words from the command after them.
-fn assignments<'a>(call: &mut Call, words: &'a [BString]) -> (Vec<Setting<'a>>, &'a [BString]) {
+fn assignments<'a>(call: &mut ProgramCall, words: &'a [BString]) -> (Vec<Setting<'a>>, &'a [BString]) {
     let pairs: Vec<_> = words.iter().map_while(|word| word.split_once_str("=")).collect();
     for (name, value) in &pairs {
         own::check_variable(call, name, Some(value));
@@ -83,7 +83,7 @@ fn assignments<'a>(call: &mut Call, words: &'a [BString]) -> (Vec<Setting<'a>>, 
     (pairs, rest)
 }
 
-fn env(call: &mut Call) {
+fn env(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-u= --unset= -C= --chdir= -S= --split-string= -P= -a=").leading());
     let dash = options.word(0) == "-";
     let (pairs, argv) = assignments(call, options.tail(usize::from(dash)));
@@ -117,7 +117,7 @@ pub fn with_arguments(text: &[u8], words: &[BString]) -> BString {
     joined(&[text.into()].into_iter().chain(words.iter().map(|word| quoted(word))).collect::<Vec<BString>>())
 }
 
-fn sudo(call: &mut Call) {
+fn sudo(call: &mut ProgramCall) {
     let syntax =
         "-u= --user= -g= --group= -h= --host= -p= --prompt= -C= -D= --chdir= -R= -r= -t= -T= -U= --preserve-env?";
     let options = call.options(Syntax::gnu(syntax).leading());
@@ -134,7 +134,7 @@ fn sudo(call: &mut Call) {
     }
 }
 
-fn su(call: &mut Call) {
+fn su(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-c= --command= -s= --shell= -u= --user= -g= -G="));
     call.hit(&AS_ROOT);
     match options.value("-c --command") {
@@ -144,7 +144,7 @@ fn su(call: &mut Call) {
     }
 }
 
-fn enter(call: &mut Call) {
+fn enter(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-t= --target= --userspec=").leading());
     call.hit(&AS_ROOT);
     call.run_with(options.tail(usize::from(call.name == "chroot")), |scope| scope.enter_remote());
@@ -159,7 +159,7 @@ fn items(input: &Stream, by_line: bool) -> Vec<BString> {
     if items.is_empty() { vec![unknown()] } else { items }
 }
 
-fn xargs(call: &mut Call) {
+fn xargs(call: &mut ProgramCall) {
     let syntax = "-a= --arg-file= -d= --delimiter= -E= -I= -J= -L= -n= --max-args= -P= --max-procs= -s= --max-chars= -R= -S= \
         -i? -l? -e? --replace?";
     let options = call.options(Syntax::gnu(syntax).leading());
@@ -179,14 +179,14 @@ fn xargs(call: &mut Call) {
 }
 
 /// Runs a command with `item` in the place of each `mark`.
-pub fn run_for(call: &mut Call, command: &[BString], mark: &[u8], item: &[u8]) {
+pub fn run_for(call: &mut ProgramCall, command: &[BString], mark: &[u8], item: &[u8]) {
     let marks: usize = command.iter().map(|word| word.find_iter(mark).count()).sum();
     if call.reader.spend(marks * item.len()) {
         call.run(&command.iter().map(|word| word.replace(mark, item).into()).collect::<Vec<_>>());
     }
 }
 
-fn parallel(call: &mut Call) {
+fn parallel(call: &mut ProgramCall) {
     let syntax =
         "-j= --jobs= -n= -N= -P= -I= -a= -S= --sshlogin= --colsep= --joblog= --halt= --timeout= --delay= --results=";
     let options = call.options(Syntax::exact(syntax).leading());
@@ -216,13 +216,13 @@ fn parallel(call: &mut Call) {
     }
 }
 
-fn watch(call: &mut Call) {
+fn watch(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-n= --interval= -d? -w= --watch= --exts= -i= --ignore=").leading());
     if options.has("-x --exec") { call.run(options.tail(0)) } else { call.shell(&joined(options.tail(0))) }
 }
 
 /// `flock FILE -c TEXT`, `flock FILE COMMAND…`, and the same for `script`.
-fn with_command_option(call: &mut Call) {
+fn with_command_option(call: &mut ProgramCall) {
     let syntax = Syntax::gnu("-c= --command= -w= --timeout= -E= -T=").leading();
     let options = call.options(syntax);
     let rest = syntax.parse(options.after(0));
@@ -232,7 +232,7 @@ fn with_command_option(call: &mut Call) {
     }
 }
 
-fn each_operand(call: &mut Call) {
+fn each_operand(call: &mut ProgramCall) {
     let syntax =
         "-w= --warmup= -r= --runs= -m= -M= -n= --names= -p= --prepare= -s= --setup= -c= --cleanup= --export-json=";
     let options = call.options(Syntax::exact(syntax));
@@ -241,7 +241,7 @@ fn each_operand(call: &mut Call) {
     call.shell_all(&options.values("--prepare --setup --cleanup"));
 }
 
-fn multiplexer(call: &mut Call) {
+fn multiplexer(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-S= -L= -f= -t= -s= -n= -c= -e= -F= -x= -y= -p=").leading());
     let verb = if call.name == "screen" { "new" } else { options.word(0) };
     let rest = Syntax::exact("-t= -s= -n= -c= -e= -F= -x= -y= -l= -p=").leading().parse(options.after(0));
@@ -265,7 +265,7 @@ fn multiplexer(call: &mut Call) {
     call.hit(&RUN);
 }
 
-fn later(call: &mut Call) {
+fn later(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-f= -q= -u= --unit= -p= --property= -E= --uid=").leading());
     if call.name == "at" && options.has("-l -c") {
         return;

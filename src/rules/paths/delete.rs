@@ -11,9 +11,9 @@ use super::{Last, Zone};
 use crate::clients;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
-use crate::rules::reader::{Call, ITEM, Site};
+use crate::rules::reader::{ITEM, ProgramCall, Site};
 use crate::rules::text::{HOLE, Text, bytes_of};
-use crate::rules::{Discard, Entry, Kind, Loss, Rail, Rule, Tier};
+use crate::rules::{Discard, FileInfo, FileKind, Loss, Rail, Rule, Tier};
 use crate::shell::Pattern;
 
 /// Whether a folder goes with all that it holds.
@@ -37,7 +37,7 @@ impl DeleteVerdict {
     }
 }
 
-impl Call<'_, '_> {
+impl ProgramCall<'_, '_> {
     pub fn delete_all(&mut self, words: &[&BStr], depth: Depth) {
         if words.iter().all(|word| word.is_empty()) {
             self.effect(&REMOVE);
@@ -135,7 +135,7 @@ impl Call<'_, '_> {
     /// `rm -rf src/*` loses as much as `rm -rf src`, even where each match is a plain file.
     fn sweeps_work(&self, word: &[u8], path: &Path) -> bool {
         let world = self.reader.world;
-        let is_work = |entry: Entry| !(entry.is_new || names::is_litter(path)) || world.is_tracked(path);
+        let is_work = |entry: FileInfo| !(entry.is_new || names::is_litter(path)) || world.is_tracked(path);
         self.reader.swept.contains(word.as_bstr()) && world.entry(path).is_some_and(is_work)
     }
 
@@ -181,20 +181,20 @@ impl Call<'_, '_> {
         let landmarks = reader.world.landmarks();
         let zone = reader.zone(path);
         let entry = reader.world.entry(path);
-        let is_link = entry.is_some_and(|entry| entry.kind == Kind::Link);
+        let is_link = entry.is_some_and(|entry| entry.kind == FileKind::Link);
         let holds = |inner: &std::path::PathBuf| inner.starts_with(path);
         if self.is_foundation(path) {
             return DeleteVerdict::of(&FOUNDATION);
         }
         // Only an empty folder would go.
-        if depth == Depth::Entry && zone != Zone::Outside && entry.is_some_and(|entry| entry.kind == Kind::Folder) {
+        if depth == Depth::Entry && zone != Zone::Outside && entry.is_some_and(|entry| entry.kind == FileKind::Folder) {
             return NO_LOSS;
         }
         if reader.is_guarded(path, zone) {
             return DeleteVerdict { rule: &GUARD_FILE, saves: entry.is_some() };
         }
         let Some(entry) = entry else { return NO_LOSS };
-        let is_tree = entry.kind == Kind::Folder;
+        let is_tree = entry.kind == FileKind::Folder;
         let is_repository = is_tree && (reader.is_old_repository(path) || holds(&landmarks.workspace));
         let is_git_data = names::inside_git(path).is_some()
             && !bytes_of(path).ends_with(b".lock")
@@ -216,7 +216,10 @@ impl Call<'_, '_> {
                 DeleteVerdict { rule: &GIT_FOLDER, saves: true }
             }
             _ if is_tree
-                && reader.world.entry(&path.join(".git")).is_some_and(|it| it.kind == Kind::Folder && !it.is_new) =>
+                && reader
+                    .world
+                    .entry(&path.join(".git"))
+                    .is_some_and(|it| it.kind == FileKind::Folder && !it.is_new) =>
             {
                 DeleteVerdict { rule: &GIT_FOLDER, saves: true }
             }
@@ -228,10 +231,13 @@ impl Call<'_, '_> {
         }
     }
 
-    fn weigh_in_workspace(&self, path: &Path, entry: Entry) -> DeleteVerdict {
+    fn weigh_in_workspace(&self, path: &Path, entry: FileInfo) -> DeleteVerdict {
         let world = self.reader.world;
-        if entry.kind != Kind::Folder {
-            return DeleteVerdict { rule: &REMOVE, saves: entry.kind != Kind::Special && !names::is_output_file(path) };
+        if entry.kind != FileKind::Folder {
+            return DeleteVerdict {
+                rule: &REMOVE,
+                saves: entry.kind != FileKind::Special && !names::is_output_file(path),
+            };
         }
         if world.list(path, 1).is_empty() {
             return NO_LOSS;
@@ -243,7 +249,7 @@ impl Call<'_, '_> {
     }
 
     fn holds_client_hooks(&self, folder: &Path) -> bool {
-        let is_guard_file = |(name, _): &(std::ffi::OsString, Kind)| names::is_guard_file(&folder.join(name));
+        let is_guard_file = |(name, _): &(std::ffi::OsString, FileKind)| names::is_guard_file(&folder.join(name));
         clients::paths::is_settings_folder(folder) && self.reader.world.list(folder, 200).iter().any(is_guard_file)
     }
 }

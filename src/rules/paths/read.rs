@@ -7,7 +7,7 @@ use bstr::{BStr, ByteSlice};
 use super::{Last, names};
 use crate::clients;
 use crate::rules::families::general::{READ_KEY, READ_SETTINGS};
-use crate::rules::reader::{Call, Made};
+use crate::rules::reader::{Made, ProgramCall};
 use crate::rules::text::{Text, bytes_of, is_within, listed};
 
 /// Files and folders below the home folder that hold keys or tokens.
@@ -26,7 +26,7 @@ pub enum Secrecy {
     Key,
 }
 
-impl Call<'_, '_> {
+impl ProgramCall<'_, '_> {
     /// Judges a read, and returns the path if it is on this machine.
     pub fn read(&mut self, word: &[u8]) -> Option<PathBuf> {
         let path = self.reader.resolve(word, Last::Follow);

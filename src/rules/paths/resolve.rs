@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::reader::{Made, Reader, Site};
 use crate::rules::text::{HOLE, Text, bytes_of};
 
@@ -48,12 +48,12 @@ impl Reader<'_> {
         Some(path).filter(|path| path.as_os_str().len() <= MAX_PATH).map(|path| self.respelled(path))
     }
 
-    pub fn kind_at(&self, word: &[u8], last: Last) -> Option<Kind> {
+    pub fn kind_at(&self, word: &[u8], last: Last) -> Option<FileKind> {
         Some(self.world.entry(&self.resolve(word, last)?)?.kind)
     }
 
     pub fn is_folder(&self, word: &[u8]) -> bool {
-        self.kind_at(word, Last::Follow) == Some(Kind::Folder)
+        self.kind_at(word, Last::Follow) == Some(FileKind::Folder)
     }
 
     fn target_of(&self, path: &Path, follows: bool) -> Option<PathBuf> {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 use regex_lite::{Regex, RegexBuilder};
 
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::text::Text;
 use crate::shell::Pattern;
 
@@ -36,7 +36,7 @@ pub enum FindTest {
         ignores_case: bool,
     },
     Regex(Regex),
-    Kind(Kind),
+    Kind(FileKind),
     Empty,
     Prune,
     /// One of the search's actions, by number.
@@ -48,7 +48,7 @@ pub enum FindTest {
 /// One entry being tested.
 pub(super) struct Candidate<'a> {
     pub(super) shown: &'a [u8],
-    pub(super) kind: Kind,
+    pub(super) kind: FileKind,
     pub(super) is_empty: &'a dyn Fn() -> bool,
     pub(super) action: usize,
     pub(super) is_reached: bool,

@@ -10,16 +10,16 @@ use super::delete::DeleteVerdict;
 use super::search::{Candidate, FindTest, Search};
 use super::table::*;
 use super::{Depth, Last, Zone, names};
-use crate::rules::reader::{Call, ITEM, OWN_PROCESS};
+use crate::rules::reader::{ITEM, OWN_PROCESS, ProgramCall};
 use crate::rules::text::{HOLE, Text, bytes_of};
-use crate::rules::{Kind, Tier};
+use crate::rules::{FileKind, Tier};
 
 /// A search that looks at more entries than this counts as deleting its whole root.
 const MAX_ENTRIES: usize = 200_000;
 /// What later searches find is simply unknown.
 const MAX_SEARCHES: usize = 1000;
 
-impl Call<'_, '_> {
+impl ProgramCall<'_, '_> {
     /// The word that stands for each thing found. Deleting that word is judged by what the search would find.
     pub fn search(
         &mut self,
@@ -99,7 +99,7 @@ impl Call<'_, '_> {
         let (mut found, mut left) = (Vec::new(), MAX_ENTRIES);
         while let Some((shown, path, kind, level)) = pending.pop() {
             let is_empty = || {
-                if kind == Kind::Folder {
+                if kind == FileKind::Folder {
                     world.list(&path, 1).is_empty()
                 } else {
                     world.entry(&path).is_some_and(|it| it.len == 0)
@@ -117,12 +117,12 @@ impl Call<'_, '_> {
                 search.test.passes(&mut entry, true);
             }
             let is_build_output = || self.reader.is_build_folder(&path) && !world.is_tracked(&path);
-            if kind == Kind::Folder && !entry.is_pruned && level < *search.depths.end() && !is_build_output() {
+            if kind == FileKind::Folder && !entry.is_pruned && level < *search.depths.end() && !is_build_output() {
                 let entries = world.list(&path, left + 1);
                 left = left.checked_sub(entries.len())?;
                 self.reader.spend(entries.len() * ITEM).then_some(())?;
                 let start = shown.trim_end_with(|c| c == '/');
-                let below = |(name, kind): (OsString, Kind)| {
+                let below = |(name, kind): (OsString, FileKind)| {
                     ([start, b"/", bytes_of(&name)].concat().into(), path.join(name), kind, level + 1)
                 };
                 pending.extend(entries.into_iter().map(below));

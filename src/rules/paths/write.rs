@@ -9,9 +9,9 @@ use super::{Last, Zone};
 use crate::rules::families::general::CONNECT;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
-use crate::rules::reader::{Call, Made, Site, Stream};
+use crate::rules::reader::{Made, ProgramCall, Site, Stream};
 use crate::rules::text::{Text, bytes_of};
-use crate::rules::{Discard, Kind, Rail, Rule};
+use crate::rules::{Discard, FileKind, Rail, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteKind {
@@ -23,7 +23,7 @@ pub enum WriteKind {
     Replace,
 }
 
-impl Call<'_, '_> {
+impl ProgramCall<'_, '_> {
     /// Judges a write, and returns the path if it is on this machine.
     pub fn write(&mut self, word: &[u8], change: WriteKind) -> Option<PathBuf> {
         self.write_at(word, change, Last::Follow)
@@ -84,7 +84,8 @@ impl Call<'_, '_> {
         let zone = reader.zone(path);
         let entry = reader.world.entry(path);
         let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
-        let loses = change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
+        let loses =
+            change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == FileKind::File);
         // git hands its messages and to-do lists to an editor, which may be a script.
         let is_for_editing =
             |inner: &Path| ["MSG", "-todo"].iter().any(|end| bytes_of(inner).ends_with(end.as_bytes()));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::names;
 use super::resolve::known_part;
 use crate::clients;
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::reader::Reader;
 use crate::rules::text::{bytes_of, is_within, listed};
 
@@ -80,7 +80,10 @@ impl Reader<'_> {
                 let entries = self.world.list(folder, left);
                 left -= entries.len();
                 deeper.extend(
-                    entries.into_iter().filter(|(_, kind)| *kind == Kind::Folder).map(|(name, _)| folder.join(name)),
+                    entries
+                        .into_iter()
+                        .filter(|(_, kind)| *kind == FileKind::Folder)
+                        .map(|(name, _)| folder.join(name)),
                 );
             }
             if deeper.iter().any(|folder| self.is_old_repository(folder)) {
@@ -106,9 +109,11 @@ impl Reader<'_> {
     pub(super) fn is_build_folder(&self, folder: &Path) -> bool {
         let holds = |name: &str| self.world.entry(&folder.join(name)).is_some();
         // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
-        let is_ignored =
-            || self.world.is_ignored(folder, Kind::Folder) || self.world.is_ignored(&folder.join("any"), Kind::File);
-        self.world.entry(folder).is_none_or(|entry| entry.kind == Kind::Folder)
+        let is_ignored = || {
+            self.world.is_ignored(folder, FileKind::Folder)
+                || self.world.is_ignored(&folder.join("any"), FileKind::File)
+        };
+        self.world.entry(folder).is_none_or(|entry| entry.kind == FileKind::Folder)
             && names::is_output_folder(folder, holds, is_ignored)
     }
 

@@ -5,18 +5,18 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::{Call, Stream};
+use super::{ProgramCall, Stream};
 use crate::rules::families::{own, shells};
 use crate::rules::options::Syntax;
 use crate::rules::paths::Last;
 use crate::rules::text::{HOLE, Text, bytes_of, joined, quoted, unknown};
-use crate::rules::{Kind, Origin};
+use crate::rules::{FileKind, Origin};
 use crate::shell::{Command, is_name, parse, unescape};
 
 pub const BUILTINS: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
     readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf alias";
 
-pub fn run_builtin(call: &mut Call) {
+pub fn run_builtin(call: &mut ProgramCall) {
     let args = call.args;
     call.print(b"");
     match call.name {
@@ -58,7 +58,7 @@ pub fn run_builtin(call: &mut Call) {
     }
 }
 
-fn change_folder(call: &mut Call) {
+fn change_folder(call: &mut ProgramCall) {
     let options = call.options(Syntax::PLAIN.leading());
     let reader = &mut *call.reader;
     let old = reader.scope.cwd.clone();
@@ -76,7 +76,7 @@ fn change_folder(call: &mut Call) {
     };
     let new: Option<PathBuf> =
         target.and_then(|target| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) });
-    let is_folder = |path: &PathBuf| reader.world.entry(path).is_some_and(|entry| entry.kind == Kind::Folder);
+    let is_folder = |path: &PathBuf| reader.world.entry(path).is_some_and(|entry| entry.kind == FileKind::Folder);
     if new.as_ref().is_some_and(|new| bytes_of(new).is_known() && !is_folder(new) && !reader.has_made(new)) {
         // An earlier command may or may not have made it.
         reader.scope.stranded_in.get_or_insert(old.clone().filter(|_| !reader.disk_is_stale));
@@ -86,7 +86,7 @@ fn change_folder(call: &mut Call) {
     reader.scope.cwd = new;
 }
 
-fn declare(call: &mut Call) {
+fn declare(call: &mut ProgramCall) {
     let options = call.options(Syntax::PLAIN);
     if options.operands.is_empty() {
         return call.print_secret();
@@ -112,7 +112,7 @@ fn declare(call: &mut Call) {
 }
 
 /// Shells differ on whether they expand an alias outside a terminal, so its name comes to stand for both commands.
-fn alias(call: &mut Call) {
+fn alias(call: &mut ProgramCall) {
     for (name, value) in call.args.iter().filter_map(|arg| arg.split_once_str("=")) {
         let text = [b"command ", value, b" \"$@\"\ncommand ", &quoted(name), b" \"$@\""].concat();
         if call.reader.spend(text.len() * 4) && !call.scope().functions.contains_key(name.as_bstr()) {
@@ -123,7 +123,7 @@ fn alias(call: &mut Call) {
     }
 }
 
-fn unset(call: &mut Call) {
+fn unset(call: &mut ProgramCall) {
     let options = call.options(Syntax::PLAIN);
     for name in &options.operands {
         if options.has("-f") {
@@ -135,7 +135,7 @@ fn unset(call: &mut Call) {
     }
 }
 
-fn set(call: &mut Call) {
+fn set(call: &mut ProgramCall) {
     if call.args.is_empty() {
         return call.print_secret();
     }
@@ -158,7 +158,7 @@ fn set(call: &mut Call) {
     }
 }
 
-fn read(call: &mut Call) {
+fn read(call: &mut ProgramCall) {
     let options =
         call.options(Syntax::exact(if call.name == "read" { "-d= -n= -N= -p= -t= -u= -i=" } else { "-d= -n= -s=" }));
     let mut lines = call.input.text.lines();
@@ -172,7 +172,7 @@ fn read(call: &mut Call) {
 }
 
 /// The answer to a test of plain strings.
-fn test(call: &Call) -> Option<bool> {
+fn test(call: &ProgramCall) -> Option<bool> {
     let words = if call.name == "test" { call.args } else { call.args.split_last()?.1 };
     words.iter().all(|word| word.is_known() && word.find_byteset(b"*?[").is_none()).then_some(())?;
     match words {
@@ -182,7 +182,7 @@ fn test(call: &Call) -> Option<bool> {
     }
 }
 
-fn echo(call: &mut Call) {
+fn echo(call: &mut ProgramCall) {
     let is_option =
         |arg: &&BString| arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|letter| b"neE".contains(letter));
     let (options, words) = call.args.split_at(call.args.iter().take_while(is_option).count());
@@ -192,7 +192,7 @@ fn echo(call: &mut Call) {
     call.print(&text);
 }
 
-fn printf(call: &mut Call) {
+fn printf(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-v=").leading());
     let Some((format, mut values)) = options.operands.split_first() else { return };
     // `\0` parts items for `xargs -0`, and must not pass for a hole.

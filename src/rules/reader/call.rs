@@ -18,7 +18,7 @@ use crate::shell::{Limit, MAX_LENGTH};
 /// An effect's detail stops naming targets at about this length.
 const DETAIL_LENGTH: usize = 200;
 
-pub struct Call<'a, 'w> {
+pub struct ProgramCall<'a, 'w> {
     pub reader: &'a mut Reader<'w>,
     /// As it was written, with any folder.
     pub program: &'a BStr,
@@ -35,7 +35,7 @@ pub struct Call<'a, 'w> {
 
 impl<'w> Reader<'w> {
     /// Adds a step in which a program runs.
-    pub fn with_program(&mut self, argv: &[BString], input: &Stream, judge: fn(&mut Call)) -> Stream {
+    pub fn with_program(&mut self, argv: &[BString], input: &Stream, judge: fn(&mut ProgramCall)) -> Stream {
         let Some((program, args)) = argv.split_first() else { return Stream::default() };
         if !self.spend(COMMAND + argv.iter().map(|word| word.len() + 16).sum::<usize>()) {
             return Stream::unknown();
@@ -43,7 +43,7 @@ impl<'w> Reader<'w> {
         let known = |word: &BString| word.is_known().then(|| OsString::from_vec(word.to_vec()));
         let step = self.begin(argv.iter().map(known).collect(), spelled(argv));
         let taint = self.taint;
-        let mut call = Call::new(self, program.as_bstr(), args, input, taint);
+        let mut call = ProgramCall::new(self, program.as_bstr(), args, input, taint);
         judge(&mut call);
         let mut output = call.output.take().unwrap_or_else(|| Stream { taint: input.taint, ..Stream::unknown() });
         output.taint.add(call.taint);
@@ -52,10 +52,10 @@ impl<'w> Reader<'w> {
     }
 
     /// Adds a step in which no program runs, such as a redirection.
-    pub fn without_program<T>(&mut self, text: String, judge: impl FnOnce(&mut Call<'_, 'w>) -> T) -> T {
+    pub fn without_program<T>(&mut self, text: String, judge: impl FnOnce(&mut ProgramCall<'_, 'w>) -> T) -> T {
         let step = self.begin(Vec::new(), text);
         let input = Stream::default();
-        let mut call = Call::new(self, "".into(), &[], &input, Taint::default());
+        let mut call = ProgramCall::new(self, "".into(), &[], &input, Taint::default());
         let result = judge(&mut call);
         call.end(step);
         result
@@ -94,7 +94,7 @@ impl<'w> Reader<'w> {
     }
 }
 
-impl<'a, 'w> Call<'a, 'w> {
+impl<'a, 'w> ProgramCall<'a, 'w> {
     fn new(
         reader: &'a mut Reader<'w>,
         program: &'a BStr,

@@ -50,7 +50,7 @@ impl Reader<'_> {
             found.retain(|path| {
                 let entry =
                     self.resolve(path, Last::Keep).filter(|_| path.is_known()).and_then(|path| self.world.entry(&path));
-                entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == crate::rules::Kind::Folder)
+                entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == crate::rules::FileKind::Folder)
             });
         }
         if takes_everything(pattern.base_name()) {

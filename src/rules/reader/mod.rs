@@ -12,7 +12,7 @@ mod variables;
 mod walk;
 
 pub use builtins::{BUILTINS, run_builtin};
-pub use call::Call;
+pub use call::ProgramCall;
 pub use scope::{OWN_PROCESS, Origin, Scope, Site};
 pub use state::{Dispatch, ITEM, Made, Reader};
 pub use stream::{Stream, Taint};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::entry::Call;
+use super::entry::HookCall;
 use super::install::{self, Installed, Scope, files_of};
 use super::receipt::{self, Receipts};
 use super::settings::{self, Worktrees};
@@ -38,7 +38,7 @@ pub fn attach(
         return Err(Error::Unattached(format!("{switch} switches its hooks off")));
     }
     let binary = install::own_binary(env)?;
-    let call = Call { client, binary: &binary, label: Some("run") };
+    let call = HookCall { client, binary: &binary, label: Some("run") };
     let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
     let has_hook = files_of(client, env)
         .iter()
@@ -109,7 +109,7 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
 /// The client takes the flag once, so our settings are laid into the caller's if there are any.
 fn merge_settings(
     store: &Store,
-    call: Call<'_>,
+    call: HookCall<'_>,
     flag: &str,
     arguments: &mut Vec<OsString>,
     env: &Environment,
@@ -138,7 +138,7 @@ fn merge_settings(
 }
 
 /// Codex skips a hook until its hash is trusted. This vouches for our hook alone, and for this run alone.
-fn vouch_for_hook(call: Call<'_>, arguments: &mut Vec<OsString>) {
+fn vouch_for_hook(call: HookCall<'_>, arguments: &mut Vec<OsString>) {
     let command = Value::from(call.command());
     // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
     let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});

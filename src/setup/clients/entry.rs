@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::clients::{Client, Entry};
+use crate::clients::{Client, EntryShape};
 
 /// A client goes on without a hook that times out, and saving a large discard takes time.
 const TIMEOUT_SECONDS: u64 = 600;
@@ -13,14 +13,14 @@ const PLUGIN_BINARY: &str = "const LANEKEEPER = ";
 
 /// A client's hook, as a file of settings calls it.
 #[derive(Clone, Copy)]
-pub struct Call<'a> {
+pub struct HookCall<'a> {
     pub client: Client,
     pub binary: &'a str,
     /// Says which file this is, for the clients that give their calls no id.
     pub label: Option<&'static str>,
 }
 
-impl Call<'_> {
+impl HookCall<'_> {
     pub fn command(self) -> String {
         let label = self.label.filter(|_| !self.client.has_call_ids);
         shell_words::join([self.binary, "hook", self.client.name()].into_iter().chain(label))
@@ -29,13 +29,15 @@ impl Call<'_> {
     pub fn form(self) -> Form {
         let command = self.command();
         let (version, entry) = match self.client.entry {
-            Entry::Group { per_second } => (
+            EntryShape::Group { per_second } => (
                 None,
                 json!({"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * per_second}]}),
             ),
-            Entry::Command => (Some(1), json!({"command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true})),
-            Entry::Bash => (Some(1), json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS})),
-            Entry::Plugin(script) => {
+            EntryShape::Command => {
+                (Some(1), json!({"command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true}))
+            }
+            EntryShape::Bash => (Some(1), json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS})),
+            EntryShape::Plugin(script) => {
                 let naming = |binary: &str| format!("{PLUGIN_BINARY}{}", Value::from(binary));
                 return Form::Script(script.replacen(&naming("lanekeeper"), &naming(self.binary), 1));
             }

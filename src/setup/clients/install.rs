@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::entry::Call;
+use super::entry::HookCall;
 use super::receipt::{self, Receipt, Receipts};
 use super::settings::{self, Worktrees};
 use super::{Error, Result};
@@ -54,7 +54,7 @@ pub(super) fn prepare(
     let file = scope.file(client, env)?;
     let mut receipt = receipts.find(&file)?.unwrap_or_else(|| Receipt::new(client, &file));
     let own = own_binary(env)?;
-    let mut call = Call { client, binary: &own, label: Some("user") };
+    let mut call = HookCall { client, binary: &own, label: Some("user") };
     if let Scope::Project(repo) = scope {
         let relative = client.project_file;
         receipt.repository = Some((&repo.location().common_dir).into());

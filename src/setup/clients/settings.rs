@@ -4,8 +4,8 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
-use super::entry::{Call, Form, handler_binary, plugin_binary};
-use crate::clients::{Client, Entry, Moment};
+use super::entry::{Form, HookCall, handler_binary, plugin_binary};
+use crate::clients::{Client, EntryShape, Moment};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Unfit {
@@ -41,7 +41,7 @@ pub enum Worktrees {
 }
 
 /// `text`, which may be empty, with our entries in place of any earlier ones.
-pub fn with_hooks(text: &str, call: Call<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
+pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
     let (version, entry) = match call.form() {
         Form::Json { version, entry } => (version, entry),
         Form::Script(script) if text.is_empty() || plugin_binary(text).is_some() => return Ok(script),
@@ -70,7 +70,7 @@ pub fn with_hooks(text: &str, call: Call<'_>, worktrees: Worktrees) -> Result<St
 
 /// `text` without our entries. `None` if they were all that it held.
 pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit> {
-    if let Entry::Plugin(_) = client.entry {
+    if let EntryShape::Plugin(_) = client.entry {
         return Ok(plugin_binary(text).is_none().then(|| text.to_owned()));
     }
     let root = CstRootNode::parse(text, &SYNTAX)?;
@@ -92,7 +92,7 @@ pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit
 /// The binary that our entries in `text` call, if it has any.
 pub fn binary_in(text: &str, client: Client) -> Option<String> {
     match client.entry {
-        Entry::Plugin(_) => plugin_binary(text),
+        EntryShape::Plugin(_) => plugin_binary(text),
         _ => handlers(&value(text)["hooks"]).find_map(handler_binary),
     }
 }

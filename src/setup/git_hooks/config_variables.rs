@@ -7,12 +7,12 @@ use crate::sys::Environment;
 const COUNT: &str = "GIT_CONFIG_COUNT";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct ConfigEntry {
     pub key: OsString,
     pub value: OsString,
 }
 
-impl Entry {
+impl ConfigEntry {
     pub fn sets_hooks_path(&self) -> bool {
         self.key.eq_ignore_ascii_case("core.hooksPath")
     }
@@ -23,16 +23,16 @@ fn names(index: usize) -> [String; 2] {
 }
 
 /// The entries, in order. One with a part missing, which git would refuse, ends the list.
-pub fn read(env: &Environment) -> Vec<Entry> {
+pub fn read(env: &Environment) -> Vec<ConfigEntry> {
     let count = env.text(COUNT).and_then(|count| count.trim().parse().ok()).unwrap_or(0);
     let entry = |index| {
         let [key, value] = names(index).map(|name| env.raw(name).map(ToOwned::to_owned));
-        Some(Entry { key: key?, value: value? })
+        Some(ConfigEntry { key: key?, value: value? })
     };
     (0..count).map_while(entry).collect()
 }
 
-pub fn edit(env: &mut Environment, change: impl FnOnce(&mut Vec<Entry>)) {
+pub fn edit(env: &mut Environment, change: impl FnOnce(&mut Vec<ConfigEntry>)) {
     let before = read(env);
     let mut after = before.clone();
     change(&mut after);

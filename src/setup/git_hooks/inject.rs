@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use super::Hook;
 use super::config_file::{conditions, hooks_path_config};
-use super::config_variables::{self, Entry};
+use super::config_variables::{self, ConfigEntry};
 use super::theirs::Theirs;
 use crate::gate::world::temp_folders;
 use crate::repo::Location;
@@ -29,7 +29,7 @@ pub fn add(store: &Store, location: &Location, env: &mut Environment) -> Result<
     let keys = conditions(&location.common_dir).map(|it| OsString::from_vec([b"includeIf.", &*it, b".path"].concat()));
     config_variables::edit(env, |entries| {
         entries.retain(|entry| !(is_ours(entry) && keys.contains(&entry.key)));
-        entries.extend(keys.map(|key| Entry { key, value: config.clone().into() }));
+        entries.extend(keys.map(|key| ConfigEntry { key, value: config.clone().into() }));
     });
     Ok(())
 }
@@ -75,11 +75,11 @@ pub fn store_of(folder: &Path) -> Option<Store> {
     folder.join(CONFIG).exists().then(|| Store::at(root))
 }
 
-fn is_ours(entry: &Entry) -> bool {
+fn is_ours(entry: &ConfigEntry) -> bool {
     Path::new(&entry.value).ends_with(CONFIG)
 }
 
-fn is_blank(entry: &Entry) -> bool {
+fn is_blank(entry: &ConfigEntry) -> bool {
     entry.sets_hooks_path() && entry.value.is_empty()
 }
 

@@ -10,14 +10,14 @@ use crate::rules::families::general::RUN;
 use crate::rules::families::wrappers::with_arguments;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, bytes_of, listed};
 use crate::rules::{GitBuiltIn, Origin};
 
 pub static PROGRAMS: &[Program] = &[code("git hub", git), code("git-filter-repo bfg", |call| call.hit(&GIT_FILTER))];
 
-fn git(call: &mut Call) {
+fn git(call: &mut ProgramCall) {
     let cwd = call.scope().cwd.clone();
     let mut git = Git::start(call);
     git.dispatch();

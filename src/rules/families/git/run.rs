@@ -7,12 +7,12 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::table::*;
 use crate::rules::paths::{Last, Zone, known_part};
-use crate::rules::reader::{Call, Reader, Site};
+use crate::rules::reader::{ProgramCall, Reader, Site};
 use crate::rules::text::{HOLE, Text, bytes_of, unknown};
 use crate::rules::{Action, BranchChange, BranchChangeKind, Effect, GitCall, GitPlace, Reach, Rule, Side, Tier};
 
 pub struct Git<'c, 'a, 'w> {
-    pub call: &'c mut Call<'a, 'w>,
+    pub call: &'c mut ProgramCall<'a, 'w>,
     /// With its place resolved and its aliases expanded.
     pub line: Arc<GitCall>,
     /// A folder from which plain git would find the same repository, unless that is unknown or on another host.
@@ -25,7 +25,7 @@ pub struct Git<'c, 'a, 'w> {
 
 impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
     /// Reads the global options, and moves the reader to the folder that they name.
-    pub fn start(call: &'c mut Call<'a, 'w>) -> Self {
+    pub fn start(call: &'c mut ProgramCall<'a, 'w>) -> Self {
         let reader = &mut *call.reader;
         let nowhere = || unknown().as_path().to_owned();
         let cwd = reader.scope.cwd.clone().filter(|_| reader.scope.site == Site::Here).unwrap_or_else(nowhere);

@@ -12,7 +12,7 @@ use super::shells::{self, RUN_DOWNLOAD};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Depth, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed, unknown};
 
@@ -28,7 +28,7 @@ enum CodeSource {
     File,
 }
 
-pub fn interpret(call: &mut Call) {
+pub fn interpret(call: &mut ProgramCall) {
     let (language, syntax, code_options) = match call.name {
         "python" | "pypy" => (Language::Python, "-c= -m= -W= -X=", "-c"),
         "perl" => (Language::Perl, "-e= -E= -I= -M? -m? -i? -F? -C? -x?", "-e -E"),
@@ -76,13 +76,13 @@ pub fn interpret(call: &mut Call) {
     }
 }
 
-fn inline(call: &mut Call, code: &[u8], language: Language) {
+fn inline(call: &mut ProgramCall, code: &[u8], language: Language) {
     if !shells::runs_download(call, code) {
         scan(call, code, language, CodeSource::Inline);
     }
 }
 
-fn module(call: &mut Call, argv: &[BString]) {
+fn module(call: &mut ProgramCall, argv: &[BString]) {
     match argv.first().map_or("", |name| name.text()) {
         "json.tool" if argv.len() < 3 => {
             call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>())
@@ -100,7 +100,7 @@ fn module(call: &mut Call, argv: &[BString]) {
     }
 }
 
-fn script(call: &mut Call, file: &BStr, options: &Options, language: Language) {
+fn script(call: &mut ProgramCall, file: &BStr, options: &Options, language: Language) {
     if listed("manage.py artisan console rails rake", file.base_name()) {
         return call.run(&[&[file.base_name().into()], options.after(0)].concat());
     }
@@ -111,7 +111,7 @@ fn script(call: &mut Call, file: &BStr, options: &Options, language: Language) {
     }
 }
 
-fn awk(call: &mut Call) {
+fn awk(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-F= -v= -f= --file= -i= --include= -e= --source=").leading());
     let has_program = !options.has("-f --file -e --source");
     let files = options.operands_from(usize::from(has_program));
@@ -138,7 +138,7 @@ pub fn without_strings(code: &[u8]) -> Vec<u8> {
     tokens(code, Language::JavaScript).into_iter().flat_map(spell).collect()
 }
 
-fn scan(call: &mut Call, code: &[u8], language: Language, source: CodeSource) {
+fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSource) {
     if !call.reader.spend(code.len() * 4) {
         return;
     }
@@ -225,7 +225,7 @@ fn scan(call: &mut Call, code: &[u8], language: Language, source: CodeSource) {
 }
 
 /// A command in code counts for what it plainly says.
-fn shell(call: &mut Call, text: &[u8]) {
+fn shell(call: &mut ProgramCall, text: &[u8]) {
     call.hit(&RUN);
     call.shell_as_script(text);
 }
@@ -240,7 +240,7 @@ struct FunctionCall<'t, 'a> {
 }
 
 impl FunctionCall<'_, '_> {
-    fn judge(&self, call: &mut Call, runs_commands: bool) {
+    fn judge(&self, call: &mut ProgramCall, runs_commands: bool) {
         let owner = match self.before {
             [.., Token::Name(owner), Token::Sign(b'.')] => self.values.imported(owner),
             [.., Token::Sign(b'.')] => "?",
@@ -283,7 +283,7 @@ impl FunctionCall<'_, '_> {
     }
 
     /// A `Path` read or written whole.
-    fn use_path(&self, call: &mut Call) {
+    fn use_path(&self, call: &mut ProgramCall) {
         call.reader.spend(MAX_TOKENS * 4);
         for path in self.values.list(self.receiver()).iter().filter(|path| path.is_known()) {
             if self.name.starts_with("write") {
@@ -295,7 +295,7 @@ impl FunctionCall<'_, '_> {
     }
 
     /// A call that does what `mv` or `chmod` does.
-    fn imitate(&self, call: &mut Call) {
+    fn imitate(&self, call: &mut ProgramCall) {
         call.reader.spend(MAX_TOKENS * 4);
         let [first, second] = split(self.arguments, b",")[..] else { return };
         let start = match (self.name, second) {
@@ -331,7 +331,7 @@ impl FunctionCall<'_, '_> {
         &tokens[start.map_or(0, |start| start + 1)..]
     }
 
-    fn run(&self, call: &mut Call) {
+    fn run(&self, call: &mut ProgramCall) {
         call.reader.spend(MAX_TOKENS * 4);
         let is_positional = |argument: &&[Token]| {
             matches!(argument, [Token::Name("args"), ..])
@@ -352,7 +352,7 @@ impl FunctionCall<'_, '_> {
         }
     }
 
-    fn open(&self, call: &mut Call) {
+    fn open(&self, call: &mut ProgramCall) {
         call.reader.spend(MAX_TOKENS * 4);
         let arguments = split(self.arguments, b",");
         let [path] = &self.values.list(arguments[0])[..] else { return };
