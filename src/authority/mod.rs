@@ -12,5 +12,3 @@ pub mod trust;
 
 pub use binding::Binding;
 pub use error::{Error, Result};
-
-pub use crate::store::{Session, SessionId};

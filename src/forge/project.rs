@@ -5,7 +5,7 @@ use std::fmt;
 use bstr::ByteSlice;
 
 use super::{Error, Result};
-use crate::policy::named_enum;
+use crate::names::named_enum;
 use crate::repo::{Address, Repo};
 use crate::store::redact;
 use crate::sys::Environment;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::error::Result;
-use crate::policy::named_enum;
+use crate::names::named_enum;
 use crate::store::redact;
 
 /// One project's pull requests.

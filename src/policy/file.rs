@@ -11,6 +11,7 @@ use super::{Config, Contract, Mode};
 use crate::names::UnknownName;
 use crate::rules::Tier;
 use crate::sys::Environment;
+use crate::sys::fs::is_absent;
 
 pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
 const MAX_SIZE: u64 = 1 << 20;
@@ -112,7 +113,7 @@ impl Layer {
             false => Err(io::Error::other("it is not a plain file")),
         });
         match read {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) if is_absent(&error) => Ok(None),
             Err(error) => Err(layer.error(format!("cannot read it: {error}"))),
             Ok(length) if length as u64 > MAX_SIZE => Err(layer.error("it is over 1 MiB, which is the limit")),
             Ok(_) => {
@@ -160,15 +161,8 @@ impl Layer {
 
 /// UTF-8, or the UTF-16 that Windows tools write, with plain line ends and spaces.
 fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>()).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => str::from_utf8(bytes).ok()?.to_owned(),
-    };
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then(|| text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 fn tidy_key(key: &str) -> String {

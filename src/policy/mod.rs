@@ -14,7 +14,6 @@ mod user_rule;
 mod verdict;
 mod wildcard;
 
-pub(crate) use crate::names::named_enum;
 pub use config::Config;
 pub use contract::Contract;
 pub use file::{Error, Layer, REPOSITORY_FILE, user_config_path};

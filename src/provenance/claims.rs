@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 use serde::ser::SerializeMap;
 
-use crate::authority::Session;
+use crate::store::Session;
 
 /// A longer value is cut, so that a trailer stays a line.
 const MAX_VALUE: usize = 256;

@@ -16,6 +16,9 @@ pub struct Syntax {
 }
 
 impl Syntax {
+    /// As `exact`, where no option needs explaining.
+    pub const PLAIN: Self = Self::exact("");
+
     /// Bundled letters, abbreviated names, and options after operands.
     pub const fn gnu(options: &'static str) -> Self {
         Self { options, abbreviates: true, bundles: true, permutes: true }
@@ -176,6 +179,11 @@ impl<'a> Options<'a> {
     /// An operand as text to match on. Empty if there is none.
     pub fn word(&self, index: usize) -> &'a str {
         self.operand(index).map_or("", |operand| operand.text())
+    }
+
+    /// Empty if there is none.
+    pub fn first_operand(&self) -> &[&'a BStr] {
+        self.operands.get(..1).unwrap_or_default()
     }
 
     pub fn operands_from(&self, index: usize) -> &[&'a BStr] {

@@ -15,7 +15,7 @@
 use bstr::BStr;
 
 use super::options::{Options, Syntax};
-use super::reader::Call;
+use super::reader::ProgramCall;
 use super::text::Text;
 use super::{Rule, Tier};
 
@@ -28,7 +28,7 @@ pub struct Program {
 pub enum Judge {
     Always(&'static Rule),
     Table(Table),
-    Code(fn(&mut Call)),
+    Code(fn(&mut ProgramCall)),
 }
 
 pub type Rows = &'static [(&'static str, &'static Rule)];
@@ -46,46 +46,53 @@ pub const fn always(names: &'static str, rule: &'static Rule) -> Program {
     Program { names, judge: Judge::Always(rule) }
 }
 
-pub const fn code(names: &'static str, judge: fn(&mut Call)) -> Program {
+pub const fn code(names: &'static str, judge: fn(&mut ProgramCall)) -> Program {
     Program { names, judge: Judge::Code(judge) }
 }
 
-pub const fn table(names: &'static str, syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Program {
-    Table::new(syntax, otherwise, rows).of(names)
+pub const fn table(names: &'static str, syntax: Syntax, otherwise: &'static Rule) -> Heading {
+    Heading { names, table: Table::new(syntax, otherwise) }
 }
 
-impl Program {
+/// Programs whose table has no rows yet.
+pub struct Heading {
+    names: &'static str,
+    table: Table,
+}
+
+impl Heading {
     pub const fn dry_run(self, pattern: &'static str) -> Self {
-        match self.judge {
-            Judge::Table(table) => table.dry_run(pattern).of(self.names),
-            _ => panic!("only a table has a dry run"),
-        }
+        Self { table: self.table.dry_run(pattern), ..self }
+    }
+
+    pub const fn rows(self, rows: Rows) -> Program {
+        Program { names: self.names, judge: Judge::Table(self.table.rows(rows)) }
     }
 }
 
 impl Table {
-    pub const fn new(syntax: Syntax, otherwise: &'static Rule, rows: Rows) -> Self {
-        Self { syntax, dry_run: None, rows, otherwise }
+    pub const fn new(syntax: Syntax, otherwise: &'static Rule) -> Self {
+        Self { syntax, dry_run: None, rows: &[], otherwise }
     }
 
-    pub const fn dry_run(self, dry_run: &'static str) -> Self {
-        Self { dry_run: Some(dry_run), ..self }
+    pub const fn dry_run(self, pattern: &'static str) -> Self {
+        Self { dry_run: Some(pattern), ..self }
     }
 
-    pub const fn of(self, names: &'static str) -> Program {
-        Program { names, judge: Judge::Table(self) }
+    pub const fn rows(self, rows: Rows) -> Self {
+        Self { rows, ..self }
     }
 
     pub fn is_dry_run(&self, options: &Options) -> bool {
         self.dry_run.is_some_and(|pattern| matches(pattern, options))
     }
 
-    pub fn judge(&self, call: &mut Call) {
+    pub fn judge(&self, call: &mut ProgramCall) {
         let options = call.options(self.syntax);
         self.judge_options(call, &options);
     }
 
-    pub fn judge_options(&self, call: &mut Call, options: &Options) {
+    pub fn judge_options(&self, call: &mut ProgramCall, options: &Options) {
         let asks_help =
             options.has("--help") || options.word(0) == "help" || call.args.last().is_some_and(|last| last == "-h");
         if asks_help && call.name != "shutdown" || self.is_dry_run(options) {

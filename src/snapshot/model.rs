@@ -10,9 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::Content;
 use super::losses::Losses;
-use crate::authority::SessionId;
 use crate::repo::{BranchName, IndexFlag, Location, ObjectId, RefName, Staged};
-use crate::store::{self, RawPath, Record, Timestamp};
+use crate::store::{self, RawPath, Record, SessionId, Timestamp};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SnapshotId(String);

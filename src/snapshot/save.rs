@@ -8,9 +8,8 @@ use super::model::{PathState, Role, SavedPath, Snapshot, SnapshotId};
 use super::scan::Found;
 use super::storage::{Saving, SnapshotStore};
 use super::{Cause, Coverage, Error, Plan, Result, prune};
-use crate::authority::SessionId;
 use crate::rules::is_output_file;
-use crate::store::{self, Store, Timestamp, record};
+use crate::store::{self, SessionId, Store, Timestamp, record};
 
 /// How long a snapshot stands in for the later doors that see the same line.
 const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);

@@ -103,7 +103,7 @@ impl Session {
     /// Stores a new session, and says whether it was new.
     pub fn create(&mut self, store: &Store) -> Result<bool> {
         self.journal_start = Journal::of(store).last_seq()?;
-        Ok(record::create(&Self::path(store, &self.id), self)?)
+        record::create(&Self::path(store, &self.id), self)
     }
 
     /// Changes a stored session, under a lock.
@@ -116,7 +116,7 @@ impl Session {
     }
 
     pub fn find(store: &Store, id: &SessionId) -> Result<Option<Self>> {
-        Ok(record::read(&Self::path(store, id))?)
+        record::read(&Self::path(store, id))
     }
 
     pub fn get(store: &Store, id: &SessionId) -> Result<Self> {

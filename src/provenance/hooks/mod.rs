@@ -16,9 +16,9 @@ use state::CommitState;
 
 use super::message::{Comments, Message};
 use super::{Claims, CommitOrigin, Field, Report, Result, Sealer};
-use crate::authority::{Session, grant};
+use crate::authority::grant;
 use crate::repo::{Commit, Location, ObjectId, Repo};
-use crate::store::Store;
+use crate::store::{Session, Store};
 use crate::sys::Peer;
 use crate::sys::fs::failed;
 

@@ -11,7 +11,7 @@ use crate::rules::Tier;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, table};
 use crate::rules::text::{HOLE, listed};
 
@@ -30,50 +30,36 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("docker podman nerdctl", docker),
     code("docker-compose podman-compose", |call| compose(call, call.args)),
-    table(
-        "minikube kind k3d colima limactl vagrant multipass virsh",
-        Syntax::exact(""),
-        &CONTAINER,
-        &[
-            ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
-            ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
-        ],
-    ),
+    table("minikube kind k3d colima limactl vagrant multipass virsh", Syntax::PLAIN, &CONTAINER).rows(&[
+        ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
+        ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
+    ]),
 ];
 
-static DOCKER: Table = Table::new(
-    Syntax::exact("-f= --filter= --format="),
-    &CONTAINER,
-    &[
-        ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
-        (
-            "container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du",
-            &READ,
-        ),
-        ("push, image|manifest push, build|buildx --push", &PUBLISH),
-        ("login|logout", &STORE),
-        ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
-        ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
-    ],
-);
+static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CONTAINER).rows(&[
+    ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
+    (
+        "container|image|volume|network|system|context|buildx|builder|manifest|service|stack|node|machine ls|list|ps|inspect|logs|df|info|show|history|top|version|du",
+        &READ,
+    ),
+    ("push, image|manifest push, build|buildx --push", &PUBLISH),
+    ("login|logout", &STORE),
+    ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
+    ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
+]);
 
-static COMPOSE: Table = Table::new(
-    Syntax::exact("-t= --timeout= --rmi="),
-    &CONTAINER,
-    &[
-        ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
-        ("push", &PUBLISH),
-        ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
-    ],
-)
-.dry_run("--dry-run");
+static COMPOSE: Table = Table::new(Syntax::exact("-t= --timeout= --rmi="), &CONTAINER).dry_run("--dry-run").rows(&[
+    ("$, ps|ls|logs|config|images|top|port|version|events|stats", &READ),
+    ("push", &PUBLISH),
+    ("down|rm -v|--volumes, up -V|--renew-anon-volumes", &ERASE_DATA),
+]);
 
 const RUN_OPTIONS: &str = "-v= --volume= --mount= -e= --env= --env-file= -p= --publish= -w= --workdir= -u= --user= --name= \
     --network= --net= --entrypoint= --platform= -l= --label= -m= --memory= --cpus= --gpus= -h= --hostname= --add-host= \
     --cap-add= --cap-drop= --device= --restart= --pid= --ipc= --pull= --security-opt= --shm-size= --tmpfs= --ulimit= \
     --volumes-from= --link= --log-driver= --dns= --expose= --group-add= --userns= --index= --health-cmd=";
 
-fn docker(call: &mut Call) {
+fn docker(call: &mut ProgramCall) {
     let syntax = Syntax::exact("-H= --host= -c= --context= --config= -l= --log-level= --url= --connection=");
     let globals = call.options(syntax.leading());
     let skip = usize::from(globals.word(0) == "container");
@@ -83,7 +69,7 @@ fn docker(call: &mut Call) {
         "compose" => compose(call, args),
         "run" | "exec" | "create" => start(call, args),
         verb => {
-            let options = if verb == "rm" { Syntax::exact("") } else { DOCKER.syntax }.parse(globals.tail(0));
+            let options = if verb == "rm" { Syntax::PLAIN } else { DOCKER.syntax }.parse(globals.tail(0));
             DOCKER.judge_options(call, &options);
             // As in `docker rm -f $(docker ps -aq)`, which takes everybody's.
             if verb == "rm" && options.has("-f --force") && options.operands.iter().any(|name| **name == [HOLE]) {
@@ -106,7 +92,7 @@ fn docker(call: &mut Call) {
     }
 }
 
-fn compose(call: &mut Call, args: &[BString]) {
+fn compose(call: &mut ProgramCall, args: &[BString]) {
     let syntax =
         "-f= --file= -p= --project-name= --profile= --env-file= --project-directory= --ansi= --progress= --parallel=";
     let globals = Syntax::exact(syntax).leading().parse(args);
@@ -118,14 +104,14 @@ fn compose(call: &mut Call, args: &[BString]) {
 }
 
 /// `run` and `exec`: options, an image or container, then a command.
-fn start(call: &mut Call, args: &[BString]) {
+fn start(call: &mut ProgramCall, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
     call.hit(if escapes(call, &options) { &ESCAPE } else { &CONTAINER });
     let entrypoint = options.value("--entrypoint").map(BString::from);
     call.run_with(&[entrypoint.as_slice(), options.after(0)].concat(), |scope| scope.enter_remote());
 }
 
-fn escapes(call: &Call, options: &Options) -> bool {
+fn escapes(call: &ProgramCall, options: &Options) -> bool {
     let (volumes, mounts) = (options.values("-v --volume"), options.values("--mount"));
     let bound =
         volumes.iter().filter(|volume| !volume.ends_with(b":ro")).filter_map(|volume| volume.split_str(":").next());

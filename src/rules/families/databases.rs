@@ -9,8 +9,8 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::{Last, WriteKind, Zone};
-use crate::rules::reader::{Call, Stream};
+use crate::rules::paths::{Last, WriteKind};
+use crate::rules::reader::{ProgramCall, Stream};
 use crate::rules::table::{Program, Table, always, code, matches, table};
 use crate::rules::text::{Text, joined, listed};
 
@@ -26,8 +26,6 @@ rules! {
         .safer("Dump it first, and name the rows with `WHERE`.", "pg_dump shop -f /tmp/shop.sql")
         .examples(&["psql -c 'DROP TABLE users'", "mysql -e 'delete from orders'", "redis-cli FLUSHALL", "mongosh --eval 'db.dropDatabase()'"]);
 }
-
-const ANY: Syntax = Syntax::exact("");
 
 pub static PROGRAMS: &[Program] = &[
     code("psql pgcli", |call| {
@@ -53,46 +51,25 @@ pub static PROGRAMS: &[Program] = &[
     always("dropdb dropuser pg_dropcluster pg_resetwal", &DB_DESTROY),
     always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
     always("pg_isready", &QUERY),
-    table("pg_ctl pg_ctlcluster", ANY, &SERVICE, &[("** status", &QUERY)]),
-    table(
-        "pg_restore",
-        Syntax::exact("-d= -h= -p= -U= -j= -f="),
-        &DB_WRITE,
-        &[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)],
-    ),
-    table("mongorestore mongoimport", ANY, &DB_WRITE, &[("--drop", &DB_DESTROY)]).dry_run("--dryRun"),
-    table(
-        "mysqladmin mariadb-admin",
-        Syntax::exact("-u= -h= -P= -p?"),
-        &DB_WRITE,
-        &[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)],
-    ),
-    table(
-        "etcdctl",
-        ANY,
-        &DB_WRITE,
-        &[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)],
-    ),
-    table(
-        "rabbitmqctl",
-        ANY,
-        &DB_WRITE,
-        &[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)],
-    ),
-    table(
-        "kafka-topics kafka-consumer-groups kafka-acls kafka-configs",
-        ANY,
-        &DB_WRITE,
-        &[
-            ("--list|--describe, --reset-offsets !--execute", &QUERY),
-            ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
-        ],
-    ),
+    table("pg_ctl pg_ctlcluster", Syntax::PLAIN, &SERVICE).rows(&[("** status", &QUERY)]),
+    table("pg_restore", Syntax::exact("-d= -h= -p= -U= -j= -f="), &DB_WRITE)
+        .rows(&[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)]),
+    table("mongorestore mongoimport", Syntax::PLAIN, &DB_WRITE).dry_run("--dryRun").rows(&[("--drop", &DB_DESTROY)]),
+    table("mysqladmin mariadb-admin", Syntax::exact("-u= -h= -P= -p?"), &DB_WRITE)
+        .rows(&[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)]),
+    table("etcdctl", Syntax::PLAIN, &DB_WRITE)
+        .rows(&[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
+    table("rabbitmqctl", Syntax::PLAIN, &DB_WRITE)
+        .rows(&[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
+    table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", Syntax::PLAIN, &DB_WRITE).rows(&[
+        ("--list|--describe, --reset-offsets !--execute", &QUERY),
+        ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
+    ]),
     always("kafka-delete-records", &DB_DESTROY),
 ];
 
 /// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
-fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
+fn programs(call: &mut ProgramCall, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     let mut streams: Vec<Stream> = files.iter().map(|file| call.content(file)).collect();
     if texts.is_empty() && files.is_empty() {
         streams.push(call.input.clone());
@@ -100,7 +77,7 @@ fn programs(call: &mut Call, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     texts.iter().map(|text| (*text).into()).chain(streams.iter().map(|stream| call.reader.text_of(stream))).collect()
 }
 
-fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
+fn client(call: &mut ProgramCall, syntax: Syntax, texts: &str, files: &str) {
     let options = call.options(syntax);
     call.hit(&QUERY);
     if options.has("-l --list -V") {
@@ -114,7 +91,7 @@ fn client(call: &mut Call, syntax: Syntax, texts: &str, files: &str) {
 }
 
 /// Judges SQL that a server will run.
-fn run_sql(call: &mut Call, text: &[u8]) {
+fn run_sql(call: &mut ProgramCall, text: &[u8]) {
     for statement in sql::statements(text) {
         match statement {
             Statement::Read => {}
@@ -127,13 +104,11 @@ fn run_sql(call: &mut Call, text: &[u8]) {
 }
 
 /// A database in a file is judged by where the file is, until something is dropped.
-fn embedded(call: &mut Call) {
+fn embedded(call: &mut ProgramCall) {
     let options = call.options(Syntax::words("-cmd= -c= -init= -separator= -newline= -nullvalue="));
     let file = options.operand(0).filter(|file| !file.is_empty() && *file != ":memory:");
-    let is_kept = file.is_some_and(|file| {
-        let path = call.reader.resolve(file, Last::Follow);
-        path.is_none_or(|path| call.reader.zone(&path) != Zone::Temp && !call.reader.is_build_output(&path))
-    });
+    let is_kept = file
+        .is_some_and(|file| call.reader.resolve(file, Last::Follow).is_none_or(|path| call.reader.is_lasting(&path)));
     let texts = [options.operands_from(1), &options.values("-cmd -c")].concat();
     for statement in programs(call, &texts, &options.values("-init")).iter().flat_map(|text| sql::statements(text)) {
         match statement {
@@ -146,7 +121,7 @@ fn embedded(call: &mut Call) {
     }
 }
 
-fn redis(call: &mut Call) {
+fn redis(call: &mut ProgramCall) {
     const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
         lrange llen lindex smembers scard sismember zrange zcard zscore xrange xlen xinfo monitor slowlog memory select time";
     let options = call.options(Syntax::words("-h= -p= -a= -n= -u= -s= -r= -i= --user= --pass= --pattern=").leading());
@@ -168,7 +143,7 @@ fn redis(call: &mut Call) {
     }
 }
 
-fn mongo(call: &mut Call) {
+fn mongo(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("--eval= -f= --file= -u= -p= --host= --port="));
     let mut files = options.values("-f --file");
     files.extend(options.operands.iter().filter(|operand| operand.ends_with(b".js")));
@@ -186,7 +161,7 @@ fn mongo(call: &mut Call) {
     }
 }
 
-fn cypher(call: &mut Call) {
+fn cypher(call: &mut ProgramCall) {
     let options = call
         .options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
     call.hit(&QUERY);
@@ -201,18 +176,15 @@ fn cypher(call: &mut Call) {
     }
 }
 
-fn dump(call: &mut Call) {
-    let options = call.options(Syntax::exact(if call.name.starts_with("pg_") {
-        "-f= --file="
-    } else {
-        "-o= --out= --result-file= -p?"
-    }));
+fn dump(call: &mut ProgramCall) {
+    let syntax = if call.name.starts_with("pg_") { "-f= --file=" } else { "-o= --out= --result-file= -p?" };
+    let options = call.options(Syntax::exact(syntax));
     call.hit(&QUERY);
     call.write_all(&options.values("-f --file -o --out --result-file"), WriteKind::Replace);
 }
 
 /// `queries` matches the commands that run SQL, from an option or else from their last operand.
-pub fn with_sql(call: &mut Call, table: &Table, queries: &str) {
+pub fn with_sql(call: &mut ProgramCall, table: &Table, queries: &str) {
     let options = call.options(table.syntax);
     table.judge_options(call, &options);
     if matches(queries, &options) && !table.is_dry_run(&options) {

@@ -5,7 +5,7 @@ use bstr::{BStr, ByteSlice};
 use super::general::RUN;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
-use crate::rules::reader::{Call, Made, Stream};
+use crate::rules::reader::{Made, ProgramCall, Stream};
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
 
@@ -19,7 +19,7 @@ pub static PROGRAMS: &[Program] = &[
     code("split csplit", split),
 ];
 
-fn sed(call: &mut Call) {
+fn sed(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-e= --expression= -f= --file= -l= -i? --in-place?"));
     // BSD sed takes the backup suffix as a word of its own.
     let skip =
@@ -41,7 +41,7 @@ fn sed(call: &mut Call) {
 }
 
 /// Finds the commands and flags that write a file (`w`) or run a command (`e`).
-fn sed_script(call: &mut Call, mut script: &[u8]) {
+fn sed_script(call: &mut ProgramCall, mut script: &[u8]) {
     fn past(text: &[u8], delimiter: u8) -> &[u8] {
         let mut escaped = false;
         let end = text.iter().position(|byte| {
@@ -52,11 +52,8 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
         end.map_or(&[], |end| &text[end + 1..])
     }
     while let Some((&command, rest)) = script.split_first() {
-        let (line, next_line) = rest.split_at(if b"wWeaicrR#".contains(&command) {
-            rest.find_byte(b'\n').unwrap_or(rest.len())
-        } else {
-            0
-        });
+        let takes_line = b"wWeaicrR#".contains(&command);
+        let (line, next_line) = rest.split_at(if takes_line { rest.find_byte(b'\n').unwrap_or(rest.len()) } else { 0 });
         script = match (command, rest) {
             (b'/', _) => past(rest, b'/'),
             (b'\\', [delimiter, rest @ ..]) => past(rest, *delimiter),
@@ -71,7 +68,7 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
             }
             (b'e', _) => {
                 call.hit(&RUN);
-                call.shell_with(line, |scope| scope.origin = crate::rules::Origin::Script);
+                call.shell_as_script(line);
                 next_line
             }
             _ => next_line,
@@ -79,7 +76,7 @@ fn sed_script(call: &mut Call, mut script: &[u8]) {
     }
 }
 
-fn tee(call: &mut Call) {
+fn tee(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     let appends = options.has("-a --append");
     for file in &options.operands {
@@ -93,13 +90,13 @@ fn tee(call: &mut Call) {
     call.output = Some(call.input.clone());
 }
 
-fn yq(call: &mut Call) {
+fn yq(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-o= -p= -I="));
     let files = options.operands_from(1 + usize::from(listed("e eval ea eval-all", options.word(0))));
     if options.has("-i --inplace --in-place") { call.write_all(files, WriteKind::Edit) } else { call.read_all(files) }
 }
 
-fn patch(call: &mut Call) {
+fn patch(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-p= -i= --input= -d= --directory= -o= --output= -r= -F="));
     if !options.has("--dry-run") {
         if call.input.taint.edits && options.has("-R --reverse") {
@@ -110,7 +107,7 @@ fn patch(call: &mut Call) {
     }
 }
 
-fn editor(call: &mut Call) {
+fn editor(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-c= --cmd= -u= -S= --eval="));
     call.hit(&RUN);
     let (commands, files): (Vec<&BStr>, Vec<_>) =
@@ -124,10 +121,10 @@ fn editor(call: &mut Call) {
     }
 }
 
-fn split(call: &mut Call) {
+fn split(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-a= -b= -C= -l= -n= -t= -f= --filter="));
-    call.read_all(&options.operands[..options.operands.len().min(1)]);
+    call.read_all(options.first_operand());
     let prefix = options.value("-f").or(options.operand(1).filter(|_| call.name == "split"));
     call.write(prefix.unwrap_or(".".into()), WriteKind::Touch);
-    options.values("--filter").iter().for_each(|text| call.shell(text));
+    call.shell_all(&options.values("--filter"));
 }

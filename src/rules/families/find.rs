@@ -5,12 +5,12 @@ use std::rc::Rc;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::wrappers::run_for;
-use crate::rules::Kind;
+use crate::rules::FileKind;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Depth, FindTest, WriteKind};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
-use crate::rules::text::{HOLE, Text, listed};
+use crate::rules::text::{Text, listed, owned, unknown};
 use crate::shell::{Limit, MAX_DEPTH, Pattern};
 
 pub static PROGRAMS: &[Program] = &[code("find bfs", find), code("fd fdfind", fd)];
@@ -128,23 +128,22 @@ impl<'a> Expression<'a> {
 
 fn kind_test(letter: &[u8]) -> FindTest {
     match letter {
-        b"f" | b"file" => FindTest::Kind(Kind::File),
-        b"d" | b"directory" => FindTest::Kind(Kind::Folder),
-        b"l" | b"symlink" => FindTest::Kind(Kind::Link),
+        b"f" | b"file" => FindTest::Kind(FileKind::File),
+        b"d" | b"directory" => FindTest::Kind(FileKind::Folder),
+        b"l" | b"symlink" => FindTest::Kind(FileKind::Link),
         _ => FindTest::Maybe,
     }
 }
 
 fn pattern_test(text: &[u8], ignores_case: bool, is_path: bool) -> FindTest {
-    let pattern = Pattern::new(&if ignores_case { text.to_lowercase() } else { text.to_vec() });
-    match () {
-        () if !text.is_known() || text.len() > 256 || text == b"*" => FindTest::Maybe,
-        () if is_path => FindTest::Path { pattern, ignores_case },
-        () => FindTest::Name { pattern, ignores_case },
+    if !text.is_known() || text.len() > 256 || text == b"*" {
+        return FindTest::Maybe;
     }
+    let pattern = Pattern::new(&if ignores_case { text.to_lowercase() } else { text.to_vec() });
+    if is_path { FindTest::Path { pattern, ignores_case } } else { FindTest::Name { pattern, ignores_case } }
 }
 
-fn find(call: &mut Call) {
+fn find(call: &mut ProgramCall) {
     let flags = call.args.iter().take_while(|arg| listed("-H -L -P -E -X -s -x -d -O1 -O2 -O3 --", arg)).count();
     let args = &call.args[flags..];
     let (roots, rest) =
@@ -162,11 +161,19 @@ fn find(call: &mut Call) {
     }
     let follows = call.args[..flags].iter().any(|flag| flag == "-H" || flag == "-L");
     let spelled = |root: &BString| if follows { [root, &b"/"[..]].concat().into() } else { root.clone() };
-    let roots: Vec<BString> = if roots.is_empty() { vec![".".into()] } else { roots.iter().map(spelled).collect() };
+    let roots: Vec<BString> = roots.iter().map(spelled).collect();
     act(call, &roots, &Rc::new(test), &expression.actions, expression.depths);
 }
 
-fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindAction], (least, most): (usize, usize)) {
+fn act(
+    call: &mut ProgramCall,
+    roots: &[BString],
+    test: &Rc<FindTest>,
+    actions: &[FindAction],
+    (least, most): (usize, usize),
+) {
+    let here = [".".into()];
+    let roots = if roots.is_empty() { &here } else { roots };
     let mut printed = Vec::new();
     for (number, action) in actions.iter().enumerate() {
         for root in roots {
@@ -176,7 +183,7 @@ fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindA
             let found = call.search(root, test, number, least..=most);
             match action {
                 FindAction::Print => printed.push(found),
-                FindAction::Report => printed.push([HOLE].into()),
+                FindAction::Report => printed.push(unknown()),
                 FindAction::Delete => call.delete(&found, Depth::Entry),
                 FindAction::Run(command) => run_for(call, command, b"{}", &found),
                 FindAction::Write(file) => drop(call.write(file, WriteKind::Replace)),
@@ -187,7 +194,7 @@ fn act(call: &mut Call, roots: &[BString], test: &Rc<FindTest>, actions: &[FindA
     printed.iter().for_each(|line| output.text.extend_from_slice(&[line, &b"\n"[..]].concat()));
 }
 
-fn fd(call: &mut Call) {
+fn fd(call: &mut ProgramCall) {
     let split = call.args.iter().position(|arg| listed("-x -X --exec --exec-batch", arg)).unwrap_or(call.args.len());
     let syntax = "-e= --extension= -t= --type= -d= --max-depth= -E= --exclude= -S= --size= --changed-within= --changed-before= -j=";
     let options = Syntax::exact(syntax).parse(&call.args[..split]);
@@ -210,13 +217,7 @@ fn fd(call: &mut Call) {
     if !command.is_empty() && !command.iter().any(|word| word.contains(&b'{')) {
         command.push("{}".into());
     }
-    let roots: Vec<BString> = options.operands_from(1).iter().map(|root| (*root).into()).collect();
+    let roots = owned(options.operands_from(1));
     let action = if command.is_empty() { FindAction::Print } else { FindAction::Run(&command) };
-    act(
-        call,
-        &if roots.is_empty() { vec![".".into()] } else { roots },
-        &Rc::new(FindTest::All(tests)),
-        &[action],
-        (1, usize::MAX),
-    );
+    act(call, &roots, &Rc::new(FindTest::All(tests)), &[action], (1, usize::MAX));
 }

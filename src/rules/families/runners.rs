@@ -8,7 +8,7 @@ use super::secrets::{ERASE, STORE};
 use super::wrappers::with_arguments;
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::reader::Call;
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code};
 use crate::rules::text::{Text, bytes_of, listed};
 
@@ -19,7 +19,7 @@ pub static PROGRAMS: &[Program] = &[
     code("pipx conda mamba micromamba mise", |call| manager(call, &ACCOUNT)),
     code("npm-run-all run-s run-p", |call| {
         call.hit(&RUN);
-        call.options(Syntax::exact("")).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
+        call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
     }),
     code("direnv aws-vault devbox", with_environment),
     code("doppler infisical", |call| {
@@ -31,20 +31,15 @@ pub static PROGRAMS: &[Program] = &[
     }),
     code("nix-shell", |call| {
         call.hit(&RUN);
-        call.options(Syntax::exact("--run= --command="))
-            .values("--run --command")
-            .iter()
-            .for_each(|text| call.shell(text));
+        call.shell_all(&call.options(Syntax::exact("--run= --command=")).values("--run --command"));
     }),
 ];
 
 const NODE_SYNTAX: Syntax =
     Syntax::exact("--prefix= -C= --dir= --cwd= --filter= -F= --workspace= --registry= --loglevel= --tag= --location=");
 
-static NODE: Table = Table::new(
-    NODE_SYNTAX,
-    &RUN,
-    &[
+static NODE: Table =
+    Table::new(NODE_SYNTAX, &RUN).dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack").rows(&[
         ("ls|list|ll|why|explain|root|prefix|bin|fund|get, run $, config get|list|ls, pkg get, $ -v", &READ),
         ("view|info|show|search|outdated|whoami|ping, audit $, owner|dist-tag ls", &QUERY),
         ("install|i $, ci", &FETCH),
@@ -54,41 +49,30 @@ static NODE: Table = Table::new(
         ("login|logout|adduser|token", &STORE),
         ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
         ("unpublish", &UNPUBLISH),
-    ],
-)
-.dry_run("--dry-run publish|unpublish|install|i|ci|uninstall|pack");
+    ]);
 
 const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --python= --project= --directory= --group= \
     --extra= --env-file= -n= --name= -e= --environment=";
 
-static PROJECT: Table = Table::new(
-    Syntax::exact("--directory= -C= --project= --python="),
-    &RUN,
-    &[
+static PROJECT: Table =
+    Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN).dry_run("--dry-run").rows(&[
         ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
         ("install|sync|lock", &FETCH),
         ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
         ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
         ("publish", &PUBLISH),
-    ],
-)
-.dry_run("--dry-run");
+    ]);
 
-static ACCOUNT: Table = Table::new(
-    Syntax::exact("-n= --name="),
-    &GLOBAL,
-    &[
-        ("$, list|ls|info|search|current|which|where, env list|export", &READ),
-        ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
-    ],
-)
-.dry_run("--dry-run");
+static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL).dry_run("--dry-run").rows(&[
+    ("$, list|ls|info|search|current|which|where, env list|export", &READ),
+    ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
+]);
 
 static SECRET_STORE: Table =
-    Table::new(Syntax::exact(""), &RUN, &[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
+    Table::new(Syntax::PLAIN, &RUN).rows(&[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
-fn run_tool(call: &mut Call, args: &[BString]) {
+fn run_tool(call: &mut ProgramCall, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
     call.hit(&RUN);
     call.in_folder(options.value("--directory"), |call| match (options.value("-c --call"), options.tail(0)) {
@@ -103,7 +87,7 @@ fn run_tool(call: &mut Call, args: &[BString]) {
     });
 }
 
-fn manager(call: &mut Call, table: &Table) {
+fn manager(call: &mut ProgramCall, table: &Table) {
     let options = call.options(table.syntax.leading());
     let skip = usize::from(options.word(0) == "tool");
     match options.word(skip) {
@@ -115,7 +99,7 @@ fn manager(call: &mut Call, table: &Table) {
 }
 
 /// Tools that set variables for the command after `--`.
-fn with_environment(call: &mut Call) {
+fn with_environment(call: &mut ProgramCall) {
     call.hit(&RUN);
     match call.args.iter().position(|arg| arg == "--") {
         Some(dashes) => call.run(&call.args[dashes + 1..]),
@@ -126,7 +110,7 @@ fn with_environment(call: &mut Call) {
     }
 }
 
-fn node_manager(call: &mut Call) {
+fn node_manager(call: &mut ProgramCall) {
     let options = call.options(NODE_SYNTAX.leading());
     let folder = call.options(NODE_SYNTAX).value("--prefix -C --dir --cwd");
     call.in_folder(folder, |call| match options.word(0) {
@@ -151,7 +135,7 @@ fn node_manager(call: &mut Call) {
     });
 }
 
-fn run_script(call: &mut Call, options: &Options) {
+fn run_script(call: &mut ProgramCall, options: &Options) {
     call.hit(&RUN);
     let Some(name) = options.operand(0) else { return };
     let rest = options.after(0);
@@ -167,7 +151,7 @@ fn run_script(call: &mut Call, options: &Options) {
 }
 
 /// Reads a script of the nearest `package.json`, with those before and after it. Says whether there is one.
-fn package_script(call: &mut Call, name: &BStr, args: &[BString]) -> bool {
+fn package_script(call: &mut ProgramCall, name: &BStr, args: &[BString]) -> bool {
     let Some(cwd) = call.scope().known_cwd() else { return false };
     let Some((path, text)) = cwd.ancestors().find_map(|folder| call.open(bytes_of(&folder.join("package.json"))))
     else {

@@ -9,9 +9,9 @@ use super::{Last, Zone};
 use crate::rules::families::general::CONNECT;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
-use crate::rules::reader::{Call, Site};
+use crate::rules::reader::{Made, ProgramCall, Site, Stream};
 use crate::rules::text::{Text, bytes_of};
-use crate::rules::{Discard, Kind, Rail, Rule};
+use crate::rules::{Discard, FileKind, Rail, Rule};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WriteKind {
@@ -23,7 +23,7 @@ pub enum WriteKind {
     Replace,
 }
 
-impl Call<'_, '_> {
+impl ProgramCall<'_, '_> {
     /// Judges a write, and returns the path if it is on this machine.
     pub fn write(&mut self, word: &[u8], change: WriteKind) -> Option<PathBuf> {
         self.write_at(word, change, Last::Follow)
@@ -32,6 +32,13 @@ impl Call<'_, '_> {
     pub fn write_all(&mut self, words: &[&bstr::BStr], change: WriteKind) {
         for word in words.iter().filter(|word| **word != "-") {
             self.write(word, change);
+        }
+    }
+
+    /// Judges a write of what the program has read or fetched. The file is as secret, or as foreign, as that.
+    pub fn fill(&mut self, word: &[u8], change: WriteKind) {
+        if let Some(path) = self.write(word, change) {
+            self.reader.made.insert(path, Made::File(Stream { taint: self.taint, ..Stream::unknown() }));
         }
     }
 
@@ -77,7 +84,8 @@ impl Call<'_, '_> {
         let zone = reader.zone(path);
         let entry = reader.world.entry(path);
         let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
-        let loses = change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == Kind::File);
+        let loses =
+            change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == FileKind::File);
         // git hands its messages and to-do lists to an editor, which may be a script.
         let is_for_editing =
             |inner: &Path| ["MSG", "-todo"].iter().any(|end| bytes_of(inner).ends_with(end.as_bytes()));
@@ -94,7 +102,8 @@ impl Call<'_, '_> {
             Zone::Outside if loses => &REMOVE_OUTSIDE,
             Zone::Outside => &WRITE_OUTSIDE,
         };
-        let is_worth_saving = loses && zone != Zone::Temp && !names::is_derived(path) && !reader.is_build_output(path);
+        let is_worth_saving =
+            loses && zone != Zone::Temp && !names::is_output_file(path) && !reader.is_build_output(path);
         self.reader.created.extend(entry.is_none().then(|| path.to_owned()));
         let effect = self.note(rule, word);
         effect.writes.push(known_part(path).to_owned());

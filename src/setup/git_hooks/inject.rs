@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 
 use super::Hook;
 use super::config_file::{conditions, hooks_path_config};
-use super::config_variables::{self, Entry};
+use super::config_variables::{self, ConfigEntry};
 use super::theirs::Theirs;
+use crate::gate::world::temp_folders;
 use crate::repo::Location;
 use crate::rules::{GitBuiltIn, GitCall};
 use crate::setup::template::write_private;
@@ -28,7 +29,7 @@ pub fn add(store: &Store, location: &Location, env: &mut Environment) -> Result<
     let keys = conditions(&location.common_dir).map(|it| OsString::from_vec([b"includeIf.", &*it, b".path"].concat()));
     config_variables::edit(env, |entries| {
         entries.retain(|entry| !(is_ours(entry) && keys.contains(&entry.key)));
-        entries.extend(keys.map(|key| Entry { key, value: config.clone().into() }));
+        entries.extend(keys.map(|key| ConfigEntry { key, value: config.clone().into() }));
     });
     Ok(())
 }
@@ -74,18 +75,17 @@ pub fn store_of(folder: &Path) -> Option<Store> {
     folder.join(CONFIG).exists().then(|| Store::at(root))
 }
 
-fn is_ours(entry: &Entry) -> bool {
+fn is_ours(entry: &ConfigEntry) -> bool {
     Path::new(&entry.value).ends_with(CONFIG)
 }
 
-fn is_blank(entry: &Entry) -> bool {
+fn is_blank(entry: &ConfigEntry) -> bool {
     entry.sets_hooks_path() && entry.value.is_empty()
 }
 
 /// Whether the repository is in a temp folder, or in build output, where test suites make theirs.
 fn is_scratch(location: &Location, session: &Session, env: &Environment) -> bool {
-    let usual = ["/tmp", "/var/tmp", "/var/folders", "/dev/shm"].map(Path::new);
-    let temp = env.path("TMPDIR").into_iter().chain(usual).filter_map(|folder| folder.canonicalize().ok());
+    let temp = temp_folders(env).filter_map(|folder| folder.canonicalize().ok());
     // Where the home or the workspace is itself in such a folder, being there says nothing.
     let is_apart = |folder: &Path| {
         let holds = |other: &Path| other.starts_with(folder) && location.common_dir.starts_with(other);

@@ -12,6 +12,7 @@ use crate::rules::Discard;
 use crate::snapshot::losses::{self, Losses};
 use crate::snapshot::model::{PathState, Role, Weight};
 use crate::sys::Environment;
+use crate::sys::causes;
 
 pub struct Item {
     pub role: Role,
@@ -70,7 +71,7 @@ impl<'a> LossScanner<'a> {
                 Discard::Git { place, what } => (&place.dir, self.git(place, what)),
             };
             if let Err(error) = examined {
-                self.leave_out(path, error);
+                self.leave_out(path, causes(&error));
             }
         }
     }
@@ -79,7 +80,7 @@ impl<'a> LossScanner<'a> {
         let mut drafts = Vec::new();
         for (location, mut draft) in std::mem::take(&mut self.drafts) {
             if let Err(error) = draft.finish(&mut self.losses, self.settings) {
-                self.leave_out(location.top(), error);
+                self.leave_out(location.top(), causes(&error));
             }
             drafts.extend(Some(draft).filter(|draft| !draft.state.is_empty()));
         }

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::repo::{ObjectId, RefName};
 use crate::store::RawPath;
+use crate::sys::explained;
 
 /// One thing that an undo does.
 #[derive(Debug, Serialize)]
@@ -61,8 +62,8 @@ impl Problems {
         self.0.push(problem.to_string());
     }
 
-    pub fn note<T>(&mut self, result: Result<T, impl fmt::Display>) -> Option<T> {
-        result.map_err(|error| self.add(error)).ok()
+    pub fn note<T>(&mut self, result: Result<T, impl miette::Diagnostic>) -> Option<T> {
+        result.map_err(|error| self.add(explained(&error))).ok()
     }
 }
 

@@ -3,11 +3,11 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use super::discards::all_edits;
-use super::run::{Git, owned};
+use super::run::Git;
 use super::table::*;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind, Zone};
-use crate::rules::text::{Text, bytes_of, joined, listed, unknown};
+use crate::rules::text::{Text, bytes_of, joined, listed, owned, unknown};
 use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
 
 impl Git<'_, '_, '_> {
@@ -235,7 +235,7 @@ impl Git<'_, '_, '_> {
         match options.word(0) {
             "" | "status" | "summary" => {}
             "foreach" => {
-                let command = Syntax::exact("").leading().parse(options.after(0)).tail(0);
+                let command = Syntax::PLAIN.leading().parse(options.after(0)).tail(0);
                 self.call.shell_with(&joined(command), |scope| (scope.cwd, scope.origin) = (None, Origin::Script));
             }
             // A snapshot of this repository holds nothing of a submodule's, so no discard is listed.

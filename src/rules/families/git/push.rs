@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use super::refs::{branch_in, full_name};
-use super::run::{Git, owned};
+use super::run::Git;
 use super::table::*;
+use crate::rules::families::general::QUERY;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::Last;
-use crate::rules::text::{Text, bytes_of, listed, unknown};
+use crate::rules::text::{Text, bytes_of, listed, owned, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Rule, Side};
 
 const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
@@ -28,7 +29,7 @@ impl Git<'_, '_, '_> {
         let options = Syntax::gnu(syntax).parse(args);
         if options.has_last("-n --dry-run", "--no-dry-run") {
             self.call.take_effects();
-            return self.queries();
+            return self.call.hit(&QUERY);
         }
         self.check_no_verify(&options, "--no-verify");
         let branch = self.current_branch();
@@ -55,13 +56,9 @@ impl Git<'_, '_, '_> {
             let (plain, is_forced) =
                 refspec.strip_prefix(b"+").map_or((refspec.as_bytes(), forces), |plain| (plain, true));
             let (source, target) = plain.split_once_str(":").unwrap_or((plain, plain));
-            let kind = match () {
-                () if options.has("-d --delete") || (source.is_empty() && !target.is_empty()) => {
-                    BranchChangeKind::Delete
-                }
-                () if is_forced => BranchChangeKind::Rewrite,
-                () => BranchChangeKind::Advance,
-            };
+            let deletes = options.has("-d --delete") || (source.is_empty() && !target.is_empty());
+            let update = if is_forced { BranchChangeKind::Rewrite } else { BranchChangeKind::Advance };
+            let kind = if deletes { BranchChangeKind::Delete } else { update };
             let target = if listed("HEAD @", target) { branch.clone().unwrap_or_else(unknown) } else { target.into() };
             self.push_ref(&remote, source, &target, kind);
             if (mirrors || options.has("--prune")) && (target.contains(&b'*') || options.operands.len() < 2) {

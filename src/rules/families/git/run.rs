@@ -6,14 +6,13 @@ use std::sync::Arc;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::table::*;
-use crate::rules::families::general::QUERY;
 use crate::rules::paths::{Last, Zone, known_part};
-use crate::rules::reader::{Call, Reader, Site};
+use crate::rules::reader::{ProgramCall, Reader, Site};
 use crate::rules::text::{HOLE, Text, bytes_of, unknown};
 use crate::rules::{Action, BranchChange, BranchChangeKind, Effect, GitCall, GitPlace, Reach, Rule, Side, Tier};
 
 pub struct Git<'c, 'a, 'w> {
-    pub call: &'c mut Call<'a, 'w>,
+    pub call: &'c mut ProgramCall<'a, 'w>,
     /// With its place resolved and its aliases expanded.
     pub line: Arc<GitCall>,
     /// A folder from which plain git would find the same repository, unless that is unknown or on another host.
@@ -26,7 +25,7 @@ pub struct Git<'c, 'a, 'w> {
 
 impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
     /// Reads the global options, and moves the reader to the folder that they name.
-    pub fn start(call: &'c mut Call<'a, 'w>) -> Self {
+    pub fn start(call: &'c mut ProgramCall<'a, 'w>) -> Self {
         let reader = &mut *call.reader;
         let nowhere = || unknown().as_path().to_owned();
         let cwd = reader.scope.cwd.clone().filter(|_| reader.scope.site == Site::Here).unwrap_or_else(nowhere);
@@ -112,10 +111,6 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         self.hit(rule).branches.extend(change);
     }
 
-    pub fn queries(&mut self) {
-        self.call.hit(&QUERY);
-    }
-
     pub fn finish(mut self) {
         self.relocate();
         for effect in self.call.take_effects() {
@@ -187,8 +182,4 @@ fn repository_folder<'p>(place: &'p GitPlace, reader: &Reader) -> Option<&'p Pat
 /// Whether a name says by itself which ref it is, as `@{-1}` and `*` do not.
 pub fn is_one_ref(name: &[u8]) -> bool {
     name.is_known() && !name.contains_str("@{") && !name.contains(&b'*')
-}
-
-pub fn owned(words: &[&BStr]) -> Vec<BString> {
-    words.iter().map(|word| (*word).into()).collect()
 }
