@@ -155,8 +155,7 @@ impl<'a> CommitHooks<'a> {
 
     /// The prefix of the lines that git will strip as comments, if it will.
     fn stripped_prefix(&self, repo: &Repo, text: &[u8], state: &CommitState) -> Option<BString> {
-        let cleanup =
-            self.invocation.cleanup.clone().map(BString::from).or_else(|| repo.callers_config("commit.cleanup"));
+        let cleanup = self.invocation.cleanup.clone().or_else(|| repo.callers_config("commit.cleanup"));
         // git sets the editor to `:` when it will run none. So may a user, but then the text is git's blank form.
         let edits = self.peer.env.text("GIT_EDITOR") != Some(":") || text.starts_with(b"\n");
         let strips = match cleanup.as_ref().map(|mode| mode.as_bytes()) {
