@@ -61,6 +61,13 @@ impl Worktree {
 }
 
 impl Location {
+    /// The files and folders by which git knows that a merge, pick or rebase is under way, whether or not one is.
+    pub fn operation_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let merge = ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "MERGE_AUTOSTASH", "SQUASH_MSG"];
+        let others = ["CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
+        merge.into_iter().chain(others).map(|name| self.git_dir.join(name))
+    }
+
     /// The git folders of the linked worktrees, half-made ones too.
     pub fn linked_git_dirs(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
