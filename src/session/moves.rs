@@ -23,7 +23,8 @@ pub fn start_tracking(store: &Store, location: &Location, since: Timestamp) {
 /// If the repository has moved, brings its things along.
 pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result<Option<Move>> {
     let (repositories, site) = (Repositories::of(store), Site::of(location));
-    if !is_in_use(location) || matches!(repositories.recognise(&site)?, Recognition::Unmoved) {
+    if !store.root().is_dir() || !is_in_use(location) || matches!(repositories.recognise(&site)?, Recognition::Unmoved)
+    {
         return Ok(None);
     }
     // A store that cannot be written is reported by whatever needs it.
