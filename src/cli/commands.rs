@@ -10,7 +10,7 @@ use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
     approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, requests, reseal,
-    rules, run, session, shell_init, snapshots, status, supervisor, trust, ui, undo, uninstall, verify,
+    rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall, verify,
 };
 use crate::gate::OwnCommand;
 use crate::session::Context;
@@ -68,7 +68,9 @@ enum Command {
 
     /// List, inspect and prune saved work
     Snapshots(snapshots::Args),
-    /// Bring back what a command discarded
+    /// List the points that this checkout can be rewound to
+    Timeline(timeline::Args),
+    /// Bring back what a command discarded, or rewind to a point
     Undo(undo::Args),
 
     /// Check who made each commit
@@ -176,6 +178,7 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Supervisor(args) => Planned::new(args.effects(), || supervisor::run(args, context)),
         Command::Log(args) => Planned::reads(|| log::run(args, context)),
         Command::Snapshots(args) => Planned::new(args.effects(), || snapshots::run(args, context)),
+        Command::Timeline(args) => Planned::reads(|| timeline::run(args, context)),
         Command::Undo(args) => undo::plan(args, context)?,
         Command::Verify(args) => Planned::reads(|| verify::run(args, context)),
         Command::Attribution(args) => Planned::reads(|| attribution::run(args, context)),

@@ -5,13 +5,11 @@ use std::path::Path;
 use miette::Result;
 use serde_json::json;
 
-use super::undo::Choice;
+use super::choice::{Choice, Chosen};
 use super::{Context, Exit, ui};
 use crate::gate::OwnCommand;
 use crate::policy::settings::{Size, Span};
 use crate::snapshot::{self, GitState, LONG_RUN, PathState, Place, Role, Snapshot, SnapshotStore, Undo, Weight};
-
-const LONGEST_COMMAND: usize = 60;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -31,9 +29,9 @@ pub struct Args {
 enum Command {
     /// List this checkout's snapshots, newest first
     List(Listing),
-    /// Show what a snapshot holds
+    /// Show what a snapshot or a point holds
     Show(Choice),
-    /// Show how undoing a snapshot would change files
+    /// Show how going back to a snapshot or a point would change files
     Diff(Choice),
     /// Remove the snapshots that are past the age or the total size, in every checkout
     Prune {
@@ -70,12 +68,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     match args.command.unwrap_or(Command::List(args.listing)) {
         Command::List(listing) => list(&storage, &listing, cwd, args.format)?,
         Command::Show(choice) => {
-            let (mut snapshot, only) = choice.find(&storage, cwd)?;
+            let Chosen { mut snapshot, only, origin } = choice.find(context)?;
             snapshot.files.retain(|entry| only.is_empty() || only.iter().any(|path| entry.path.starts_with(path)));
-            args.format.show(&snapshot, || show(&snapshot, &storage, cwd))?;
+            args.format.show(&snapshot, || show(&snapshot, origin.noun(), &storage, cwd))?;
         }
         Command::Diff(choice) => {
-            let (snapshot, only) = choice.find(&storage, cwd)?;
+            let Chosen { snapshot, only, .. } = choice.find(context)?;
             diff(&Undo::new(&snapshot, &only, &storage, context.env())?, cwd, args.format)?;
         }
         Command::Prune { older_than, max_total } => {
@@ -113,10 +111,7 @@ fn list(storage: &SnapshotStore, listing: &Listing, cwd: &Path, format: ui::Form
         return Ok(());
     }
     let row = |snapshot: &Snapshot| {
-        let mut command: String = snapshot.command.chars().take(LONGEST_COMMAND).collect();
-        if command.len() < snapshot.command.len() {
-            command.push('…');
-        }
+        let mut command = ui::shortened(&snapshot.command);
         if listing.all {
             command += &format!("  (in {})", snapshot.checkout.display());
         }
@@ -136,7 +131,7 @@ fn list(storage: &SnapshotStore, listing: &Listing, cwd: &Path, format: ui::Form
     Ok(())
 }
 
-fn show(snapshot: &Snapshot, storage: &SnapshotStore, cwd: &Path) {
+fn show(snapshot: &Snapshot, noun: &str, storage: &SnapshotStore, cwd: &Path) {
     let uncovered = &snapshot.at_risk.uncovered;
     let about = [
         ("before", Some(snapshot.command.clone())),
@@ -147,7 +142,7 @@ fn show(snapshot: &Snapshot, storage: &SnapshotStore, cwd: &Path) {
         ("left out", (uncovered.count > 0).then(|| uncovered.to_string())),
     ];
     let git = snapshot.repositories.iter().flat_map(|git| git_fields(git, storage));
-    ui::line(format_args!("Snapshot {}\n{}", snapshot.id, ui::fields(about.into_iter().chain(git))));
+    ui::line(format_args!("{noun} {}\n{}", snapshot.id, ui::fields(about.into_iter().chain(git))));
 
     let rows = snapshot.files.iter().filter_map(|entry| {
         let (mode, size) = match &entry.state {

@@ -89,6 +89,11 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -
 }
 
 /// A table's cell.
+/// A command, cut to fit a table's column.
+pub fn shortened(command: &str) -> String {
+    command.char_indices().nth(60).map_or_else(|| command.to_owned(), |(end, _)| format!("{}…", &command[..end]))
+}
+
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }

@@ -1,30 +1,33 @@
-//! `undo`: bringing a snapshot back.
+//! `undo`: bringing a snapshot or a point back.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use miette::{Result, ensure, miette};
+use miette::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::choice::{Choice, Chosen, Origin};
 use super::{Context, Exit, Planned, ui};
 use crate::gate::OwnCommand;
-use crate::snapshot::{self, Place, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Undo, UndoStep, Undone};
-use crate::sys::fs::resolve_folders;
+use crate::snapshot::timeline::When;
+use crate::snapshot::{self, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Undo, UndoStep, Undone};
 
 /// More steps than this are only counted.
 const MOST_STEPS: usize = 20;
-
-const LIST_ALL: &str = "`lanekeeper snapshots --all` lists every one";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lanekeeper undo
   lanekeeper undo 3f9a --yes
-  lanekeeper undo src/main.rs")]
+  lanekeeper undo src/main.rs
+  lanekeeper undo --to 10m
+  lanekeeper undo --to start src")]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
+    /// Go back to a point: its id, an age (10m), a time (14:30), or `start`, that of the latest session here
+    #[arg(long, value_name = "WHEN")]
+    to: Option<When>,
     /// Only say what would change
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -34,61 +37,18 @@ pub struct Args {
     format: ui::Format,
 }
 
-/// A snapshot, or some paths of one.
-#[derive(clap::Args)]
-pub struct Choice {
-    /// A snapshot's id, or its first 4 or more digits [default: the latest in this checkout, or the latest with the paths]
-    id: Option<OsString>,
-    /// Only these files and folders
-    #[arg(value_name = "PATH")]
-    paths: Vec<PathBuf>,
-}
-
-impl Choice {
-    /// The snapshot, and the absolute paths. A first word that is no snapshot's id is a path.
-    pub fn find(&self, storage: &SnapshotStore, cwd: &Path) -> Result<(Snapshot, Vec<PathBuf>)> {
-        let mut paths: Vec<_> = self.paths.iter().map(|path| resolve_folders(&cwd.join(path))).collect();
-        let Some(first) = &self.id else {
-            let none = || miette!(help = LIST_ALL, "there is no snapshot of this checkout");
-            let (latest, passed) = storage.latest_in(&Place::at(cwd))?.ok_or_else(none)?;
-            if passed > 0 {
-                ui::note(format_args!("Passing over {passed} later snapshots of files that had only just been made."));
-            }
-            return Ok((latest, paths));
-        };
-        let word = first.to_string_lossy();
-        let path = resolve_folders(&cwd.join(first));
-        // A short name such as `a` or `db` is far likelier a file's than an id's.
-        let by_id =
-            if word.trim().len() < 4 { Err(snapshot::Error::Unknown(word.to_string())) } else { storage.get(&word) };
-        let snapshot = match by_id {
-            Err(snapshot::Error::Unknown(_)) => {
-                ensure!(!word.is_empty(), help = "`lanekeeper snapshots` lists them", "the id is empty");
-                paths.push(path);
-                storage.latest_with(&paths)?.ok_or_else(|| {
-                    miette!(help = LIST_ALL, "no snapshot has the id or the path `{}`", ui::text(&word))
-                })?
-            }
-            found => found?,
-        };
-        for path in &paths {
-            let (id, name) = (&snapshot.id, ui::text(snapshot::shown(path, cwd)));
-            ensure!(
-                snapshot.has_below(path),
-                help = format!("see `lanekeeper snapshots show {id}`"),
-                "snapshot {id} has no {name}"
-            );
-        }
-        Ok((snapshot, paths))
-    }
-}
-
 pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
     let (storage, cwd) = (SnapshotStore::of(&context.store), context.env().cwd());
-    let (snapshot, only) = args.choice.find(&storage, cwd)?;
+    let chosen = args.to.as_ref().map_or_else(|| args.choice.find(context), |when| args.choice.at(when, context));
+    let Chosen { snapshot, only, origin } = chosen?;
     let undo = Undo::new(&snapshot, &only, &storage, context.env())?;
     let (id, age, steps) = (&snapshot.id, ui::age(snapshot.created.age()), undo.steps());
-    ui::note(format_args!("Snapshot {id}, {age} ago, before `{}`:", ui::text(&snapshot.command)));
+    let before =
+        if snapshot.command.is_empty() { String::new() } else { format!(", before `{}`", ui::text(&snapshot.command)) };
+    ui::note(format_args!("{} {id}, {age} ago{before}:", origin.noun()));
+    if let Origin::Point(Some(left_out)) = origin {
+        ui::note(format_args!("It leaves out {}.", ui::text(left_out)));
+    }
     if snapshot.at_risk.uncovered.count > 0 {
         ui::warn(format_args!("it does not have {}", ui::text(&snapshot.at_risk.uncovered)));
     }

@@ -35,6 +35,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
     let repo = context.repo()?;
     let had_agents = repo.work_dir().is_ok() && agent_setup::uninstall(context, Scope::Project(&repo))?;
+    context.timeline().map(|timeline| timeline.release()).transpose()?;
     let (config, had_hooks) = repository::uninstall(store, repo.location(), env)?;
 
     args.format.show(

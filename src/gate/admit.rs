@@ -14,9 +14,13 @@ use crate::authority::grant::{self, Claimant, Door, Subject};
 use crate::authority::request::{Filed, Request};
 use crate::policy::{Case, Decision};
 use crate::rules::{Action, Tier};
+use crate::snapshot::timeline::{Occasion, Timeline};
 use crate::snapshot::{self, Cause, Coverage, SnapshotId};
 use crate::store::{RequestId, Timestamp};
 use crate::sys::explained;
+
+/// Set for all that a judged shell line starts, none of which takes a point of its own.
+pub const IN_CALL_VARIABLE: &str = "LANEKEEPER_IN_CALL";
 
 /// Asks a person at their own terminal whether to go on. `None` if there is no terminal to ask at.
 pub type Ask<'a> = &'a dyn Fn(&Assessment) -> Option<bool>;
@@ -79,13 +83,14 @@ impl Gate {
         if only_reads && !reads_network && matches!(assessment.coverage, Coverage::NothingAtRisk) {
             return Ok(Outcome::Run(Saved::NotNeeded));
         }
-        Admission { gate: self, request, access: self.store_access(request.door)?, assessment }.decide()
+        Admission { gate: self, request, access: self.store_access(request.door)?, assessment, point_failure: None }
+            .decide()
     }
 
     /// Saves what a person's own lanekeeper command discards. They have asked for it, so it is not judged.
     pub(super) fn only_save(&self, request: &GateRequest<'_>) -> Result<Saved> {
         let assessment = self.assess(&request.operation, None, &self.world())?;
-        let admission = Admission { gate: self, request, access: StoreAccess::Direct, assessment };
+        let admission = Admission { gate: self, request, access: StoreAccess::Direct, assessment, point_failure: None };
         Ok(admission.save()?)
     }
 }
@@ -96,6 +101,7 @@ struct Admission<'a> {
     request: &'a GateRequest<'a>,
     access: StoreAccess,
     assessment: Assessment,
+    point_failure: Option<String>,
 }
 
 /// Why an operation may run.
@@ -108,6 +114,7 @@ enum Warrant {
 impl Admission<'_> {
     fn decide(mut self) -> Result<Outcome> {
         if self.assessment.verdict.decision == Decision::Allow {
+            self.take_point();
             match self.save() {
                 Ok(saved) => return self.run(Warrant::Mode, saved),
                 Err(error) => self.judge_unsaved(&error),
@@ -133,13 +140,14 @@ impl Admission<'_> {
     }
 
     /// Runs on a grant if there is one, and otherwise leaves a request.
-    fn escalate(self) -> Result<Outcome> {
+    fn escalate(mut self) -> Result<Outcome> {
         let Gate { store, peer, session, .. } = self.gate;
         let subject = Subject::new(self.gate.agent(), &session.policy, session.workspace.clone());
         let needs = stopped::effects(&self.assessment, &peer.env)?;
         let claimant = Claimant::at(self.request.door, self.request.call.map(str::to_owned), peer);
         let claim = if self.access == StoreAccess::Direct { grant::claim } else { grant::claimed_by_hook };
         if let Some(grant) = claim(store, &subject, &needs, &claimant)? {
+            self.take_point();
             return self.save_and_run(Warrant::Grant(grant));
         }
 
@@ -163,6 +171,22 @@ impl Admission<'_> {
         let notify = session.policy.config.notify.as_ref().filter(|_| filed == Filed::New);
         let failure = notify.and_then(|command| notify::start(command, &request, &peer.env).err());
         Ok(self.stop(Recourse::Request(Box::new(request)), failure.map(|error| format!("notify failed: {error}"))))
+    }
+
+    /// Marks the timeline before an agent's outermost call. The call runs whether or not that works.
+    fn take_point(&mut self) {
+        let Gate { store, peer, .. } = self.gate;
+        let command = events::abridged(&self.assessment.command);
+        let occasion = match self.request.door {
+            _ if self.access != StoreAccess::Direct || self.assessment.verdict.tier == Tier::ReadOnly => return,
+            Door::AgentHook => Occasion::Tool(&command),
+            Door::Shell if peer.env.get(IN_CALL_VARIABLE).is_none() => Occasion::Line(&command),
+            _ => return,
+        };
+        let Some(session) = self.gate.agent() else { return };
+        let Some(timeline) = Timeline::at(store, &session.workspace, &peer.env) else { return };
+        let taken = timeline.take(occasion, Some(&session.id), &session.policy.config.snapshots);
+        self.point_failure = taken.err().map(|error| format!("no point was taken: {}", explained(&error)));
     }
 
     fn save(&self) -> Result<Saved, snapshot::Error> {
@@ -202,7 +226,11 @@ impl Admission<'_> {
             Warrant::Grant(id) => entry.request = Some(id.clone()),
             Warrant::PersonSaidYes => entry = entry.saying("confirmed at the terminal"),
         }
-        let Err(error) = self.record(entry) else { return Ok(Outcome::Run(saved)) };
+        entry.message = entry.message.or(self.point_failure.clone());
+        let Err(error) = self.record(entry) else {
+            let failure = self.point_failure.filter(|_| matches!(saved, Saved::NotNeeded));
+            return Ok(Outcome::Run(failure.map_or(saved, Saved::Failed)));
+        };
         let is_excused = match (warrant, &saved) {
             // A full disk must not keep its owner from deleting something.
             (Warrant::PersonSaidYes, Saved::Failed(_)) => true,

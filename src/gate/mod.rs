@@ -18,7 +18,7 @@ mod stopped;
 mod store_access;
 pub mod world;
 
-pub use admit::{Ask, GateRequest, Outcome, Recourse, Saved, Stop};
+pub use admit::{Ask, GateRequest, IN_CALL_VARIABLE, Outcome, Recourse, Saved, Stop};
 pub use assess::Gate;
 pub use assessment::Assessment;
 pub use client_process::ClientProcess;

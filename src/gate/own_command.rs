@@ -206,11 +206,11 @@ impl Gate {
 
 impl UndoEffects {
     fn outside(&self, session: &Session) -> Option<&Path> {
-        let git_dir = Location::find(&session.workspace).map(|found| found.git_dir);
-        // A linked worktree keeps the state of a merge outside itself.
-        let is_own = |path: &Path| {
-            path.starts_with(&*session.workspace) || git_dir.is_some() && path.parent() == git_dir.as_deref()
-        };
+        // A linked worktree keeps the state of a merge, and its submodules, outside itself.
+        let location = Location::find(&session.workspace);
+        let apart = location.iter().flat_map(|found| found.operation_paths().chain([found.git_dir.join("modules")]));
+        let own: Vec<_> = apart.chain([session.workspace.to_path_buf()]).collect();
+        let is_own = |path: &Path| own.iter().any(|own| path.starts_with(own));
         let repositories = self.repositories.iter().filter(|it| session.repository.as_deref() != Some(it));
         self.paths.iter().chain(&self.checkouts).chain(repositories).map(PathBuf::as_path).find(|path| !is_own(path))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bstr::{BString, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 use gix::attrs::State;
 use gix::filter::plumbing::Pipeline;
 use gix::filter::plumbing::pipeline::CrlfRoundTripCheck;
@@ -48,9 +48,7 @@ impl Repo {
     ) -> Result<BTreeMap<BString, ObjectId>> {
         let (mut names, mut blobs) = (Vec::new(), BTreeMap::new());
         for file in files {
-            let State::Value(driver) = self.attribute(stack, file, "filter")? else { continue };
-            let has = |key| self.config(&format!("filter.{}.{key}", driver.as_ref().as_bstr())).is_some();
-            names.extend(["clean", "process"].into_iter().any(has).then_some(file));
+            names.extend(self.has_filter(stack, file, "clean")?.then_some(file));
         }
         for names in names.chunks(PATHS_PER_GIT) {
             let git = self.git()?.args(["-c", "core.safecrlf=false", "hash-object"]).args(options).arg("--");
@@ -60,5 +58,28 @@ impl Repo {
             }
         }
         Ok(blobs)
+    }
+
+    /// Returns a function that gives the bytes which a checkout writes for a blob, unless they are the blob's own.
+    pub fn converter(&self, index: &Index) -> Result<impl FnMut(&BStr, ObjectId) -> Result<Option<Vec<u8>>>> {
+        let (mut stack, mut conversions) = (self.attribute_stack(index)?, self.conversions()?);
+        Ok(move |name: &BStr, id| {
+            if self.has_filter(&mut stack, name, "smudge")? {
+                return self.blob_as_file(id, path_of(name)).map(Some);
+            }
+            let at = stack.at_path(path_of(name), None, &self.gix.objects).doing("read the attributes")?;
+            let blob = self.blob_bytes(id)?;
+            let attributes = &mut |_: &BStr, out: &mut _| _ = at.matching_attributes(out);
+            let converted = conversions.convert_to_worktree(&blob, name, attributes, Default::default());
+            let converted = converted.doing(format!("convert {name}"))?;
+            Ok(converted.as_bytes().filter(|_| converted.is_changed()).map(<[u8]>::to_vec))
+        })
+    }
+
+    /// Whether a program is set up to `clean` or to `smudge` this file.
+    fn has_filter(&self, stack: &mut Stack, file: &[u8], way: &str) -> Result<bool> {
+        let State::Value(driver) = self.attribute(stack, file, "filter")? else { return Ok(false) };
+        let has = |key| self.config(&format!("filter.{}.{key}", driver.as_ref().as_bstr())).is_some();
+        Ok([way, "process"].into_iter().any(has))
     }
 }

@@ -190,7 +190,7 @@ impl History<'_> {
     }
 
     /// One tree's own entries.
-    pub(super) fn entries(&self, tree: ObjectId) -> Result<Vec<(BString, Version)>> {
+    pub fn entries(&self, tree: ObjectId) -> Result<Vec<(BString, Version)>> {
         let (mut listing, mut entries) = (self.listing(Some(tree))?, Vec::new());
         while !listing.rest().is_empty() {
             let Some((name, entry, length)) = listing.peek(tree.as_bytes().len()) else {

@@ -89,7 +89,7 @@ impl Version {
         self.mode & 0o170_000 == 0o100_000
     }
 
-    pub(super) fn is_folder(self) -> bool {
+    pub fn is_folder(self) -> bool {
         self.mode == Self::FOLDER
     }
 }

@@ -1,5 +1,8 @@
 //! Reading the index, with its flags.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use bstr::{BStr, ByteSlice};
 use gix::index::entry::{Flags, Mode};
 use serde::{Deserialize, Serialize};
@@ -70,6 +73,19 @@ impl Index {
     /// Whether it has this file, or any file in this folder. The empty path is the top.
     pub fn tracks(&self, path: &BStr) -> bool {
         path.is_empty() || self.0.entry_range(path).is_some() || self.0.path_is_directory(path)
+    }
+
+    pub fn submodules(&self) -> impl Iterator<Item = &BStr> {
+        self.0.entries().iter().filter(|entry| entry.mode.is_submodule()).map(|entry| entry.path(&self.0))
+    }
+
+    /// Each folder that holds a tracked file at any depth, with the top as the empty path.
+    pub fn folders(&self) -> BTreeSet<&Path> {
+        let mut folders = BTreeSet::new();
+        for entry in self.0.entries() {
+            _ = path_of(entry.path(&self.0)).ancestors().skip(1).all(|folder| folders.insert(folder));
+        }
+        folders
     }
 
     /// The flag on a path that is known to be tracked.

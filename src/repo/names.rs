@@ -37,6 +37,11 @@ impl RefName {
         Self::new("refs/stash")
     }
 
+    /// Keeps the commit of the timeline's latest point from `git gc`. Each checkout has its own.
+    pub fn latest_point() -> Self {
+        Self::new("refs/worktree/lanekeeper/point")
+    }
+
     /// Where a remote's branch was when it was last fetched. With no branch, the folder of them all.
     pub fn tracking(remote: &[u8], branch: &[u8]) -> Self {
         Self::new([b"refs/remotes/", remote, b"/", branch].concat())
@@ -118,10 +123,10 @@ impl fmt::Display for BranchName {
     }
 }
 
-pub(super) fn path_of(name: &[u8]) -> &Path {
+pub fn path_of(name: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(name))
 }
 
-pub(super) fn name_of(path: &Path) -> &BStr {
+pub fn name_of(path: &Path) -> &BStr {
     path.as_os_str().as_bytes().as_bstr()
 }

@@ -15,9 +15,10 @@ use gix::status::plumbing::index_as_worktree::{Change, Context, EntryStatus, Opt
 use super::error::{Doing, Result};
 use super::id::{ObjectId, Version};
 use super::index::{Index, IndexFlag, Staged, flag_of, version_of};
+use super::modes::Modes;
 use super::names::path_of;
 use super::pathspec::{Paths, Scope};
-use super::preload::{ENTRIES_PER_THREAD, suspects};
+use super::preload::{ENTRIES_PER_THREAD, Preload, preload};
 use super::repository::Repo;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
@@ -59,6 +60,11 @@ impl Repo {
         self.status(index, paths, View::AtRisk)
     }
 
+    /// All the changes, and from the same pass the permissions that git does not keep.
+    pub fn changes_and_modes(&self, index: &Index) -> Result<(Changes, Modes)> {
+        self.compare(index, Paths::All, View::AtRisk)
+    }
+
     /// The paths that are staged, edited or untracked, and submodules that hold any such.
     pub fn uncommitted(&self) -> Result<Vec<PathBuf>> {
         let index = self.index()?;
@@ -70,14 +76,19 @@ impl Repo {
     }
 
     pub(super) fn status(&self, index: &Index, paths: Paths<'_>, view: View) -> Result<Changes> {
+        Ok(self.compare(index, paths, view)?.0)
+    }
+
+    fn compare(&self, index: &Index, paths: Paths<'_>, view: View) -> Result<(Changes, Modes)> {
         let mut scope = self.scope(paths)?;
         let mut changes = self.staged_changes(index, &mut scope)?;
-        for name in self.edited(index, &scope, view)?.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
+        let (edited, modes) = self.edited(index, &scope, view)?;
+        for name in edited.into_iter().chain(self.hidden_edits(index, &mut scope, view)?) {
             let staged = index.staged(name.as_bstr());
             changes.entry(name).or_insert(TrackedChange { head: staged.entry(), staged, is_edited: true }).is_edited =
                 true;
         }
-        Ok(changes)
+        Ok((changes, modes))
     }
 
     /// HEAD against the index. A folder is passed over where git has noted in the index that it has HEAD's tree.
@@ -127,7 +138,7 @@ impl Repo {
     }
 
     /// The index against the files.
-    fn edited(&self, index: &Index, scope: &Scope, view: View) -> Result<Vec<BString>> {
+    fn edited(&self, index: &Index, scope: &Scope, view: View) -> Result<(Vec<BString>, Modes)> {
         let top = self.work_dir()?;
         let mut options = Options {
             fs: self.gix.filesystem_options().doing("read the file system's settings")?,
@@ -136,9 +147,10 @@ impl Repo {
         };
         // Whole seconds would miss some edits, and have each file of a new checkout read again.
         options.stat.use_nsec = true;
-        let suspects = suspects(&index.0, scope.0.common_prefix(), top, options.stat);
+        let Preload { suspects, modes } = preload(&index.0, scope.0.common_prefix(), top, options.stat);
+        let modes = Modes::of(&modes);
         if suspects.entries().is_empty() {
-            return Ok(Vec::new());
+            return Ok((Vec::new(), modes));
         } else if suspects.entries().len() < ENTRIES_PER_THREAD {
             options.thread_limit = Some(1);
         }
@@ -169,7 +181,7 @@ impl Repo {
         // A filter program may yet make of such a file what the index has.
         let filtered = self.filtered(&mut stack, doubtful.iter().map(|(name, _)| name.as_bytes()), &[])?;
         edited.extend(doubtful.into_iter().filter(|(name, id)| filtered.get(*name) != Some(id)).map(|(name, _)| name));
-        Ok(edited.into_iter().map(BStr::to_owned).collect())
+        Ok((edited.into_iter().map(BStr::to_owned).collect(), modes))
     }
 
     fn is_submodule_edited(&self, name: &BStr, staged: ObjectId, view: View) -> Result<bool> {

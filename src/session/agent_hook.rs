@@ -10,6 +10,7 @@ use crate::clients::{Event, Payload, ShimRoute, ToolCall};
 use crate::gate::agent_hook::{AgentHook, is_harmless};
 use crate::gate::{ClientProcess, Gate, Outcome, Saved};
 use crate::setup::{clients, repository};
+use crate::snapshot::timeline::{Occasion, Timeline};
 use crate::store::{self, SESSION_VARIABLE, Session, Store};
 use crate::sys::Process;
 
@@ -41,7 +42,11 @@ pub fn begin(hook: &AgentHook<'_>) -> Result<()> {
     {
         clients::export_session(file, &store, &session, env)?;
     }
-    Ok(repository::repair(&store, env)?)
+    repository::repair(&store, env)?;
+    if let Some(timeline) = Timeline::at(&store, &session.workspace, env) {
+        timeline.take(Occasion::Meanwhile, Some(&session.id), &session.policy.config.snapshots)?;
+    }
+    Ok(())
 }
 
 /// The payload's session, and a context whose caller it is.

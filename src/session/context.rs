@@ -1,6 +1,6 @@
 //! Who is calling one of lanekeeper's commands, and under what policy.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::error::{Error, Result};
 use super::prepare::{SessionOptions, prepare};
@@ -15,7 +15,6 @@ use crate::policy::{Layer, Policy};
 use crate::repo::{Location, Repo};
 use crate::setup::session_env;
 use crate::setup::shims::Spares;
-use crate::snapshot::{Cause, Snapshot, SnapshotStore, Undo, Undone};
 use crate::store::record::Listing;
 use crate::store::repositories::Move;
 use crate::store::{Session, Store};
@@ -118,25 +117,6 @@ impl Context {
             return Err(Error::NotYourJournal);
         }
         self.record(Event::new(Kind::Note, Some(session)).saying(text))
-    }
-
-    /// Brings a snapshot back, or only these paths of it, and journals that.
-    pub fn undo(&self, snapshot: &Snapshot, only: &[PathBuf]) -> Result<Undone> {
-        // A broken config may be the very thing that is being undone.
-        let settings = self.policy().map(|policy| policy.config.snapshots).unwrap_or_default();
-        let (session, command) = (self.session()?, format!("lanekeeper undo {}", snapshot.id));
-        let cause =
-            Cause { command: &command, session: session.as_ref().map(|it| &it.id), checkout: &snapshot.checkout };
-        let undone =
-            Undo::new(snapshot, only, &SnapshotStore::of(&self.store), self.env())?.apply(&cause, &settings)?;
-        self.record(Event {
-            command: Some(command),
-            snapshot: Some(snapshot.id.to_string()),
-            cwd: Some(self.env().cwd().into()),
-            message: undone.present.as_ref().map(|saved| format!("what it replaced is in snapshot {saved}")),
-            ..Event::new(Kind::Undone, session.as_ref())
-        })?;
-        Ok(undone)
     }
 
     /// The records that could be read. The others are reported.

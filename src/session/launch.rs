@@ -9,7 +9,10 @@ use std::process::ExitStatus;
 use super::context::Context;
 use super::error::{Error, Result};
 use super::prepare::{SessionOptions, descend_from, prepare};
+use super::recorder::{self, Recorder};
+use crate::authority::events;
 use crate::clients::Client;
+use crate::gate::IN_CALL_VARIABLE;
 use crate::policy::{Layer, Policy};
 use crate::setup::clients::{self, Attachment};
 use crate::store::{Identity, LaneBinding, Session};
@@ -70,12 +73,21 @@ impl Launch<'_> {
             // A script that is not committed is not in the lane.
             let is_elsewhere = self.program.components().count() > 1 && !env.cwd().join(self.program).exists();
             let program = if is_elsewhere { self.context.env().cwd().join(self.program) } else { self.program.into() };
-            let ended = sys::supervise(env.command(&program).args(arguments));
+            env.remove(IN_CALL_VARIABLE);
+            let mut recorder = Recorder::start(self.context, &prepared, &self.line());
+            let tick = || recorder.iter_mut().for_each(Recorder::tick);
+            let ended = sys::supervise(env.command(&program).args(arguments), recorder::TICK, tick);
+            recorder.into_iter().for_each(Recorder::end);
             if let Err(error) = attachment.release(store) {
                 progress.warn_of("the client's hook stays in place until `lanekeeper uninstall`", &error);
             }
             Ok(ended.unwrap_or_else(|error| self.not_started(&program, &error)))
         })
+    }
+
+    fn line(&self) -> String {
+        let words = [self.program.as_os_str()].into_iter().chain(self.arguments.iter().map(|word| &**word));
+        events::abridged(&shell_words::join(words.map(|word| word.to_string_lossy())))
     }
 
     /// Makes the program call our hook, if it is a known client.

@@ -8,8 +8,10 @@ mod job;
 mod launch;
 mod life;
 mod moves;
+mod past;
 mod prepare;
 mod progress;
+mod recorder;
 pub mod shim;
 
 pub use context::Context;

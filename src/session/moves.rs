@@ -7,6 +7,7 @@ use crate::authority::trust::RepositoryConfig;
 use crate::repo::{Location, Repo};
 use crate::setup::clients::Receipts;
 use crate::snapshot::SnapshotStore;
+use crate::snapshot::timeline::Timelines;
 use crate::store::lanes::Registry;
 use crate::store::repositories::{Move, Recognition, Repositories, Site};
 use crate::store::{Session, Store, Timestamp};
@@ -59,7 +60,9 @@ fn is_in_use(location: &Location) -> bool {
 }
 
 fn follow(store: &Store, moved: &Move) -> Result<()> {
-    SnapshotStore::of(store).follow(moved)?;
+    let storage = SnapshotStore::of(store);
+    storage.follow(moved)?;
+    Timelines::read(&storage)?.follow(&storage, moved)?;
     RepositoryConfig::follow(store, moved)?;
     Receipts::open(store)?.follow(moved)?;
     Session::follow(store, moved)?;

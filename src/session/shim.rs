@@ -9,7 +9,7 @@ use super::prepare::{SessionOptions, prepare};
 use super::progress::Progress;
 use crate::authority::caller;
 use crate::authority::grant::Door;
-use crate::gate::{Ask, Gate, GateRequest, Operation, Outcome, Saved, StoreAccess};
+use crate::gate::{Ask, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::Location;
 use crate::rules::GitCall;
@@ -48,6 +48,9 @@ impl ShimCall<'_> {
             && gate.store_access(self.door)? == StoreAccess::Direct
         {
             self.progress.warn_of("lanekeeper's git hooks may not run", &error);
+        }
+        if self.door == Door::Shell {
+            peer.env.set(IN_CALL_VARIABLE, "1");
         }
         Ok(gate
             .admit(&GateRequest { ask: Some(self.ask), ..GateRequest::new(self.door, Operation::Argv(self.words)) })?)

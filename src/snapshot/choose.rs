@@ -1,14 +1,20 @@
 //! Which snapshots belong to the place where someone stands, and which of them a bare `undo` means.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::Result;
-use super::model::{Snapshot, Weight};
+use super::model::{PathState, SavedPath, Snapshot, Weight};
+use super::scan::look;
 use super::storage::SnapshotStore;
 use crate::repo::Location;
 
 /// This many scratch snapshots in a row are a script's doing, such as a `configure`.
 pub const LONG_RUN: usize = 20;
+
+/// Snapshots that one session takes this close together are one piece of work, such as a loop.
+const SAME_WORK: Duration = Duration::from_secs(10);
 
 /// A checkout, or a folder that is in none.
 pub struct Place {
@@ -54,6 +60,33 @@ impl SnapshotStore {
     /// The latest snapshot that has something at or below each of these paths.
     pub fn latest_with(&self, paths: &[PathBuf]) -> Result<Option<Snapshot>> {
         Ok(self.newest_first()?.find(|snapshot| paths.iter().all(|path| snapshot.has_below(path))))
+    }
+
+    /// As `latest_with`, among those that `differs` accepts. It is given what the snapshots just before it, of the same
+    /// piece of work, have at those paths, since a loop loses a folder one file at a time.
+    pub fn latest_work_on(&self, paths: &[PathBuf], differs: impl Fn(&Snapshot) -> bool) -> Result<Option<Snapshot>> {
+        let has_any = |snapshot: &Snapshot| paths.iter().any(|path| snapshot.has_below(path));
+        let mut snapshots = self.newest_first()?;
+        let Some(mut latest) = snapshots.find(|snapshot| has_any(snapshot) && differs(snapshot)) else {
+            return Ok(None);
+        };
+        let mut files: BTreeMap<_, _> = latest.files.drain(..).map(|file| (file.path.clone(), file)).collect();
+        let mut began = latest.created;
+        for earlier in snapshots.filter(|it| it.session == latest.session) {
+            if earlier.created.plus(SAME_WORK) < began {
+                break;
+            }
+            began = earlier.created;
+            let is_lost = |file: &SavedPath| file.state != PathState::Absent && matches!(look(&file.path), Ok(None));
+            for file in earlier.files.into_iter().filter(|file| paths.iter().any(|path| file.path.starts_with(path))) {
+                // What is there, and was last touched by an earlier command, may be just as its owner wants it.
+                if is_lost(&file) || earlier.command.split(' ').next() == latest.command.split(' ').next() {
+                    files.entry(file.path.clone()).or_insert(file);
+                }
+            }
+        }
+        latest.files = files.into_values().collect();
+        Ok(Some(latest))
     }
 }
 

@@ -45,7 +45,15 @@ impl Content {
 
     /// Whether the plain file at `path` has these bytes.
     pub(super) fn is_in(&self, path: &Path) -> bool {
-        open_plain(path).is_ok_and(|file| Self::of(file, path, |_| Ok(())).is_ok_and(|found| found == *self))
+        Self::of_file(path).is_ok_and(|found| found == *self)
+    }
+
+    pub(super) fn of_file(path: &Path) -> Result<Self> {
+        Self::of(open_plain(path).map_err(failed("read", path))?, path, |_| Ok(()))
+    }
+
+    pub(super) fn of_bytes(bytes: &[u8]) -> Self {
+        Self { sha256: Sha256::digest(bytes).into(), size: bytes.len() as u64 }
     }
 }
 
@@ -78,7 +86,7 @@ impl Contents {
     }
 
     pub(super) fn add(&self, bytes: &[u8]) -> Result<Content> {
-        let content = Content { sha256: Sha256::digest(bytes).into(), size: bytes.len() as u64 };
+        let content = Content::of_bytes(bytes);
         if !self.has(&content) {
             put(&self.folder, &content.name(), bytes)?;
         }

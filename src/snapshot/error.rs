@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::id::SnapshotId;
 use crate::repo::{self, ObjectId};
-use crate::store;
+use crate::store::{self, Timestamp};
 use crate::sys::fs::FileError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -23,7 +24,19 @@ pub enum Error {
     #[error("there is no snapshot `{0}`")]
     #[diagnostic(help("`lanekeeper snapshots --all` lists them"))]
     Unknown(String),
-    #[error("several snapshots begin with `{0}`")]
+    #[error("this checkout has no timeline yet")]
+    #[diagnostic(help("an agent's session starts one, unless `snapshots.timeline` is off"))]
+    NoPoints,
+    #[error("there is no point `{0}` in this checkout")]
+    #[diagnostic(help("give an id from `lanekeeper timeline`, an age such as 10m, a time such as 14:30, or `start`"))]
+    UnknownPoint(String),
+    #[error("`{when}` is before the first point, which was taken at {time}")]
+    #[diagnostic(help("`lanekeeper undo --to {first}` goes back as far as there is"))]
+    BeforeFirstPoint { when: String, first: SnapshotId, time: Timestamp },
+    #[error("git no longer has commit {0}, which that point stands on")]
+    #[diagnostic(help("fetch it from another clone, or take single files with `lanekeeper undo PATH`"))]
+    PointGone(ObjectId),
+    #[error("several snapshots or points begin with `{0}`")]
     #[diagnostic(help("give more of the id"))]
     Ambiguous(String),
     #[error("{} is no longer a folder, and undo never follows a link", .0.display())]

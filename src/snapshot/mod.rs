@@ -7,6 +7,7 @@ mod choose;
 mod contents;
 mod coverage;
 mod error;
+mod id;
 mod losses;
 mod model;
 mod plan;
@@ -16,6 +17,7 @@ mod scan;
 mod storage;
 #[cfg(test)]
 mod tests;
+pub mod timeline;
 mod undo;
 
 pub use choose::{LONG_RUN, Place};

@@ -9,26 +9,10 @@ use bstr::{BStr, ByteSlice};
 use serde::{Deserialize, Serialize};
 
 use super::contents::Content;
+pub use super::id::SnapshotId;
 use super::losses::Losses;
 use crate::repo::{BranchName, IndexFlag, Location, ObjectId, RefName, Staged};
-use crate::store::{self, RawPath, Record, SessionId, Timestamp};
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SnapshotId(String);
-
-impl SnapshotId {
-    /// Made from the moment and the process, which is as good as chance and opens no device.
-    pub(super) fn fresh() -> Self {
-        let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
-        Self(store::digest([now, std::process::id().into()].map(u128::to_be_bytes))[..10].to_owned())
-    }
-}
-
-impl fmt::Display for SnapshotId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
+use crate::store::{RawPath, Record, SessionId, Timestamp};
 
 /// Why a snapshot is taken.
 pub struct Cause<'a> {
@@ -173,7 +157,7 @@ impl<'de> Deserialize<'de> for RefName {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Head {
     /// `None` when HEAD is detached.
     pub branch: Option<RefName>,
@@ -221,6 +205,14 @@ impl fmt::Display for Head {
             Some(branch) => branch.fmt(f),
             None => f.write_str(&self.commit.map(ObjectId::short).unwrap_or_default()),
         }
+    }
+}
+
+impl Head {
+    /// Such as "main at 3f9a1c2".
+    pub fn described(&self) -> String {
+        let branch = self.branch.as_ref().and_then(RefName::branch).map(|branch| branch.to_string());
+        Vec::from_iter(branch.into_iter().chain(self.commit.map(ObjectId::short))).join(" at ")
     }
 }
 

@@ -11,6 +11,7 @@ use super::Result;
 use super::contents::Content;
 use super::model::{Snapshot, Weight};
 use super::storage::{Recent, Saving, SnapshotStore};
+use super::timeline::Timelines;
 use crate::policy::settings::Snapshots;
 use crate::store::{self, Timestamp, record};
 
@@ -73,9 +74,14 @@ impl SnapshotStore {
         let candidates = self.candidates()?;
         let all = candidates.len();
         let kept = choose(candidates, settings, spared);
-        let contents = kept.iter().flat_map(|kept| &kept.contents).collect::<HashSet<_>>();
+        let mut contents: HashSet<_> = kept.iter().flat_map(|kept| &kept.contents).copied().collect();
+        let size_of = |contents: &HashSet<Content>| contents.iter().map(|content| content.size).sum::<u64>();
+        let records = kept.iter().map(|kept| kept.record_size).sum::<u64>();
+        // Points get only the room that snapshots leave.
+        let room = settings.max_total.0.saturating_sub(records + size_of(&contents));
+        let timelines = Timelines::read(self)?.thin(settings, room, &mut contents)?;
         let mut pruned = Pruned { removed: all - kept.len(), kept: kept.len(), ..Pruned::default() };
-        pruned.size = kept.iter().map(|kept| kept.record_size).chain(contents.iter().map(|it| it.size)).sum();
+        pruned.size = records + timelines + size_of(&contents);
         // Records go first, so that none is ever left without its contents.
         pruned.freed = remove_all_but(&self.records(), &kept.iter().map(|kept| kept.path.clone()).collect())?
             + remove_all_but(&self.contents.folder, &contents.iter().map(|it| self.contents.path(it)).collect())?;

@@ -30,6 +30,10 @@ impl SnapshotStore {
         self.folder.join("records")
     }
 
+    pub(super) fn timelines(&self) -> PathBuf {
+        self.folder.join("timelines")
+    }
+
     /// Oldest first.
     pub(super) fn paths(&self) -> Result<Vec<PathBuf>> {
         Ok(record::paths_in(&self.records(), "json")?)

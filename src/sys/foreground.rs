@@ -3,40 +3,62 @@
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
 
-/// Runs the command to its end, handing on the signals that are sent to this process.
+/// Runs the command to its end, handing on the signals that are sent to this process. Meanwhile it does `chore` at
+/// each `interval`, on this thread, since the children of any other would be reaped from under it.
 ///
 /// On Linux its orphans become our children, so that a daemon does not leave its ancestry behind.
-pub fn supervise(command: &mut Command) -> io::Result<ExitStatus> {
+pub fn supervise(command: &mut Command, interval: Duration, mut chore: impl FnMut()) -> io::Result<ExitStatus> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
     // A signal that our caller ignores, as `nohup` does, must stay ignored for the child.
     let handed_on = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
     let wanted = handed_on.filter(|signal| !super::raw::is_ignored(*signal)).chain([SIGCHLD]);
     let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
+    let (listening, (wake, woken)) = (signals.handle(), mpsc::channel());
     let child = Pid::from_child(&command.spawn()?);
-    loop {
-        while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
-            if pid == child {
-                return Ok(ExitStatus::from_raw(status.as_raw()));
-            }
-        }
-        for origin in signals.wait() {
+    let hand_on = move || {
+        for origin in signals.forever() {
             // The terminal sends its keys to the whole process group, so the child has those already.
             let from_keyboard = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
-            if let Some(signal) =
-                Signal::from_named_raw(origin.signal).filter(|_| !from_keyboard && origin.signal != SIGCHLD)
-            {
+            if origin.signal == SIGCHLD {
+                let _ = wake.send(());
+            } else if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|_| !from_keyboard) {
                 // If it has just ended, the next `wait` says so.
                 let _ = kill_process(child, signal);
             }
         }
-    }
+    };
+    let mut reap = || {
+        let mut last_chore = Instant::now();
+        loop {
+            while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
+                if pid == child {
+                    return Ok(ExitStatus::from_raw(status.as_raw()));
+                }
+            }
+            match interval.checked_sub(last_chore.elapsed()) {
+                Some(rest) => _ = woken.recv_timeout(rest),
+                None => {
+                    chore();
+                    last_chore = Instant::now();
+                }
+            }
+        }
+    };
+    std::thread::scope(|scope| {
+        scope.spawn(hand_on);
+        let status = reap();
+        listening.close();
+        status
+    })
 }
 
 /// The exit code that passes `status` on. If a signal ended the child, it ends this process too.

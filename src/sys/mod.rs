@@ -10,6 +10,7 @@ mod programs;
 mod raw;
 mod report;
 mod terminal;
+mod watch;
 
 pub use child::{output_of, run_job};
 pub use environment::Environment;
@@ -20,3 +21,4 @@ pub use programs::{SHIM_FOLDER_MARK, is_shim_folder, real_program, real_programs
 pub use raw::{exec, ignore_broken_pipes, invoked_path};
 pub use report::{causes, explained};
 pub use terminal::{Keyboard, read_line, reserve_standard_streams};
+pub use watch::Watch;

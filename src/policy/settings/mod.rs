@@ -39,6 +39,8 @@ pub struct Snapshots {
     /// The most that all snapshots take together.
     pub max_total: Size,
     pub max_age: Span,
+    /// Whether sessions take points.
+    pub timeline: bool,
 }
 
 impl Default for Snapshots {
@@ -48,6 +50,7 @@ impl Default for Snapshots {
             max_snapshot: Size(1 << 30),
             max_total: Size(4 << 30),
             max_age: Span(Duration::from_secs(30 * 86_400)),
+            timeline: true,
         }
     }
 }

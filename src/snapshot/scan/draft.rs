@@ -154,8 +154,12 @@ impl GitDraft {
         }
 
         let tracking = remote_tips.iter().map(|tip| RefName::tracking(tip.remote.bytes(), tip.branch.bytes()));
-        let going: BTreeSet<_> =
-            refs.iter().map(|it| it.name.clone()).chain(tracking).chain([RefName::stash()]).collect();
+        let going: BTreeSet<_> = refs
+            .iter()
+            .map(|it| it.name.clone())
+            .chain(tracking)
+            .chain([RefName::stash(), RefName::latest_point()])
+            .collect();
         let repo = self.checkout.repo();
         let staying = repo.sound_references(&[RefName::root()])?.into_iter().filter(|(name, _)| !going.contains(name));
         range.hidden.extend(staying.map(|(_, target)| target));

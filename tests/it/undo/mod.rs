@@ -5,13 +5,16 @@ mod files;
 mod history;
 mod limits;
 mod random;
+mod random_rewinds;
+mod timeline;
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{Output, Sandbox};
+use crate::sandbox::{BINARY, Output, Sandbox};
 
 const LOCAL_AUTO: &[&str] = &["--mode", "local-auto"];
 const ALLOW_ALL: &[&str] = &["--mode", "allow-all"];
@@ -58,6 +61,29 @@ fn undo(sandbox: &Sandbox) -> Output {
 
 fn snapshots(sandbox: &Sandbox) -> Vec<serde_json::Value> {
     sandbox.lk(&["snapshots", "--all", "--json"]).ok().json().as_array().unwrap().clone()
+}
+
+/// Shows a shell line to a client's hook, which lets it through.
+fn tool_call(sandbox: &Sandbox, line: &str) -> Output {
+    let payload = serde_json::json!({
+        "session_id": "one", "hook_event_name": "PreToolUse", "cwd": sandbox.cwd, "tool_name": "Bash",
+        "tool_input": { "command": line },
+    });
+    let answer = Output::with_input(sandbox.command(BINARY).args(["hook", "claude"]), payload.to_string());
+    assert_eq!(answer.ok().stdout, "");
+    answer
+}
+
+/// Newest first.
+fn points(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+    sandbox.lk(&["timeline", "--json"]).ok().json().as_array().unwrap().clone()
+}
+
+/// `usual`, unless `LANEKEEPER_TEST_SEEDS` gives another range.
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(seeds) = std::env::var("LANEKEEPER_TEST_SEEDS") else { return usual };
+    let (first, end) = seeds.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 /// Leaves git no object that its refs and its index do not need.

@@ -107,9 +107,7 @@ impl Mess {
 
 #[test]
 fn a_random_discard_in_a_random_mess_is_undone() {
-    let seeds = std::env::var("LANEKEEPER_TEST_SEEDS").unwrap_or_else(|_| format!("0..{}", 2 * DISCARDS.len()));
-    let (first, end) = seeds.split_once("..").unwrap();
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let seeds = super::seeds(0..2 * DISCARDS.len() as u64);
     let mut undone = 0;
     for seed in seeds.clone() {
         let (sandbox, discard) = (Mess::new(seed).sandbox, DISCARDS[seed as usize % DISCARDS.len()]);

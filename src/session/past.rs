@@ -1,0 +1,60 @@
+//! Finding the past that someone asks for, among snapshots and points alike, and bringing it back.
+
+use std::path::PathBuf;
+
+use super::context::Context;
+use super::error::Result;
+use crate::authority::events::{Event, Kind};
+use crate::policy::settings::Snapshots;
+use crate::snapshot::timeline::{Occasion, Timeline};
+use crate::snapshot::{Cause, Snapshot, SnapshotStore, Undo, Undone};
+
+impl Context {
+    /// That of the checkout which the caller stands in.
+    pub fn timeline(&self) -> Option<Timeline<'_>> {
+        Timeline::at(&self.store, self.env().cwd(), self.env())
+    }
+
+    /// A broken config may be the very thing that is being undone.
+    pub fn snapshot_settings(&self) -> Snapshots {
+        self.policy().map(|policy| policy.config.snapshots).unwrap_or_default()
+    }
+
+    /// The newest version of these paths that differs from the present.
+    pub fn latest_version(&self, paths: &[PathBuf]) -> Result<Option<Snapshot>> {
+        let storage = SnapshotStore::of(&self.store);
+        // One that cannot be compared is chosen, so that its error is seen.
+        let differs = |it: &Snapshot| !Undo::new(it, paths, &storage, self.env()).is_ok_and(|undo| undo.is_needless());
+        let saved = storage.latest_work_on(paths, differs)?;
+        let timeline = paths.first().and_then(|path| Timeline::at(&self.store, path.parent()?, self.env()));
+        let timeline =
+            timeline.into_iter().chain(self.timeline()).find(|it| paths.iter().all(|path| path.starts_with(it.top())));
+        let point =
+            timeline.map(|timeline| timeline.latest_differing(paths, &self.snapshot_settings())).transpose()?.flatten();
+        Ok(match (saved, point) {
+            (Some(saved), Some(point)) if saved.created >= point.created => Some(saved),
+            (saved, point) => point.or(saved),
+        })
+    }
+
+    /// Brings a snapshot back, or only these paths of it, and journals that.
+    pub fn undo(&self, snapshot: &Snapshot, only: &[PathBuf]) -> Result<Undone> {
+        let (session, settings) = (self.session()?, self.snapshot_settings());
+        let (command, id) = (format!("lanekeeper undo {}", snapshot.id), session.as_ref().map(|it| &it.id));
+        if let Some(timeline) = Timeline::at(&self.store, &snapshot.checkout, self.env()).filter(Timeline::exists) {
+            // All that is replaced goes in a snapshot, so the undo is safe without this.
+            let _ = timeline.take(Occasion::Program(&command), id, &settings);
+        }
+        let cause = Cause { command: &command, session: id, checkout: &snapshot.checkout };
+        let undone =
+            Undo::new(snapshot, only, &SnapshotStore::of(&self.store), self.env())?.apply(&cause, &settings)?;
+        self.record(Event {
+            command: Some(command),
+            snapshot: Some(snapshot.id.to_string()),
+            cwd: Some(self.env().cwd().into()),
+            message: undone.present.as_ref().map(|saved| format!("what it replaced is in snapshot {saved}")),
+            ..Event::new(Kind::Undone, session.as_ref())
+        })?;
+        Ok(undone)
+    }
+}
