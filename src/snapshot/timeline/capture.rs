@@ -128,6 +128,7 @@ impl Progress<'_> {
                 self.path(step, Worth::Work)?;
             }
             if !matches!(self.found.state.files.get(step), Some(Held::Folder(_))) {
+                self.hold(name, Held::Absent);
                 break;
             }
         }
