@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use miette::{Context as _, IntoDiagnostic, Result};
+use miette::{Result, miette};
 
 use super::{Exit, ui};
 use crate::gate::OwnCommand;
@@ -34,6 +34,9 @@ pub fn run(args: Args, mut commands: clap::Command) -> Result<Exit> {
 
 pub fn man(args: ManArgs, commands: clap::Command) -> Result<Exit> {
     let written = std::fs::create_dir_all(&args.folder).and_then(|()| clap_mangen::generate_to(commands, &args.folder));
-    written.into_diagnostic().with_context(|| format!("cannot write the manual pages to {}", args.folder.display()))?;
+    let folder = args.folder.display();
+    written.map_err(|error| {
+        miette!(help = "name a folder that you can write to", "cannot write the manual pages to {folder}: {error}")
+    })?;
     Ok(Exit::Yes)
 }

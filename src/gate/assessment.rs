@@ -19,7 +19,7 @@ impl Assessment {
     pub fn loss(&self) -> Option<String> {
         let permanent = self.verdict.findings.iter().any(|finding| finding.loss == Loss::Permanent);
         let parts = [
-            self.coverage.describe(),
+            if self.save_failure.is_some() { self.coverage.at_risk() } else { self.coverage.describe() },
             self.save_failure.as_ref().map(|failure| format!("Saving it failed: {failure}.")),
             permanent.then(|| "No snapshot can bring back what this destroys.".to_owned()),
         ];

@@ -11,6 +11,9 @@ pub enum Error {
     #[error("{} is not in a git repository", .0.display())]
     #[diagnostic(help("go to one, or make one with `git init`"))]
     NoRepository(PathBuf),
+    #[error("{} is a worktree whose repository is not where it was", .0.display())]
+    #[diagnostic(help("if that has moved, run `lanekeeper status` or `git worktree repair` in it"))]
+    Stranded(PathBuf),
     #[error("{} is a bare repository, which has no files", .0.display())]
     #[diagnostic(help("go to a checkout"))]
     Bare(PathBuf),
@@ -25,6 +28,7 @@ pub enum Error {
     #[error(transparent)]
     File(#[from] crate::sys::fs::FileError),
     #[error("cannot {doing}")]
+    #[diagnostic(help("if the repository is damaged, `git status` or `git fsck` says how"))]
     Other { doing: String, source: Box<dyn std::error::Error + Send + Sync> },
 }
 

@@ -6,6 +6,7 @@ use bstr::{BString, ByteSlice};
 
 use super::error::{Doing, Error, Result};
 use super::location::Location;
+use super::names::name_of;
 use super::subprocess::Git;
 use crate::sys::Environment;
 
@@ -49,8 +50,12 @@ impl Repo {
         let mut ceilings =
             ceilings.filter(|ceiling| ceiling.is_absolute() && dir != ceiling && dir.starts_with(ceiling));
         let location = Location::find(dir).filter(|found| !ceilings.any(|ceiling| ceiling.starts_with(found.top())));
-        let location = location.ok_or_else(|| Error::NoRepository(dir.to_owned()))?;
-        Self::open(location, env)
+        let stranded = || {
+            dir.ancestors().find(|top| std::fs::read(top.join(".git")).is_ok_and(|text| text.starts_with(b"gitdir:")))
+        };
+        let missing =
+            || stranded().map_or_else(|| Error::NoRepository(dir.to_owned()), |top| Error::Stranded(top.to_owned()));
+        Self::open(location.ok_or_else(missing)?, env)
     }
 
     pub fn open(location: Location, env: &Environment) -> Result<Self> {
@@ -61,6 +66,7 @@ impl Repo {
         if location.work_dir.is_some() && gix.workdir() != location.work_dir.as_deref() {
             gix.set_workdir(location.work_dir.clone()).doing(doing())?;
         }
+        anchor_paths(&mut gix, location.top()).doing(doing())?;
         Ok(Self { backend: Backend::of(&gix), gix, location, env: env.clone() })
     }
 
@@ -86,4 +92,17 @@ impl Repo {
     pub(super) fn git(&self) -> Result<Git> {
         Git::at(&self.location, &self.env)
     }
+}
+
+/// git reads these files from the top of the checkout, and gix would from the working directory.
+fn anchor_paths(gix: &mut gix::Repository, top: &Path) -> gix::Result<()> {
+    for key in ["core.excludesFile", "core.attributesFile"] {
+        let named = gix.config_snapshot().trusted_path(key).ok().flatten();
+        if let Some(relative) = named.filter(|path| path.is_relative()) {
+            let mut config = gix.config_snapshot_mut();
+            config.set_raw_value(key, name_of(&top.join(relative)))?;
+            config.commit()?;
+        }
+    }
+    Ok(())
 }

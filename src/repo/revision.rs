@@ -42,8 +42,8 @@ impl Repo {
 
     /// The commit that a revision names.
     pub fn commit_of(&self, revision: &BStr) -> Result<ObjectId> {
-        let peeled = [revision.as_bytes(), b"^{commit}"].concat();
-        let id = self.resolve(peeled.as_bstr())?;
+        // Not by adding `^{commit}`, which a search such as `:/text` would take for more of its text.
+        let id = self.resolve(revision)?.map(|id| self.objects().reader().peel(id)).transpose()?.flatten();
         id.ok_or_else(|| Error::UnknownRevision(revision.to_owned()))
     }
 

@@ -72,7 +72,9 @@ impl Context {
                 "This repository has moved from {}. Its lanes, snapshots and trust have followed it.",
                 from.checkout.unwrap_or(from.git_dir).display()
             )),
-            Err(error) => self.progress.warn_of("cannot tell whether this repository has moved, or follow it", &error),
+            Err(error) => {
+                self.progress.warn_of("this repository may have moved, and its things have not followed", &error)
+            }
         }
     }
 

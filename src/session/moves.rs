@@ -17,40 +17,43 @@ use crate::sys::Environment;
 pub fn start_tracking(store: &Store, location: &Location, since: Timestamp) {
     if !is_in_use(location) {
         // A git folder that cannot be written is no reason to refuse the work.
-        let _ = Repositories::of(store).note(&Site::of(location), since);
+        let _ = Repositories::of(store).add(&Site::of(location), since);
     }
 }
 
 /// If the repository has moved, brings its things along.
 pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result<Option<Move>> {
     let (repositories, site) = (Repositories::of(store), Site::of(location));
-    if !store.root().is_dir() || !is_in_use(location) || matches!(repositories.recognise(&site)?, Recognition::Unmoved)
-    {
-        return Ok(None);
-    }
-    // A store that cannot be written is reported by whatever needs it.
-    let Ok(_lock) = repositories.lock() else { return Ok(None) };
-    let mut moved = match repositories.recognise(&site)? {
-        Recognition::Unmoved => return Ok(None),
-        Recognition::Moved(moved) => Some(moved),
-        Recognition::New => {
-            Registry::former_site(store, location).map(|from| repositories.moved(from, site.clone())).transpose()?
-        }
+    let recognise = || -> Result<Recognition> {
+        Ok(match repositories.recognise(&site)? {
+            Recognition::New if let Some(from) = Registry::former_site(store, location) => {
+                Recognition::Moved(repositories.moved(from, site.clone())?)
+            }
+            known => known,
+        })
     };
-    if let Some(moved) = &mut moved {
-        moved.lanes = Registry::moved_along(store, moved)?;
-        if !location.linked_git_dirs().is_empty() {
-            // One worktree that git cannot repair must not strand the rest. Its lane shows as missing.
-            let _ = Repo::open(location.clone(), env)?.repair_worktrees(moved.lanes.iter().map(|(_, now)| &**now));
+    match (store.root().is_dir() && is_in_use(location)).then(recognise).transpose()? {
+        None | Some(Recognition::Unmoved) => return Ok(None),
+        Some(Recognition::New) => {
+            // A store that cannot be written is reported by whatever needs it.
+            let _ = repositories.add(&site, Timestamp::now());
+            return Ok(None);
         }
-        repositories.vacate(moved, |departed| follow(store, departed))?;
-        follow(store, moved)?;
+        Some(Recognition::Moved(_)) => {}
     }
+    let _lock = repositories.lock()?;
+    // Another process may have followed it meanwhile.
+    let Recognition::Moved(mut moved) = recognise()? else { return Ok(None) };
+    moved.lanes = Registry::moved_along(store, &moved)?;
+    if !location.linked_git_dirs().is_empty() {
+        // One worktree that git cannot repair must not strand the rest. Its lane shows as missing.
+        let _ = Repo::open(location.clone(), env)?.repair_worktrees(moved.lanes.iter().map(|(_, now)| &**now));
+    }
+    repositories.vacate(&moved, |departed| follow(store, departed))?;
+    follow(store, &moved)?;
     // This comes last, so a move that is cut short is followed again.
-    match repositories.note(&site, Timestamp::now()) {
-        Err(error) if moved.is_some() => Err(error.into()),
-        _ => Ok(moved),
-    }
+    repositories.arrive(&site)?;
+    Ok(Some(moved))
 }
 
 /// Whether lanekeeper has worked in this repository. Merely looking at another leaves no trace in it.

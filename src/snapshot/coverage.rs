@@ -44,6 +44,11 @@ impl Coverage {
         }
     }
 
+    /// A sentence on what would be lost, whether or not it is saved.
+    pub fn at_risk(&self) -> Option<String> {
+        self.plan()?.losses.named().map(|lost| lost + ".")
+    }
+
     /// Whole sentences on what would be lost, and whether it is saved first.
     ///
     /// `None` if nothing would be but build output and what git has a copy of.

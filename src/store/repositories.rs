@@ -3,6 +3,7 @@
 //! A random id in the git folder says which repository it is. The place is kept here, where a copied or forged git
 //! folder cannot choose it.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -85,6 +86,8 @@ struct LastSeen {
     site: Site,
     /// When it came to be there.
     since: Timestamp,
+    /// The inode of its first git folder, which a rename keeps and a copy does not.
+    inode: Option<u64>,
 }
 
 impl Record for LastSeen {
@@ -108,16 +111,17 @@ impl Repositories {
         Self { folder: store.path("repositories") }
     }
 
-    /// Held while a move is followed, or a repository is first noted.
+    /// Held while a move is followed.
     pub fn lock(&self) -> Result<Lock> {
         Lock::wait(&self.folder.join("lock"))
     }
 
     pub fn recognise(&self, site: &Site) -> Result<Recognition> {
         let Some((id, last)) = self.last_seen(&site.git_dir)? else { return Ok(Recognition::New) };
+        let is_original = || last.inode == inode_of(site);
         Ok(if last.site.is_same(site) {
             Recognition::Unmoved
-        } else if last.site.git_dir != site.git_dir && id_in(&last.site.git_dir) == Some(id) {
+        } else if last.site.git_dir != site.git_dir && id_in(&last.site.git_dir) == Some(id) && !is_original() {
             Recognition::New
         } else {
             Recognition::Moved(self.moved(last.site, site.clone())?)
@@ -126,7 +130,8 @@ impl Repositories {
 
     pub fn moved(&self, from: Site, to: Site) -> Result<Move> {
         let is_successor = |last: &LastSeen| last.site.git_dir == from.git_dir && from.git_dir != to.git_dir;
-        let successor = self.last_seen(&from.git_dir)?.map(|(_, last)| last).filter(is_successor);
+        let other = self.last_seen(&from.git_dir)?.filter(|(id, _)| id_in(&to.git_dir).as_ref() != Some(id));
+        let successor = other.map(|(_, last)| last).filter(is_successor);
         Ok(Move { succeeded: successor.map(|last| last.since), lanes: Vec::new(), from, to })
     }
 
@@ -136,27 +141,29 @@ impl Repositories {
         for path in
             record::paths_in(&self.folder, "json")?.into_iter().filter(|_| moved.from.git_dir != moved.to.git_dir)
         {
-            let Ok(Some(LastSeen { site: from, since })) = record::read(&path) else { continue };
+            let Ok(Some(LastSeen { site: from, since, inode })) = record::read(&path) else { continue };
             if from.git_dir == moved.to.git_dir {
                 let mut aside = from.checkout.as_ref().unwrap_or(&from.git_dir).as_os_str().to_owned();
                 aside.extend([".moved-".as_ref(), path.file_stem().unwrap_or_default()]);
                 let to = Site::around(&Path::new(&aside).join(".git"));
                 follow(&Move { from, to: to.clone(), lanes: Vec::new(), succeeded: None })?;
-                record::write(&path, &LastSeen { site: to, since })?;
+                record::write(&path, &LastSeen { site: to, since, inode })?;
             }
         }
         Ok(())
     }
 
-    /// Notes where a repository is. Each place gets a new id, so a copy that was made earlier can never claim it.
-    pub fn note(&self, site: &Site, since: Timestamp) -> Result<()> {
-        let (id, earlier) = (RepositoryId::derived([random_hex::<16>()]), self.last_seen(&site.git_dir)?);
-        record::write(&self.path(&id), &LastSeen { site: site.clone(), since })?;
-        record::write(&note_in(&site.git_dir), &IdNote { id })?;
-        match earlier {
-            Some((id, last)) if id_in(&last.site.git_dir).as_ref() != Some(&id) => record::remove(&self.path(&id)),
-            _ => Ok(()),
-        }
+    /// Gives a new repository, or a copy, an id of its own.
+    pub fn add(&self, site: &Site, since: Timestamp) -> Result<()> {
+        let id = RepositoryId::derived([random_hex::<16>()]);
+        record::write(&self.path(&id), &LastSeen { site: site.clone(), since, inode: inode_of(site) })?;
+        record::write(&note_in(&site.git_dir), &IdNote { id })
+    }
+
+    /// Notes where a repository has moved to.
+    pub fn arrive(&self, site: &Site) -> Result<()> {
+        let Some((id, last)) = self.last_seen(&site.git_dir)? else { return self.add(site, Timestamp::now()) };
+        record::write(&self.path(&id), &LastSeen { site: site.clone(), since: Timestamp::now(), ..last })
     }
 
     /// Takes the id out of the git folder, and forgets the place.
@@ -181,7 +188,12 @@ fn note_in(git_dir: &Path) -> PathBuf {
     git_dir.join("lanekeeper/id.json")
 }
 
-/// A note that cannot be read names no repository, and is replaced.
+fn inode_of(site: &Site) -> Option<u64> {
+    site.git_dir.metadata().ok().map(|found| found.ino())
+}
+
+/// A note that cannot be read names no repository, and is replaced. A link that a move has left behind has none.
 fn id_in(git_dir: &Path) -> Option<RepositoryId> {
+    git_dir.canonicalize().ok().filter(|real| real == git_dir)?;
     record::read::<IdNote>(&note_in(git_dir)).ok()?.map(|note| note.id)
 }

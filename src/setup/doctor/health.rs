@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use miette::Diagnostic;
 
 use super::Check;
 use crate::authority::keys::{Keyring, Purpose};
@@ -41,21 +44,35 @@ pub fn config(store: &Store, env: &Environment, location: Option<&Location>) -> 
     }
 }
 
-pub fn store(store: &Store) -> Check {
-    let root = store.root();
-    let shown = shell_words::quote(&root.to_string_lossy()).into_owned();
-    let exercise = || -> miette::Result<()> {
-        let scratch = store.path("doctor");
-        store::write_atomically(&scratch, b"probe\n")?;
-        let _ = fs::remove_file(scratch);
-        let mut unreadable = Session::all(store)?.unreadable.into_iter().chain(Request::all(store)?.unreadable);
-        unreadable.next().map_or(Ok(()), Err)?;
-        [Purpose::Seal, Purpose::Grant].into_iter().try_for_each(|purpose| Keyring::read(store, purpose).map(drop))?;
-        Ok(SnapshotStore::of(store).probe()?)
-    };
-    if let Err(error) = exercise() {
-        return Check::failed("store", &*error, "move the file aside");
+/// One finding for each fault, or else one for the whole.
+pub fn store(store: &Store) -> Vec<Check> {
+    let fault = |error: &dyn Diagnostic| Check::failed("store", error, "move the file aside");
+    let scratch = store.path("doctor");
+    if let Err(error) = store::write_atomically(&scratch, b"probe\n") {
+        return vec![fault(&error)];
     }
+    let _ = fs::remove_file(scratch);
+    let mut faults = Vec::new();
+    for unreadable in [
+        Session::all(store).map(|all| all.unreadable).map_err(|error| fault(&error)),
+        Request::all(store).map(|all| all.unreadable).map_err(|error| fault(&error)),
+    ] {
+        faults.extend(
+            unreadable.map_or_else(|fault| vec![fault], |errors| errors.iter().map(|error| fault(error)).collect()),
+        );
+    }
+    faults.extend(
+        [Purpose::Seal, Purpose::Grant]
+            .iter()
+            .filter_map(|purpose| Keyring::read(store, *purpose).err())
+            .map(|error| fault(&error)),
+    );
+    faults.extend(SnapshotStore::of(store).probe().err().map(|error| fault(&error)));
+    if faults.is_empty() { vec![permissions(store.root())] } else { faults }
+}
+
+fn permissions(root: &Path) -> Check {
+    let shown = shell_words::quote(&root.to_string_lossy()).into_owned();
     match fs::metadata(root).is_ok_and(|found| found.permissions().mode() & 0o022 != 0) {
         true => Check::warning("store", format_args!("others can write to {shown}"), format_args!("chmod 700 {shown}")),
         false => Check::ok("store", root.display()),

@@ -13,12 +13,9 @@ use crate::sys::Environment;
 
 pub fn examine(store: &Store, env: &Environment) -> Vec<Check> {
     let location = Location::find(env.cwd());
-    let mut checks = vec![
-        health::git(env),
-        health::config(store, env, location.as_ref()),
-        health::store(store),
-        health::journal(store),
-    ];
+    let mut checks = vec![health::git(env), health::config(store, env, location.as_ref())];
+    checks.extend(health::store(store));
+    checks.push(health::journal(store));
     checks.extend(doors::shims(store, env));
     match &location {
         Some(location) => checks.extend(doors::git_hooks(store, location, env)),

@@ -22,7 +22,7 @@ impl Registry {
                 records.find_map(|path| record::read::<Lane>(&path).ok()?.filter(|lane| lane.id == marker.id))?;
             // If a repository is still there, this is the same one, or may be a copy of it.
             let former = lane.git_dir.as_ref()?.parent()?.parent()?;
-            (!former.exists()).then(|| Site::around(former))
+            (!former.canonicalize().is_ok_and(|real| real == former)).then(|| Site::around(former))
         })
     }
 

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::repo::BranchName;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
-#[error("a lane's name is up to 100 letters, digits, `-`, `_` and single dots, and starts with a letter or digit")]
+#[error(
+    "a lane's name is up to 100 letters, digits, `-`, `_` and single dots, starts with a letter or digit, and does not end in a dot or `.lock`"
+)]
 pub struct BadName;
 
 /// Safe as a file's name, as part of a ref's, and as a command's argument.

@@ -50,6 +50,7 @@ fn everything_follows_each_kind_of_move() {
         ("mv shop store && git -C store worktree repair", "store", "shop.lanes/fix"),
         ("mv shop store && mv shop.lanes store.lanes", "store", "store.lanes/fix"),
         ("mkdir code && mv shop shop.lanes code", "code/shop", "code/shop.lanes/fix"),
+        ("mv shop store && ln -s store shop", "store", "shop.lanes/fix"),
         ("cp -a shop store && rm -rf shop", "store", "shop.lanes/fix"),
         ("mv shop t && mkdir shop && mv t shop/app", "shop/app", "shop.lanes/fix"),
         ("mv shop store && mv shop.lanes/fix far && git -C store worktree repair ../far", "store", "far"),
@@ -60,7 +61,7 @@ fn everything_follows_each_kind_of_move() {
         moved.lk(&["lane", "list"]).ok().says("has moved from");
         assert_eq!(moved.lk(&["lane", "list"]).stderr, "", "{moving}");
         assert_whole(&moved, lane);
-        assert!(!shop.path("notes").exists(), "{moving}");
+        assert!(shop.cwd.is_symlink() || !shop.path("notes").exists(), "{moving}");
     }
 }
 
@@ -83,6 +84,18 @@ fn a_copy_takes_nothing_even_when_the_original_moves_later() {
     shop.at("..").sh("mv shop store").ok();
     assert_eq!(lanes(&store), json!(["fix"]));
     assert_eq!((lanes(&unseen), is_trusted(&unseen)), (json!([]), false));
+    assert_whole(&store, "shop.lanes/fix");
+}
+
+#[test]
+fn the_original_takes_back_what_a_backup_has_claimed() {
+    let shop = busy_shop();
+    shop.at("..").sh("cp -a shop backup && mv shop store").ok();
+    shop.at(shop.home.join("shop.lanes/fix")).lk(&["lane", "list"]).exits(2).says("is not where it was");
+    let (backup, store) = (shop.at(shop.home.join("backup")), shop.at(shop.home.join("store")));
+    assert_eq!(lanes(&backup), json!(["fix"]));
+    assert_eq!(lanes(&store), json!(["fix"]));
+    assert_eq!(lanes(&backup), json!([]));
     assert_whole(&store, "shop.lanes/fix");
 }
 

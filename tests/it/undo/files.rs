@@ -210,3 +210,11 @@ fn what_was_added_since_stays() {
     undo(&sandbox).ok();
     assert_eq!([sandbox.read("src/later"), sandbox.read("src/lib.rs")], ["later", "// lib\ne\n"]);
 }
+
+#[test]
+fn a_relative_file_of_ignore_rules_is_read_from_the_top() {
+    let shop = Sandbox::new();
+    shop.write("rules", "*.x").write("src/rules", "*.md").write("notes.md", "mine");
+    shop.sh("git config core.excludesFile rules && git add rules src && git commit -qm Rules").ok();
+    round_trip(&shop, LOCAL_AUTO, "cd src && git clean -qfd ..");
+}
