@@ -102,13 +102,22 @@ impl<'a> Shadow<'a> {
             .arg("--work-tree")
             .arg(self.repo.work_dir()?)
             .env_remove("GIT_COMMON_DIR");
-        git.env("GIT_INDEX_FILE", self.repo.location.git_dir.join("index")).args(["-c", "core.hooksPath=/dev/null"]);
+        // A commit's hook is given an index of its own, while git holds the lock on the real one.
+        let named = self.repo.env.get("GIT_INDEX_FILE").map(|file| self.repo.work_dir().map(|top| top.join(file)));
+        let index = named.transpose()?.unwrap_or_else(|| self.repo.location.git_dir.join("index"));
+        git.env("GIT_INDEX_FILE", index).args(["-c", "core.hooksPath=/dev/null"]);
         Ok(())
     }
 
     /// The newest entry in its stash.
     pub fn newest(&self) -> Option<ObjectId> {
         ObjectId::from_hex(&fs::read(self.folder.join("refs/stash")).ok()?).ok()
+    }
+
+    /// The message of that entry.
+    pub fn newest_message(&self) -> Option<Vec<u8>> {
+        let log = fs::read(self.folder.join("logs/refs/stash")).ok()?;
+        Some(log.lines().next_back()?.split_once_str("\t")?.1.to_owned())
     }
 
     /// After a push: ends the merge or pick that git ended in the shadow.

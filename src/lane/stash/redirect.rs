@@ -9,7 +9,7 @@ use super::stack::Stash;
 use crate::lane::Result;
 use crate::repo::{Location, Repo};
 use crate::rules::GitCall;
-use crate::store::lanes::{LaneMarker, LaneName, stash_position};
+use crate::store::lanes::{LaneMarker, LaneName, StashRefs, stash_position};
 use crate::sys::Environment;
 
 /// Commands in which `stash@{0}` is a revision.
@@ -32,7 +32,7 @@ pub enum Redirect {
 pub fn redirect(git: GitCall, env: &Environment) -> Result<Option<Redirect>> {
     let names_entry = |git: &GitCall| {
         READ_REVISIONS.split(' ').any(|command| git.subcommand == command)
-            && git.args.iter().any(|word| entry_in(word).is_some())
+            && git.args.iter().any(|word| entry_in(word).is_some() || names_stack(&git.subcommand, word))
     };
     // No alias can stand in for a built-in command, so most pass with no look at the disk.
     if git.built_in().is_some() && git.subcommand != "stash" && !names_entry(&git) {
@@ -53,6 +53,11 @@ pub fn redirect(git: GitCall, env: &Environment) -> Result<Option<Redirect>> {
     }
     let entries = Stash::of(&repo, &lane).entries()?;
     for word in git.args.iter_mut().take_while(|word| *word != "--") {
+        if names_stack(&git.subcommand, word) {
+            // No entry has the number 0, so git says of an empty stack what it would of its own.
+            let newest = entries.first().map(|newest| newest.stashed.commit.to_string());
+            *word = newest.unwrap_or_else(|| StashRefs::of(&lane).name(0).to_string()).into();
+        }
         let Some((before, entry, after)) = entry_in(word) else { continue };
         let Some(found) = stash_position(entry).and_then(|position| entries.get(position)) else {
             return Ok(Some(Redirect::NoSuchEntry(entry.to_owned())));
@@ -60,6 +65,11 @@ pub fn redirect(git: GitCall, env: &Environment) -> Result<Option<Redirect>> {
         *word = [before, found.stashed.commit.to_string().as_bytes(), after].concat().into();
     }
     Ok(Some(Redirect::Arguments(words([git.options, vec![git.subcommand], git.args].concat()))))
+}
+
+/// Scripts resolve the ref before and after a push, to learn whether there is anything to pop.
+fn names_stack(subcommand: &[u8], word: &[u8]) -> bool {
+    subcommand == b"rev-parse" && matches!(word, b"stash" | b"refs/stash")
 }
 
 /// Splits a revision such as `stash@{0}:src` or `--source=stash@{0}` around the entry that it names.

@@ -1,15 +1,16 @@
 //! `git stash` on a lane's own stack. Real git does the work.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
 use crate::lane::Result;
-use crate::repo::{RefName, Repo, Shadow, StashEntry};
+use crate::repo::{ObjectId, RefName, Repo, Shadow, StashEntry};
 use crate::store::InheritedLock;
 use crate::store::lanes::{LaneName, StashRef, StashRefs, stash_position};
 use crate::sys::Environment;
-use crate::sys::fs::failed;
+use crate::sys::fs::{Access, failed};
 
 pub struct Stash<'a> {
     repo: &'a Repo,
@@ -111,11 +112,24 @@ impl<'a> Stash<'a> {
             let newest = self.stored()?.into_iter().next();
             if newest.as_ref().is_none_or(|newest| newest.stashed.commit != commit) {
                 let number = newest.map_or(1, |newest| newest.stored.number + 1);
+                self.keep_message(commit, shadow.newest_message())?;
                 self.repo.pin([(StashRefs::of(self.lane).name(number), Some(commit))])?;
             }
             shadow.end_operation();
         }
         Ok(shadow.remove()?)
+    }
+
+    /// `git stash store` gives an entry a message that its commit does not have, and lint-staged finds its own by that.
+    fn keep_message(&self, commit: ObjectId, message: Option<Vec<u8>>) -> Result<()> {
+        let subject = self.repo.stash_commit(commit)?.message;
+        let Some(message) = message.filter(|message| subject != *message) else { return Ok(()) };
+        let (folder, path) = (self.folder("messages"), self.message_file(commit));
+        Ok(Access::Private.in_folder(&folder, || fs::write(&path, &message)).map_err(failed("write", &path))?)
+    }
+
+    fn message_file(&self, commit: ObjectId) -> PathBuf {
+        self.folder("messages").join(commit.to_string())
     }
 
     /// git takes a commit's id wherever it takes `stash@{N}`, and then leaves every stack alone.
@@ -159,12 +173,17 @@ impl<'a> Stash<'a> {
     }
 
     fn delete(&self, entries: &[StashItem]) -> Result<()> {
-        Ok(self.repo.pin(entries.iter().map(|entry| (entry.stored.name.clone(), None)))?)
+        self.repo.pin(entries.iter().map(|entry| (entry.stored.name.clone(), None)))?;
+        // Most entries have none.
+        entries.iter().for_each(|entry| _ = fs::remove_file(self.message_file(entry.stored.commit)));
+        Ok(())
     }
 
     fn stored(&self) -> Result<Vec<StashItem>> {
         let item = |(position, stored): (_, StashRef)| {
-            Ok(StashItem { stashed: self.repo.stash_commit(stored.commit)?, position, stored })
+            let stashed = self.repo.stash_commit(stored.commit)?;
+            let message = fs::read(self.message_file(stored.commit)).map_or(stashed.message, Into::into);
+            Ok(StashItem { stashed: StashEntry { message, ..stashed }, position, stored })
         };
         StashRefs::of(self.lane).list(self.repo)?.into_iter().enumerate().map(item).collect()
     }
