@@ -4,7 +4,7 @@ use super::assessment::Assessment;
 use super::error::Result;
 use super::operation::Operation;
 use super::world::{Bounds, Disk};
-use super::{lane_stash, placement};
+use super::{in_hook, lane_stash, placement};
 use crate::policy::{Case, Facts, Verdict};
 use crate::rules::Analysis;
 use crate::snapshot::Coverage;
@@ -68,7 +68,8 @@ impl Gate {
     }
 
     fn analyse(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<(Analysis, Vec<Vec<Facts>>)> {
-        let analysis = operation.read(world);
+        let mut analysis = operation.read(world);
+        in_hook::excuse_routine(&mut analysis, &self.peer);
         let unreviewed = if let Operation::Unreviewed(_, why) = operation { Some(*why) } else { None };
         let facts = placement::facts(&analysis, unreviewed, &self.session, &self.store, &self.peer.env)?;
         Ok((analysis, facts))

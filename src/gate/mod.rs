@@ -7,6 +7,7 @@ mod assessment;
 mod client_process;
 mod error;
 pub mod git_hook;
+pub mod in_hook;
 mod lane_stash;
 mod notify;
 mod operation;
