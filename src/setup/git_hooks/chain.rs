@@ -6,11 +6,10 @@ use std::path::Path;
 
 use super::theirs::{OWN_FOLDER, Theirs, behind};
 use super::{Hook, inject};
+use crate::gate::in_hook::{self, EVENT_VARIABLE};
 use crate::repo::{self, Location};
+use crate::setup::search_path;
 use crate::sys::{self, Environment, Peer};
-
-/// Names the hook, and the git process, that lanekeeper is answering already.
-const EVENT_VARIABLE: &str = "LANEKEEPER_HOOK_EVENT";
 
 /// The start of the command that our script or link at `ours` stands in front of. Empty if there is none.
 pub fn next(ours: &Path, hook: Hook, location: Option<&Location>, env: &Environment) -> repo::Result<Vec<OsString>> {
@@ -35,10 +34,12 @@ fn large_file_upload(hook: Hook, location: &Location, env: &Environment) -> Opti
     Some(vec![program.into(), hook.name().into()])
 }
 
-/// The environment for the repository's hook: git's config as it would be without us, and a note of this event.
+/// The environment for the repository's hook: git's config as it would be without us, the shims ahead of the folder
+/// that git has put first on `PATH`, and a note of this event.
 pub fn environment(hook: Hook, peer: &Peer) -> Environment {
     let mut theirs = peer.env.clone();
     inject::hide(&mut theirs);
+    search_path::put_shims_first(&mut theirs);
     if let Some(git) = peer.ancestors().next().filter(|_| !is_answered(hook, peer)) {
         theirs.set(EVENT_VARIABLE, format!("{hook} {}", git.pid));
     }
@@ -47,11 +48,7 @@ pub fn environment(hook: Hook, peer: &Peer) -> Environment {
 
 /// Whether an outer lanekeeper is answering this very event, and has led here through the repository's hook.
 pub fn is_answered(hook: Hook, peer: &Peer) -> bool {
-    let event = peer.env.text(EVENT_VARIABLE).and_then(|event| event.strip_prefix(hook.name())?.strip_prefix(' '));
-    let Some(git) = event.and_then(|pid| pid.parse::<u32>().ok()) else { return false };
+    let Some((_, git)) = in_hook::event(peer).filter(|(name, _)| *name == hook.name()) else { return false };
     // A hook may run git again, and then that git's event is a new one.
-    let is_git = |process| {
-        sys::arguments_of(process).is_some_and(|words| words.first().is_some_and(|it| Path::new(it).ends_with("git")))
-    };
-    peer.ancestors().find(|process| process.pid == git || is_git(*process)).is_some_and(|it| it.pid == git)
+    peer.ancestors().find(|process| process.pid == git || in_hook::is_git(*process)).is_some_and(|it| it.pid == git)
 }
