@@ -46,11 +46,13 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
         }
     }
 
+    let for_alias = git.as_ref().and_then(|git| session_env::alias_command(git, folder, &peer.env));
     let in_lane = match git.map(|git| lane::stash::at_shim(git, &peer.env)) {
         Some(ControlFlow::Break(status)) => return status,
         handed_on => handed_on.and_then(ControlFlow::continue_value).flatten(),
     };
     let mended = in_lane
+        .or(for_alias)
         .or_else(|| session_env::login_command(&words, folder, &peer.env))
         .map(|arguments| [&argv[..1], &arguments].concat());
     let mut error = sys::exec(&program, mended.as_deref().unwrap_or(argv), &peer.env);

@@ -1,13 +1,15 @@
 //! The environment that a session's commands run in.
 
 use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use super::git_hooks::inject;
 use super::search_path::{join, session_folders};
+use super::template::quoted;
 use super::{Result, shims, startup};
 use crate::authority::supervisor;
-use crate::repo::Location;
+use crate::repo::{Location, Repo};
 use crate::rules::GitCall;
 use crate::store::{HOME_VARIABLE, SESSION_VARIABLE, Session, Store};
 use crate::sys::Environment;
@@ -49,4 +51,16 @@ pub fn login_command(words: &[OsString], folder: Option<&Path>, env: &Environmen
     let mut mended = words.to_vec();
     mended[index] = startup::with_shims_first(&Store::of_shims(folder?)?, &words[index]);
     Some(mended.split_off(1))
+}
+
+/// The arguments to start git with, if it is to run a `!` alias: git puts its own folder ahead of the shims for that.
+pub fn alias_command(git: &GitCall, folder: Option<&Path>, env: &Environment) -> Option<Vec<OsString>> {
+    let folder = folder.filter(|_| git.built_in().is_none() && !git.subcommand.is_empty())?;
+    let location = Location::as_git_finds(&git.place.dir, git.place.git_dir.as_ref().map(|named| named.as_os_str()))?;
+    let repo = Repo::open(location, env).ok()?;
+    let alias = git.clone().with_aliases_expanded(|key| repo.config(key));
+    let shims_first = [b"=!PATH=", &*quoted(folder), b":$PATH; "].concat();
+    let setting = [&b"alias."[..], &alias.subcommand, &shims_first, &alias.shell_alias?].concat();
+    let words = [git.options.clone(), vec!["-c".into(), setting.into(), git.subcommand.clone()], git.args.clone()];
+    Some(words.concat().into_iter().map(|word| OsString::from_vec(word.into())).collect())
 }

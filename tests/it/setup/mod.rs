@@ -4,6 +4,7 @@ mod chaining;
 mod doctor;
 mod hook_managers;
 mod init;
+mod inside_hooks;
 mod missing_binary;
 mod session_hooks;
 mod shells;
