@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::contents::{self, Contents};
-use super::model::Snapshot;
+use super::model::{Snapshot, SnapshotId, Weight};
 use super::{Error, Result};
 use crate::store::repositories::Move;
 use crate::store::{self, Store, record};
@@ -52,6 +52,13 @@ impl SnapshotStore {
         .ok_or_else(|| Error::Unknown(typed.to_owned()))
     }
 
+    /// Takes out the snapshot of something that did not happen after all.
+    pub fn withdraw(&self, id: &SnapshotId) -> Result<()> {
+        let id = id.to_string();
+        let Some(path) = self.paths()?.into_iter().find(|path| id_in(path) == Some(&id)) else { return Ok(()) };
+        Ok(std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))?)
+    }
+
     /// Points the snapshots of a repository that has moved at its new place.
     pub fn follow(&self, moved: &Move) -> Result<()> {
         // Pruning must not come between the reading and the writing.
@@ -80,7 +87,13 @@ impl SnapshotStore {
     pub(super) fn add(&self, snapshot: &Snapshot, by: String, after: Option<&Saving>) -> Result<Saving> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         // A clock that is set back must not change which snapshot is the latest.
-        let micros = now.max(after.map_or(0, |last| last.micros.saturating_add(1)));
+        // The list of recent saves is empty after pruning, and misses a save that was killed. Only for a script's
+        // scratch files is its word enough, since those come too often to list the folder for each.
+        let newest = match after {
+            Some(last) if snapshot.weight == Weight::Scratch => Some(last.micros),
+            _ => self.paths()?.iter().rev().find_map(|path| micros_in(path)),
+        };
+        let micros = now.max(newest.map_or(0, |newest| newest.saturating_add(1)));
         let mut saving = Saving { micros, id: snapshot.id.to_string(), by, bytes: 0 };
         let bytes = record::encode(&self.records(), snapshot)?;
         saving.bytes = snapshot.contents().map(|content| content.size).sum::<u64>() + bytes.len() as u64;
@@ -107,6 +120,10 @@ impl SnapshotStore {
 
 fn id_in(path: &Path) -> Option<&str> {
     Some(path.file_stem()?.to_str()?.split_once('-')?.1)
+}
+
+fn micros_in(path: &Path) -> Option<u64> {
+    u64::from_str_radix(path.file_stem()?.to_str()?.split_once('-')?.0, 16).ok()
 }
 
 /// The saves since the last pruning, a line each. It spares a save from looking through the store.
@@ -150,7 +167,10 @@ impl Recent {
         let mut bytes = Vec::new();
         let read = self.file.lock_shared().and_then(|()| (&self.file).read_to_end(&mut bytes));
         read.map_err(store::Error::io("read", &self.path))?;
-        Ok(String::from_utf8_lossy(&bytes).lines().filter_map(Saving::parse).collect())
+        let mut savings: Vec<_> = String::from_utf8_lossy(&bytes).lines().filter_map(Saving::parse).collect();
+        // Saves that overlap note themselves in any order.
+        savings.sort_by_key(|saving| saving.micros);
+        Ok(savings)
     }
 
     pub fn note(&self, Saving { micros, bytes, id, by }: &Saving) -> Result<()> {
