@@ -142,6 +142,7 @@ impl Lanes<'_> {
             sign_offs: Vec::new(),
             integration: None,
             landed: None,
+            squashed: Vec::new(),
             closure: None,
             pending_session: None,
         })

@@ -70,6 +70,14 @@ impl Names {
     }
 }
 
+impl<T: fmt::Display> FromIterator<T> for Names {
+    fn from_iter<I: IntoIterator<Item = T>>(all: I) -> Self {
+        let mut names = Self::default();
+        all.into_iter().for_each(|name| names.add(name));
+        names
+    }
+}
+
 impl fmt::Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let said = &self.names[..self.names.len().min(NAMES_SAID)];

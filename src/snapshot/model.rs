@@ -135,6 +135,16 @@ pub struct GitState {
     pub blobs: Vec<Content>,
     /// The commits that no remaining ref leads to.
     pub pack: Option<Content>,
+    /// The landing that restoring `refs` takes back, or brings again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub landed: Option<Landed>,
+}
+
+/// The commit at which an integration left its target, and the lane's branch.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Landed {
+    pub commit: ObjectId,
+    pub from: BranchName,
 }
 
 /// Bytes that git uses as a name: a path from the top, a remote, or a remote's branch.
@@ -276,6 +286,7 @@ impl GitState {
             remote_tips: Vec::new(),
             blobs: Vec::new(),
             pack: None,
+            landed: None,
         }
     }
 

@@ -49,6 +49,9 @@ pub struct Lane {
     pub integration: Option<Integration>,
     /// The last integration that moved a branch.
     pub landed: Option<Integration>,
+    /// The squashes before that one, oldest first. Once it is undone, only they tell what the target has of the lane.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub squashed: Vec<Integration>,
     pub closure: Option<Closure>,
     /// A fork's session, until it has a record of its own. The two are made by the one write of this record.
     #[serde(rename = "unborn")]
