@@ -116,9 +116,9 @@ impl Lanes<'_> {
                 }
                 let commit = self.sealed(proposal, candidate)?;
                 self.note_state(lane, at(IntegrationState::Integrating, Some(commit)))?;
-                if self.land(target, candidate.onto, commit, &format!("lanekeeper: integrate {}", lane.name))? {
+                if self.land(lane, target, candidate.onto, commit)? {
                     let integrated = at(IntegrationState::Integrated, Some(commit));
-                    lane.landed = Some(integrated.clone());
+                    note_landed(lane, integrated.clone());
                     return Ok((integrated, run));
                 }
             }
@@ -143,15 +143,29 @@ impl Lanes<'_> {
         Ok(self.registry.save(lane)?)
     }
 
-    /// Works out how an integration ended whose lanekeeper died before it could say.
+    /// Brings what the record says of the lane's integration in line with the target.
     pub(super) fn settle(&self, lane: &mut Lane) -> Result<()> {
+        self.settle_crash(lane)?;
+        // `undo` takes a landing back, and brings it again, without a word to the lane.
+        let last = lane.integration.as_ref().or(lane.landed.as_ref());
+        if let Some(last) = last.filter(|last| last.state == IntegrationState::Integrated)
+            && let Some((commit, target)) = last.commit.zip(self.repo.branch_tip(&last.target)?)
+        {
+            lane.integration = self.repo.is_ancestor(commit, target).then(|| last.clone());
+        }
+        Ok(())
+    }
+
+    /// Works out how an integration ended whose lanekeeper died before it could say.
+    fn settle_crash(&self, lane: &mut Lane) -> Result<()> {
         let Some(last) = lane.integration.as_mut().filter(|last| last.state == IntegrationState::Integrating) else {
             return Ok(());
         };
         let target = self.repo.branch_tip(&last.target)?;
         if last.commit.zip(target).is_some_and(|(commit, target)| self.repo.is_ancestor(commit, target)) {
             last.state = IntegrationState::Integrated;
-            lane.landed = Some(last.clone());
+            let integrated = last.clone();
+            note_landed(lane, integrated);
         } else if self.registry.lock_if_free(&lane.name)?.is_some() {
             (last.state, last.commit) = (IntegrationState::Pending, None);
         }
@@ -166,8 +180,8 @@ impl Lanes<'_> {
 
     /// The tip that last landed and the commit that it landed as, if `onto` still holds that.
     fn earlier_landing(&self, lane: &Lane, onto: ObjectId) -> Option<(ObjectId, ObjectId)> {
-        let landed = lane.landed.as_ref()?;
-        Some((landed.tip, landed.commit?)).filter(|(_, commit)| self.repo.is_ancestor(*commit, onto))
+        let landings = lane.landed.iter().chain(lane.squashed.iter().rev());
+        landings.filter_map(|it| Some((it.tip, it.commit?))).find(|(_, commit)| self.repo.is_ancestor(*commit, onto))
     }
 
     /// The target as the lane should be merged with it. After a squash, git cannot see what the target has of the lane.
@@ -260,6 +274,11 @@ impl Lanes<'_> {
         }
         Ok(self.repo.write_commit(draft.tree, &draft.parents, &sealed.message, Sign::AsConfigured)?)
     }
+}
+
+fn note_landed(lane: &mut Lane, integration: Integration) {
+    let before = lane.landed.replace(integration);
+    lane.squashed.extend(before.filter(|before| before.strategy == Strategy::Squash));
 }
 
 /// A merge that a person asked for has no agent to name, and is lanekeeper's own work.

@@ -5,7 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::error::some_of;
 use super::{Lanes, Refusal, Result};
 use crate::repo::{BranchName, ObjectId, Repo};
+use crate::snapshot::{Cause, Landed, SnapshotStore};
 use crate::store::InheritedLock;
+use crate::store::lanes::Lane;
 use crate::store::{self, Lock, Record, record};
 use crate::sys::fs::failed;
 
@@ -78,11 +80,11 @@ impl Lanes<'_> {
     }
 
     /// Moves the target if it is still at `old`, and says whether it was.
-    pub(super) fn land(&self, target: &BranchName, old: ObjectId, new: ObjectId, why: &str) -> Result<bool> {
+    pub(super) fn land(&self, lane: &Lane, target: &BranchName, old: ObjectId, new: ObjectId) -> Result<bool> {
         let _git_lock = InheritedLock::wait(&self.landing_file(target, "fence"))?;
         let landing = Landing { target: target.to_owned(), old, new };
         record::write(&self.landing_file(target, "json"), &landing)?;
-        let moved = self.move_both(&landing, why);
+        let moved = self.move_both(lane, &landing);
         // If the branch has moved and its checkout has not, the next turn tries again.
         if moved.is_ok() || self.repo.branch_tip(target)? != Some(new) {
             self.forget_landing(target)?;
@@ -90,10 +92,10 @@ impl Lanes<'_> {
         moved
     }
 
-    fn move_both(&self, landing: &Landing, why: &str) -> Result<bool> {
+    fn move_both(&self, lane: &Lane, landing: &Landing) -> Result<bool> {
         let Landing { ref target, old, new } = *landing;
         let Some(checkout) = self.checkout_to_move(target)? else {
-            return Ok(self.repo.swap_branch(target, Some(old), Some(new), why)?);
+            return self.save_and_swap(lane, landing, None);
         };
         let lock = checkout.lock_index()?.ok_or_else(|| locked(&checkout))?;
         // Nobody can commit or switch there now, so what is seen next stays true.
@@ -102,11 +104,41 @@ impl Lanes<'_> {
             return Ok(false);
         }
         checkout.rehearse_move(&lock, old, new)?;
-        if !checkout.swap_branch(target, Some(old), Some(new), why)? {
+        if !self.save_and_swap(lane, landing, Some(&checkout))? {
             return Ok(false);
         }
         self.tell_of_edits(&checkout, &checkout.follow_head(&lock, old, new)?);
         Ok(true)
+    }
+
+    /// The snapshot comes first, so that a landing which is killed can be taken back too.
+    fn save_and_swap(&self, lane: &Lane, landing: &Landing, checkout: Option<&Repo>) -> Result<bool> {
+        let Landing { ref target, old, new } = *landing;
+        let (repo, storage) = (checkout.unwrap_or(&self.repo), SnapshotStore::of(self.store));
+        let place =
+            checkout.map_or_else(|| self.home().map(|it| it.location().clone()), |it| Ok(it.location().clone()))?;
+        let command = format!("lanekeeper lane integrate {}", lane.name);
+        let cause =
+            Cause { command: &command, session: self.caller().map(|it| &it.id), checkout: repo.location().top() };
+        let (landed, settings) = (Landed { commit: new, from: lane.branch.clone() }, &self.policy.config.snapshots);
+        let saved = if old == new {
+            Ok(None)
+        } else {
+            landed.save((target, old), &place, &storage, &cause, self.env, settings)
+        };
+        // A landing discards nothing, so it goes ahead without one.
+        let saved =
+            saved.inspect_err(|error| self.context.progress.warn_of("`undo` will not have this landing", error));
+
+        let moved = repo.swap_branch(target, Some(old), Some(new), &format!("lanekeeper: integrate {}", lane.name));
+        if let Ok(Some(id)) = saved.as_ref()
+            && !matches!(moved, Ok(true))
+            && repo.branch_tip(target)? != Some(new)
+        {
+            // One that stays is harmless, since undoing it drops no commit.
+            let _ = storage.withdraw(id);
+        }
+        Ok(moved?)
     }
 
     fn finish_landing(&self, target: &BranchName) -> Result<()> {

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod checkout;
+mod clashes;
 mod clean;
 mod commit;
 mod committing;

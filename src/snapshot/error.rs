@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::repo::{self, ObjectId};
+use crate::repo::{self, BranchName, ObjectId, RefName};
 use crate::store;
 use crate::sys::fs::FileError;
 
@@ -38,6 +38,18 @@ pub enum Error {
     #[error("git no longer has all the history of {0}")]
     #[diagnostic(help("undo the later snapshots that discarded commits first"))]
     HistoryGone(ObjectId),
+    #[error("that landing has been pushed: {remote} has it")]
+    #[diagnostic(help("take it back with a new commit: `git revert {revert}`"))]
+    LandingPushed { remote: RefName, revert: String },
+    #[error("{target} has later commits, which undo would drop: {commits}")]
+    #[diagnostic(help("take those back first, or keep them and use `git revert` or `lanekeeper lane integrate`"))]
+    LandingBuiltOn { target: BranchName, commits: String },
+    #[error("uncommitted work is in the files that the landing changed: {0}")]
+    #[diagnostic(help("stash it or move it aside, and undo again"))]
+    LandingEdited(String),
+    #[error("a git operation is in progress in {}", .0.display())]
+    #[diagnostic(help("finish or abort it, and undo again"))]
+    LandingBusy(PathBuf),
     #[error("undo would replace what it cannot save first: {0}")]
     #[diagnostic(help("move that aside, or raise the cap in [snapshots]"))]
     PresentUncovered(String),

@@ -8,7 +8,8 @@ use super::step::{Problems, UndoStep};
 use super::writer::{Sources, Writer};
 use crate::policy::settings::Snapshots;
 use crate::repo::Location;
-use crate::snapshot::model::{GitState, RemoteTip, Role, Snapshot, SnapshotId, Weight};
+use crate::snapshot::losses::Names;
+use crate::snapshot::model::{GitState, PathState, RemoteTip, Role, Snapshot, SnapshotId, Weight};
 use crate::snapshot::save::{Reuse, UNDO};
 use crate::snapshot::scan::LossScanner;
 use crate::snapshot::storage::SnapshotStore;
@@ -61,7 +62,21 @@ impl<'a> Undo<'a> {
     /// Whether everything already is as it was.
     pub fn is_needless(&self) -> bool {
         let is_stuck = self.git.iter().any(GitWork::is_blocked) || self.only.is_empty() && !self.waiting.is_empty();
-        self.steps().is_empty() && self.remote_tips().next().is_none() && !is_stuck
+        self.steps().is_empty() && self.remote_tips().next().is_none() && !is_stuck && self.uncovered().is_none()
+    }
+
+    /// What the snapshot could not save, if that may be among what is asked for.
+    fn uncovered(&self) -> Option<&'a Names> {
+        let uncovered = &self.snapshot.at_risk.uncovered;
+        // The names are text for a reader, so a folder's own name is all there is to go by.
+        let may_hold = |path: &PathBuf| {
+            let is_file = self.snapshot.entry(path).is_some_and(|it| !matches!(it.state, PathState::Folder { .. }));
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_named = uncovered.names.iter().any(|it| it.contains(&*name));
+            !is_file
+                && (is_named || uncovered.count > uncovered.names.len() || self.snapshot.checkout.starts_with(path))
+        };
+        (uncovered.count > 0 && (self.only.is_empty() || self.only.iter().any(may_hold))).then_some(uncovered)
     }
 
     pub fn steps(&self) -> Vec<UndoStep> {
@@ -107,9 +122,29 @@ impl<'a> Undo<'a> {
             }
         }
         self.files.apply(|role| role != Role::Git, &mut writer, &mut problems);
+        self.git
+            .iter()
+            .flat_map(GitWork::files_to_check_out)
+            .for_each(|path| _ = problems.note(writer.open_for(&path)));
         self.git.iter().for_each(|work| work.apply(&mut problems));
         writer.finish(&mut problems);
+        self.note_what_differs(&mut problems);
         Ok(Undone { present, problems: problems.0 })
+    }
+
+    /// A step that reported no error may still not have had its effect, so the present is compared once more.
+    fn note_what_differs(&self, problems: &mut Problems) {
+        if let Some(mut again) = problems.note(Self::new(self.snapshot, self.only, self.storage, self.env)) {
+            // git has been at work in its own folder since that came back.
+            again.files.entries.retain(|entry| entry.role != Role::Git);
+            let differing: Names = again.steps().iter().map(UndoStep::subject).collect();
+            if differing.count > 0 {
+                problems.add(format_args!("still not as it was: {differing}"));
+            }
+        }
+        if let Some(uncovered) = self.uncovered() {
+            problems.add(format_args!("never saved, so not restored: {uncovered}"));
+        }
     }
 
     fn save_present(&self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Option<SnapshotId>> {

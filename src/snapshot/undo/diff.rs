@@ -7,7 +7,7 @@ use std::path::Path;
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 
 use super::apply::Undo;
-use super::files::Present;
+use super::present::Present;
 use super::writer::Sources;
 use crate::snapshot::Result;
 use crate::snapshot::contents::open_plain;

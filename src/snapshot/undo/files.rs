@@ -1,61 +1,22 @@
 //! The files and folders that differ from a snapshot.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs::{self, Metadata};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::present::Present;
 use super::step::{Problems, UndoStep, is_chosen};
 use super::writer::{Sources, Writer};
 use crate::snapshot::model::{PathState, Role, SavedPath, Snapshot};
-use crate::snapshot::scan::{FileStanding, Found, LossScanner, look, mode_of};
+use crate::snapshot::scan::{Found, LossScanner, look, mode_of};
 use crate::snapshot::{Error, Result};
+
+/// For a folder that a snapshot needs and does not describe.
+const PLAIN_FOLDER: PathState = PathState::Folder { mode: 0o755 };
 
 pub(super) struct FileWork {
     /// Sorted by path.
     pub entries: Vec<SavedPath>,
-}
-
-/// Looks at paths without following a link anywhere along them.
-#[derive(Default)]
-pub(super) struct Present {
-    /// For each folder asked about, the first thing on the way to it that is neither a folder nor missing.
-    obstacles: BTreeMap<PathBuf, Option<PathBuf>>,
-}
-
-impl Present {
-    pub fn obstacle(&mut self, path: &Path) -> Result<Option<PathBuf>> {
-        let Some(folder) = path.parent() else { return Ok(None) };
-        if let Some(known) = self.obstacles.get(folder) {
-            return Ok(known.clone());
-        }
-        let obstacle = match self.obstacle(folder)? {
-            None => look(folder)?.filter(|found| !found.is_dir()).map(|_| folder.to_owned()),
-            above => above,
-        };
-        self.obstacles.insert(folder.to_owned(), obstacle.clone());
-        Ok(obstacle)
-    }
-
-    pub fn at(&mut self, path: &Path) -> Result<Option<Metadata>> {
-        if self.obstacle(path)?.is_some() { Ok(None) } else { look(path) }
-    }
-
-    /// Notes what is at a path that is about to be written, and which of the folders above it are missing.
-    pub fn scan(&mut self, path: &Path, role: Role, scanner: &mut LossScanner<'_>) -> Result<()> {
-        match (self.obstacle(path)?, self.at(path)?) {
-            (Some(obstacle), _) => scanner.removed(&obstacle),
-            (_, Some(found)) if role == Role::Git && !found.is_dir() => {
-                scanner.file(path, &found, FileStanding::GitData, None)
-            }
-            (_, Some(_)) => scanner.removed(path),
-            (_, None) => {
-                scanner.absent(path, if role == Role::Git { role } else { Role::Layout });
-                let missing = path.ancestors().skip(1).take_while(|folder| matches!(look(folder), Ok(None)));
-                missing.for_each(|folder| scanner.absent(folder, Role::Layout));
-                Ok(())
-            }
-        }
-    }
 }
 
 impl FileWork {
@@ -63,13 +24,17 @@ impl FileWork {
         let is_folder = |entry: &SavedPath| matches!(entry.state, PathState::Folder { .. });
         let leads_to_chosen =
             |entry: &SavedPath| is_folder(entry) && only.iter().any(|it| it.starts_with(&*entry.path));
-        let (mut present, mut entries) = (Present::default(), Vec::new());
+        let (mut present, mut entries, mut in_the_way) = (Present::default(), Vec::new(), BTreeSet::new());
         for entry in snapshot.files.iter().filter(|entry| is_chosen(&entry.path, only) || leads_to_chosen(entry)) {
             if let Some(obstacle) = present.obstacle(&entry.path)?
                 && entry.state != PathState::Absent
                 && !snapshot.entry(&obstacle).is_some_and(is_folder)
             {
-                return Err(Error::InTheWay(obstacle));
+                // A link that the snapshot does not know may be where the folder has moved to.
+                if snapshot.entry(&obstacle).is_none() && !look(&obstacle)?.is_some_and(|found| found.is_file()) {
+                    return Err(Error::InTheWay(obstacle));
+                }
+                in_the_way.insert(obstacle);
             }
             let found = present.at(&entry.path)?;
             if found.as_ref().map_or(entry.state == PathState::Absent, |found| is_as_saved(entry, found, sources)) {
@@ -85,6 +50,10 @@ impl FileWork {
             }
             entries.push(entry.clone());
         }
+        entries.retain(|entry| !in_the_way.contains(&*entry.path));
+        let folder = |path: PathBuf| SavedPath { path: path.into(), role: Role::Layout, state: PLAIN_FOLDER };
+        entries.extend(in_the_way.into_iter().map(folder));
+        entries.sort_by(|one, other| one.path.cmp(&other.path));
         let mut work = Self { entries };
         work.spare_folders_in_use(&mut present)?;
         Ok(work)
@@ -92,7 +61,7 @@ impl FileWork {
 
     /// A folder that was not there goes only if all that it holds does: what has been put in it since is not ours.
     fn spare_folders_in_use(&mut self, present: &mut Present) -> Result<()> {
-        let mut removed = std::collections::BTreeSet::new();
+        let mut removed = BTreeSet::new();
         for entry in self.entries.iter().rev().filter(|entry| entry.state == PathState::Absent) {
             let empties =
                 || fs::read_dir(&*entry.path).is_ok_and(|all| all.flatten().all(|it| removed.contains(&it.path())));

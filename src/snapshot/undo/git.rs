@@ -1,16 +1,17 @@
 //! The refs, stash entries and index entries that differ from a snapshot.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 
-use super::files::Present;
+use super::present::Present;
 use super::step::{Problems, UndoStep, is_chosen};
 use crate::repo::{
     Difference, Index, IndexFlag, Location, ObjectId, Paths, Range, RefName, RefUpdate, Repo, Staged, StashEntry,
     TrackedChange, Worktree,
 };
-use crate::snapshot::model::{GitState, Head, Ref, Role, Snapshot, Stashed};
+use crate::snapshot::model::{GitState, Head, PathState, Ref, Role, Snapshot, Stashed};
 use crate::snapshot::scan::{LossScanner, ScannedCheckout, branch_config, head_of};
 use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
@@ -78,13 +79,32 @@ impl<'a> GitWork<'a> {
             let switched =
                 || saved.refs.iter().find(|it| Some(&it.name) == now.branch.as_ref())?.switched_from.as_ref();
             let then = work.compare_refs(&now, saved.head.as_ref().or_else(switched).filter(|_| has_checkout))?;
+            work.check_landing()?;
             work.changes_commit = now.commit != then;
             if has_index {
                 work.follow_head(now.commit, then, snapshot)?;
             }
             work.compare_stash()?;
         }
+        work.unstage_clashes();
         Ok(Some(work))
+    }
+
+    fn check_landing(&self) -> Result<()> {
+        let Some(landed) = &self.saved.landed else { return Ok(()) };
+        let mut moves =
+            self.refs.iter().filter_map(|(wanted, now)| Some((wanted.name.branch()?, (*now)?, wanted.target?)));
+        moves.try_for_each(|(target, now, then)| landed.check_move(self.repo(), &target, now, then))
+    }
+
+    /// Where a file has become a folder or the reverse, the entries that must go are steps too, and so are saved.
+    fn unstage_clashes(&mut self) {
+        let coming = self.index.iter().filter(|(_, staged, _)| *staged != Staged::Nothing);
+        let mut clashing: BTreeSet<_> =
+            coming.flat_map(|(name, ..)| self.present_index.clashing_with(name.as_bstr())).collect();
+        self.index.iter().for_each(|(name, ..)| _ = clashing.remove(name));
+        clashing.retain(|name| self.saved.index_entry(name.as_bstr()).is_none_or(|it| it.staged == Staged::Nothing));
+        self.index.extend(clashing.into_iter().map(|name| (name, Staged::Nothing, None)));
     }
 
     fn repo(&self) -> &Repo {
@@ -153,10 +173,16 @@ impl<'a> GitWork<'a> {
         let changes = self.repo().changes(&self.present_index, Paths::All)?;
         let outside =
             self.repo().outside_sparse_checkout(&differences.iter().map(|it| &it.path).collect::<Vec<_>>())?;
+        let deleted = differences.iter().filter(|it| it.new.is_none() && !changes.contains_key(&it.path));
+        let deleted: BTreeSet<_> = deleted.map(|it| self.checkout.path_of(&it.path)).collect();
+        let goes = |path: &Path| match snapshot.entry(path) {
+            Some(saved) => matches!(saved.state, PathState::Absent | PathState::Folder { .. }),
+            None => deleted.contains(path),
+        };
         let mut present = Present::default();
         for Difference { path: name, old, new } in differences {
             let path = self.checkout.path_of(&name);
-            let is_free = present.obstacle(&path)?.is_none() && present.at(&path)?.is_none();
+            let is_free = present.will_be_free(&path, &goes)?;
             let mark = self.flag_at(&name).or((is_free && outside.contains(&name)).then_some(IndexFlag::SkipWorktree));
             let is_untouched = old.map_or(is_free, |old| !old.is_submodule() && !changes.contains_key(&name));
             if is_untouched && mark != Some(IndexFlag::SkipWorktree) && snapshot.entry(&path).is_none() {
@@ -184,6 +210,11 @@ impl<'a> GitWork<'a> {
             path.ancestors().take_while(|path| *path != self.checkout.top()).map(PathBuf::from).collect::<Vec<_>>()
         };
         self.removed.iter().flat_map(with_folders).collect()
+    }
+
+    /// The files that git writes.
+    pub fn files_to_check_out(&self) -> impl Iterator<Item = PathBuf> {
+        self.checked_out.iter().map(|name| self.checkout.path_of(name))
     }
 
     pub fn steps(&self) -> Vec<UndoStep> {
@@ -221,6 +252,7 @@ impl<'a> GitWork<'a> {
         }
         let checkout = scanner.open(self.repo().location().clone())?;
         let draft = scanner.draft(&checkout);
+        draft.state.landed.clone_from(&self.saved.landed);
         if !self.index.is_empty() {
             let changes = self.repo().changes(&self.present_index, Paths::All)?;
             for (name, ..) in &self.index {

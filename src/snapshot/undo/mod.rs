@@ -4,6 +4,7 @@ mod apply;
 mod diff;
 mod files;
 mod git;
+mod present;
 mod step;
 mod writer;
 

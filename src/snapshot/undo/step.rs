@@ -43,6 +43,19 @@ pub enum UndoStep {
 }
 
 impl UndoStep {
+    /// What it is about, in words.
+    pub(super) fn subject(&self) -> String {
+        match self {
+            Self::Restore { path } | Self::Remove { path } => path.display().to_string(),
+            Self::Stage { path } => format!("the index entry of {}", path.display()),
+            Self::MoveRef { name, .. } => name.to_string(),
+            Self::MoveHead { checkout, .. } => format!("HEAD in {}", checkout.display()),
+            Self::RestoreStash { message, .. } | Self::DropStash { message, .. } => {
+                format!("the stash entry {message}")
+            }
+        }
+    }
+
     /// The file or checkout that it changes.
     pub fn path(&self) -> Option<&Path> {
         match self {

@@ -8,6 +8,7 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::present::Present;
 use super::step::Problems;
 use crate::repo::{Location, Repo};
 use crate::snapshot::model::PathState;
@@ -15,7 +16,7 @@ use crate::snapshot::scan::{look, mode_of};
 use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result};
 use crate::sys::Environment;
-use crate::sys::fs::{Access, Draft, failed, replace_link};
+use crate::sys::fs::{Access, Draft, failed, remove_tree, replace_link};
 
 const OWNER_ALL: u32 = 0o700;
 
@@ -72,12 +73,15 @@ impl<'a> Writer<'a> {
     pub fn write(&mut self, path: &Path, state: &PathState) -> Result<()> {
         let unwritten = || failed("write", path);
         let Some(folder) = path.parent() else { return Ok(()) };
+        // It may have gone with a folder that a file has replaced.
+        if *state == PathState::Absent && Present::default().at(path)?.is_none() {
+            return Ok(());
+        }
         self.open(folder)?;
         let found = look(path)?;
         let is_folder = found.as_ref().is_some_and(fs::Metadata::is_dir);
-        let make_room = || if is_folder { fs::remove_dir_all(path) } else { Ok(()) };
+        let make_room = || if is_folder { remove_tree(path).map_err(|error| error.cause) } else { Ok(()) };
         let written = match state {
-            PathState::Absent if found.is_none() => Ok(()),
             PathState::Absent => {
                 self.modes.remove(path);
                 if is_folder { fs::remove_dir(path) } else { fs::remove_file(path) }.map_err(failed("remove", path))
@@ -101,6 +105,12 @@ impl<'a> Writer<'a> {
         Ok(written?)
     }
 
+    /// Lets git write a file at `path`, even in a read-only folder.
+    pub fn open_for(&mut self, path: &Path) -> Result<()> {
+        let is_folder = |folder: &&Path| matches!(look(folder), Ok(Some(found)) if found.is_dir());
+        path.ancestors().skip(1).find(is_folder).map_or(Ok(()), |folder| self.open(folder))
+    }
+
     /// Makes sure that a folder is there, is no link, and can be written in.
     fn open(&mut self, folder: &Path) -> Result<()> {
         if self.modes.contains_key(folder) {
@@ -121,7 +131,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn finish(self, problems: &mut Problems) {
-        for (folder, mode) in self.modes.iter().rev() {
+        // git may have put a file or a link where a folder was.
+        let is_folder = |folder: &Path| matches!(Present::default().at(folder), Ok(Some(found)) if found.is_dir());
+        for (folder, mode) in self.modes.iter().rev().filter(|(folder, _)| is_folder(folder)) {
             problems.note(set_mode(folder, *mode).map_err(failed("set the mode of", folder)));
         }
     }

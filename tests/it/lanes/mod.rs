@@ -12,6 +12,7 @@ mod populating;
 mod removal;
 mod repositories;
 mod stash;
+mod undoing;
 
 use serde_json::Value;
 

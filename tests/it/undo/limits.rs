@@ -28,7 +28,7 @@ fn an_approval_saves_what_fits() {
     let sandbox = Sandbox::new();
     sandbox.user_config("[snapshots]\nmax_snapshot = \"1 KB\"").write("notes", "mine").write("data", [0; 999]);
     approved(&sandbox, "git clean -f");
-    undo(&sandbox).ok().says("it does not have data");
+    undo(&sandbox).exits(1).says("not restored: data");
     assert_eq!(sandbox.read("notes"), "mine");
 }
 

@@ -1,10 +1,12 @@
 //! Snapshots and `undo`: what is let through can be brought back.
 
+mod clock;
 mod commands;
 mod files;
 mod history;
 mod limits;
 mod random;
+mod shapes;
 
 use std::collections::BTreeMap;
 use std::fs;
