@@ -1,11 +1,13 @@
 //! Snapshots and `undo`: what is let through can be brought back.
 
+mod clock;
 mod commands;
 mod files;
 mod history;
 mod limits;
 mod random;
 mod random_rewinds;
+mod shapes;
 mod timeline;
 
 use std::collections::BTreeMap;
