@@ -62,6 +62,8 @@ pub struct Effect {
     pub branches: Vec<BranchChange>,
     /// What it throws away, where a snapshot could save it. Present at any tier: `rm file` has one.
     pub discards: Vec<Discard>,
+    /// What it may also replace. That is saved as far as it fits, and has no say in the verdict.
+    pub precautions: Vec<Discard>,
     /// The git command that causes it.
     pub git: Option<Arc<GitCall>>,
 }
@@ -78,6 +80,7 @@ impl Effect {
             writes: Vec::new(),
             branches: Vec::new(),
             discards: Vec::new(),
+            precautions: Vec::new(),
             git: None,
         }
     }

@@ -172,6 +172,10 @@ impl<'a> Options<'a> {
         self.uses(spellings).filter_map(|(_, value)| value).last()
     }
 
+    pub fn number(&self, spellings: &str) -> Option<usize> {
+        self.value(spellings)?.text().parse().ok()
+    }
+
     pub fn operand(&self, index: usize) -> Option<&'a BStr> {
         self.operands.get(index).copied()
     }

@@ -20,11 +20,22 @@ pub enum Coverage {
 
 impl Coverage {
     pub fn of(discards: &[&Discard], env: &Environment, settings: &Snapshots) -> Self {
-        if discards.is_empty() {
+        Self::with_precautions(discards, &[], env, settings)
+    }
+
+    /// The precautions get the room that is left, and never leave it uncovered.
+    pub fn with_precautions(
+        discards: &[&Discard],
+        precautions: &[&Discard],
+        env: &Environment,
+        settings: &Snapshots,
+    ) -> Self {
+        if discards.is_empty() && precautions.is_empty() {
             return Self::NothingAtRisk;
         }
         let mut scanner = LossScanner::new(env, settings);
         scanner.discards(discards);
+        scanner.precautions(precautions);
         Self::found_by(scanner)
     }
 
@@ -51,7 +62,11 @@ impl Coverage {
         match self {
             Self::NothingAtRisk => None,
             Self::Covered(plan) => {
-                plan.losses.named().map(|lost| format!("{lost}. A snapshot is saved first, for `lanekeeper undo`."))
+                let skipped = &plan.losses.skipped;
+                let but = if skipped.is_empty() { String::new() } else { format!(" It leaves out {skipped}.") };
+                plan.losses
+                    .named()
+                    .map(|lost| format!("{lost}. A snapshot is saved first, for `lanekeeper undo`.{but}"))
             }
             Self::Uncovered(plan) => {
                 let lost = plan.losses.named().map(|lost| lost + ". ").unwrap_or_default();

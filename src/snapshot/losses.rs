@@ -16,6 +16,16 @@ pub struct Losses {
     pub lost: Vec<Group>,
     /// What is not saved, each with the reason.
     pub uncovered: Names,
+    /// The same, of what was to be saved only as a precaution.
+    #[serde(default, skip_serializing_if = "Names::is_empty")]
+    pub skipped: Names,
+}
+
+/// Whether a verdict counts on something being saved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    Required,
+    Precaution,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -62,6 +72,10 @@ pub struct Names {
 }
 
 impl Names {
+    pub(super) fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
     fn add(&mut self, name: impl fmt::Display) {
         self.count += 1;
         if self.names.len() < NAMES_KEPT {
@@ -90,8 +104,9 @@ impl Losses {
         self.lost[at].names.add(name);
     }
 
-    pub(super) fn leave_out(&mut self, name: impl fmt::Display, why: impl fmt::Display) {
-        self.uncovered.add(format_args!("{name} ({why})"));
+    pub(super) fn leave_out(&mut self, need: Need, name: impl fmt::Display, why: impl fmt::Display) {
+        let names = if need == Need::Required { &mut self.uncovered } else { &mut self.skipped };
+        names.add(format_args!("{name} ({why})"));
     }
 
     /// Such as "3 edited files (a, b, c), 1 stash entry (On main: d)". `None` if git has a copy of everything.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::losses::{self, LossKind, Losses};
+use super::losses::{self, LossKind, Losses, Need};
 use super::model::{Role, Weight};
 use super::scan::{Found, GitDraft, Item, LossScanner};
 use crate::policy::settings::Snapshots;
@@ -41,12 +41,23 @@ impl Plan {
             };
             plan.losses.add(kind, losses::shown(path, cwd));
         }
-        plan.fit(cwd);
+        plan.fit(Need::Required, cwd);
+        plan.fit(Need::Precaution, cwd);
         plan
     }
 
+    /// Whether a verdict counts on this path being saved.
+    pub(super) fn requires(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|item| item.need == Need::Required)
+    }
+
+    pub(super) fn is_only_precaution(&self) -> bool {
+        let mut needs = self.files.values().map(|item| item.need).chain(self.drafts.iter().map(|draft| draft.need));
+        needs.all(|need| need == Need::Precaution)
+    }
+
     /// Leaves out what is past a cap. History goes in first, then files by their role, the small before the large.
-    fn fit(&mut self, cwd: &Path) {
+    fn fit(&mut self, need: Need, cwd: &Path) {
         let Snapshots { max_file, max_snapshot, max_total, .. } = self.settings;
         let max_snapshot = max_snapshot.min(max_total);
         let mut admit = |name: &dyn std::fmt::Display, size: u64| {
@@ -59,16 +70,16 @@ impl Plan {
                 }
             };
             let (size, cap) = (losses::size(size), losses::size(cap.0));
-            self.losses.leave_out(name, format_args!("{size}, past the cap of {cap} for {of}"));
+            self.losses.leave_out(need, name, format_args!("{size}, past the cap of {cap} for {of}"));
             false
         };
-        for draft in &mut self.drafts {
+        for draft in self.drafts.iter_mut().filter(|draft| draft.need == need) {
             draft.history.take_if(|(_, size)| !admit(&"the commits", *size));
             draft.blobs.retain(|_, (path, size)| admit(&format_args!("the staged {path}"), *size));
         }
         let unread = self.files.iter().filter_map(|(path, item)| match item.found {
-            Found::Unread { size, .. } => Some((item.role, size, path)),
-            Found::Known(_) => None,
+            Found::Unread { size, .. } if item.need == need => Some((item.role, size, path)),
+            _ => None,
         });
         let mut unread: Vec<_> = unread.collect();
         unread.sort_unstable();

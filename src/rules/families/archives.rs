@@ -1,9 +1,10 @@
 //! Archives and compressed files.
 
-use bstr::{BStr, BString};
+use bstr::{BStr, BString, ByteSlice};
 
-use crate::rules::options::Syntax;
-use crate::rules::paths::{Depth, WriteKind};
+use super::general::RUN;
+use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::{Depth, Last, WriteKind};
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};
 use crate::rules::text::listed;
@@ -13,6 +14,8 @@ pub static PROGRAMS: &[Program] = &[
     code("zip", zip),
     code("unzip", unzip),
     code("7z 7za 7zz", seven_zip),
+    code("cpio", |call| other(call, call.options(Syntax::gnu("")).has("-i --extract"))),
+    code("unrar jar", |call| other(call, call.args.first().is_some_and(|verb| verb.contains(&b'x') || verb == "e"))),
     code("gzip gunzip pigz bzip2 bunzip2 xz unxz zstd unzstd lz4 compress uncompress brotli", compress),
 ];
 
@@ -28,12 +31,18 @@ fn tar(call: &mut ProgramCall) {
         args.extend_from_slice(rest);
     }
     let syntax = "-f= --file= -C= --directory= -T= --files-from= -X= --exclude= -b= -I= --use-compress-program= --to-command= \
-        --checkpoint --checkpoint-action= --transform= --strip-components= --list";
+        --checkpoint --checkpoint-action= --transform= --xform= --strip-components= --list";
     let options = Syntax::gnu(syntax).parse(&args);
     let archive = options.value("-f --file").filter(|file| *file != "-");
     let folder = options.value("-C --directory");
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
-        call.write(folder.unwrap_or(".".into()), WriteKind::Touch);
+        let folder = folder.unwrap_or(".".into());
+        call.write(folder, WriteKind::Touch);
+        if !options.has("-k --keep-old-files --skip-old-files") {
+            let keeps_names = !options.has("--transform --xform --one-top-level -s");
+            let list = call.archive(archive.map(|file| &**file)).filter(|_| keeps_names);
+            call.may_replace_listed(list, folder, options.number("--strip-components").or(Some(0)));
+        }
     } else if options.has("-c --create -r --append -u --update --delete") {
         call.in_folder(folder, |call| {
             call.read_all(&options.operands);
@@ -63,14 +72,30 @@ fn zip(call: &mut ProgramCall) {
 fn unzip(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-d= -P="));
     if !options.has("-l -t -p -c -v -z -Z") {
-        call.write(options.value("-d").unwrap_or(".".into()), WriteKind::Touch);
+        let folder = options.value("-d").unwrap_or(".".into());
+        call.write(folder, WriteKind::Touch);
+        if !options.has("-n") {
+            let list = call.archive(options.operand(0).map(|file| &**file)).filter(|_| !options.has("-j -L"));
+            call.may_replace_listed(list, folder, Some(0));
+        }
+    }
+}
+
+fn other(call: &mut ProgramCall, unpacks: bool) {
+    call.hit(&RUN);
+    if unpacks {
+        call.may_replace_in(b".");
     }
 }
 
 fn seven_zip(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-o? -p? -m? -t? -x? -i? -s?"));
     match options.word(0) {
-        "x" | "e" => drop(call.write(options.value("-o").unwrap_or(".".into()), WriteKind::Touch)),
+        "x" | "e" => {
+            let folder = options.value("-o").unwrap_or(".".into());
+            call.write(folder, WriteKind::Touch);
+            call.may_replace_in(folder);
+        }
         "a" | "u" | "d" | "rn" => {
             call.read_all(options.operands_from(2));
             if options.values("-s").contains(&"del".into()) {
@@ -90,5 +115,35 @@ fn compress(call: &mut ProgramCall) {
         let keeps = options.has("-k --keep") || listed("zstd unzstd lz4 brotli", call.name);
         call.write_all(&options.operands, if keeps { WriteKind::Touch } else { WriteKind::Edit });
         call.write_all(&options.values("-o"), WriteKind::Replace);
+        for file in options.operands.iter().filter(|_| options.has("-f --force") && !options.has("-o")) {
+            let Some(output) = output_of(call.name, &options, file) else { continue };
+            // The input goes too, and undo puts back both.
+            if call.reader.kind_at(&output, Last::Keep).is_some() {
+                call.may_replace(&output);
+                call.may_replace(file);
+            }
+        }
     }
+}
+
+/// The file that a compressor makes of `file`.
+fn output_of(program: &str, options: &Options, file: &[u8]) -> Option<Vec<u8>> {
+    let suffix = options.value("-S --suffix").map(|suffix| &**suffix);
+    if options.has("-d --decompress --uncompress") || program.contains("un") {
+        if let Some(stem) = suffix.and_then(|suffix| file.strip_suffix(suffix)) {
+            return Some(stem.to_vec());
+        }
+        let (stem, ending) = file.rsplit_once_str(".")?;
+        return Some([stem, if listed("tgz taz tbz tbz2 txz tzst", ending) { b".tar" } else { b"" }].concat());
+    }
+    let usual = match program {
+        "bzip2" => ".bz2",
+        "xz" => ".xz",
+        "zstd" => ".zst",
+        "lz4" => ".lz4",
+        "brotli" => ".br",
+        "compress" => ".Z",
+        _ => ".gz",
+    };
+    Some([file, suffix.unwrap_or(usual.as_bytes())].concat())
 }

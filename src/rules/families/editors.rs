@@ -13,9 +13,9 @@ pub static PROGRAMS: &[Program] = &[
     code("sed", sed),
     code("tee sponge", tee),
     code("yq", yq),
-    code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), WriteKind::Edit)),
+    code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), WriteKind::Rewrite)),
     code("patch", patch),
-    code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos", editor),
+    code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos mac2unix unix2mac", editor),
     code("split csplit", split),
 ];
 
@@ -31,7 +31,7 @@ fn sed(call: &mut ProgramCall) {
     }
     if options.has("-i --in-place") {
         call.hit(&crate::rules::paths::table::WRITE);
-        call.write_all(files, WriteKind::Edit);
+        call.write_all(files, WriteKind::Rewrite);
     } else {
         call.read_all(files);
     }
@@ -93,17 +93,29 @@ fn tee(call: &mut ProgramCall) {
 fn yq(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-o= -p= -I="));
     let files = options.operands_from(1 + usize::from(listed("e eval ea eval-all", options.word(0))));
-    if options.has("-i --inplace --in-place") { call.write_all(files, WriteKind::Edit) } else { call.read_all(files) }
+    if options.has("-i --inplace --in-place") {
+        call.write_all(files, WriteKind::Rewrite)
+    } else {
+        call.read_all(files)
+    }
 }
 
 fn patch(call: &mut ProgramCall) {
-    let options = call.options(Syntax::gnu("-p= -i= --input= -d= --directory= -o= --output= -r= -F="));
+    let options =
+        call.options(Syntax::gnu("-p= --strip= -i= --input= -d= --directory= -o= --output= -r= -F= -B= -D= -V= -z="));
     if !options.has("--dry-run") {
         if call.input.taint.edits && options.has("-R --reverse") {
             call.hit(&super::git::table::GIT_DISCARD_EDITS);
         }
-        let target: &BStr = options.value("-o --output").or(options.operand(0)).unwrap_or(".".into());
-        call.in_folder(options.value("-d --directory"), |call| call.write(target, WriteKind::Edit));
+        call.in_folder(options.value("-d --directory"), |call| {
+            if let Some(target) = options.value("-o --output").or(options.operand(0)) {
+                call.write(target, WriteKind::Rewrite);
+            } else {
+                call.write(b".", WriteKind::Edit);
+                let patch = call.patch(options.value("-i --input").map(|file| &**file));
+                call.may_replace_listed(patch, b".", options.number("-p --strip"));
+            }
+        });
     }
 }
 
@@ -113,7 +125,7 @@ fn editor(call: &mut ProgramCall) {
     let (commands, files): (Vec<&BStr>, Vec<_>) =
         options.operands.iter().partition(|operand| operand.starts_with(b"+"));
     call.read_all(&files);
-    call.write_all(&files, WriteKind::Edit);
+    call.write_all(&files, WriteKind::Rewrite);
     for command in commands.into_iter().chain(options.values("-c --cmd")) {
         if let Some(text) = command.trim_start_with(|c| c == '+' || c == ':').strip_prefix(b"!") {
             call.shell(text);

@@ -6,7 +6,6 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::permissions::{OPEN_UP, opens_up};
 use crate::rules::Action::*;
-use crate::rules::FileKind;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::{Options, Syntax};
@@ -15,6 +14,7 @@ use crate::rules::paths::{Depth, Last, WriteKind, Zone, known_part};
 use crate::rules::reader::{Made, ProgramCall};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{HOLE, Text, bytes_of, listed};
+use crate::rules::{Discard, FileKind};
 
 rules! {
     SHRED = discards("file.shred", Machine, "Overwrites files so that they cannot be recovered.")
@@ -44,7 +44,10 @@ pub static PROGRAMS: &[Program] = &[
     code("mktemp", mktemp),
     code("truncate fallocate", truncate),
     code("dd", dd),
-    code("rename", |call| call.write_all(call.options(Syntax::gnu("")).operands_from(1), WriteKind::Edit)),
+    code("rename", |call| {
+        call.write_all(call.options(Syntax::gnu("")).operands_from(1), WriteKind::Edit);
+        call.may_replace_in(b".");
+    }),
 ];
 
 fn rm(call: &mut ProgramCall) {
@@ -69,13 +72,13 @@ fn shred(call: &mut ProgramCall) {
         let path = call.write(word, WriteKind::Replace);
         call.delete(word, Depth::Tree);
         if let Some(path) = path.filter(|path| call.reader.is_lasting(path)) {
-            call.note(&SHRED, word).discards.push(crate::rules::Discard::Path(known_part(&path).to_owned()));
+            call.note(&SHRED, word).discards.push(Discard::Path(known_part(&path).to_owned()));
         }
     }
 }
 
 /// Each source, with the path that it will have.
-fn destinations<'a>(call: &ProgramCall, options: &Options<'a>) -> Vec<(&'a BStr, BString)> {
+pub fn destinations<'a>(call: &ProgramCall, options: &Options<'a>) -> Vec<(&'a BStr, BString)> {
     let given = options.value("-t --target-directory");
     let (target, sources) = match (given, &options.operands[..]) {
         (Some(folder), sources) => (folder, sources),
@@ -112,7 +115,9 @@ fn copy(call: &mut ProgramCall) {
     let keeps = options.has("-n --no-clobber") && !is_link
         || options.has("-b --backup")
         || (is_link && !options.has("-f --force"));
-    for (source, target) in destinations(call, &options) {
+    let pairs = destinations(call, &options);
+    let sources = if call.name == "mv" && !keeps { moved_sources(call, &pairs) } else { Vec::new() };
+    for (source, target) in pairs {
         // `cp` writes through a link; the others replace it.
         let last = if call.name == "cp" { Last::Follow } else { Last::Keep };
         let path = call.write_at(&target, if keeps { WriteKind::Edit } else { WriteKind::Replace }, last);
@@ -134,6 +139,25 @@ fn copy(call: &mut ProgramCall) {
             call.reader.made.insert(path, made);
         }
     }
+    sources.into_iter().for_each(|source| call.precaution(source));
+}
+
+/// The other side of a move that replaces something, so that undo takes back all of it.
+fn moved_sources(call: &ProgramCall, pairs: &[(&BStr, BString)]) -> Vec<Discard> {
+    let reader = &*call.reader;
+    let resolve = |word: &[u8]| reader.resolve(word, Last::Keep).filter(|path| bytes_of(path).is_known());
+    let mut moves: Vec<_> = pairs.iter().filter_map(|(from, to)| resolve(from).zip(resolve(to))).collect();
+    if !moves.iter().any(|(_, to)| reader.is_worth_saving(to)) {
+        return Vec::new();
+    }
+    moves.retain(|(from, _)| reader.world.entry(from).is_some_and(|entry| entry.kind != FileKind::Folder));
+    // An agent's undo may not write outside the workspace, and must still bring back the target.
+    moves.retain(|(from, _)| reader.zone(from) == Zone::Workspace);
+    let discard = |(from, to): (_, std::path::PathBuf)| match reader.world.entry(&to) {
+        Some(_) => Discard::Path(from),
+        None => Discard::Moved { from, to },
+    };
+    moves.into_iter().map(discard).collect()
 }
 
 /// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.

@@ -34,10 +34,7 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
-    always(
-        "rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc eslint pytest ruff mypy ninja meson bazel",
-        &RUN,
-    ),
+    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc pytest mypy ninja meson bazel", &RUN),
     table("rustup", Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
     table("go", Syntax::words("-C="), &RUN).rows(&[
         ("version|doc|list, env !-w !-u, mod graph|why", &READ),
@@ -45,7 +42,6 @@ pub static PROGRAMS: &[Program] = &[
         ("mod download|vendor", &FETCH),
         ("install, env -w|-u", &GLOBAL),
     ]),
-    table("gofmt", Syntax::words(""), &READ).rows(&[("-w", &RUN)]),
     table("pip", Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="), &RUN)
         .dry_run("--dry-run")
         .rows(&[

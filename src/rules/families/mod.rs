@@ -11,6 +11,7 @@ pub mod editors;
 pub mod files;
 pub mod find;
 pub mod forges;
+pub mod formatters;
 pub mod general;
 pub mod git;
 pub mod infrastructure;

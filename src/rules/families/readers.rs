@@ -115,7 +115,7 @@ fn filter(call: &mut ProgramCall) {
     };
     call.read_all(inputs);
     for output in outputs.iter().filter(|output| **output != "-") {
-        call.write(output, if inputs.contains(output) { WriteKind::Edit } else { WriteKind::Replace });
+        call.write(output, if inputs.contains(output) { WriteKind::Rewrite } else { WriteKind::Replace });
     }
     if options.has("--compress-program") {
         call.hit(&RUN);

@@ -2,6 +2,7 @@
 
 mod delete;
 mod names;
+mod precautions;
 mod read;
 mod resolve;
 mod search;

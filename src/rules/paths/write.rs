@@ -17,8 +17,10 @@ use crate::rules::{Discard, FileKind, Rail, Rule};
 pub enum WriteKind {
     /// Makes a folder, adds files to one, or sets times: no content is touched.
     Touch,
-    /// Appends, edits in place, or sets permissions.
+    /// Appends, or sets permissions.
     Edit,
+    /// Edits in place. It is judged as `Edit`, and the file is saved as a precaution.
+    Rewrite,
     /// Whatever the file held is lost.
     Replace,
 }
@@ -58,7 +60,16 @@ impl ProgramCall<'_, '_> {
                 None => self.write_blind(word, change),
             },
         }
+        if change == WriteKind::Rewrite {
+            self.may_replace(word);
+        } else if let Some(link) = path.as_deref().filter(|path| change == WriteKind::Replace && self.is_link(path)) {
+            self.may_replace_path(link);
+        }
         path
+    }
+
+    fn is_link(&self, path: &Path) -> bool {
+        self.reader.world.entry(path).is_some_and(|entry| entry.kind == FileKind::Link)
     }
 
     fn write_blind(&mut self, word: &[u8], change: WriteKind) {
@@ -102,8 +113,7 @@ impl ProgramCall<'_, '_> {
             Zone::Outside if loses => &REMOVE_OUTSIDE,
             Zone::Outside => &WRITE_OUTSIDE,
         };
-        let is_worth_saving =
-            loses && zone != Zone::Temp && !names::is_output_file(path) && !reader.is_build_output(path);
+        let is_worth_saving = loses && reader.is_worth_saving(path);
         self.reader.created.extend(entry.is_none().then(|| path.to_owned()));
         let effect = self.note(rule, word);
         effect.writes.push(known_part(path).to_owned());

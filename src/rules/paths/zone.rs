@@ -106,6 +106,13 @@ impl Reader<'_> {
         self.zone(path) != Zone::Temp && !self.is_build_output(path)
     }
 
+    /// Whether a file or link is there that somebody would miss.
+    pub fn is_worth_saving(&self, path: &Path) -> bool {
+        self.world.entry(path).is_some_and(|entry| matches!(entry.kind, FileKind::File | FileKind::Link))
+            && !names::is_output_file(path)
+            && self.is_lasting(path)
+    }
+
     pub(super) fn is_build_folder(&self, folder: &Path) -> bool {
         let holds = |name: &str| self.world.entry(&folder.join(name)).is_some();
         // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.

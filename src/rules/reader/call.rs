@@ -12,7 +12,7 @@ use crate::rules::families::general::{RUN, UNRESOLVED};
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::Last;
 use crate::rules::text::{HOLE, Text, bytes_of, spelled, unknown};
-use crate::rules::{Actions, Effect, Origin, Reach, Rule, Step, Tier};
+use crate::rules::{Actions, Discard, Effect, Origin, Reach, Rule, Step, Tier};
 use crate::shell::{Limit, MAX_LENGTH};
 
 /// An effect's detail stops naming targets at about this length.
@@ -110,6 +110,7 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
         if self.reader.scope.site == Site::Away {
             for effect in self.effects.iter_mut().filter(|effect| effect.tier > Tier::ReadOnly) {
                 (effect.reach, effect.writes, effect.discards) = (Reach::Shared, Vec::new(), Vec::new());
+                effect.precautions.clear();
                 effect.branches.iter_mut().for_each(|branch| branch.repo = None);
             }
         }
@@ -158,6 +159,13 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
             Some(detail) => detail.push_str(" and more"),
         }
         effect
+    }
+
+    /// Adds a precaution to the effect that was last added.
+    pub fn precaution(&mut self, discard: Discard) {
+        if let Some(effect) = self.effects.last_mut().filter(|effect| effect.precautions.last() != Some(&discard)) {
+            effect.precautions.push(discard);
+        }
     }
 
     /// Takes back the effects so far, to be judged in another light.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString, ByteSlice};
 
-use crate::repo::{Changes, Facts, Index, Paths, Repo, Result, Staged, Version};
+use crate::repo::{Changes, Facts, Index, Paths, Repo, Result, Staged, UntrackedKind, Version};
 use crate::rules;
 
 /// After this many questions about single folders, one about the whole checkout is cheaper.
@@ -31,6 +31,11 @@ pub enum FileStanding {
     Unknown,
 }
 
+pub struct UntrackedFile {
+    pub path: PathBuf,
+    pub is_ignored: bool,
+}
+
 impl ScannedCheckout {
     pub fn new(repo: Repo) -> Self {
         Self { facts: Facts::new(repo), changed: RefCell::default() }
@@ -48,7 +53,7 @@ impl ScannedCheckout {
         self.top().join(OsStr::from_bytes(name))
     }
 
-    fn name_of<'a>(&self, path: &'a Path) -> &'a BStr {
+    pub(super) fn name_of<'a>(&self, path: &'a Path) -> &'a BStr {
         path.strip_prefix(self.top()).unwrap_or(path).as_os_str().as_bytes().as_bstr()
     }
 
@@ -68,6 +73,22 @@ impl ScannedCheckout {
 
     pub fn tracks(&self, path: &Path) -> Result<bool> {
         Ok(self.index()?.tracks(self.name_of(path)))
+    }
+
+    /// Those that are not build output. After `most` ignored paths it enters no more ignored folders, and so for others.
+    pub fn untracked_files(&self, paths: Paths<'_>, most: usize) -> Result<Vec<UntrackedFile>> {
+        let (mut files, mut met) = (Vec::new(), [0, 0]);
+        self.repo().visit_untracked(self.index()?, paths, |found| {
+            let (path, is_ignored) = (self.path_of(&found.name), found.is_ignored);
+            let met = &mut met[usize::from(is_ignored)];
+            *met += 1;
+            if found.kind != UntrackedKind::File {
+                return *met < most && !self.is_build_output(&path).unwrap_or(false);
+            }
+            files.extend((!is_ignored || !rules::is_output_file(&path)).then_some(UntrackedFile { path, is_ignored }));
+            false
+        })?;
+        Ok(files)
     }
 
     /// How the file at `path` stands. `root` holds it, and is what git is asked about if need be.

@@ -9,7 +9,7 @@ use super::checkout::ScannedCheckout;
 use crate::policy::settings::Snapshots;
 use crate::repo::{Changes, IndexFlag, ObjectId, Paths, Range, RefName, Repo, Staged, StashEntry, TrackedChange};
 use crate::snapshot::Result;
-use crate::snapshot::losses::{LossKind, Losses};
+use crate::snapshot::losses::{LossKind, Losses, Need};
 use crate::snapshot::model::{GitState, Head, IndexEntry, Name, Ref, RemoteTip, Stashed};
 
 /// History up to this size is not worth asking git how well it packs.
@@ -19,6 +19,7 @@ const SMALL_HISTORY: u64 = 16 << 20;
 pub struct GitDraft {
     pub checkout: Rc<ScannedCheckout>,
     pub state: GitState,
+    pub need: Need,
     /// The staged blobs that no commit has, each with a path and its size.
     pub blobs: BTreeMap<ObjectId, (Name, u64)>,
     /// What to pack, and about how large that is.
@@ -54,9 +55,17 @@ pub fn branch_config(repo: &Repo, name: &RefName) -> Vec<(String, String)> {
 }
 
 impl GitDraft {
-    pub(super) fn new(checkout: Rc<ScannedCheckout>) -> Self {
+    pub(super) fn new(checkout: Rc<ScannedCheckout>, need: Need) -> Self {
         let state = GitState::new(checkout.repo().location());
-        Self { checkout, state, blobs: BTreeMap::new(), history: None, index: BTreeMap::new(), moves: Range::default() }
+        Self {
+            checkout,
+            state,
+            need,
+            blobs: BTreeMap::new(),
+            history: None,
+            index: BTreeMap::new(),
+            moves: Range::default(),
+        }
     }
 
     /// Notes an index entry, and returns its mark.

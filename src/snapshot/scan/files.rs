@@ -71,6 +71,11 @@ impl LossScanner<'_> {
         self.walk(path, found, container)
     }
 
+    /// A file or folder inside a git folder.
+    pub(super) fn git_data(&mut self, path: &Path) -> Result<()> {
+        look(path)?.map_or(Ok(()), |found| self.walk(path, &found, Container::GitFolder))
+    }
+
     /// A repository that cannot be read is only files.
     fn container_at(&mut self, location: Location) -> Container {
         let readable = |checkout: &Rc<ScannedCheckout>| checkout.index().is_ok();

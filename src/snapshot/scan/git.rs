@@ -1,32 +1,23 @@
-//! Scanning what git discards: edits, the index, refs, stash entries and worktrees.
+//! Scanning what git discards: edits, the index, refs and stash entries.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
-use bstr::{BStr, ByteSlice};
+use bstr::{BStr, BString, ByteSlice};
 
 use super::checkout::{FileStanding, ScannedCheckout};
 use super::draft::{head_of, untouched};
 use super::files::look;
 use super::scanner::LossScanner;
 use crate::repo::{
-    BranchName, Changes, Clean, IndexFlag, Location, ObjectId, Paths, RefName, Repo, Staged, TrackedChange,
-    UntrackedKind, Version,
+    BranchName, Changes, Clean, IndexFlag, Location, ObjectId, Paths, RefName, Repo, Staged, TrackedChange, Version,
 };
-use crate::rules::{self, GitDiscard, GitPlace};
+use crate::rules::{GitDiscard, GitPlace, Overlooked};
 use crate::snapshot::losses::LossKind;
 use crate::snapshot::model::Weight;
 use crate::snapshot::{Error, Result};
 use crate::sys::fs::{is_absent, resolve};
-
-/// The files by which git knows that a merge or a pick is under way. A reset removes them.
-const OPERATION_FILES: [&str; 6] =
-    ["MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
-
-/// Where it is not known which ignored files a checkout will replace, this many are saved, each up to this size.
-const MOST_GUESSES: usize = 200;
-const LARGEST_GUESS: u64 = 1 << 20;
 
 impl LossScanner<'_> {
     pub(super) fn git(&mut self, place: &GitPlace, what: &GitDiscard) -> Result<()> {
@@ -47,11 +38,15 @@ impl LossScanner<'_> {
         let checkout = self.open(location)?;
         match what {
             GitDiscard::Edits { pathspecs, source } => {
-                let paths = if pathspecs.is_empty() { Paths::All } else { Paths::Typed { dir: &dir, pathspecs } };
-                self.edits(&checkout, paths, source.as_ref().map(|source| source.as_bstr())).map(drop)
+                self.edits(&checkout, paths(&dir, pathspecs), source.as_ref().map(|source| source.as_bstr())).map(drop)
             }
             GitDiscard::Removal(pathspecs) => self.removal(&checkout, Paths::Typed { dir: &dir, pathspecs }),
-            GitDiscard::IgnoredInTheWay(_) if !is_there => Ok(()),
+            GitDiscard::IgnoredInTheWay(_) | GitDiscard::AnyIgnored if !is_there => Ok(()),
+            GitDiscard::AnyIgnored => self.small_ignored_files(&checkout),
+            GitDiscard::Overlooked { pathspecs, kind } => self.overlooked(&checkout, paths(&dir, pathspecs), *kind),
+            GitDiscard::SubmoduleFolders(pathspecs) => self.submodule_folders(&checkout, paths(&dir, pathspecs)),
+            GitDiscard::SubmoduleEdits(pathspecs) => self.submodule_edits(&checkout, paths(&dir, pathspecs)),
+            GitDiscard::Operation(ending) => self.given_up(&checkout, *ending),
             GitDiscard::Untracked { pathspecs, .. } if !is_there && pathspecs.is_empty() => Ok(()),
             GitDiscard::IgnoredInTheWay(revision) => self.ignored_in_the_way(&checkout, revision.as_bstr()),
             GitDiscard::Untracked { pathspecs, excludes, ignored, depth } => {
@@ -63,7 +58,7 @@ impl LossScanner<'_> {
             }
             GitDiscard::Ref { name, to } => {
                 if name == "HEAD" {
-                    self.operation(checkout.repo())?;
+                    self.operation_files(checkout.repo())?;
                 }
                 // `git branch -D @{-1}` names its branch by a revision.
                 let name = match name.contains_str("@{") {
@@ -72,6 +67,12 @@ impl LossScanner<'_> {
                 };
                 self.draft(&checkout).moved(name, to.as_ref())
             }
+            GitDiscard::RefsIn(folder) => {
+                for (name, target) in checkout.repo().sound_references(&[RefName::new(folder)])? {
+                    self.draft(&checkout).reference(name, Some(target), None);
+                }
+                Ok(())
+            }
             GitDiscard::StashEntry(typed) => {
                 let numbered = typed.iter().all(u8::is_ascii_digit).then(|| format!("stash@{{{typed}}}").into());
                 let id = checkout.repo().resolve(numbered.as_ref().unwrap_or(typed).as_bstr())?;
@@ -79,11 +80,17 @@ impl LossScanner<'_> {
             }
             GitDiscard::AllStashes => self.draft(&checkout).dropped(|_| true),
             GitDiscard::Worktree(path) => self.worktree(path),
+            GitDiscard::MissingWorktrees => self.missing_worktrees(checkout.repo().location()),
             GitDiscard::RemoteBranch { remote, branch } => self.draft(&checkout).overwritten(remote, branch.as_ref()),
         }
     }
 
-    fn edits(&mut self, checkout: &Rc<ScannedCheckout>, paths: Paths<'_>, source: Option<&BStr>) -> Result<Changes> {
+    pub(super) fn edits(
+        &mut self,
+        checkout: &Rc<ScannedCheckout>,
+        paths: Paths<'_>,
+        source: Option<&BStr>,
+    ) -> Result<Changes> {
         let repo = checkout.repo();
         let changes = checkout.changes(paths)?;
         for (name, change) in changes.iter().filter(|(_, change)| change.is_edited || source.is_some()) {
@@ -105,7 +112,7 @@ impl LossScanner<'_> {
         }
         let Some(source) = source else { return Ok(changes) };
         if matches!(paths, Paths::All) {
-            self.operation(repo)?;
+            self.operation_files(repo)?;
         }
         if source == "HEAD" {
             return Ok(changes);
@@ -118,7 +125,7 @@ impl LossScanner<'_> {
             }
         } else {
             // The line may fetch or make the revision first, and it could have a file anywhere.
-            for (path, _) in untracked_files(checkout, paths)? {
+            for path in checkout.untracked_files(paths, usize::MAX)?.into_iter().map(|file| file.path) {
                 look(&path)?.map_or(Ok(()), |found| self.removed_with_git(&path, &found))?;
             }
         }
@@ -126,6 +133,23 @@ impl LossScanner<'_> {
             self.draft(checkout).leaves(head, target);
         }
         Ok(changes)
+    }
+
+    fn overlooked(&mut self, checkout: &Rc<ScannedCheckout>, paths: Paths<'_>, kind: Overlooked) -> Result<()> {
+        for (name, change) in checkout.changes(paths)? {
+            let is_lost = match (kind, change.staged) {
+                (Overlooked::HiddenEdits, _) => change.is_edited && checkout.index()?.flag(name.as_bstr()).is_some(),
+                (Overlooked::Conflicts, staged) => matches!(staged, Staged::Conflict(_)),
+                (Overlooked::StagedVersions, Staged::Entry(staged)) => change.is_edited && change.head != Some(staged),
+                (Overlooked::StagedVersions, _) => false,
+            };
+            if !is_lost || change.staged.stages().any(|(_, version)| version.is_submodule()) {
+                continue;
+            }
+            self.draft(checkout).staged(name.as_bstr(), &change)?;
+            self.replaced(checkout, &checkout.path_of(&name), FileStanding::Edited)?;
+        }
+        Ok(())
     }
 
     /// git refuses to replace any other untracked file.
@@ -150,29 +174,6 @@ impl LossScanner<'_> {
         Ok(())
     }
 
-    /// For a range, or a revision that is yet to be fetched. What gets committed by mistake is a small file near the top,
-    /// such as `.env`, and an ordinary switch or merge must not be stopped for the rest.
-    fn small_ignored_files(&mut self, checkout: &ScannedCheckout) -> Result<()> {
-        let mut files = untracked_files(checkout, Paths::All)?;
-        files.retain(|(_, is_ignored)| *is_ignored);
-        files.sort_by_cached_key(|(path, _)| (path.components().count(), path.clone()));
-        let largest = LARGEST_GUESS.min(self.settings.max_file.0);
-        for (path, _) in files.into_iter().take(MOST_GUESSES) {
-            let is_readable = || rustix::fs::access(&path, rustix::fs::Access::READ_OK).is_ok();
-            if let Some(found) = look(&path)?.filter(|found| found.len() <= largest && is_readable()) {
-                self.file(&path, &found, FileStanding::Ignored, None)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn operation(&mut self, repo: &Repo) -> Result<()> {
-        for file in OPERATION_FILES.map(|name| repo.location().git_dir.join(name)) {
-            look(&file)?.map_or(Ok(()), |found| self.file(&file, &found, FileStanding::GitData, None))?;
-        }
-        Ok(())
-    }
-
     /// A path with no change of its own, which the command rewrites or removes.
     fn committed(&mut self, checkout: &Rc<ScannedCheckout>, name: &BStr, change: &TrackedChange) -> Result<()> {
         let mark = self.draft(checkout).staged(name, change)?;
@@ -186,48 +187,26 @@ impl LossScanner<'_> {
         )
     }
 
-    /// `git rm` takes the unchanged files along with the edited ones.
     fn removal(&mut self, checkout: &Rc<ScannedCheckout>, paths: Paths<'_>) -> Result<()> {
+        self.tracked(checkout, paths)?;
+        self.submodule_folders(checkout, paths)
+    }
+
+    /// The unchanged files along with the edited ones, and their index entries.
+    pub(super) fn tracked(&mut self, checkout: &Rc<ScannedCheckout>, paths: Paths<'_>) -> Result<()> {
         let (repo, changes) = (checkout.repo(), self.edits(checkout, paths, Some("HEAD".into()))?);
         let rest = untouched(repo, repo.head()?, None, paths, &changes)?;
         rest.iter().try_for_each(|(name, change)| self.committed(checkout, name.as_bstr(), change))
     }
+}
 
-    /// A linked worktree goes with its own git folder, which holds its HEAD and its index.
-    fn worktree(&mut self, path: &Path) -> Result<()> {
-        let Some(location) = Location::at(path) else { return self.removed(path) };
-        if location.git_dir == location.common_dir {
-            return self.removed(path);
-        }
-        self.doomed.insert(location.git_dir.clone());
-        self.removed(path)?;
-        self.removed(&location.git_dir)?;
-        let checkout = self.open(location)?;
-        let draft = self.draft(&checkout);
-        for (name, change) in checkout.changes(Paths::All)? {
-            draft.staged(name.as_bstr(), &change)?;
-        }
-        draft.leaves(head_of(checkout.repo())?, None);
-        Ok(())
-    }
+/// No pathspecs stand for the whole checkout.
+fn paths<'a>(dir: &'a Path, pathspecs: &'a [BString]) -> Paths<'a> {
+    if pathspecs.is_empty() { Paths::All } else { Paths::Typed { dir, pathspecs } }
 }
 
 /// What `git checkout NAME` takes, which may be a remote's branch of that name.
 fn checked_out(repo: &Repo, name: &BStr) -> Result<Option<ObjectId>> {
     let guessed = || repo.target_of(&RefName::tracking(b"origin", name));
     Ok(repo.resolve(name)?.map_or_else(guessed, |id| Ok(Some(id)))?)
-}
-
-/// Each untracked file that is not build output, and whether it is ignored.
-fn untracked_files(checkout: &ScannedCheckout, paths: Paths<'_>) -> Result<Vec<(PathBuf, bool)>> {
-    let mut files = Vec::new();
-    checkout.repo().visit_untracked(checkout.index()?, paths, |found| {
-        let path = checkout.path_of(&found.name);
-        if found.kind != UntrackedKind::File {
-            return !checkout.is_build_output(&path).unwrap_or(false);
-        }
-        files.extend((!found.is_ignored || !rules::is_output_file(&path)).then_some((path, found.is_ignored)));
-        false
-    })?;
-    Ok(files)
 }

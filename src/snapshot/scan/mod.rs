@@ -4,7 +4,13 @@ mod checkout;
 mod draft;
 mod files;
 mod git;
+mod guess;
+mod lists;
+mod overwritten;
 mod scanner;
+mod submodules;
+mod unfinished;
+mod worktrees;
 
 pub use checkout::{FileStanding, ScannedCheckout};
 pub use draft::{GitDraft, branch_config, head_of};

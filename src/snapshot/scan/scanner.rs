@@ -9,7 +9,7 @@ use super::draft::GitDraft;
 use crate::policy::settings::Snapshots;
 use crate::repo::{self, Location, Repo};
 use crate::rules::Discard;
-use crate::snapshot::losses::{self, Losses};
+use crate::snapshot::losses::{self, Losses, Need};
 use crate::snapshot::model::{PathState, Role, Weight};
 use crate::sys::Environment;
 use crate::sys::causes;
@@ -17,6 +17,7 @@ use crate::sys::causes;
 pub struct Item {
     pub role: Role,
     pub found: Found,
+    pub need: Need,
 }
 
 pub enum Found {
@@ -36,6 +37,8 @@ pub struct LossScanner<'a> {
     checkouts: BTreeMap<Location, Rc<ScannedCheckout>>,
     pub(super) losses: Losses,
     weight: Weight,
+    /// Of what is being scanned now.
+    need: Need,
     /// The paths that go, each with all that it holds.
     pub(super) doomed: BTreeSet<PathBuf>,
     pub(super) walked: BTreeSet<PathBuf>,
@@ -53,6 +56,7 @@ impl<'a> LossScanner<'a> {
             checkouts: BTreeMap::new(),
             losses: Losses::default(),
             weight: Weight::Scratch,
+            need: Need::Required,
             doomed: BTreeSet::new(),
             walked: BTreeSet::new(),
             uncommitted: 0,
@@ -62,12 +66,15 @@ impl<'a> LossScanner<'a> {
     pub fn discards(&mut self, discards: &[&Discard]) {
         let paths = discards.iter().filter_map(|discard| match discard {
             Discard::Path(path) => Some(path.clone()),
-            Discard::Git { .. } => None,
+            _ => None,
         });
         self.doomed.extend(paths);
         for discard in discards {
             let (path, examined) = match discard {
                 Discard::Path(path) => (path, self.removed(path)),
+                Discard::Moved { from, to } => (from, self.moved(from, to)),
+                Discard::Listed { list, folder, strip } => (folder, self.listed(list, folder, *strip)),
+                Discard::WorkIn(folder) => (folder, self.work_in(folder)),
                 Discard::Git { place, what } => (&place.dir, self.git(place, what)),
             };
             if let Err(error) = examined {
@@ -76,11 +83,32 @@ impl<'a> LossScanner<'a> {
         }
     }
 
+    /// Comes after `discards`, so that a path in both is required.
+    pub fn precautions(&mut self, precautions: &[&Discard]) {
+        let (mut files, mut others) = (BTreeSet::new(), Vec::new());
+        for precaution in precautions {
+            match precaution {
+                Discard::Path(path) => _ = files.insert(path.clone()),
+                other if others.contains(other) => {}
+                other => others.push(*other),
+            }
+        }
+        let before = self.weight;
+        self.need = Need::Precaution;
+        self.overwritten(files);
+        self.discards(&others);
+        self.need = Need::Required;
+        // Files are rewritten too often to take room from real discards.
+        if self.drafts.is_empty() {
+            self.weight = self.weight.min(before.max(Weight::Files));
+        }
+    }
+
     pub fn finish(mut self) -> (BTreeMap<PathBuf, Item>, Vec<GitDraft>, Losses, Weight) {
         let mut drafts = Vec::new();
         for (location, mut draft) in std::mem::take(&mut self.drafts) {
             if let Err(error) = draft.finish(&mut self.losses, self.settings) {
-                self.leave_out(location.top(), causes(&error));
+                self.losses.leave_out(draft.need, losses::shown(location.top(), self.env.cwd()), causes(&error));
             }
             drafts.extend(Some(draft).filter(|draft| !draft.state.is_empty()));
         }
@@ -101,14 +129,16 @@ impl<'a> LossScanner<'a> {
     }
 
     pub fn draft(&mut self, checkout: &Rc<ScannedCheckout>) -> &mut GitDraft {
-        self.drafts.entry(checkout.repo().location().clone()).or_insert_with(|| GitDraft::new(checkout.clone()))
+        self.drafts
+            .entry(checkout.repo().location().clone())
+            .or_insert_with(|| GitDraft::new(checkout.clone(), self.need))
     }
 
     pub fn note(&mut self, path: &Path, role: Role, found: Found) {
-        self.files.entry(path.to_owned()).or_insert(Item { role, found });
+        self.files.entry(path.to_owned()).or_insert(Item { role, found, need: self.need });
     }
 
     pub(super) fn leave_out(&mut self, path: &Path, why: impl std::fmt::Display) {
-        self.losses.leave_out(losses::shown(path, self.env.cwd()), why);
+        self.losses.leave_out(self.need, losses::shown(path, self.env.cwd()), why);
     }
 }

@@ -156,6 +156,7 @@ impl Git<'_, '_, '_> {
             _ = self.hit(rule)
         }
         match name {
+            "remote" if std::ptr::eq(rule, &GIT_FETCH) => self.replace_refs(&options, options.operands_from(1)),
             "bisect" if is("run") => self.call.run(options.after(0)),
             "difftool" => self.call.shell_all(&options.values("-x --extcmd")),
             "filter-branch" => {

@@ -3,11 +3,16 @@
 use bstr::{BStr, BString};
 
 use super::run::{Git, is_one_ref};
-use crate::rules::text::{Text, listed};
-use crate::rules::{CleanDepth, Discard, GitDiscard, GitPlace, Ignored, Rule};
+use crate::rules::text::{Text, listed, owned};
+use crate::rules::{CleanDepth, Discard, GitDiscard, GitPlace, Ignored, Overlooked, Rule};
 
 pub fn all_edits(source: Option<&BStr>) -> GitDiscard {
     GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
+}
+
+/// No pathspecs stand for every path.
+pub fn known_or_all(pathspecs: &[&BStr]) -> Vec<BString> {
+    if pathspecs.iter().all(|word| word.is_known()) { owned(pathspecs) } else { Vec::new() }
 }
 
 impl Git<'_, '_, '_> {
@@ -15,6 +20,7 @@ impl Git<'_, '_, '_> {
         use GitDiscard::*;
         let are_known = |words: &[BString]| words.iter().all(|word| word.is_known());
         self.discards_files |= matches!(what, Edits { .. } | Removal(_) | IgnoredInTheWay(_) | Untracked { .. });
+        self.discards_files |= matches!(what, SubmoduleFolders(_) | SubmoduleEdits(_));
         let what = match what {
             // The revision's files would also replace untracked ones.
             Edits { pathspecs, source: Some(source) } if !self.is_settled(&source) => {
@@ -39,6 +45,17 @@ impl Git<'_, '_, '_> {
             known => known,
         };
         self.list(rule, self.known_place().map(|place| Discard::Git { place, what }));
+    }
+
+    /// As `discard`, for what must not stop the command. It follows the command's effect.
+    pub(super) fn precaution(&mut self, what: GitDiscard) {
+        if let Some(place) = self.known_place() {
+            self.call.precaution(Discard::Git { place, what });
+        }
+    }
+
+    pub(super) fn overlooks(&mut self, kind: Overlooked, pathspecs: &[&BStr]) {
+        self.precaution(GitDiscard::Overlooked { pathspecs: known_or_all(pathspecs), kind });
     }
 
     /// The revision's files are about to be written into the checkout.

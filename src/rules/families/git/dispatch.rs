@@ -89,7 +89,7 @@ impl Git<'_, '_, '_> {
             self.call.shell_all(&options.values("-O --open-files-in-pager"));
         }
         if options.has("--in-place") {
-            self.call.write_all(&options.operands, WriteKind::Edit);
+            self.call.write_all(&options.operands, WriteKind::Rewrite);
         }
         if listed("show cat-file", name) {
             self.print_over_file(&options);
@@ -107,7 +107,9 @@ impl Git<'_, '_, '_> {
     }
 
     fn add_to(&mut self, name: &str, args: &[BString]) {
-        let options = Syntax::gnu("-o= --output-directory=").parse(args);
+        let options =
+            Syntax::gnu("-o= --output-directory= -L= --marker-size= --directory= --exclude= --include= --whitespace=")
+                .parse(args);
         let only_reports = match name {
             "add" | "stage" | "mv" => options.has("-n --dry-run"),
             "apply" => options.has("--check --stat --numstat --summary") && !options.has("--apply"),
@@ -118,7 +120,7 @@ impl Git<'_, '_, '_> {
         if !only_reports {
             self.hit(&GIT_CHANGE);
             self.call.write_all(&options.values("-o --output-directory"), WriteKind::Touch);
-            self.save_overwritten(name, &options);
+            self.save_overwritten(name, args, &options);
         }
     }
 

@@ -2,13 +2,14 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::discards::all_edits;
+use super::discards::{all_edits, known_or_all};
 use super::run::Git;
 use super::table::*;
+use crate::rules::families::files::destinations;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::text::{Text, bytes_of, joined, listed, owned, unknown};
-use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Rule};
+use crate::rules::{BranchChangeKind, CleanDepth, Discard, GitDiscard, Ignored, Origin, Overlooked, Rule};
 
 impl Git<'_, '_, '_> {
     fn is_path(&self, word: &BStr) -> bool {
@@ -53,14 +54,44 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    /// `git diff | git apply -R` and `git mv -f`, the two commands that mostly add but can lose edits.
-    pub(super) fn save_overwritten(&mut self, name: &str, options: &Options) {
+    /// The commands that mostly add, but can lose edits.
+    pub(super) fn save_overwritten(&mut self, name: &str, args: &[BString], options: &Options) {
         match (name, &options.operands[..]) {
             ("apply", _) if self.call.input.taint.edits && options.has("-R --reverse") && !options.has("--cached") => {
                 self.discard(&GIT_DISCARD_EDITS, all_edits(None));
             }
-            ("mv", [_, target]) if options.has("-f --force") => _ = self.call.write(target, WriteKind::Replace),
+            ("apply", _) if !options.has("--cached") => self.apply(args),
+            ("merge-file", [current, ..]) if !options.has("-p --stdout") => self.call.may_replace(current),
+            ("mv", _) if options.has("-f --force") => {
+                for (source, target) in destinations(self.call, options) {
+                    self.call.write(&target, WriteKind::Replace);
+                    if source.is_known() && self.call.reader.kind_at(&target, Last::Keep).is_some() {
+                        self.precaution(GitDiscard::Removal(vec![source.into(), target]));
+                    }
+                }
+            }
+            // A folder that leaves the checkout takes its ignored files along.
+            ("sparse-checkout", [verb, ..]) if listed("set add init reapply", verb) => {
+                let (pathspecs, excludes) = (vec![":/".into()], Vec::new());
+                let (ignored, depth) = (Ignored::Only, CleanDepth::Folders);
+                self.precaution(GitDiscard::Untracked { pathspecs, excludes, ignored, depth });
+            }
             _ => {}
+        }
+    }
+
+    fn apply(&mut self, args: &[BString]) {
+        let options = Syntax::gnu("-p= -C= --directory= --exclude= --include= --whitespace=").parse(args);
+        let files = if options.operands.is_empty() { vec!["-".into()] } else { options.operands.clone() };
+        // Names in git's own patches start at the top, and those in others where git runs.
+        let mut starts: Vec<_> = self.work_top().into_iter().chain(self.call.scope().known_cwd()).collect();
+        starts.dedup();
+        for start in starts {
+            let folder = start.join(options.value("--directory").unwrap_or_default().as_path());
+            for file in &files {
+                let patch = self.call.patch(Some(file));
+                self.call.may_replace_listed(patch, bytes_of(&folder), options.number("-p").or(Some(1)));
+            }
         }
     }
 
@@ -84,7 +115,12 @@ impl Git<'_, '_, '_> {
                     self.brings_in(rule, revision);
                 }
             }
-            None => _ = self.hit(&GIT_CHANGE),
+            None => {
+                self.hit(&GIT_CHANGE);
+                if !options.has("--hard --merge --soft") {
+                    self.overlooks(Overlooked::StagedVersions, paths);
+                }
+            }
         }
     }
 
@@ -127,6 +163,7 @@ impl Git<'_, '_, '_> {
         let is_staged = options.has("-S --staged");
         if is_staged && !options.has("-W --worktree") {
             self.hit(&GIT_CHANGE);
+            self.overlooks(Overlooked::StagedVersions, &options.operands);
         } else {
             self.discard_paths(&options.operands, options.value("-s --source").or(is_staged.then_some("HEAD".into())));
         }
@@ -173,6 +210,15 @@ impl Git<'_, '_, '_> {
                 self.discard(&GIT_DISCARD_EDITS, GitDiscard::Removal(owned(&options.operands)));
                 self.call.note(&GIT_DISCARD_EDITS, &joined(&options.operands));
             }
+            "rm" if options.has("--cached") => {
+                self.hit(&GIT_CHANGE);
+                self.overlooks(Overlooked::StagedVersions, &options.operands);
+            }
+            "rm" => {
+                self.hit(&GIT_CHANGE);
+                self.overlooks(Overlooked::Conflicts, &options.operands);
+                self.precaution(GitDiscard::SubmoduleFolders(known_or_all(&options.operands)));
+            }
             "checkout-index" if options.has("-f --force") && !options.has("--prefix") => {
                 self.discard_paths(&options.operands, None)
             }
@@ -192,6 +238,10 @@ impl Git<'_, '_, '_> {
                 };
                 self.discard(&GIT_DROP_STASH, GitDiscard::StashEntry(entry));
             }
+            "" | "push" | "save" => {
+                self.hit(&GIT_CHANGE);
+                self.overlooks(Overlooked::HiddenEdits, &[]);
+            }
             _ => _ = self.hit(&GIT_CHANGE),
         }
     }
@@ -201,6 +251,10 @@ impl Git<'_, '_, '_> {
         match (options.word(0), options.operand(1)) {
             ("list" | "", _) => {}
             ("prune", _) if options.has("-n --dry-run") => {}
+            ("prune", _) => {
+                self.hit(&GIT_CHANGE);
+                self.precaution(GitDiscard::MissingWorktrees);
+            }
             ("remove", Some(word)) => {
                 let path = self.call.reader.resolve(word, Last::Follow);
                 let is_scratch = self.repo.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
@@ -209,6 +263,9 @@ impl Git<'_, '_, '_> {
                 match path {
                     Some(path) if bytes_of(&path).is_known() => {
                         self.hit(rule).writes.push(path.clone());
+                        if self.call.reader.world.entry(&path).is_none() {
+                            self.precaution(GitDiscard::MissingWorktrees);
+                        }
                         self.discard(rule, GitDiscard::Worktree(path));
                     }
                     // Such as one that the line made in `$(mktemp -d)`.
@@ -231,15 +288,25 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn submodule(&mut self, args: &[BString]) {
-        let options = Syntax::gnu("").parse(args);
+        let options = Syntax::gnu("-j= --jobs= --depth= --reference= --filter=").parse(args);
+        let (is_forced, pathspecs) = (options.has("-f --force"), known_or_all(options.operands_from(1)));
         match options.word(0) {
             "" | "status" | "summary" => {}
             "foreach" => {
                 let command = Syntax::PLAIN.leading().parse(options.after(0)).tail(0);
                 self.call.shell_with(&joined(command), |scope| (scope.cwd, scope.origin) = (None, Origin::Script));
             }
-            // A snapshot of this repository holds nothing of a submodule's, so no discard is listed.
-            "deinit" | "update" if options.has("-f --force") => _ = self.hit(&GIT_DISCARD_EDITS),
+            "deinit" if is_forced => self.discard(&GIT_DISCARD_EDITS, GitDiscard::SubmoduleFolders(pathspecs)),
+            "deinit" => {
+                self.hit(&GIT_CHANGE);
+                self.precaution(GitDiscard::SubmoduleFolders(pathspecs));
+            }
+            // What the remote's commits will replace is not known, so a snapshot cannot vouch for it.
+            "update" if is_forced && options.has("--remote") => {
+                self.hit(&GIT_DISCARD_EDITS);
+                self.precaution(GitDiscard::SubmoduleEdits(pathspecs));
+            }
+            "update" if is_forced => self.discard(&GIT_DISCARD_EDITS, GitDiscard::SubmoduleEdits(pathspecs)),
             "add" | "update" => _ = self.hit(&GIT_FETCH),
             _ => _ = self.hit(&GIT_CHANGE),
         }

@@ -8,9 +8,9 @@ use super::table::*;
 use crate::rules::BranchChangeKind::{Advance, Delete, Rewrite};
 use crate::rules::families::general::QUERY;
 use crate::rules::git_call::MERGE_SYNTAX;
-use crate::rules::options::Syntax;
+use crate::rules::options::{Options, Syntax};
 use crate::rules::text::{Text, listed, unknown};
-use crate::rules::{GitDiscard, Rule};
+use crate::rules::{Ending, GitDiscard, Overlooked, Rule};
 
 const LISTING: &str = "-l --list --contains --no-contains --merged --no-merged --points-at";
 
@@ -62,8 +62,20 @@ impl Git<'_, '_, '_> {
         if options.has("--abort --skip") {
             self.discard(rule, all_edits(None));
         }
+        let endings = [("--abort", Ending::Abort), ("--skip", Ending::Skip), ("--quit", Ending::Quit)];
+        if let Some((_, ending)) = endings.into_iter().find(|(option, _)| options.has(option)) {
+            self.precaution(GitDiscard::Operation(ending));
+        }
+        if options.has("--autostash") {
+            self.overlooks(Overlooked::HiddenEdits, &[]);
+        }
+        if name == "pull" || (name == "am" && options.has("-3 --3way")) {
+            self.precaution(GitDiscard::AnyIgnored);
+        }
         if name == "pull" {
+            self.precaution(GitDiscard::IgnoredInTheWay("@{upstream}".into()));
             self.hit(&GIT_FETCH);
+            self.replace_refs(&options, options.operands.as_slice());
         }
         if name == "rebase" {
             self.call.shell_all(&options.values("-x --exec"));
@@ -174,13 +186,44 @@ impl Git<'_, '_, '_> {
         }
     }
 
+    /// The tags and other refs of our own that a fetch may prune or overwrite. `words` are the remote and its refspecs.
+    pub(super) fn replace_refs(&mut self, options: &Options, words: &[&BStr]) {
+        let remote = words.first().map_or("origin", |remote| remote.text());
+        let is_set = |key: &str| {
+            let value =
+                self.setting(&format!("remote.{remote}.{key}")).or_else(|| self.setting(&format!("fetch.{key}")));
+            value.is_some_and(|value| !listed("false no off 0", value))
+        };
+        let prunes = options.has("-p --prune") || options.word(0) == "prune" || is_set("prune");
+        let is_forced = options.has("-f --force");
+        let takes_tags = (prunes && (options.has("-P --prune-tags") || is_set("pruneTags")))
+            || (is_forced && options.has("-t --tags"));
+        if takes_tags {
+            self.precaution(GitDiscard::RefsIn("refs/tags/".into()));
+        }
+        for refspec in words.iter().skip(1).filter(|it| it.is_known() && (prunes || is_forced || it.starts_with(b"+")))
+        {
+            let Some((_, target)) = refspec.split_once_str(":") else { continue };
+            match target.strip_suffix(b"*") {
+                _ if target.starts_with(b"refs/remotes/") => {}
+                Some(folder) => self.precaution(GitDiscard::RefsIn(folder.into())),
+                None if target.starts_with(b"refs/tags/") => {
+                    self.precaution(GitDiscard::Ref { name: target.into(), to: None });
+                }
+                None => {}
+            }
+        }
+    }
+
     pub(super) fn fetch(&mut self, args: &[BString]) {
         let options =
-            Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force").parse(args);
+            Syntax::gnu("--depth= --deepen= -j= --jobs= --filter= --refmap= -o= --upload-pack= --force --prune")
+                .parse(args);
         if options.has("--dry-run") {
             return self.call.hit(&QUERY);
         }
         self.hit(&GIT_FETCH);
+        self.replace_refs(&options, options.operands.as_slice());
         self.call.shell_all(&options.values("--upload-pack"));
         for refspec in options.operands_from(1) {
             let Some((_, target)) = refspec.split_once_str(":") else { continue };

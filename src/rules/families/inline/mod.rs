@@ -62,7 +62,7 @@ pub fn interpret(call: &mut ProgramCall) {
     let mut pieces = options.values(code_options);
     pieces.extend(options.operand(1).filter(|_| call.name == "deno" && options.word(0) == "eval"));
     if matches!(language, Language::Perl | Language::Ruby) && options.has("-i") {
-        call.write_all(options.operands_from(usize::from(pieces.is_empty())), WriteKind::Edit);
+        call.write_all(options.operands_from(usize::from(pieces.is_empty())), WriteKind::Rewrite);
     }
     match options.operand(0).filter(|file| *file != "-") {
         _ if !pieces.is_empty() => inline(call, &bstr::join("\n", pieces), language),
@@ -88,7 +88,7 @@ fn module(call: &mut ProgramCall, argv: &[BString]) {
             call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>())
         }
         "django" => call.run(&[&["django-admin".into()], &argv[1..]].concat()),
-        name if listed("pip pipx uv poetry twine alembic flask", name) => call.run(argv),
+        name if listed("pip pipx uv poetry twine alembic flask black isort ruff", name) => call.run(argv),
         "venv" | "virtualenv" => {
             let options = Syntax::gnu("--prompt= -p= --python=").parse(&argv[1..]);
             call.hit(&RUN);
@@ -116,7 +116,7 @@ fn awk(call: &mut ProgramCall) {
     let has_program = !options.has("-f --file -e --source");
     let files = options.operands_from(usize::from(has_program));
     if options.values("-i --include").contains(&"inplace".into()) {
-        call.write_all(files, WriteKind::Edit);
+        call.write_all(files, WriteKind::Rewrite);
     }
     call.read_all(files);
     if options.has("-f --file") {

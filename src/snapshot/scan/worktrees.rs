@@ -1,0 +1,55 @@
+//! Scanning worktrees that are removed or pruned.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::draft::head_of;
+use super::scanner::LossScanner;
+use crate::repo::{Location, Paths, Staged, TrackedChange};
+use crate::snapshot::Result;
+
+impl LossScanner<'_> {
+    /// A linked worktree goes with its own git folder, which holds its HEAD and its index.
+    pub(super) fn worktree(&mut self, path: &Path) -> Result<()> {
+        let Some(location) = Location::at(path) else { return self.removed(path) };
+        if location.git_dir == location.common_dir {
+            return self.removed(path);
+        }
+        self.doomed.insert(location.git_dir.clone());
+        self.removed(path)?;
+        self.removed(&location.git_dir)?;
+        let checkout = self.open(location)?;
+        let draft = self.draft(&checkout);
+        for (name, change) in checkout.changes(Paths::All)? {
+            draft.staged(name.as_bstr(), &change)?;
+        }
+        draft.leaves(head_of(checkout.repo())?, None);
+        Ok(())
+    }
+
+    /// A worktree that was only moved still needs its git folder, and the objects that its HEAD and index name.
+    pub(super) fn missing_worktrees(&mut self, repository: &Location) -> Result<()> {
+        for missing in repository.linked_checkouts().filter(|it| it.location().is_none() && it.lock_reason().is_none())
+        {
+            self.git_data(&missing.git_dir)?;
+            let Some(location) = Location::of(missing.git_dir, None) else { continue };
+            let checkout = self.open(location)?;
+            let (repo, draft) = (checkout.repo(), self.draft(&checkout));
+            draft.leaves(head_of(repo)?, None);
+            let committed = repo.differences(None, repo.head()?, Paths::All)?;
+            let committed: BTreeMap<_, _> = committed.into_iter().filter_map(|it| Some((it.path, it.new?))).collect();
+            for (name, version) in repo.entries(checkout.index()?, Paths::All, |_| true)? {
+                let head = committed.get(&name).copied();
+                if head != Some(version) {
+                    draft.staged(
+                        name.as_bstr(),
+                        &TrackedChange { head, staged: Staged::Entry(version), is_edited: false },
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
