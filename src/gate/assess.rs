@@ -78,7 +78,8 @@ impl Gate {
         let discards = || analysis.effects().flat_map(|effect| &effect.discards);
         let in_lanes = lane_stash::discards(discards(), &self.peer.env)?;
         let all: Vec<_> = discards().chain(&in_lanes).collect();
-        Ok(Coverage::of(&all, &self.peer.env, &self.session.policy.config.snapshots))
+        let precautions: Vec<_> = analysis.effects().flat_map(|effect| &effect.precautions).collect();
+        Ok(Coverage::with_precautions(&all, &precautions, &self.peer.env, &self.session.policy.config.snapshots))
     }
 
     pub(super) fn judge(&self, case: &Case<'_>) -> Verdict {

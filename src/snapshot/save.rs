@@ -31,10 +31,10 @@ impl Coverage {
     ///
     /// The hook last let a call through at `since`. What that call has made since is not missed, nor is build output.
     pub fn find_saved(&self, store: &Store, cause: &Cause<'_>, since: Timestamp) -> Result<Option<SnapshotId>> {
-        let Some(plan) = self.plan() else { return Ok(None) };
+        let Some(plan) = self.plan().filter(|plan| !plan.is_only_precaution()) else { return Ok(None) };
         let is_missed = |path: &Path| {
             let born = fs::symlink_metadata(path).and_then(|found| found.created());
-            !is_output_file(path) && !born.is_ok_and(|born| Timestamp::from(born) >= since)
+            plan.requires(path) && !is_output_file(path) && !born.is_ok_and(|born| Timestamp::from(born) >= since)
         };
         let storage = SnapshotStore::of(store);
         let unsaved = || Error::NotSavedByHook;
