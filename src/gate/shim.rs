@@ -1,10 +1,14 @@
-//! The PATH shim's door: finding the real program, without ever looping back to a shim.
+//! The PATH shim's door: which calls it judges, and finding the real program without ever looping back to a shim.
 
 use std::ffi::{OsStr, OsString};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
+use super::admit::{GateRequest, Saved};
+use super::assess::Gate;
+use super::operation::Operation;
+use super::store_access::StoreAccess;
 use crate::authority::grant::Door;
 use crate::shell::is_shell;
 use crate::sys::{self, Environment};
@@ -32,6 +36,33 @@ pub fn door(name: &OsStr, arguments: &[OsString]) -> Option<Door> {
     match is_shell(name) {
         true => arguments.iter().any(has_c).then_some(Door::Shell),
         false => Some(Door::Shim),
+    }
+}
+
+/// The names in one of the lists in `shims/`.
+pub fn listed(list: &'static str) -> impl Iterator<Item = &'static str> {
+    list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
+}
+
+/// The programs whose shims only save.
+pub fn writers() -> impl Iterator<Item = &'static str> {
+    listed(include_str!("../../shims/writers.txt"))
+}
+
+impl Gate {
+    /// Saves what one of the `writers` replaces, as far as it can. `None` for a program that has to be judged.
+    pub fn save_for_writer(&self, words: &[OsString]) -> Option<Saved> {
+        let name = writers().find(|name| words.first().is_some_and(|program| program == name))?;
+        if self.session.policy.configs().any(|config| config.shims.add.iter().any(|added| added == name)) {
+            return None;
+        }
+        let request = GateRequest::new(Door::Shim, Operation::Argv(words));
+        Some(match self.only_save(&request) {
+            Ok(saved) => saved,
+            // In a client's sandbox nothing can be saved, and its hook has seen the line.
+            Err(_) if self.store_access(Door::Shim).is_ok_and(|it| it != StoreAccess::Direct) => Saved::NotNeeded,
+            Err(error) => Saved::Failed(sys::explained(&error)),
+        })
     }
 }
 

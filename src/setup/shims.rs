@@ -9,6 +9,7 @@ use std::path::Path;
 use super::search_path::{join, session_folders};
 use super::template::{fill, quoted, write_private, write_script};
 use super::{Result, binary, startup, usage};
+use crate::gate::shim::{listed, writers};
 use crate::policy::settings::Shims;
 use crate::store::{self, Session, Store};
 use crate::sys::fs::failed;
@@ -16,10 +17,7 @@ use crate::sys::{self, Environment, SHIM_FOLDER_MARK};
 
 /// The programs that get a shim unless the config says otherwise.
 pub fn usual() -> impl Iterator<Item = &'static str> {
-    include_str!("../../shims/programs.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .flat_map(str::split_whitespace)
+    listed(include_str!("../../shims/programs.txt")).chain(writers())
 }
 
 /// Brings the folder up to date, and returns the names in it. A program that is not installed gets no shim, since
