@@ -42,6 +42,9 @@ impl ShimCall<'_> {
         let store = caller::store_for(peer, self.folder)?;
         let Some(gate) = self.gate(&store, peer)? else { return Ok(Outcome::Run(Saved::NotNeeded)) };
         usage::note(&store, self.door);
+        if let Some(saved) = gate.save_for_writer(self.words) {
+            return Ok(Outcome::Run(saved));
+        }
         // In a client's sandbox, the hooks that the session began with will do.
         if let Some(Err(error)) =
             gate.agent().map(|session| session_env::at_shim(&store, session, self.git, &mut peer.env))
