@@ -5,6 +5,7 @@ mod files;
 mod history;
 mod limits;
 mod random;
+mod writers;
 
 use std::collections::BTreeMap;
 use std::fs;
