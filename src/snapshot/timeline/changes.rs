@@ -65,7 +65,7 @@ impl Timeline<'_> {
                 head_moved_to: delta.head.clone(),
                 index_changed: !delta.index.is_empty(),
                 starts: point.starts.clone(),
-                left_out: before.left_out().uncovered,
+                left_out: before.left_out(),
             });
             before.apply(&delta);
         }

@@ -11,7 +11,7 @@ use super::when::When;
 use crate::policy::settings::Snapshots;
 use crate::repo::{IndexFlag, Staged, name_of, path_of};
 use crate::rules;
-use crate::snapshot::losses::{Losses, Names};
+use crate::snapshot::losses::{Losses, Names, Need};
 use crate::snapshot::model::{GitState, IndexEntry, Name, PathState, Ref, Role, SavedPath, Snapshot, Weight};
 use crate::snapshot::scan::{ScannedCheckout, look};
 use crate::snapshot::{Error, Result};
@@ -62,7 +62,7 @@ impl Timeline<'_> {
         for (name, held) in &then.files {
             let Held::Repository(Some(id)) = held else { continue };
             let (Some(source), Some(inner)) = (self.within(name), target.within(name)) else {
-                snapshot.at_risk.leave_out(name.display(), "a repository that is gone");
+                snapshot.at_risk.leave_out(Need::Required, name.display(), "a repository that is gone");
                 continue;
             };
             let its_points = source.log.read()?;
@@ -76,7 +76,7 @@ impl Timeline<'_> {
         snapshot.files.sort_by(|one, other| one.path.cmp(&other.path));
         let unknown = then.files.iter().filter(|(_, held)| matches!(held, Held::Passed | Held::LeftOut(_)));
         let unknown = unknown.map(|(name, _)| target.top().join(name)).collect();
-        Ok(Rewind { snapshot, left_out: then.left_out().uncovered, unknown })
+        Ok(Rewind { snapshot, left_out: then.left_out(), unknown })
     }
 
     /// The newest point in which a file at or below these paths differs from the present, with only those files.
@@ -169,7 +169,7 @@ impl Comparison<'_> {
             if let Held::LeftOut(why) = held
                 && look(&on_disk(&self.timeline.location, name)).is_ok_and(|found| found.is_none())
             {
-                snapshot.at_risk.leave_out(name.display(), why);
+                snapshot.at_risk.leave_out(Need::Required, name.display(), why);
             }
         }
         Ok(())

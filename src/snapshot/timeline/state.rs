@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::repo::{IndexFlag, Location, Staged, UsualMode};
 use crate::snapshot::contents::Content;
-use crate::snapshot::losses::Losses;
+use crate::snapshot::losses::Names;
 use crate::snapshot::model::{Head, SnapshotId};
 use crate::store::RawPath;
 
@@ -106,14 +106,12 @@ impl State {
     }
 
     /// The work that it does not hold, each with the reason.
-    pub fn left_out(&self) -> Losses {
-        let mut losses = Losses::default();
-        for (path, held) in &self.files {
-            if let Held::LeftOut(why) = held {
-                losses.leave_out(path.display(), why);
-            }
-        }
-        losses
+    pub fn left_out(&self) -> Names {
+        let named = |(path, held): (&PathBuf, &Held)| match held {
+            Held::LeftOut(why) => Some(format!("{} ({why})", path.display())),
+            _ => None,
+        };
+        self.files.iter().filter_map(named).collect()
     }
 }
 

@@ -143,7 +143,7 @@ impl Timeline<'_> {
             lines.push(Line::Start(session.clone()));
         }
         let is_pruning_due = cache.growth.0 > settings.max_total.0 / 20 || cache.growth.1.age() > PRUNING_EVERY;
-        let taken = Taken { id: id.clone(), left_out: now.state.left_out().uncovered };
+        let taken = Taken { id: id.clone(), left_out: now.state.left_out() };
         if !lines.is_empty() || now.stamps != earlier.stamps || is_pruning_due {
             let cache = Cache {
                 length: self.log.append(&self.location.git_dir, cache.length, &lines)?,

@@ -9,6 +9,7 @@ mod random;
 mod random_rewinds;
 mod shapes;
 mod timeline;
+mod writers;
 
 use std::collections::BTreeMap;
 use std::fs;
