@@ -7,7 +7,7 @@ use miette::{Result, ensure, miette};
 
 use super::{Context, ui};
 use crate::snapshot::timeline::{Rewind, When};
-use crate::snapshot::{self, Place, Snapshot, SnapshotStore};
+use crate::snapshot::{self, Snapshot, SnapshotStore};
 use crate::sys::fs::resolve_folders;
 
 const LIST_ALL: &str = "`lanekeeper snapshots --all` lists every snapshot, and `lanekeeper timeline` each point";
@@ -50,7 +50,7 @@ impl Choice {
     /// A first word that is no id is a path.
     pub fn find(&self, context: &Context) -> Result<Chosen> {
         let (storage, cwd) = (SnapshotStore::of(&context.store), context.env().cwd());
-        let Some(first) = &self.id else { return latest(&storage, context) };
+        let Some(first) = &self.id else { return latest(context) };
         let (word, only) = (first.to_string_lossy(), absolute(&self.paths, cwd));
         ensure!(!word.is_empty(), help = LIST_ALL, "the id is empty");
         // A short name such as `a` or `db` is far likelier a file's than an id's.
@@ -100,8 +100,8 @@ fn absolute(paths: &[PathBuf], cwd: &Path) -> Vec<PathBuf> {
     paths.iter().map(|path| resolve_folders(&cwd.join(path))).collect()
 }
 
-fn latest(storage: &SnapshotStore, context: &Context) -> Result<Chosen> {
-    let latest = storage.latest_in(&Place::at(context.env().cwd()))?;
+fn latest(context: &Context) -> Result<Chosen> {
+    let latest = context.latest_snapshot()?;
     let periods = context.timeline().and_then(|timeline| timeline.periods(2, &context.snapshot_settings()).ok());
     let changed = periods.into_iter().flatten().find(|period| !period.changes.is_empty());
     let help = if changed.is_some() { SEE_TIMELINE } else { LIST_ALL };

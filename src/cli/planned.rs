@@ -7,7 +7,7 @@ use super::exit::Exit;
 use super::{explain, ui};
 use crate::gate::OwnCommand;
 use crate::session::Context;
-use crate::{gate, lane, session};
+use crate::{gate, lane, session, snapshot};
 
 #[must_use]
 pub struct Planned<'a> {
@@ -48,4 +48,5 @@ impl<'a> Planned<'a> {
 pub fn is_refusal(error: &miette::Report) -> bool {
     matches!(error.downcast_ref(), Some(lane::Error::Refused(_)))
         || matches!(error.downcast_ref(), Some(session::Error::Gate(gate::Error::UndoOutside { .. })))
+        || error.downcast_ref().is_some_and(snapshot::Error::is_refusal)
 }

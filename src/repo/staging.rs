@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use bstr::BString;
 use tempfile::TempDir;
 
-use super::error::{Doing, Result};
+use super::error::{Doing, Error, Result};
 use super::id::Version;
 use super::index::{IndexFlag, Staged};
+use super::location::Location;
 use super::names::path_of;
 use super::repository::Repo;
 use super::subprocess::{Git, nul_joined, nul_split};
-use crate::sys::fs::is_absent;
+use crate::sys::fs::{Access, failed, folder_of, is_absent, resolve_folders};
 
 impl Repo {
     /// Those of `paths` that a sparse checkout leaves out. None, if git is too old to say.
@@ -45,9 +46,22 @@ impl Repo {
         }
         let top = self.work_dir()?;
         let intended = entries.iter().filter(|(_, staged, _)| *staged == Staged::Intended).map(|(path, ..)| path);
-        let intended = intended.filter(|path| top.join(path_of(path)).symlink_metadata().is_ok());
+        let is_file =
+            |path: PathBuf| resolve_folders(&path) == path && path.symlink_metadata().is_ok_and(|it| !it.is_dir());
+        let (there, gone): (Vec<_>, Vec<_>) = intended.partition(|path| is_file(top.join(path_of(path))));
         let add = ["add", "--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"];
-        self.with_paths(&add, nul_joined(intended))
+        self.with_paths(&add, nul_joined(there))?;
+        if gone.is_empty() {
+            return Ok(());
+        }
+        // git makes such an entry only from a file, so it is shown empty ones elsewhere.
+        let stand_ins = tempfile::tempdir().doing("make a temp folder")?;
+        for file in gone.iter().map(|path| stand_ins.path().join(path_of(path))) {
+            Access::Private.in_folder(folder_of(&file), || fs::write(&file, "")).map_err(failed("write", &file))?;
+        }
+        let elsewhere = Location::of(self.location.git_dir.clone(), Some(stand_ins.path()));
+        let elsewhere = elsewhere.ok_or_else(|| Error::NoRepository(top.to_owned()))?;
+        Self::open(elsewhere, &self.env)?.with_paths(&add, nul_joined(gone))
     }
 
     /// Writes these files from the index, over whatever is there.

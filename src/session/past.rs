@@ -7,7 +7,7 @@ use super::error::Result;
 use crate::authority::events::{Event, Kind};
 use crate::policy::settings::Snapshots;
 use crate::snapshot::timeline::{Occasion, Timeline};
-use crate::snapshot::{Cause, Snapshot, SnapshotStore, Undo, Undone};
+use crate::snapshot::{Cause, Place, Snapshot, SnapshotStore, Undo, Undone};
 
 impl Context {
     /// That of the checkout which the caller stands in.
@@ -20,12 +20,20 @@ impl Context {
         self.policy().map(|policy| policy.config.snapshots).unwrap_or_default()
     }
 
+    /// What a bare `undo` means, and how many snapshots of scratch files that passes over.
+    pub fn latest_snapshot(&self) -> Result<Option<(Snapshot, usize)>> {
+        Ok(SnapshotStore::of(&self.store)
+            .latest_in(&Place::at(self.env().cwd()), |snapshot| self.differs(snapshot, &[]))?)
+    }
+
+    /// One that cannot be compared does, so that its error is seen.
+    fn differs(&self, snapshot: &Snapshot, only: &[PathBuf]) -> bool {
+        !Undo::new(snapshot, only, &SnapshotStore::of(&self.store), self.env()).is_ok_and(|undo| undo.is_needless())
+    }
+
     /// The newest version of these paths that differs from the present.
     pub fn latest_version(&self, paths: &[PathBuf]) -> Result<Option<Snapshot>> {
-        let storage = SnapshotStore::of(&self.store);
-        // One that cannot be compared is chosen, so that its error is seen.
-        let differs = |it: &Snapshot| !Undo::new(it, paths, &storage, self.env()).is_ok_and(|undo| undo.is_needless());
-        let saved = storage.latest_work_on(paths, differs)?;
+        let saved = SnapshotStore::of(&self.store).latest_work_on(paths, |snapshot| self.differs(snapshot, paths))?;
         let timeline = paths.first().and_then(|path| Timeline::at(&self.store, path.parent()?, self.env()));
         let timeline =
             timeline.into_iter().chain(self.timeline()).find(|it| paths.iter().all(|path| path.starts_with(it.top())));

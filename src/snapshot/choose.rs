@@ -49,8 +49,10 @@ impl Place {
 
 impl SnapshotStore {
     /// The latest snapshot of this place, passing over a long run of scratch. Also how many that passed over.
-    pub fn latest_in(&self, place: &Place) -> Result<Option<(Snapshot, usize)>> {
-        let mut snapshots = self.newest_first()?.filter(|snapshot| place.has(snapshot));
+    ///
+    /// A precaution counts only if it `differs` from the present.
+    pub fn latest_in(&self, place: &Place, differs: impl Fn(&Snapshot) -> bool) -> Result<Option<(Snapshot, usize)>> {
+        let mut snapshots = self.newest_first()?.filter(|it| place.has(it) && (!it.is_precaution || differs(it)));
         let Some(latest) = snapshots.next() else { return Ok(None) };
         let behind = (latest.weight == Weight::Scratch)
             .then(|| snapshots.zip(1..).find(|(snapshot, _)| snapshot.weight > Weight::Scratch));

@@ -70,3 +70,13 @@ pub enum Error {
     #[diagnostic(help("run the command by itself, so that the hook sees it"))]
     NotSavedByHook,
 }
+
+impl Error {
+    /// Whether a landing cannot be taken back as things stand.
+    pub fn is_refusal(&self) -> bool {
+        matches!(
+            self,
+            Self::LandingPushed { .. } | Self::LandingBuiltOn { .. } | Self::LandingEdited(_) | Self::LandingBusy(_)
+        )
+    }
+}

@@ -31,6 +31,9 @@ pub struct Snapshot {
     pub checkout: RawPath,
     pub weight: Weight,
     pub at_risk: Losses,
+    /// It was taken in case the command replaced these files, which it may not have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_precaution: bool,
     /// Sorted by path, so a folder comes before what it holds.
     pub files: Vec<SavedPath>,
     pub repositories: Vec<GitState>,

@@ -120,6 +120,7 @@ impl Plan {
             checkout: cause.checkout.into(),
             weight: self.weight,
             at_risk: self.losses.clone(),
+            is_precaution: self.is_only_precaution(),
             files,
             repositories: self.drafts.iter().map(|draft| draft.state.clone()).collect(),
         })

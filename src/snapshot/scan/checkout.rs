@@ -66,8 +66,14 @@ impl ScannedCheckout {
     }
 
     pub fn is_build_output(&self, folder: &Path) -> Result<bool> {
-        // Some tools put a `.gitignore` of `*` in the folder, and leave the repository's alone.
-        let is_ignored = || self.facts.is_ignored(folder, true) || self.facts.is_ignored(&folder.join("any"), false);
+        // A rule may ignore what the folder holds, and not the folder. Another may then make an exception.
+        let is_all_ignored = || {
+            let mut entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+            self.facts.is_ignored(&folder.join("any"), false)
+                && entries
+                    .all(|entry| self.facts.is_ignored(&entry.path(), entry.file_type().is_ok_and(|it| it.is_dir())))
+        };
+        let is_ignored = || self.facts.is_ignored(folder, true) || is_all_ignored();
         Ok(rules::is_output_folder(folder, |name| folder.join(name).exists(), is_ignored) && !self.tracks(folder)?)
     }
 

@@ -102,7 +102,7 @@ impl LossScanner<'_> {
             if let Some(inner) = Location::at(&path).filter(|_| is_submodule) {
                 let inner = self.open(inner)?;
                 self.edits(&inner, Paths::All, Some("HEAD".into()))?;
-            } else if !is_submodule {
+            } else if !is_submodule || look(&path)?.is_some_and(|found| !found.is_dir()) {
                 self.replaced(checkout, &path, FileStanding::Edited)?;
                 // Content that is only in the index is lost too, though no file has it.
                 if look(&path)?.is_none() && change.staged.stages().any(|(_, version)| Some(version) != change.head) {

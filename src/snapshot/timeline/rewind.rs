@@ -131,6 +131,7 @@ impl Timeline<'_> {
             checkout: self.top().into(),
             weight: Weight::Work,
             at_risk: Losses::default(),
+            is_precaution: false,
             files: Vec::new(),
             repositories: Vec::new(),
         }

@@ -63,7 +63,7 @@ fn it_is_refused_rather_than_take_more_than_the_landing() {
         integrate(&shop, "a", &["--strategy", "merge"]).ok();
         shop.sh(later).ok();
         let before = state(&shop);
-        undo(&shop).exits(2).says(why);
+        undo(&shop).exits(1).says(why);
         assert_eq!(state(&shop), before, "{later}");
     }
 }

@@ -218,3 +218,42 @@ fn a_relative_file_of_ignore_rules_is_read_from_the_top() {
     shop.sh("git config core.excludesFile rules && git add rules src && git commit -qm Rules").ok();
     round_trip(&shop, LOCAL_AUTO, "cd src && git clean -qfd ..");
 }
+
+#[test]
+fn a_call_that_git_reads_in_its_own_way_is_still_covered() {
+    for (mess, discard) in [
+        (
+            "git commit -qm Drop --allow-empty; git rm -q README.md; git commit -qm Gone; echo mine > README.md",
+            "git reset -q --hard :/Start",
+        ),
+        (
+            "printf 'out/*\\n!out/k\\n' >> .gitignore; git commit -qam Out; mkdir out; echo mine > out/k",
+            "git clean -qfdx",
+        ),
+        ("echo '*.x' > ../rules; echo mine > a.x", "git -c core.excludesFile=$HOME/rules clean -qfX"),
+        ("echo mine > src/lib.rs", "git --icase-pathspecs checkout -q -- SRC"),
+        ("echo mine > u", "git --icase-pathspecs clean -qf U"),
+        (
+            "echo mine > README.md; git rm -q .gitignore; git rm -rq src; git commit -qm Less",
+            "GIT_INDEX_FILE=$HOME/none git clean -qfd",
+        ),
+        ("echo mine > new; git add -N new; rm new", "git reset -q --hard"),
+        (
+            "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm Sub; echo mine > lib",
+            "git checkout -q -- .",
+        ),
+    ] {
+        let shop = Sandbox::new();
+        shop.sh(mess).ok();
+        round_trip(&shop, LOCAL_AUTO, discard);
+    }
+}
+
+#[test]
+fn a_bare_undo_passes_over_a_precaution_that_was_not_needed() {
+    let shop = Sandbox::new();
+    shop.write("notes", "mine").write("kept", "same").agent(&[], "rm notes; sh -c 'sed -i s/x/y/ kept'").ok();
+    assert_eq!(snapshots(&shop).len(), 2);
+    undo(&shop).ok();
+    assert_eq!(shop.read("notes"), "mine");
+}

@@ -120,12 +120,14 @@ impl Mess {
     /// Files, the index, HEAD, its branch, and the operation under way.
     fn state(&self) -> Vec<String> {
         let git =
-            self.shop.sh("git ls-files -sv; git diff --name-only --diff-filter=A; git rev-parse -q --verify HEAD");
+            self.shop.sh("git ls-files -sv; git diff --cached --ita-invisible-in-index --no-renames --name-only; git rev-parse -q --verify HEAD");
         let git_dir = self.shop.path(".git");
         let own = ["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD", "rebase-merge/onto"];
         let own = own.map(|name| format!("{name} {:?}", fs::read_to_string(git_dir.join(name)).ok()));
         let files = files_in(&self.shop.cwd).into_iter().map(|(path, what)| format!("{path:?} {what}"));
-        files.chain(git.stdout.lines().map(str::to_owned)).chain(own).collect()
+        // An entry of `git add -N` has the empty blob, and a mode that git never uses.
+        let index = git.stdout.lines().map(|line| if line.contains(" e69de29bb2") { &line[9..] } else { line });
+        files.chain(index.map(str::to_owned)).chain(own).collect()
     }
 
     fn sequence(&mut self, name: &str) {

@@ -31,8 +31,18 @@ impl Git<'_, '_, '_> {
                 }
                 return self.discard(rule, Edits { pathspecs, source: Some("HEAD".into()) });
             }
-            Edits { pathspecs, source } if !are_known(&pathspecs) => Edits { pathspecs: Vec::new(), source },
-            Removal(pathspecs) if !are_known(&pathspecs) => all_edits(None),
+            Edits { pathspecs, source } if !are_known(&pathspecs) || self.matches_otherwise() => {
+                Edits { pathspecs: Vec::new(), source }
+            }
+            Removal(pathspecs) if !are_known(&pathspecs) || self.matches_otherwise() => all_edits(None),
+            // With another index, even a tracked file may count as untracked.
+            Untracked { ignored, depth, .. } if self.call.reader.exported("GIT_INDEX_FILE").is_some() => {
+                self.discard(rule, all_edits(None));
+                return self.discard_untracked(rule, ignored, depth);
+            }
+            Untracked { depth, .. } if self.matches_otherwise() => {
+                return self.discard_untracked(rule, Ignored::Too, depth);
+            }
             IgnoredInTheWay(revision) if !self.is_settled(&revision) => {
                 return self.discard_untracked(rule, Ignored::Only, CleanDepth::Folders);
             }
@@ -76,6 +86,13 @@ impl Git<'_, '_, '_> {
     pub(super) fn list(&mut self, rule: &'static Rule, discard: Option<Discard>) {
         self.discards_unknown |= discard.is_none();
         self.hit(rule).discards.extend(discard);
+    }
+
+    /// Whether this call's own options change which files a pathspec or an ignore rule takes.
+    fn matches_otherwise(&self) -> bool {
+        let keys = "core.excludesfile core.ignorecase core.precomposeunicode include.path";
+        self.line.options.iter().any(|option| option.starts_with(b"--") && option.ends_with(b"-pathspecs"))
+            || self.line.config.iter().any(|(key, _)| listed(keys, &key.to_ascii_lowercase()))
     }
 
     /// Whether a revision means now what it will when git runs. `@{-1}` does not, once the line has switched branches.

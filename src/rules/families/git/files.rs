@@ -15,6 +15,10 @@ impl Git<'_, '_, '_> {
     fn is_path(&self, word: &BStr) -> bool {
         let reader = &*self.call.reader;
         let exists = |path: std::path::PathBuf| reader.world.entry(&path).is_some() || reader.world.is_tracked(&path);
+        // `:/text` is a path from the top, unless a commit's message has that text.
+        if word.len() > 2 && word.starts_with(b":/") && self.is_revision(word) {
+            return false;
+        }
         let is_pattern =
             word.find_byteset(b"*?[").is_some() || word.starts_with(b":") || word == "." || word.starts_with(b"./");
         let is_remote_branch = || self.is_revision(&[b"refs/remotes/origin/", word.as_bytes()].concat());
