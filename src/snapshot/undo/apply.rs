@@ -84,7 +84,16 @@ impl<'a> Undo<'a> {
         self.git.iter().filter_map(GitWork::moved_checkout)
     }
 
-    pub fn apply(mut self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Undone> {
+    pub fn apply(self, cause: &Cause<'_>, settings: &Snapshots) -> Result<Undone> {
+        self.apply_after(|undo| undo.save_present(cause, settings))
+    }
+
+    /// Nobody has worked there yet, so there is nothing to save.
+    pub(in crate::snapshot) fn apply_to_new_checkout(self) -> Result<Undone> {
+        self.apply_after(|_| Ok(None))
+    }
+
+    fn apply_after(mut self, save: impl FnOnce(&Self) -> Result<Option<SnapshotId>>) -> Result<Undone> {
         let recent = self.storage.recent()?;
         recent.share()?;
         let mut problems = Problems::default();
@@ -92,7 +101,7 @@ impl<'a> Undo<'a> {
         self.git.iter().for_each(|work| _ = problems.note(work.add_objects(self.storage)));
         // Time has passed, too, if a person was asked.
         self = Self::new(self.snapshot, self.only, self.storage, self.env)?;
-        let present = self.save_present(cause, settings)?;
+        let present = save(&self)?;
 
         let sources = Sources::new(self.storage, self.env);
         let mut writer = Writer::new(&sources);
