@@ -33,8 +33,12 @@ impl<'a> Timeline<'a> {
     pub fn at(store: &'a Store, dir: &Path, env: &'a Environment) -> Option<Self> {
         let is_home = |top: &PathBuf| env.home().is_some_and(|home| home.canonicalize().is_ok_and(|home| home == *top));
         let location = Location::find(dir).filter(|found| found.work_dir.as_ref().is_some_and(|top| !is_home(top)))?;
+        Some(Self::of(store, location, env))
+    }
+
+    pub(super) fn of(store: &'a Store, location: Location, env: &'a Environment) -> Self {
         let storage = SnapshotStore::of(store);
-        Some(Self { log: Log::of(&storage, &location.git_dir), store, env, location, storage })
+        Self { log: Log::of(&storage, &location.git_dir), store, env, location, storage }
     }
 
     pub fn top(&self) -> &Path {
@@ -77,6 +81,9 @@ pub struct Point {
     /// The sessions that began in this state. They have lines of their own, since they come later.
     #[serde(skip)]
     pub starts: Vec<SessionId>,
+    /// Whether a checkpoint was made in this state. That comes later too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_checkpoint: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,6 +91,7 @@ pub struct Point {
 pub enum Line {
     Point(Box<Point>),
     Start(SessionId),
+    Checkpoint,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -148,6 +156,7 @@ impl Log {
             match (serde_json::from_slice(line), points.all.last_mut()) {
                 (Ok(Line::Point(point)), _) => points.all.push(*point),
                 (Ok(Line::Start(session)), Some(last)) => last.starts.push(session),
+                (Ok(Line::Checkpoint), Some(last)) => last.is_checkpoint = true,
                 _ => break,
             }
             points.length += line.len() as u64;

@@ -137,7 +137,7 @@ impl Timeline<'_> {
     }
 
     /// Gives git back the commits that it has dropped since a point. That replaces nothing.
-    fn open_with_history(&self, points: &Points, at: usize, target: &Self) -> Result<ScannedCheckout> {
+    pub(super) fn open_with_history(&self, points: &Points, at: usize, target: &Self) -> Result<ScannedCheckout> {
         let checkout = target.open()?;
         let head = points.all[..=at].iter().rev().find_map(|point| point.delta.head.as_ref()).and_then(|it| it.commit);
         let Some(commit) = head.filter(|commit| checkout.repo().object_size(*commit).is_none()) else {

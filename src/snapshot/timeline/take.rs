@@ -33,6 +33,8 @@ pub enum Occasion<'a> {
     Program(&'a str),
     /// Something may have changed. The last call is taken to be still under way.
     Meanwhile,
+    /// The same, for a point that is not to be thinned out early.
+    Checkpoint,
     /// Nothing of the session follows.
     End,
 }
@@ -132,8 +134,15 @@ impl Timeline<'_> {
                 )?);
                 cache.growth.0 += delta.contents().chain(&left_behind).map(|content| content.size).sum::<u64>();
                 let id = SnapshotId::fresh();
-                let point =
-                    Point { id: id.clone(), time, after: next.call.clone(), delta, left_behind, starts: Vec::new() };
+                let point = Point {
+                    id: id.clone(),
+                    time,
+                    after: next.call.clone(),
+                    delta,
+                    left_behind,
+                    starts: Vec::new(),
+                    is_checkpoint: false,
+                };
                 lines.push(Line::Point(Box::new(point)));
                 (id, time)
             }
@@ -142,6 +151,7 @@ impl Timeline<'_> {
             cache.sessions.push(session.clone());
             lines.push(Line::Start(session.clone()));
         }
+        lines.extend((occasion == Occasion::Checkpoint).then_some(Line::Checkpoint));
         let is_pruning_due = cache.growth.0 > settings.max_total.0 / 20 || cache.growth.1.age() > PRUNING_EVERY;
         let taken = Taken { id: id.clone(), left_out: now.state.left_out().uncovered };
         if !lines.is_empty() || now.stamps != earlier.stamps || is_pruning_due {
@@ -218,7 +228,7 @@ impl Timeline<'_> {
     /// Notes what follows the latest point.
     fn expect(&self, occasion: Occasion<'_>, session: Option<&SessionId>, noted: &Next) -> Result<()> {
         let call = match occasion {
-            Occasion::Meanwhile => return Ok(()),
+            Occasion::Meanwhile | Occasion::Checkpoint => return Ok(()),
             Occasion::End => None,
             Occasion::Tool(command) | Occasion::Line(command) | Occasion::Program(command) => {
                 Some(Call { command: command.to_owned(), session: session.cloned() })

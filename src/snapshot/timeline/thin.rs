@@ -109,14 +109,14 @@ impl Thinned {
     }
 }
 
-/// Which points are worth keeping at their age. The latest is, and so is the start of a session.
+/// Which points are worth keeping at their age. The latest is, and so are checkpoints and the start of a session.
 fn spaced(points: &[Point], max_age: Duration) -> Vec<bool> {
     let mut newer = None;
     let is_wanted = |point: &Point| {
         let age = point.time.age();
         let gap = SPACING.iter().find(|(up_to, _)| age < *up_to).map_or(DAY, |(_, gap)| *gap);
         let is_apart = newer.is_none_or(|newer| point.time.plus(gap) <= newer);
-        let is_wanted = age < max_age && (is_apart || !point.starts.is_empty());
+        let is_wanted = age < max_age && (is_apart || point.is_checkpoint || !point.starts.is_empty());
         newer = is_wanted.then_some(point.time).or(newer);
         is_wanted
     };
