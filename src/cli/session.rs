@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::{Context, Exit, contract, lane, log, ui};
 use crate::authority::events::{self, Kind};
 use crate::gate::OwnCommand;
-use crate::lane::{Checkpoint, Lanes};
+use crate::lane::{ForkOrigin, Lanes};
+use crate::snapshot::timeline::When;
 use crate::store::lanes::LaneName;
 use crate::store::{Session, SessionId};
 
@@ -42,12 +43,15 @@ enum Command {
         #[arg(long)]
         label: Option<String>,
     },
-    /// Make a new session and a new lane from a session's last checkpoint
+    /// Make a new session and a new lane from a session's last checkpoint, or from any point
     Fork {
         /// The session [default: the caller's]
         id: Option<SessionId>,
         #[arg(long)]
         label: Option<String>,
+        /// A point of the session's checkout: its id, an age such as 10m, a time, or `start` for the session's own
+        #[arg(long, value_name = "WHEN")]
+        at: Option<When>,
         /// The new lane's name [default: one made from the label]
         #[arg(long, value_name = "NAME")]
         lane: Option<LaneName>,
@@ -76,7 +80,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             args.format.show(&json!({ "session": session.id, "seq": seq }), || {})
         }
         Command::Checkpoint { id, label } => checkpoint(&named_or_own(id, context)?, label, args.format, context),
-        Command::Fork { id, label, lane } => fork(&named_or_own(id, context)?, lane, label, args.format, context),
+        Command::Fork { id, label, at, lane } => {
+            fork(&named_or_own(id, context)?, at, lane, label, args.format, context)
+        }
     }?;
     Ok(Exit::Yes)
 }
@@ -90,11 +96,12 @@ fn checkpoint(session: &Session, label: Option<String>, format: ui::Format, cont
     }
     let report = json!({
         "session": session.id, "checkpoint": checkpoint.seq, "label": checkpoint.label, "head": files.head,
-        "tree": files.tree, "left_out": left_out,
+        "tree": files.tree, "left_out": left_out, "point": checkpoint.point,
     });
     format.show(&report, || {
+        let point = checkpoint.point.as_ref().map(|id| format!(", at point {id}")).unwrap_or_default();
         ui::line(format_args!(
-            "Checkpoint {0}. `lanekeeper session fork {1}` goes on from it.",
+            "Checkpoint {0}{point}. `lanekeeper session fork {1}` goes on from it.",
             checkpoint.seq, session.id
         ));
     })
@@ -102,24 +109,27 @@ fn checkpoint(session: &Session, label: Option<String>, format: ui::Format, cont
 
 fn fork(
     source: &Session,
+    at: Option<When>,
     name: Option<LaneName>,
     label: Option<String>,
     format: ui::Format,
     context: &Context,
 ) -> Result<()> {
-    let checkpoint = Checkpoint::last_of(&context.store, &source.id)?;
-    let forked =
-        Lanes::of_checkpoint(context, source, &checkpoint)?.fork(source, &checkpoint, name, label.as_deref())?;
+    let origin = match at {
+        Some(when) => ForkOrigin::at(context, source, &when)?,
+        None => ForkOrigin::last_checkpoint(context, source)?,
+    };
+    let forked = Lanes::of_origin(context, source, &origin)?.fork(source, &origin, name, label.as_deref())?;
+    let (checkpoint, point) = (origin.checkpoint.map(|it| it.seq), origin.point.map(|it| it.id));
     let report = json!({
-        "session": forked.session, "forked_from": source.id, "checkpoint": checkpoint.seq, "entries": forked.entries,
-        "label": label, "lane": lane::Report::of(&forked.lane),
+        "session": forked.session, "forked_from": source.id, "checkpoint": checkpoint, "entries": forked.entries,
+        "point": point, "label": label, "lane": lane::Report::of(&forked.lane),
     });
     format.show(&report, || {
         let (session, name) = (&forked.session, &forked.lane.name);
-        ui::line(format_args!(
-            "Session {session} begins at checkpoint {}, with {} entries copied.",
-            checkpoint.seq, forked.entries
-        ));
+        let start = checkpoint.map(|seq| format!("checkpoint {seq}")).or(point.map(|id| format!("point {id}")));
+        let (start, entries) = (start.unwrap_or_default(), forked.entries);
+        ui::line(format_args!("Session {session} begins at {start}, with {entries} entries copied."));
         ui::line(format_args!("Its lane is {name}. Start it with `lanekeeper run --lane {name} -- CMD`."));
     })
 }

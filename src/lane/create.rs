@@ -15,6 +15,7 @@ use crate::policy::Layer;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::{BranchName, Files, ObjectId, Repo, WorktreeHead};
 use crate::session;
+use crate::snapshot::timeline::ForkPoint;
 use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason};
 use crate::store::{self, Timestamp};
 use crate::sys::fs::resolve;
@@ -34,6 +35,13 @@ pub struct CreateOptions<'a> {
     pub contract: Option<&'a Layer>,
     pub mission: Option<&'a str>,
     pub task: Option<&'a str>,
+}
+
+/// Uncommitted work for a lane to start with. A point goes on top of the files.
+#[derive(Default)]
+pub(super) struct Carried<'a> {
+    pub files: Option<Files>,
+    pub point: Option<&'a ForkPoint<'a>>,
 }
 
 impl Lanes<'_> {
@@ -89,8 +97,8 @@ impl Lanes<'_> {
         if !dirty.is_empty() && !options.allow_dirty {
             return Err(Refusal::DirtySource(dirty).into());
         }
-        let carried = (!dirty.is_empty()).then(|| self.repo.files()).transpose()?;
-        let lane = self.build(self.draft(name, options, commit)?, &self.repo, carried.as_ref())?;
+        let carried = Carried { files: (!dirty.is_empty()).then(|| self.repo.files()).transpose()?, point: None };
+        let lane = self.build(self.draft(name, options, commit)?, &self.repo, &carried)?;
         if !dirty.is_empty() {
             self.context.progress.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
         }
@@ -177,11 +185,15 @@ impl Lanes<'_> {
         self.take_down(&lane)?;
         let tip = self.repo.branch_tip(&lane.branch)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
         let baseline = drift::clean_baseline(&self.repo, tip)?;
-        self.build(Lane { phase: Phase::Restoring, git_dir: None, baseline, ..lane }, &self.home()?, None)
+        self.build(
+            Lane { phase: Phase::Restoring, git_dir: None, baseline, ..lane },
+            &self.home()?,
+            &Carried::default(),
+        )
     }
 
-    /// Makes the lane that a record describes, or leaves nothing. `carried` is uncommitted work to start with.
-    pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: Option<&Files>) -> Result<Lane> {
+    /// Makes the lane that a record describes, or leaves nothing.
+    pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: &Carried<'_>) -> Result<Lane> {
         session::start_tracking(self.store, self.repo.location(), lane.created);
         let is_vacant = |path: &Path| match fs::symlink_metadata(path) {
             Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
@@ -206,7 +218,7 @@ impl Lanes<'_> {
         Ok(lane)
     }
 
-    fn populate(&self, lane: &mut Lane, source: &Repo, carried: Option<&Files>) -> Result<()> {
+    fn populate(&self, lane: &mut Lane, source: &Repo, carried: &Carried<'_>) -> Result<()> {
         let inherited_lock = self.registry.inherited_lock(&lane.name)?;
         let start = Some(lane.source.commit);
         if lane.phase == Phase::Creating && !self.repo.swap_branch(&lane.branch, None, start, "lanekeeper: lane new")? {
@@ -226,7 +238,7 @@ impl Lanes<'_> {
         let git_dir = &worktree.location().git_dir;
         LaneMarker { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
         lane.git_dir = Some(git_dir.into());
-        if let Some(files) = carried {
+        if let Some(files) = &carried.files {
             worktree.take_on(files)?;
             for path in &files.left_out {
                 if source.location().top().join(path).is_dir()
@@ -237,11 +249,12 @@ impl Lanes<'_> {
             }
         }
         self.copy_submodules(source, &worktree)?;
+        self.carry_point(carried, &worktree)?;
         drop(inherited_lock);
 
         let ran_hook = self.announce_checkout(lane, &worktree)?;
         self.set_up(lane, &lane.path)?;
-        if carried.is_some() || ran_hook || !self.settings().setup.is_empty() {
+        if carried.files.is_some() || carried.point.is_some() || ran_hook || !self.settings().setup.is_empty() {
             lane.baseline = self.pinned_baseline(lane, &worktree)?;
         }
         Ok(())

@@ -94,8 +94,11 @@ pub enum Error {
     #[diagnostic(help("{known}"))]
     NoSuchItem { what: String, known: String },
     #[error("session {0} has no checkpoint")]
-    #[diagnostic(help("make one with `lanekeeper session checkpoint {0}`"))]
+    #[diagnostic(help("make one with `lanekeeper session checkpoint {0}`, or name a point with --at"))]
     NoCheckpoint(SessionId),
+    #[error("the point's files could not all be written: {0}")]
+    #[diagnostic(help("try another point from `lanekeeper timeline`"))]
+    PointNotCopied(String),
     #[error("session {0} does not work in a repository, so it has no files to mark")]
     NoFiles(SessionId),
     #[error("an agent can do this only for its own session, or one that it started")]

@@ -1,18 +1,21 @@
-//! A session's checkpoint, and the fork that goes on from it in a new lane.
+//! A session's checkpoint, and the fork that goes on from it, or from any point, in a new lane.
 
 use serde::{Deserialize, Serialize};
 
+use super::create::Carried;
 use super::drift::baseline_of;
 use super::{CreateOptions, Error, Lanes, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::policy::Mode;
-use crate::repo::{BranchName, Location, RefName};
+use crate::repo::{BranchName, Location, ObjectId, RefName, Repo};
 use crate::session::Context;
+use crate::snapshot::timeline::{ForkPoint, Occasion, Timeline, When};
+use crate::snapshot::{self, SnapshotId};
 use crate::store::lanes::{Baseline, Lane, LaneName, LaneSource, Reason};
 use crate::store::{Fork, Session, SessionId};
 use crate::store::{RawPath, Record, Store, record};
 
-/// A session's last checkpoint.
+/// A session's last checkpoint. Its files are git trees too, which outlast its point and need no timeline.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Checkpoint {
     /// The number of its entry in the journal.
@@ -21,6 +24,8 @@ pub struct Checkpoint {
     pub files: Baseline,
     pub checkout: RawPath,
     branch: Option<BranchName>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub point: Option<SnapshotId>,
 }
 
 impl Record for Checkpoint {
@@ -28,12 +33,51 @@ impl Record for Checkpoint {
 }
 
 impl Checkpoint {
-    pub fn last_of(store: &Store, session: &SessionId) -> Result<Self> {
+    fn last_of(store: &Store, session: &SessionId) -> Result<Self> {
         record::read(&Self::path(store, session))?.ok_or_else(|| Error::NoCheckpoint(session.clone()))
     }
 
     fn path(store: &Store, session: &SessionId) -> std::path::PathBuf {
         store.path(format!("checkpoints/{session}.json"))
+    }
+}
+
+/// What a fork goes on from: a checkpoint, a point, or a checkpoint with its point.
+pub struct ForkOrigin<'a> {
+    pub checkpoint: Option<Checkpoint>,
+    pub point: Option<ForkPoint<'a>>,
+    checkout: RawPath,
+    commit: ObjectId,
+    branch: Option<BranchName>,
+    /// The number of the last journal entry that the fork begins with.
+    through: u64,
+}
+
+impl<'a> ForkOrigin<'a> {
+    pub fn last_checkpoint(context: &'a Context, session: &Session) -> Result<Self> {
+        let checkpoint = Checkpoint::last_of(&context.store, &session.id)?;
+        let point = checkpoint.point.as_ref().and_then(|id| {
+            let found = ForkPoint::find(&context.store, session, &When::from(&*id.to_string()), context.env());
+            let gone = format!("point {id} is gone, so the fork lacks the checkpoint's ignored files");
+            found.inspect_err(|_| context.progress.warn(&gone)).ok()
+        });
+        let Checkpoint { checkout, branch, seq, files, .. } = checkpoint.clone();
+        let point = point.filter(|point| point.head.commit == Some(files.head));
+        Ok(Self { checkpoint: Some(checkpoint), point, checkout, commit: files.head, branch, through: seq })
+    }
+
+    pub fn at(context: &'a Context, session: &Session, when: &When) -> Result<Self> {
+        let point = ForkPoint::find(&context.store, session, when, context.env())?;
+        // The call that follows a point may be journaled within the same millisecond.
+        let last = events::of_session(&context.store, session)?.into_iter().rfind(|entry| entry.time < point.time);
+        Ok(Self {
+            checkpoint: None,
+            checkout: point.checkout().into(),
+            commit: point.head.commit.ok_or(Error::NoCommit)?,
+            branch: point.head.branch.as_ref().and_then(RefName::branch),
+            through: last.map_or(0, |entry| entry.seq).max(session.journal_start),
+            point: Some(point),
+        })
     }
 }
 
@@ -45,10 +89,10 @@ impl<'a> Lanes<'a> {
         Self::at(context, checkout.ok_or_else(|| Error::NoFiles(session.id.clone()))?.top())
     }
 
-    /// The same for a checkpoint, whose checkout may be gone.
-    pub fn of_checkpoint(context: &'a Context, session: &Session, checkpoint: &Checkpoint) -> Result<Self> {
-        let places = [Some(&*checkpoint.checkout), session.repository.as_deref()];
-        Self::at(context, places.into_iter().flatten().find(|place| place.is_dir()).unwrap_or(&checkpoint.checkout))
+    /// The same for a fork's origin, whose checkout may be gone.
+    pub fn of_origin(context: &'a Context, session: &Session, origin: &ForkOrigin<'_>) -> Result<Self> {
+        let places = [Some(&*origin.checkout), session.repository.as_deref()];
+        Self::at(context, places.into_iter().flatten().find(|place| place.is_dir()).unwrap_or(&origin.checkout))
     }
 }
 
@@ -68,10 +112,14 @@ impl Lanes<'_> {
         self.repo.pin(pins.map(|(part, id)| {
             (RefName::new(format!("refs/lanekeeper/checkpoints/{}/{part}", session.id)), Some(id))
         }))?;
+        let point = self.checkpoint_point(session).unwrap_or_else(|error| {
+            self.context.progress.warn_of("the checkpoint has no point, so it lacks ignored files", &error);
+            None
+        });
         let event = Event::new(Kind::Checkpoint, Some(session));
         let seq = Event { message: label.map(str::to_owned), ..event }.record(self.store, &self.policy.config)?;
         let branch = self.repo.current_branch()?;
-        let checkpoint = Checkpoint { seq, label: label.map(events::abridged), files, checkout, branch };
+        let checkpoint = Checkpoint { seq, label: label.map(events::abridged), files, checkout, branch, point };
         record::write(&Checkpoint::path(self.store, &session.id), &checkpoint)?;
         if let Some(lane) = self.lane_of(session)?
             && let Some(_lock) = self.registry.lock_if_free(&lane.name)?
@@ -82,11 +130,16 @@ impl Lanes<'_> {
         Ok(checkpoint)
     }
 
-    /// Makes a session and a lane from `source`'s last checkpoint: both, or after any failure neither.
+    fn checkpoint_point(&self, session: &Session) -> snapshot::Result<Option<SnapshotId>> {
+        let Some(timeline) = Timeline::at(self.store, &session.workspace, self.env) else { return Ok(None) };
+        Ok(timeline.take(Occasion::Checkpoint, None, &session.policy.config.snapshots)?.map(|taken| taken.id))
+    }
+
+    /// Makes a session and a lane from a moment of `source`: both, or after any failure neither.
     pub fn fork(
         &self,
         source: &Session,
-        checkpoint: &Checkpoint,
+        origin: &ForkOrigin<'_>,
         name: Option<LaneName>,
         label: Option<&str>,
     ) -> Result<Forked> {
@@ -107,40 +160,54 @@ impl Lanes<'_> {
             task: source.task(),
             ..CreateOptions::default()
         };
-        let mut lane = self.draft(&name, &options, checkpoint.files.head)?;
-        lane.source =
-            LaneSource { checkout: checkpoint.checkout.clone(), branch: checkpoint.branch.clone(), ..lane.source };
-        lane.target = theirs.as_ref().map_or(checkpoint.branch.clone(), |lane| lane.target.clone()).or(lane.target);
+        let mut lane = self.draft(&name, &options, origin.commit)?;
+        lane.source = LaneSource { checkout: origin.checkout.clone(), branch: origin.branch.clone(), ..lane.source };
+        lane.target = theirs.as_ref().map_or(origin.branch.clone(), |lane| lane.target.clone()).or(lane.target);
         if let Some(theirs) = &theirs {
             self.pass_contracts(theirs, &mut lane)?;
         }
         self.bind_to(&mut lane.pinned, source)?;
 
-        let within = source.workspace.strip_prefix(&*checkpoint.checkout).unwrap_or("".as_ref());
+        let within = source.workspace.strip_prefix(&*origin.checkout).unwrap_or("".as_ref());
         session.workspace = lane.path.join(within).components().as_path().into();
         session.started = lane.created;
         session.parent.clone_from(&source.parent);
         session.agent = source.agent.clone();
         session.repository.clone_from(&source.repository);
         session.lane = Some(lane.binding());
-        session.forked_from = Some(Fork { session: source.id.clone(), through: checkpoint.seq });
+        session.forked_from = Some(Fork { session: source.id.clone(), through: origin.through });
         session.policy.default_to(Mode::WorktreeAuto);
         lane.owner = (&session).into();
         lane.pending_session = Some(Box::new(session.clone()));
 
-        let mut files = checkpoint.files.files();
-        for path in std::mem::take(&mut files.left_out) {
+        let mut files = origin.checkpoint.as_ref().map(|checkpoint| checkpoint.files.files());
+        let left_out = files.as_mut().map(|files| std::mem::take(&mut files.left_out)).unwrap_or_default();
+        let lane = self.build(lane, &self.repo, &Carried { files, point: origin.point.as_ref() })?;
+        for path in left_out.iter().filter(|path| !lane.path.join(path).is_file()) {
             self.context
                 .progress
                 .warn(&format!("{} was too large for the checkpoint, so the fork lacks it", path.display()));
         }
-        self.build(lane, &self.repo, Some(&files))?;
         self.recover(&name)?;
         let entries = events::of_session(self.store, &Session::get(self.store, &session.id)?)?.len();
         let label = label.map(|label| format!(": {label}")).unwrap_or_default();
         let forked = Event::new(Kind::Forked, Some(&session)).saying(format!("from session {}{label}", source.id));
         forked.record(self.store, &self.policy.config)?;
         Ok(Forked { session: session.id, lane: self.get(&name)?, entries })
+    }
+
+    /// Gives a new lane its point's files. After a checkpoint's trees, only ignored files and permissions are left to do.
+    pub(super) fn carry_point(&self, carried: &Carried<'_>, worktree: &Repo) -> Result<()> {
+        let Some(point) = carried.point else { return Ok(()) };
+        let shortfall = point.copy_to(worktree.location(), &self.policy.config.snapshots)?;
+        if !shortfall.problems.is_empty() && carried.files.is_none() {
+            return Err(Error::PointNotCopied(shortfall.problems.join("; ")));
+        }
+        shortfall.problems.iter().for_each(|problem| self.context.progress.warn(problem));
+        if shortfall.left_out.count > 0 {
+            self.context.progress.warn(&format!("the fork lacks {}", shortfall.left_out));
+        }
+        Ok(())
     }
 
     /// The fork that the lane was made for, if nothing has run in it yet.

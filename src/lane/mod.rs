@@ -27,7 +27,7 @@ pub mod stash;
 pub use create::CreateOptions;
 pub use drift::DriftedFile;
 pub use error::{Error, Refusal, Result};
-pub use fork::Checkpoint;
+pub use fork::ForkOrigin;
 pub use integrate::SignOffs;
 pub use lanes::Lanes;
 pub use list::{Overview, Standing, Unmanaged};

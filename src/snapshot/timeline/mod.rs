@@ -5,6 +5,7 @@
 
 mod capture;
 mod changes;
+mod fork;
 mod log;
 mod lookup;
 mod rewind;
@@ -14,6 +15,7 @@ mod thin;
 mod when;
 
 pub use changes::{Change, Period};
+pub use fork::ForkPoint;
 pub use log::Timeline;
 pub use rewind::Rewind;
 pub use take::{Occasion, Taken};
