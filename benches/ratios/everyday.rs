@@ -136,11 +136,9 @@ pub fn new_lanes(world: &World, repository: &str, title: &str, rounds: usize) {
 pub fn snapshot(world: &World) {
     world.repository("large", 20_000);
     let in_session = |repository: &str, words: &[&str]| {
-        let mut command = world.within(repository, world.lanekeeper(&["hook", "claude"]));
+        let mut command = world.tool_call(repository, &words.join(" "));
         command.env("LANEKEEPER_HOME", world.home.join(format!("{repository}-state")));
-        let input = serde_json::json!({ "command": words.join(" ") });
-        let payload = serde_json::json!({ "session_id": repository, "cwd": world.home.join(repository), "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": input });
-        world.feeding(command, &payload.to_string())
+        command
     };
     world.sh(".", "mkdir -p .config/lanekeeper && echo 'mode = \"local-auto\"' > .config/lanekeeper/config.toml");
     let remove = |name: &'static str, repository: &'static str| {

@@ -7,6 +7,7 @@ mod everyday;
 mod generator;
 mod race;
 mod scale;
+mod timeline;
 mod world;
 
 use world::World;
@@ -25,7 +26,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, in_session: true }
 }
 
-const ROWS: [Row; 13] = [
+const ROWS: [Row; 21] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -39,6 +40,14 @@ const ROWS: [Row; 13] = [
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),
     outside("scale-commits", scale::commits),
+    outside("timeline-point-20k", timeline::point::<20_000>),
+    outside("timeline-idle-20k", timeline::idle::<20_000>),
+    outside("timeline-room-20k", timeline::room::<20_000>),
+    outside("timeline-ignored-20k", timeline::ignored::<20_000>),
+    outside("timeline-point-200k", timeline::point::<200_000>),
+    outside("timeline-idle-200k", timeline::idle::<200_000>),
+    outside("timeline-room-200k", timeline::room::<200_000>),
+    outside("timeline-ignored-200k", timeline::ignored::<200_000>),
 ];
 
 fn main() {

@@ -79,17 +79,41 @@ impl World {
 
     /// A packed repository of 2 KB files, a hundred to a folder, named `dN/fN.txt`.
     pub fn repository(&self, name: &str, files: usize) {
+        self.import(name, files, 64);
+    }
+
+    /// The path of such a repository with one line to a file, and no changes. It is kept for the next row and run.
+    pub fn kept_repository(&self, files: usize) -> String {
+        let path = format!("{}/bench-{files}-files", env!("CARGO_TARGET_TMPDIR"));
+        if !Path::new(&path).exists() {
+            self.import("kept", files, 1);
+            fs::rename(self.home.join("kept"), &path).unwrap();
+        }
+        self.sh(&path, "git clean -qfdx && git reset -q --hard && sleep 1 && git status");
+        path
+    }
+
+    fn import(&self, name: &str, files: usize, lines: usize) {
         let mut stream =
             "commit refs/heads/main\ncommitter Dev <dev@example.com> 1700000000 +0000\ndata 6\nStart\n".to_owned();
         let mut random = fastrand::Rng::with_seed(1);
         for file in 0..files {
-            let text: String = (0..64).map(|_| format!("line {:026}\n", random.u32(..))).collect();
+            let text: String = (0..lines).map(|_| format!("line {:026}\n", random.u32(..))).collect();
             writeln!(stream, "M 100644 inline d{}/f{file}.txt\ndata {}\n{text}", file / 100, text.len()).unwrap();
         }
         fs::write(self.home.join("stream"), stream).unwrap();
         self.sh(".", &format!("git init -q {name} && git -C {name} fast-import --quiet < stream && rm stream"));
         // Files as new as their index would all be read again by each status.
         self.sh(name, "git reset -q --hard && sleep 1 && git status && sync");
+    }
+
+    /// The agent hook, asked about a line by a client that works in this repository.
+    pub fn tool_call(&self, repository: &str, line: &str) -> Command {
+        let payload = serde_json::json!({
+            "session_id": repository, "cwd": self.home.join(repository), "hook_event_name": "PreToolUse",
+            "tool_name": "Bash", "tool_input": { "command": line },
+        });
+        self.feeding(self.within(repository, self.lanekeeper(&["hook", "claude"])), &payload.to_string())
     }
 
     /// Gives the command this text on stdin.
