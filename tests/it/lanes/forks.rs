@@ -142,3 +142,18 @@ fn a_fork_cannot_finish_its_sources_rebase() {
     assert_eq!([state(&lane), git(&lane, "branch --show-current")], [&*state(&shop), "lane/a"]);
     lane.sh("git rebase --abort").exits(128);
 }
+
+#[test]
+fn a_fork_has_the_work_in_a_submodule_and_keeps_what_every_lane_is_given() {
+    let shop = Sandbox::new();
+    shop.sh("git init -q ../lib && cd ../lib && echo 1 > f && git add f && git commit -qm one").ok();
+    shop.sh("git -c protocol.file.allow=always submodule -q add ../lib lib").ok();
+    commit(&shop, ".worktreeinclude", ".env\n");
+    shop.sh("git commit -q --allow-empty -m lib && cd lib && echo 2 > f && git commit -qam two && echo 3 > f").ok();
+    let id = shop.agent(&[], "echo $LANEKEEPER_SESSION").ok().text();
+    shop.write(".env", "later").write("lib/f", "later");
+    fork(&shop, &id, "a", &["--at", "start"]).ok();
+    let lane = shop.at("../shop.lanes/a");
+    assert_eq!([lane.read("lib/f"), lane.read(".env"), shop.read("lib/f")], ["3\n", "later", "later"]);
+    assert_eq!(git(&lane, "-C lib log -1 --format=%s"), "two");
+}
