@@ -5,6 +5,7 @@
 use std::num::NonZero;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use gix::index::entry::stat::{Options, Time};
@@ -50,25 +51,37 @@ pub(super) fn preload<'a>(index: &'a State, prefix: &[u8], top: &Path, options: 
         };
         (share.iter().filter(is_suspect).collect::<Vec<_>>(), folders.seen)
     };
-    let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
-    let share = if entries.len() > ENTRIES_PER_THREAD { entries.len().div_ceil(cores()) } else { 0 };
-    let (found, modes) = std::thread::scope(|scope| {
-        let mut shares = entries.chunks(share.max(ENTRIES_PER_THREAD));
-        let own = shares.next().unwrap_or_default();
-        let workers: Vec<_> = shares.map(|share| scope.spawn(|| sift(share))).collect();
-        let (mut found, mut modes) = sift(own);
-        for (more, seen) in workers.into_iter().map(|worker| worker.join().expect("a panic ends the process")) {
+    let sifted =
+        in_shares(entries, ENTRIES_PER_THREAD, sift).into_iter().reduce(|(mut found, mut modes), (more, seen)| {
             found.extend(more);
             modes.extend(seen);
-        }
-        (found, modes)
-    });
+            (found, modes)
+        });
+    let (found, modes) = sifted.unwrap_or_default();
     let mut suspects = State::new(index.object_hash());
     suspects.set_timestamp(index.timestamp());
     for entry in found {
         suspects.dangerously_push_entry(entry.stat, entry.id, entry.flags, entry.mode, entry.path(index));
     }
     Preload { suspects, modes }
+}
+
+/// Divides the items among the cores, `least` or more to each. The results are in the items' order.
+pub(super) fn in_shares<'a, T: Sync, R: Send>(
+    items: &'a [T],
+    least: usize,
+    work: impl Fn(&'a [T]) -> R + Sync,
+) -> Vec<R> {
+    // Asking reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+    let share = if items.len() > least { items.len().div_ceil(*CORES) } else { 0 };
+    std::thread::scope(|scope| {
+        let mut shares = items.chunks(share.max(least));
+        let own = shares.next().unwrap_or_default();
+        let workers: Vec<_> = shares.map(|share| scope.spawn(|| work(share))).collect();
+        let others = workers.into_iter().map(|worker| worker.join().expect("a panic ends the process"));
+        [work(own)].into_iter().chain(others).collect()
+    })
 }
 
 /// The folders on the way to the last file, each with its name.

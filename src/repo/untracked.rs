@@ -1,6 +1,6 @@
 //! What is in a checkout and not in its index.
 
-use std::fs;
+use std::fs::{self, FileType};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -13,8 +13,13 @@ use super::error::{Doing, Result};
 use super::index::Index;
 use super::names::{name_of, path_of};
 use super::pathspec::Paths;
+use super::preload::in_shares;
 use super::repository::Repo;
 use crate::sys::fs::{failed, is_absent};
+
+const FOLDERS_AT_ONCE: usize = 1024;
+/// With fewer, starting a thread costs more than it saves.
+const FOLDERS_PER_THREAD: usize = 16;
 
 /// Which ignored files are wanted.
 pub enum Untracked<'a> {
@@ -59,27 +64,42 @@ impl Repo {
         let (top, mut scope, mut ignores) = (self.work_dir()?, self.scope(paths)?, self.ignores(index)?);
         let disk = self.gix.filesystem_options().doing("read the file system's settings")?;
         let folded = disk.ignore_case.then(|| index.0.prepare_icase_backing());
-        let mut folders = vec![Vec::new()];
-        while let Some(prefix) = folders.pop() {
-            let folder = top.join(path_of(&prefix));
+        let list = |prefix: &BString| -> Result<Vec<(BString, FileType)>> {
+            let folder = top.join(path_of(prefix));
             let entries = match fs::read_dir(&folder) {
                 // git cannot see into it either.
-                Err(error) if is_absent(&error) || error.kind() == ErrorKind::PermissionDenied => continue,
+                Err(error) if is_absent(&error) || error.kind() == ErrorKind::PermissionDenied => return Ok(Vec::new()),
                 entries => entries.map_err(failed("list", &folder))?,
             };
+            let below = index.0.prefixed_entries(prefix.as_bstr()).unwrap_or_default();
+            let (mut name, mut found) = (prefix.clone(), Vec::new());
             for entry in entries {
                 let (own, on_disk) =
                     entry.and_then(|it| Ok((it.file_name(), it.file_type()?))).map_err(failed("list", &folder))?;
                 let own = if disk.precompose_unicode { precompose_os_string(own.into()) } else { own.into() };
-                let name = BString::from([&prefix[..], own.as_bytes()].concat());
-                let (is_folder, path) = (on_disk.is_dir(), name.as_bstr());
+                name.truncate(prefix.len());
+                name.extend_from_slice(own.as_bytes());
                 let tracked = match &folded {
-                    Some(lookup) => index.0.entry_by_path_icase(path, true, lookup),
-                    None => index.0.entry_range(path).map(|range| index.0.entry(range.start)),
+                    Some(lookup) => index.0.entry_by_path_icase(name.as_bstr(), true, lookup),
+                    None => {
+                        let at = below.partition_point(|it| it.path(&index.0) < name.as_bstr());
+                        below.get(at).filter(|it| it.path(&index.0) == name)
+                    }
                 };
-                if own.as_bytes() == b".git" || tracked.is_some_and(|it| !is_folder || it.mode.is_submodule()) {
-                    continue;
+                if own.as_bytes() != b".git" && tracked.is_none_or(|it| on_disk.is_dir() && !it.mode.is_submodule()) {
+                    found.push((name.clone(), on_disk));
                 }
+            }
+            Ok(found)
+        };
+        let mut folders = vec![BString::default()];
+        while !folders.is_empty() {
+            // Listing is most of the work, so many folders are listed at once.
+            let batch = folders.split_off(folders.len().saturating_sub(FOLDERS_AT_ONCE));
+            let listed =
+                in_shares(&batch, FOLDERS_PER_THREAD, |share| share.iter().map(list).collect::<Result<Vec<_>>>());
+            for (name, on_disk) in listed.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().flatten() {
+                let (is_folder, path) = (on_disk.is_dir(), name.as_bstr());
                 let holds_tracked = || match &folded {
                     Some(lookup) => index.0.path_is_directory_icase(path, true, lookup),
                     None => index.0.path_is_directory(path),
@@ -87,7 +107,7 @@ impl Repo {
                 let kind = match is_folder {
                     true if !scope.may_enter(&name) => continue,
                     true if holds_tracked() => None,
-                    true if gix::discover::is_git(&folder.join(&own).join(".git")).is_ok() => {
+                    true if gix::discover::is_git(&top.join(path_of(path)).join(".git")).is_ok() => {
                         Some(UntrackedKind::Repository)
                     }
                     true => Some(UntrackedKind::Folder),
@@ -103,7 +123,7 @@ impl Repo {
                     None => true,
                 };
                 if enters && matches!(kind, None | Some(UntrackedKind::Folder)) {
-                    folders.push([&name[..], b"/"].concat());
+                    folders.push([&name[..], b"/"].concat().into());
                 }
             }
         }
