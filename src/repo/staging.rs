@@ -1,6 +1,7 @@
 //! Writing the index, which git does: single entries of the real one, or a copy of it.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::fs::File;
 use std::path::PathBuf;
 

@@ -49,13 +49,14 @@ impl Context {
     pub fn undo(&self, snapshot: &Snapshot, only: &[PathBuf]) -> Result<Undone> {
         let (session, settings) = (self.session()?, self.snapshot_settings());
         let (command, id) = (format!("lanekeeper undo {}", snapshot.id), session.as_ref().map(|it| &it.id));
-        if let Some(timeline) = Timeline::at(&self.store, &snapshot.checkout, self.env()).filter(Timeline::exists) {
-            // All that is replaced goes in a snapshot, so the undo is safe without this.
-            let _ = timeline.take(Occasion::Program(&command), id, &settings);
-        }
+        let timeline = Timeline::at(&self.store, &snapshot.checkout, self.env()).filter(Timeline::exists);
+        // All that is replaced goes in a snapshot, so the undo is safe without these points.
+        let take_point = |occasion| timeline.iter().for_each(|timeline| _ = timeline.take(occasion, id, &settings));
+        take_point(Occasion::Program(&command));
         let cause = Cause { command: &command, session: id, checkout: &snapshot.checkout };
         let undone =
             Undo::new(snapshot, only, &SnapshotStore::of(&self.store), self.env())?.apply(&cause, &settings)?;
+        take_point(Occasion::Meanwhile);
         self.record(Event {
             command: Some(command),
             snapshot: Some(snapshot.id.to_string()),

@@ -15,8 +15,8 @@ pub const TICK: Duration = Duration::from_secs(2);
 /// After a look, it rests for this many times as long: with no sign of a change, and with one.
 const IDLE_REST: u32 = 400;
 const BUSY_REST: u32 = 10;
-/// Where idle looks would be further apart than this, the kernel is asked for signs.
-const LONGEST_UNWATCHED: Duration = Duration::from_secs(4);
+/// For a change to be noticed. Where idle looks would be further apart, the kernel is asked for signs.
+const LONGEST_WAIT: Duration = Duration::from_secs(4);
 
 pub struct Recorder<'a> {
     context: &'a Context,
@@ -44,10 +44,14 @@ impl<'a> Recorder<'a> {
             cost: Duration::ZERO,
             latest: None,
             watch: None,
-            may_have_changed: true,
+            may_have_changed: false,
             has_failed: false,
         };
-        let left_out = recorder.look(Occasion::Program(command)).map(|taken| taken.left_out);
+        let (latest, left_out) = recorder.look(Occasion::Program(command)).map(|it| (it.id, it.left_out)).unzip();
+        recorder.latest = latest;
+        recorder.watch_folders();
+        // The agent has yet to start. With no watch, a second look finds out what one costs with nothing to copy.
+        recorder.may_have_changed = recorder.watch.is_none();
         if let Some(left_out) = left_out.filter(|names| names.count > 0 && session.parent.is_none()) {
             context.progress.note(&format!("lanekeeper: the timeline leaves out {left_out}."));
         }
@@ -56,13 +60,14 @@ impl<'a> Recorder<'a> {
 
     pub fn tick(&mut self) {
         self.may_have_changed |= self.watch.as_mut().is_some_and(|(watch, _)| watch.has_changed());
-        let rest = self.cost * if self.may_have_changed { BUSY_REST } else { IDLE_REST };
+        let rest =
+            if self.may_have_changed { (self.cost * BUSY_REST).min(LONGEST_WAIT) } else { self.cost * IDLE_REST };
         if self.last_look.elapsed() < rest {
             return;
         }
         self.may_have_changed = false;
         let latest = self.look(Occasion::Meanwhile).map(|taken| taken.id);
-        if latest != self.latest && self.cost * IDLE_REST > LONGEST_UNWATCHED {
+        if latest != self.latest {
             self.watch_folders();
         }
         self.latest = latest;
@@ -74,7 +79,8 @@ impl<'a> Recorder<'a> {
 
     /// A new folder may have been written in before it was watched.
     fn watch_folders(&mut self) {
-        let Ok(folders) = self.timeline.folders() else { return };
+        let is_needed = self.cost * IDLE_REST > LONGEST_WAIT;
+        let Some(Ok(folders)) = is_needed.then(|| self.timeline.folders()) else { return };
         if self.watch.as_ref().is_none_or(|(_, watched)| *watched != folders) {
             self.watch = Watch::new(folders.iter().map(|folder| &**folder)).ok().map(|watch| (watch, folders));
             self.may_have_changed = self.watch.is_some();

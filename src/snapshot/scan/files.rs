@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::checkout::{FileStanding, ScannedCheckout};
 use super::scanner::{Found, LossScanner};
-use crate::repo::Location;
+use crate::repo::{Location, RefName, path_of};
 use crate::rules;
 use crate::snapshot::losses::{self, LossKind};
 use crate::snapshot::model::{PathState, Role, Weight};
@@ -134,6 +134,8 @@ impl LossScanner<'_> {
 
     fn file_on(&mut self, path: &Path, found: &Metadata, container: &Container, root: &Path) -> Result<()> {
         match container {
+            // A running session's ref must not come back after it has ended.
+            Container::GitFolder if path.ends_with(path_of(RefName::latest_point().bytes())) => Ok(()),
             Container::Checkout(checkout) if !path.ends_with(".git") => {
                 // Where git fails to answer, a copy still serves.
                 match checkout.standing(path, root).unwrap_or(FileStanding::Unknown) {

@@ -9,7 +9,7 @@ use super::state::GIT_FOLDER;
 use super::when::When;
 use crate::policy::settings::Snapshots;
 use crate::repo::Location;
-use crate::snapshot::losses::Names;
+use crate::snapshot::losses::{Names, Need};
 use crate::snapshot::model::{Head, PathState, SnapshotId};
 use crate::snapshot::storage::SnapshotStore;
 use crate::snapshot::{Error, Result, Undo};
@@ -76,14 +76,15 @@ impl<'a> ForkPoint<'a> {
             path.ancestors().any(|above| within(above) && REBASE_FILES.iter().any(|name| above.ends_with(name)))
         };
         if snapshot.files.iter().any(|file| is_of_rebase(&file.path)) {
-            snapshot.at_risk.leave_out(GIT_FOLDER, "the rebase that was under way");
+            snapshot.at_risk.leave_out(Need::Required, GIT_FOLDER, "the rebase that was under way");
         }
         snapshot.files.retain(|file| {
             let stays = file.state == PathState::Absent && file.path.strip_prefix(target.top()).is_ok_and(is_given);
             !stays && !is_of_rebase(&file.path)
         });
+        let left_out = std::mem::take(&mut snapshot.at_risk.uncovered);
         let problems = Undo::new(&snapshot, &[], &target.storage, env)?.apply_to_new_checkout()?.problems;
-        Ok(Shortfall { left_out: snapshot.at_risk.uncovered, problems })
+        Ok(Shortfall { left_out, problems })
     }
 }
 

@@ -1,10 +1,11 @@
 //! What a state has at any path, with HEAD filling in what it does not list.
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 
 use super::state::{Held, State};
 use crate::repo::{History, ObjectId, Paths, Repo, Version, name_of, path_of};
@@ -63,11 +64,14 @@ impl<'a> Lookup<'a> {
                 Some(folder) if folder.is_folder() => folder.id,
                 Some(_) => return Ok(None),
             };
-            if !trees.contains_key(&id) {
-                let tree = if found.is_none() { self.repo.tree_of(id)? } else { id };
-                trees.insert(id, self.history.entries(tree)?.into_iter().collect());
-            }
-            let Some(entry) = trees[&id].get(name_of(Path::new(part)).as_bstr()) else { return Ok(None) };
+            let entries = match trees.entry(id) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => {
+                    let tree = if found.is_none() { self.repo.tree_of(id)? } else { id };
+                    new.insert(self.history.entries(tree)?.into_iter().collect())
+                }
+            };
+            let Some(entry) = entries.get(name_of(Path::new(part))) else { return Ok(None) };
             found = Some(*entry);
         }
         Ok(found)

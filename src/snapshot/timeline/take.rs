@@ -15,7 +15,7 @@ use crate::snapshot::contents::{self, Content};
 use crate::snapshot::losses::Names;
 use crate::snapshot::model::SnapshotId;
 use crate::snapshot::scan::ScannedCheckout;
-use crate::snapshot::{Result, prune};
+use crate::snapshot::{Error, Result, prune};
 use crate::store::{Lock, RawPath, Record, SessionId, Timestamp, record};
 
 /// The most history that is copied when HEAD leaves it. Beyond that, git's reflog has to do.
@@ -89,17 +89,19 @@ impl Timeline<'_> {
         settings: &Snapshots,
     ) -> Result<Option<Taken>> {
         let is_hooks = |next: Next| next.is_from_hook && next.call.is_some_and(|call| call.session.as_ref() == session);
-        if !settings.timeline || matches!(occasion, Occasion::Line(_)) && is_hooks(self.next()) {
+        let is_gone = !self.location.git_dir.exists() || !self.top().exists();
+        if !settings.timeline || is_gone || matches!(occasion, Occasion::Line(_)) && is_hooks(self.next()) {
             return Ok(None);
         }
         let recent = self.storage.recent()?;
         let savings = recent.share()?;
-        let (taken, is_pruning_due) = self.take_alone(occasion, session, settings)?;
-        if is_pruning_due {
+        let taken = self.take_alone(occasion, session, settings);
+        // Half a point must not be what keeps a disk full.
+        if matches!(taken, Ok((_, Pruning::Due)) | Err(Error::Store(_))) {
             // The point stands whether or not the housekeeping works.
             let _ = prune::if_idle(&self.storage, &recent, savings.last(), settings);
         }
-        Ok(Some(taken))
+        Ok(Some(taken?.0))
     }
 
     fn take_alone(
@@ -107,7 +109,7 @@ impl Timeline<'_> {
         occasion: Occasion<'_>,
         session: Option<&SessionId>,
         settings: &Snapshots,
-    ) -> Result<(Taken, bool)> {
+    ) -> Result<(Taken, Pruning)> {
         let _lock = Lock::wait(&self.log.folder.join("lock"))?;
         let (checkout, mut cache, next) = (self.open()?, self.cache()?, self.next());
         let earlier = cache.take_captured();
@@ -165,11 +167,12 @@ impl Timeline<'_> {
             };
             self.put("cache.json", &cache)?;
         }
-        if session.is_some() {
+        // A person's command leaves no ref where there was none.
+        if session.is_some() || checkout.repo().target_of(&RefName::latest_point()).is_ok_and(|pin| pin.is_some()) {
             pin(checkout.repo(), now.state.head.commit.filter(|_| occasion != Occasion::End));
         }
         self.expect(occasion, session, &next)?;
-        Ok((taken, is_pruning_due))
+        Ok((taken, if is_pruning_due { Pruning::Due } else { Pruning::NotYet }))
     }
 
     /// The present state, for comparing. It stores nothing.
@@ -262,6 +265,11 @@ impl Timeline<'_> {
     fn put(&self, name: &str, value: &impl Record) -> Result<()> {
         Ok(contents::put(&self.log.folder, name, &record::encode(&self.log.folder, value)?)?)
     }
+}
+
+enum Pruning {
+    Due,
+    NotYet,
 }
 
 enum Copying {

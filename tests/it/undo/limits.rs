@@ -8,13 +8,20 @@ fn contents(sandbox: &Sandbox) -> Vec<u64> {
     stored.flatten().filter_map(|entry| Some(entry.metadata().ok()?.len())).collect()
 }
 
+/// Points would hold the same files first.
+fn without_points() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.user_config("snapshots.timeline = false");
+    sandbox
+}
+
 fn sparse_file(sandbox: &Sandbox, name: &str, size: u64) {
     fs::File::create(sandbox.path(name)).unwrap().set_len(size).unwrap();
 }
 
 #[test]
 fn a_huge_file_is_uncovered_and_nothing_is_written() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_points();
     sparse_file(&sandbox, "big.dat", 12 << 30);
     for discard in ["git clean -fd", "rm big.dat"] {
         sandbox.agent(LOCAL_AUTO, discard).exits(126).says("no snapshot covers big.dat (12.0 GiB, past the cap");
@@ -71,7 +78,7 @@ fn a_door_that_cannot_write_relies_on_what_an_earlier_one_saved() {
 
 #[test]
 fn a_save_that_finds_no_room_stops_the_command() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_points();
     sandbox.write("small", "small").write("large", vec![7; 3 << 20]);
     let before = state(&sandbox);
     // A limit on the size of files fails a write as a full disk does, and needs no privilege.
@@ -83,7 +90,7 @@ fn a_save_that_finds_no_room_stops_the_command() {
 
 #[test]
 fn a_save_that_is_killed_leaves_the_files_and_a_usable_store() {
-    let sandbox = Sandbox::new();
+    let sandbox = without_points();
     sandbox.write("notes", "mine");
     sparse_file(&sandbox, "large", 200 << 20);
     let script = "echo $$ > ../pid; exec rm notes large";
@@ -144,4 +151,33 @@ fn saves_that_race_with_each_other_and_with_pruning_all_hold() {
         sandbox.lk(&["undo", "--yes", &format!("f{n}")]).ok();
         assert_eq!(sandbox.read(format!("f{n}")), format!("{n}\n"));
     }
+}
+
+#[test]
+fn a_point_that_finds_no_room_leaves_nothing_and_stops_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a-small", "small").write("large", vec![7; 3 << 20]);
+    let before = state(&sandbox);
+    sandbox.sh("trap '' XFSZ; ulimit -f 512; lanekeeper run -- true").ok().says("no point was taken");
+    assert_state(&sandbox, &before, "after a failed point");
+    assert!(contents(&sandbox).is_empty() && points(&sandbox).is_empty());
+    sandbox.agent(&[], ": > large").ok();
+    sandbox.lk(&["undo", "--yes", "--to", "start"]).ok();
+    assert_state(&sandbox, &before, "once there is room");
+}
+
+#[test]
+fn a_point_that_is_killed_leaves_the_files_and_a_usable_store() {
+    let sandbox = Sandbox::new();
+    sparse_file(&sandbox, "large", 200 << 20);
+    let mut run = sandbox.command(BINARY).args(["run", "--", "true"]).spawn().unwrap();
+    eventually("the copy begins", || !contents(&sandbox).is_empty());
+    run.kill().unwrap();
+    assert!(!run.wait().unwrap().success());
+
+    assert_eq!(fs::metadata(sandbox.path("large")).unwrap().len(), 200 << 20);
+    sandbox.write("notes", "mine").sh("rm large").ok();
+    sandbox.agent(&[], ": > notes").ok();
+    sandbox.lk(&["undo", "--yes", "--to", "start"]).ok();
+    assert_eq!(sandbox.read("notes"), "mine");
 }

@@ -67,14 +67,13 @@ fn snapshots(sandbox: &Sandbox) -> Vec<serde_json::Value> {
 }
 
 /// Shows a shell line to a client's hook, which lets it through.
-fn tool_call(sandbox: &Sandbox, line: &str) -> Output {
+fn tool_call(sandbox: &Sandbox, line: &str) {
     let payload = serde_json::json!({
         "session_id": "one", "hook_event_name": "PreToolUse", "cwd": sandbox.cwd, "tool_name": "Bash",
         "tool_input": { "command": line },
     });
     let answer = Output::with_input(sandbox.command(BINARY).args(["hook", "claude"]), payload.to_string());
-    assert_eq!(answer.ok().stdout, "");
-    answer
+    assert_eq!((&*answer.ok().stdout, &*answer.stderr), ("", ""));
 }
 
 /// Newest first.

@@ -18,6 +18,7 @@ const SEQUENCES: usize = 20;
 /// Few, so that files, folders and links keep taking each other's places. `.keys` and `logs` are ignored.
 const NAMES: [&[u8]; 10] = [b"a", b"b", b"src", b"lib.rs", b"d e", b"-x\n", b"\xff\xfe", b".keys", b"logs", b"x.crlf"];
 
+const FORGET: &str = "reflog expire --expire=now --all && git gc -q --prune=now";
 const GIT: [&str; 27] = [
     "add -A",
     "add -A",
@@ -45,7 +46,7 @@ const GIT: [&str; 27] = [
     "rebase -q other",
     "cherry-pick other",
     "branch -qD side",
-    "reflog expire --expire=now --all && git gc -q --prune=now",
+    FORGET,
 ];
 
 struct Mess {
@@ -133,7 +134,7 @@ impl Mess {
     fn sequence(&mut self, name: &str) {
         let mut points = Vec::new();
         for _ in 0..self.rng.usize(1..=3) {
-            assert_eq!(tool_call(&self.shop, "./unseen").stderr, "", "{name}");
+            tool_call(&self.shop, "./unseen");
             let id = self.shop.lk(&["timeline", "-n1", "--json"]).ok().json()[0]["id"].as_str().unwrap().to_owned();
             self.story.push(format!("point {id}"));
             points.push((id, self.state()));
@@ -141,6 +142,9 @@ impl Mess {
         }
         self.rng.shuffle(&mut points);
         for (id, expected) in points {
+            if self.rng.u8(0..16) == 0 {
+                self.shop.sh(&format!("git {FORGET}"));
+            }
             self.story.push(format!("undo --to {id}"));
             let (undone, found) = (self.shop.lk(&["undo", "--yes", "--to", &id]), self.state());
             let only =
