@@ -62,7 +62,9 @@ impl Repo {
 
     /// Returns a function that gives the bytes which a checkout writes for a blob, unless they are the blob's own.
     pub fn converter(&self, index: &Index) -> Result<impl FnMut(&BStr, ObjectId) -> Result<Option<Vec<u8>>>> {
-        let (mut stack, mut conversions) = (self.attribute_stack(index)?, self.conversions()?);
+        // As in a checkout, the index's attributes count. The folders on the way may not be there.
+        let stack = self.gix.attributes_only(&index.0, Source::IdMapping).doing("read the attributes")?;
+        let (mut stack, mut conversions) = (stack.detach(), self.conversions()?);
         Ok(move |name: &BStr, id| {
             if self.has_filter(&mut stack, name, "smudge")? {
                 return self.blob_as_file(id, path_of(name)).map(Some);
