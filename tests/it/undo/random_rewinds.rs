@@ -143,7 +143,7 @@ impl Mess {
         self.rng.shuffle(&mut points);
         for (id, expected) in points {
             if self.rng.u8(0..16) == 0 {
-                self.shop.sh(&format!("git {FORGET}"));
+                _ = self.shop.sh(&format!("git {FORGET}"));
             }
             self.story.push(format!("undo --to {id}"));
             let (undone, found) = (self.shop.lk(&["undo", "--yes", "--to", &id]), self.state());

@@ -92,7 +92,7 @@ impl Git<'_, '_, '_> {
     fn matches_otherwise(&self) -> bool {
         let keys = "core.excludesfile core.ignorecase core.precomposeunicode include.path";
         self.line.options.iter().any(|option| option.starts_with(b"--") && option.ends_with(b"-pathspecs"))
-            || self.line.config.iter().any(|(key, _)| listed(keys, &key.to_ascii_lowercase()))
+            || self.line.config.iter().any(|(key, _)| listed(keys, key.to_ascii_lowercase()))
     }
 
     /// Whether a revision means now what it will when git runs. `@{-1}` does not, once the line has switched branches.
