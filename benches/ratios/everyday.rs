@@ -19,10 +19,15 @@ pub fn shim(world: &World) {
 }
 
 pub fn agent_hook(world: &World) {
+    allowing(world, "a tier 0 line", "git status && git diff 2>&1 | tail -5");
+    allowing(world, "a tier 1 line, with its point", "git status && cargo test 2>&1 | tail -5");
+}
+
+fn allowing(world: &World, title: &str, line: &str) {
     let payload = serde_json::json!({
         "session_id": "bench", "transcript_path": "/dev/null", "cwd": world.home.join("small"), "permission_mode": "default",
         "hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_use_id": "call",
-        "tool_input": { "command": "git status && cargo test 2>&1 | tail -5" },
+        "tool_input": { "command": line },
     });
     let payload = &payload.to_string();
     if world.find("termaxa").is_some() {
@@ -36,7 +41,7 @@ pub fn agent_hook(world: &World) {
         runner("lanekeeper", |_| world.feeding(world.guarded("lanekeeper", &["hook", "claude"]), payload)),
     ];
     let peers = [("termaxa", "hook"), ("nah", "_claude-hook")].into_iter().filter_map(peer);
-    race("Agent hook, allowing a line", 1000, sides.into_iter().chain(peers));
+    race(&format!("Agent hook, allowing {title}"), 1000, sides.into_iter().chain(peers));
 }
 
 pub fn commit(world: &World) {
@@ -140,7 +145,11 @@ pub fn snapshot(world: &World) {
         command.env("LANEKEEPER_HOME", world.home.join(format!("{repository}-state")));
         command
     };
-    world.sh(".", "mkdir -p .config/lanekeeper && echo 'mode = \"local-auto\"' > .config/lanekeeper/config.toml");
+    world.sh(".", "mkdir -p .config/lanekeeper");
+    // Points have rows of their own. A release that has none does not know the key.
+    let has_points = world.sh(".", "\"$BENCH_BINARY\" --help").contains("timeline");
+    let config = ["mode = 'local-auto'\n", if has_points { "snapshots.timeline = false\n" } else { "" }].concat();
+    fs::write(world.home.join(".config/lanekeeper/config.toml"), config).unwrap();
     let remove = |name: &'static str, repository: &'static str| {
         runner(name, move |round| {
             fs::write(world.home.join(repository).join("d0/f0.txt"), round.to_string()).unwrap();

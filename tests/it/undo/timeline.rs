@@ -60,7 +60,7 @@ fn a_codemod_is_taken_back_and_so_is_that() {
 #[test]
 fn a_client_with_only_the_hook_gets_a_point_before_each_call_that_may_write() {
     let shop = edited_shop();
-    tool_call(&shop, "ls");
+    tool_call(&shop, "ls; lanekeeper timeline");
     assert!(points(&shop).is_empty());
     for line in ["./changes-nothing", "../codemod"] {
         tool_call(&shop, line);
