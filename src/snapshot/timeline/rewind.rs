@@ -76,7 +76,10 @@ impl Timeline<'_> {
         snapshot.files.sort_by(|one, other| one.path.cmp(&other.path));
         let unknown = then.files.iter().filter(|(_, held)| matches!(held, Held::Passed | Held::LeftOut(_)));
         let unknown = unknown.map(|(name, _)| target.top().join(name)).collect();
-        Ok(Rewind { snapshot, left_out: then.left_out(), unknown })
+        // What has been made since, and is too large to save, stays as well.
+        let mut staying = now;
+        staying.files.extend(then.files.clone());
+        Ok(Rewind { snapshot, left_out: staying.left_out(), unknown })
     }
 
     /// The newest point in which a file at or below these paths differs from the present, with only those files.

@@ -147,12 +147,15 @@ fn what_is_too_large_is_named_and_left_alone() {
     shop.write(".git/info/exclude", "data/\n*.bin\n").write("target/debug/app", "built");
     (0..1100).for_each(|at| _ = shop.write(format!("data/{at}"), "row"));
     fs::File::create(shop.path("model.bin")).unwrap().set_len(50 << 30).unwrap();
-    let ran = shop.agent(&[], "echo new > data/new; echo new > target/new; : > .gitignore; echo x > notes");
+    let ran = shop.agent(
+        &[],
+        "echo new > data/new; echo new > target/new; : > .gitignore; echo x > notes; truncate -s 1G new.bin",
+    );
     ran.ok().says("leaves out data (ignored, and over 1000 files), model.bin (ignored, and over 4.0 MiB).");
     shop.lk(&["timeline"]).ok().says("Left out: data");
     rewind(&shop, &["start", "data/1"]).exits(2).says("does not hold data/1");
-    rewind(&shop, &["start"]).ok().says("It leaves out data");
-    assert!(["data/new", "target/new", "model.bin"].iter().all(|name| shop.path(name).exists()));
+    rewind(&shop, &["start"]).ok().says("It leaves out data").says("new.bin");
+    assert!(["data/new", "target/new", "model.bin", "new.bin"].iter().all(|name| shop.path(name).exists()));
     assert!(!shop.path("notes").exists() && stored_bytes(&shop) < 10_000);
 }
 
