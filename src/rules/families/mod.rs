@@ -24,6 +24,7 @@ pub mod network;
 pub mod own;
 pub mod packages;
 pub mod permissions;
+pub mod processes;
 pub mod readers;
 pub mod runners;
 pub mod secrets;

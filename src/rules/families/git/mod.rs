@@ -6,6 +6,7 @@ mod dispatch;
 mod files;
 mod push;
 mod refs;
+mod remotes;
 mod run;
 pub mod table;
 
