@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::{Context, Exit, explain, ui};
 use crate::gate::{Gate, Operation};
-use crate::policy::{Decision, Layer, Mode, Verdict};
+use crate::policy::{Allowance, Decision, Layer, Mode, Verdict};
 use crate::rules::{self, Tier};
 use crate::snapshot::Coverage;
 
@@ -32,14 +32,23 @@ pub struct Args {
 }
 
 /// The flags that say what may run.
-#[derive(Clone, Copy, clap::Args)]
+#[derive(clap::Args)]
 pub struct Authority {
     /// suggest, safe, local-auto, worktree-auto, allow-all-local, allow-all or ci
     #[arg(long)]
-    pub mode: Option<Mode>,
+    mode: Option<Mode>,
     /// The highest tier that runs without asking, from 0 to 3
     #[arg(long, value_name = "N")]
-    pub tier: Option<Tier>,
+    tier: Option<Tier>,
+    /// Work that runs without asking: feature-branches, pull-requests or containers
+    #[arg(long, value_name = "NAME[,NAME]", value_delimiter = ',')]
+    allow: Vec<Allowance>,
+}
+
+impl Authority {
+    pub fn layer(&self) -> Layer {
+        Layer::authority(self.mode, self.tier, &self.allow)
+    }
 }
 
 #[derive(Serialize)]
@@ -50,7 +59,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let gate = context.gate_with(Layer::flags(args.authority.mode, args.authority.tier, None, None))?;
+    let gate = context.gate_with(args.authority.layer())?;
     if args.batch {
         return batch(&gate);
     }

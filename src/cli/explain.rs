@@ -77,6 +77,7 @@ fn details(assessment: &Assessment, mut findings: Vec<&Finding>) -> String {
             ("step", (finding.command != assessment.command).then(|| command(&finding.command))),
             ("reason", Some(format!("{}{detail} [{}]", finding.reason, finding.rule))),
             ("policy", finding.objection.as_ref().map(ToString::to_string)),
+            ("allowed", allowed(finding)),
             ("safer", finding.safer.clone().filter(|_| finding.decision != Decision::Allow)),
         ];
         for line in about.into_iter().filter_map(|(label, value)| Some((label, value?))) {
@@ -88,6 +89,18 @@ fn details(assessment: &Assessment, mut findings: Vec<&Finding>) -> String {
     let more = findings.len().checked_sub(MOST_FINDINGS).filter(|more| *more > 0);
     let ends = [("and", more.map(|more| format!("{more} more findings"))), ("at risk", assessment.loss())];
     ui::fields(lines.into_iter().map(|(label, value)| (label, Some(value))).chain(ends))
+}
+
+/// What lets a finding run unasked, or would.
+fn allowed(finding: &Finding) -> Option<String> {
+    Some(match (&finding.grant, finding.allowance, finding.decision) {
+        (Some(grant), ..) => format!("by the standing grant {grant}"),
+        (None, allowance, Decision::Allow) => format!("by the allowance {}", allowance?),
+        (None, allowance, _) => format!(
+            "unasked with the allowance {0}, which a person gives with `run --allow {0}` or `approve ID --always`",
+            allowance?
+        ),
+    })
 }
 
 fn command(command: &str) -> String {

@@ -18,6 +18,7 @@ use crate::store::lanes::LaneName;
 #[command(after_help = "Examples:
   lanekeeper run -- claude
   lanekeeper run --lane fix-auth --task AUTH-12 -- codex
+  lanekeeper run --lane fix-auth --allow feature-branches,pull-requests -- claude
   lanekeeper run --mode ci --contract release.toml -- ./agent.sh")]
 pub struct Args {
     /// Work in this lane, which is made or resumed
@@ -59,12 +60,12 @@ impl Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (mission, task) = (args.mission.as_deref(), args.task.as_deref());
     let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
-    let flags = Layer::flags(args.authority.mode, args.authority.tier, mission, task);
+    let flags = [args.authority.layer(), Layer::purpose(mission, task)];
     let launch = Launch {
         context,
         program: args.command[0].as_ref(),
         arguments: &args.command[1..],
-        layers: &contract.iter().cloned().chain([flags]).collect::<Vec<_>>(),
+        layers: &contract.iter().cloned().chain(flags).collect::<Vec<_>>(),
         agent: Identity { name: args.agent, role: args.role, model: args.model },
     };
     let Some(name) = &args.lane else {

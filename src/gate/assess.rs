@@ -71,7 +71,7 @@ impl Gate {
         let mut analysis = operation.read(world);
         in_hook::excuse_routine(&mut analysis, &self.peer);
         let unreviewed = if let Operation::Unreviewed(_, why) = operation { Some(*why) } else { None };
-        let facts = placement::facts(&analysis, unreviewed, &self.session, &self.store, &self.peer.env)?;
+        let facts = placement::facts(&analysis, unreviewed, &self.session, &self.store, &self.peer.env, world)?;
         Ok((analysis, facts))
     }
 

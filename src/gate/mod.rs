@@ -2,6 +2,7 @@
 
 mod admit;
 pub mod agent_hook;
+mod allowance;
 mod assess;
 mod assessment;
 mod client_process;
@@ -17,6 +18,7 @@ mod push_seals;
 pub mod shim;
 mod stopped;
 mod store_access;
+mod user_rules;
 pub mod world;
 
 pub use admit::{Ask, GateRequest, IN_CALL_VARIABLE, Outcome, Recourse, Saved, Stop};

@@ -6,10 +6,11 @@ use std::path::Path;
 
 use bstr::{BStr, ByteSlice};
 
-use super::Result;
+use super::world::Disk;
+use super::{Result, allowance, user_rules};
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{BranchName, Location, Repo};
-use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side};
+use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side, Step};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
 use crate::sys::fs::resolve;
@@ -22,9 +23,11 @@ pub fn facts(
     session: &Session,
     store: &Store,
     env: &Environment,
+    world: &Disk<'_>,
 ) -> Result<Vec<Vec<Facts>>> {
-    let about = |effect: &Effect| {
-        let harmful = effect.branches.iter().find(|change| change.kind != BranchChangeKind::Advance);
+    let about = |step: &Step, effect: &Effect| {
+        let is_harmless = |it: &&BranchChange| it.kind == BranchChangeKind::Advance && it.side == Side::Local;
+        let harmful = effect.branches.iter().find(|change| !is_harmless(change));
         let repo =
             harmful.and_then(|change| Repo::discover(change.repo.as_deref().unwrap_or(&session.workspace), env).ok());
         let default_branch =
@@ -38,9 +41,15 @@ pub fn facts(
             (Some(why), _) => Placement::Reviewed(why.to_owned()),
             (None, place) => place,
         };
-        Ok(Facts { placement, default_branch })
+        let allowance = allowance::covering(effect, session, store, env);
+        Ok(Facts {
+            placement,
+            default_branch,
+            allowance,
+            meant_by: user_rules::meaning(effect, step, &session.policy, world),
+        })
     };
-    analysis.steps.iter().map(|step| step.effects.iter().map(about).collect()).collect()
+    analysis.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
 }
 
 /// The checkout of the session's repository that holds `path`.

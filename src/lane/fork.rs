@@ -144,7 +144,10 @@ impl Lanes<'_> {
         label: Option<&str>,
     ) -> Result<Forked> {
         self.expect_own_session(source)?;
-        let mut session = Session::new(source.policy.clone(), source.workspace.clone());
+        let mut session = Session {
+            remotes: source.remotes.clone(),
+            ..Session::new(source.policy.clone(), source.workspace.clone())
+        };
         let name = name.map_or_else(|| lane_name(label, &session.id), Ok)?;
         let _lock = self.claim(&name)?;
         if self.existing(&name)?.is_some() {

@@ -47,7 +47,7 @@ impl Lanes<'_> {
         let (lane_binding, agent) = (Some(lane.binding()), parent.agent.clone());
         let options = SessionOptions { parent: Some(parent), lane: lane_binding, agent, layers: &[] };
         let mut child = session::prepare(self.store, &self.env.in_dir(&*lane.path), &options)?;
-        session::start(self.store, &mut child)?;
+        session::start(self.store, self.env, &mut child)?;
         parent.delegate_lane(self.store, &child, &lane.path)?;
         Ok(lane)
     }

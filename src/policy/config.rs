@@ -1,10 +1,12 @@
 //! The keys of a config file.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::lenient::{self, is_default};
 use super::settings::{self, CommandLine};
-use super::{Contract, Mode, UserRule};
+use super::{Allowance, Contract, Mode, UserRule};
 use crate::rules::Tier;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +19,8 @@ pub struct Config {
     pub tier: Option<Tier>,
     #[serde(skip_serializing_if = "is_default", deserialize_with = "lenient::optional_tier")]
     pub max_tier: Option<Tier>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub allow: BTreeSet<Allowance>,
     /// Branch patterns. `None` protects the default branch.
     #[serde(skip_serializing_if = "is_default")]
     pub protected: Option<Vec<String>>,

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Contract, Mode};
+use super::{Allowance, Config, Contract, Mode};
 use crate::names::UnknownName;
 use crate::rules::Tier;
 use crate::sys::Environment;
@@ -82,8 +82,17 @@ impl Layer {
         Ok(layer)
     }
 
-    pub fn flags(mode: Option<Mode>, tier: Option<Tier>, mission: Option<&str>, task: Option<&str>) -> Self {
-        let values = json!({ "mode": mode, "tier": tier, "contract": { "mission": mission, "task": task } });
+    /// The flags that say what may run.
+    pub fn authority(mode: Option<Mode>, tier: Option<Tier>, allow: &[Allowance]) -> Self {
+        Self::flags(json!({ "mode": mode, "tier": tier, "allow": allow }))
+    }
+
+    /// The flags that say what the work is for.
+    pub fn purpose(mission: Option<&str>, task: Option<&str>) -> Self {
+        Self::flags(json!({ "contract": { "mission": mission, "task": task } }))
+    }
+
+    fn flags(values: Value) -> Self {
         Self { values: tidy_json(values), ..Self::empty(Path::new("the command line")) }
     }
 

@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 use super::contract::{CheckKind, Tools};
 use super::user_rule::base_name;
 use super::verdict::Limit;
-use super::{Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
+use super::{Allowance, Config, Decision, Finding, Mode, Objection, Policy, UserRule, Verdict, wildcard_match};
 use crate::clients::{Client, paths};
 use crate::rules::{
     Action, Actions, Analysis, BranchChange, BranchChangeKind, Effect, Loss, Rail, Reach, Side, Step, Tier,
@@ -29,8 +29,12 @@ pub struct Case<'a> {
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
     pub placement: Placement,
-    /// Looked up only for an effect that could harm a branch.
+    /// Looked up only for an effect that pushes a branch or could harm one.
     pub default_branch: Option<BString>,
+    /// The allowance that covers it, unless a config protects its branches.
+    pub allowance: Option<Allowance>,
+    /// The commands of the user rules that speak of this effect, and not only of the words that its step begins with.
+    pub meant_by: Vec<String>,
 }
 
 /// Where an effect lands, among the checkouts and branches of the session's repository.
@@ -49,7 +53,7 @@ pub enum Placement {
 
 static UNKNOWN: LazyLock<Facts> = LazyLock::new(|| Facts {
     placement: Placement::Reviewed("Where this lands was not looked up.".to_owned()),
-    default_branch: None,
+    ..Facts::default()
 });
 
 /// Programs that only start others, or only move about. An allow list need not name them.
@@ -81,26 +85,13 @@ impl Policy {
         let mut findings: Vec<_> = configs.flat_map(|config| Judge { config, case }.findings()).collect();
         findings.iter_mut().for_each(adjust);
         // Several configs find the same thing: keep the strictest of each.
-        findings.sort_by(|a, b| {
-            (a.source, &a.rule, b.decision, b.tier, b.rail).cmp(&(b.source, &b.rule, a.decision, a.tier, a.rail))
-        });
+        let strictness = |it: &Finding| (it.decision, it.tier, it.rail, it.allowance.is_none());
+        findings.sort_by(|a, b| (a.source, &a.rule, strictness(b)).cmp(&(b.source, &b.rule, strictness(a))));
         findings.dedup_by(|later, kept| (later.source, &later.rule) == (kept.source, &kept.rule));
 
-        let tier = findings.iter().map(|finding| finding.tier).max().unwrap_or(Tier::ReadOnly);
-        let short =
-            findings.iter().filter(|finding| finding.tier > finding.authorized).map(|finding| finding.authorized);
-        let usual = self.configs().map(|config| config.capped(config.tier.unwrap_or(config.mode().tier()))).min();
-        let authorized = short.min().unwrap_or(tier.max(usual.unwrap_or(tier)));
-        Verdict {
-            tier,
-            tier_name: tier.name(),
-            decision: findings.iter().map(|finding| finding.decision).max().unwrap_or(Decision::Allow),
-            authorized,
-            missing: u8::from(tier).saturating_sub(authorized.into()),
-            parsed: case.analysis.parsed,
-            mode: self.mode(),
-            findings,
-        }
+        let usual = |config: &Config| config.capped(config.tier.unwrap_or(config.mode().tier()));
+        let usual = self.configs().map(usual).fold(Tier::Dangerous, Tier::min);
+        Verdict::new(findings, self.mode(), usual, case.analysis.parsed)
     }
 }
 
@@ -129,9 +120,9 @@ impl Judge<'_> {
         let mut findings = Vec::new();
         for (index, step) in self.case.analysis.steps.iter().enumerate() {
             let rules: Vec<_> = self.config.rules.iter().filter(|rule| rule.matches(&step.argv)).collect();
-            let lowered_to = rules.iter().filter(|rule| rule.matches_exactly(&step.argv)).map(|rule| rule.tier).max();
             for (at, effect) in step.effects.iter().enumerate() {
                 let facts = self.case.facts.get(index).and_then(|facts| facts.get(at)).unwrap_or(&UNKNOWN);
+                let lowered_to = self.lowered_to(&rules, step, effect, facts);
                 findings.push(self.effect((index, Some(at)), step, effect, facts, lowered_to));
             }
             findings.extend(rules.iter().map(|rule| self.user_rule(index, step, rule)));
@@ -143,6 +134,18 @@ impl Judge<'_> {
         findings
     }
 
+    /// The tier that the user's rules give an effect in place of its own.
+    fn lowered_to(&self, rules: &[&UserRule], step: &Step, effect: &Effect, facts: &Facts) -> Option<Tier> {
+        let pushes = effect.branches.iter().filter(|change| change.side != Side::Local);
+        let protected: Vec<_> = pushes.filter(|change| self.is_protected(change, facts)).collect();
+        let lowers = |rule: &&&UserRule| {
+            rule.matches_exactly(&step.argv)
+                && facts.meant_by.contains(&rule.command())
+                && protected.iter().all(|change| change.name.as_ref().is_some_and(|name| rule.names_branch(name)))
+        };
+        rules.iter().filter(lowers).map(|rule| rule.tier).max()
+    }
+
     fn effect(
         &self,
         source: (usize, Option<usize>),
@@ -151,7 +154,7 @@ impl Judge<'_> {
         facts: &Facts,
         lowered_to: Option<Tier>,
     ) -> Finding {
-        let protected = effect.branches.iter().any(|change| self.harms_protected(change, facts));
+        let protected = effect.branches.iter().any(|change| is_harmful(change) && self.is_protected(change, facts));
         let rail = effect.rail.or(protected.then_some(Rail::ProtectedBranch));
         let discards = !effect.discards.is_empty();
         // A small delete is harmless only because it can be undone.
@@ -170,8 +173,20 @@ impl Judge<'_> {
             authorized: self.authorized(step, tier, effect.reach, recoverable),
             ..blank(source, step, tier)
         };
+        finding.allowance = self.allowance_for(&finding, effect, facts);
+        if finding.allowance.is_some_and(|allowance| self.config.allow.contains(&allowance)) {
+            finding.authorized = tier;
+        }
         let objection = self.place_objection(&mut finding, effect, &facts.placement);
         self.decide(finding, objection)
+    }
+
+    /// The allowance that would authorise a finding that the mode does not.
+    fn allowance_for(&self, finding: &Finding, effect: &Effect, facts: &Facts) -> Option<Allowance> {
+        let is_needed = finding.tier > finding.authorized && finding.authorized >= Tier::Dev;
+        let may_count = self.config.mode().asks() && self.config.capped(finding.tier) == finding.tier;
+        let is_protected = effect.branches.iter().any(|change| self.is_protected(change, facts));
+        facts.allowance.filter(|_| is_needed && may_count && !is_protected)
     }
 
     fn user_rule(&self, index: usize, step: &Step, rule: &UserRule) -> Finding {
@@ -245,27 +260,22 @@ impl Judge<'_> {
         let decision = match objection {
             None => Decision::Allow,
             Some(Objection::Rail(Rail::SelfApproval)) => Decision::Deny,
-            // Nobody is there to ask.
-            Some(_) if matches!(mode, Mode::Suggest | Mode::Ci) => Decision::Deny,
-            Some(_) => Decision::Escalate,
+            Some(_) if mode.asks() => Decision::Escalate,
+            Some(_) => Decision::Deny,
         };
-        Finding { decision, objection, ..finding }
+        let allowance = finding.allowance.filter(|_| matches!(objection, None | Some(Objection::Tier { .. })));
+        Finding { decision, objection, allowance, ..finding }
     }
 
-    fn harms_protected(&self, change: &BranchChange, facts: &Facts) -> bool {
-        let harms = match change.side {
-            Side::Local => change.kind == BranchChangeKind::Delete,
-            Side::Remote { .. } => change.kind != BranchChangeKind::Advance,
-        };
-        harms
-            && match (&self.config.protected, &change.name) {
-                (Some(patterns), Some(name)) => patterns.iter().any(|pattern| {
-                    wildcard_match(pattern.strip_prefix("refs/heads/").unwrap_or(pattern).as_bytes(), name)
-                }),
-                (Some(patterns), None) => !patterns.is_empty(),
-                (None, Some(name)) => facts.default_branch.as_ref() == Some(name),
-                (None, None) => true,
-            }
+    fn is_protected(&self, change: &BranchChange, facts: &Facts) -> bool {
+        match (&self.config.protected, &change.name) {
+            (Some(patterns), Some(name)) => patterns
+                .iter()
+                .any(|pattern| wildcard_match(pattern.strip_prefix("refs/heads/").unwrap_or(pattern).as_bytes(), name)),
+            (Some(patterns), None) => !patterns.is_empty(),
+            (None, Some(name)) => facts.default_branch.as_ref() == Some(name),
+            (None, None) => true,
+        }
     }
 
     /// Whether the contract's checks spell out this command.
@@ -279,6 +289,14 @@ impl Judge<'_> {
                 .is_ok_and(|words| words.split(|word| matches!(&**word, "&&" | "||" | "|" | ";")).any(same)),
             _ => false,
         })
+    }
+}
+
+/// Whether it may take commits from a branch for good.
+fn is_harmful(change: &BranchChange) -> bool {
+    match change.side {
+        Side::Local => change.kind == BranchChangeKind::Delete,
+        Side::Remote { .. } => change.kind != BranchChangeKind::Advance,
     }
 }
 
@@ -300,6 +318,8 @@ fn blank(source: (usize, Option<usize>), step: &Step, tier: Tier) -> Finding {
         actions: Actions::NONE,
         loss: Loss::None,
         objection: None,
+        allowance: None,
+        grant: None,
         source,
         authorized: tier,
     }

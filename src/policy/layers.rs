@@ -71,7 +71,7 @@ impl Policy {
 }
 
 impl Config {
-    /// Tables merge key by key and other values are replaced, except that rules add up and the lowest cap holds.
+    /// Tables merge key by key and other values are replaced, but rules and allowances add up, and the lowest cap holds.
     fn with(&self, layer: &Layer) -> Result<Self, Error> {
         let merge = || {
             let mut merged = serde_json::to_value(self)?;
@@ -82,6 +82,7 @@ impl Config {
         if layer.values().get("rule").is_some() {
             merged.rules.splice(..0, self.rules.iter().cloned());
         }
+        merged.allow.extend(&self.allow);
         merged.max_tier = merged.max_tier.into_iter().chain(self.max_tier).min();
         let sets = |key| layer.values().get(key).is_some();
         if (sets("mode") || merged.contract.mode.is_some()) && !sets("tier") {

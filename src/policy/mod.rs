@@ -1,5 +1,6 @@
 //! Config, modes and contracts. Effects become a tier and a decision.
 
+mod allowance;
 mod config;
 pub mod contract;
 mod file;
@@ -14,6 +15,7 @@ mod user_rule;
 mod verdict;
 mod wildcard;
 
+pub use allowance::Allowance;
 pub use config::Config;
 pub use contract::Contract;
 pub use file::{Error, Layer, REPOSITORY_FILE, user_config_path};

@@ -27,6 +27,11 @@ impl Mode {
         }
     }
 
+    /// Whether a person is there to ask. Where none is, no approval or allowance counts either.
+    pub(super) fn asks(self) -> bool {
+        !matches!(self, Self::Suggest | Self::Ci)
+    }
+
     /// Whether an effect above that tier runs all the same.
     pub(super) fn also_runs(self, tier: Tier, reach: Reach, recoverable: bool) -> bool {
         match self {

@@ -33,9 +33,9 @@ fn decisions(config: &str, effect: &Effect, placement: Placement, covered: bool)
     let step = Step { argv: Vec::new(), text: String::new(), cwd: None, effects: vec![effect.clone()] };
     let analysis = Analysis { parsed: true, steps: vec![step] };
     let case =
-        Case { analysis: &analysis, facts: &[vec![Facts { placement, default_branch: None }]], tool: None, covered };
+        Case { analysis: &analysis, facts: &[vec![Facts { placement, ..Facts::default() }]], tool: None, covered };
     let policy = Policy::new(layer(config.as_bytes()).unwrap().as_ref(), None).unwrap();
-    let decide = |mode| policy.clone().with(&Layer::flags(Some(mode), None, None, None)).unwrap().judge(&case).decision;
+    let decide = |mode| policy.clone().with(&Layer::authority(Some(mode), None, &[])).unwrap().judge(&case).decision;
     MODES.map(|mode| decide(mode).to_string().remove(0)).iter().collect()
 }
 

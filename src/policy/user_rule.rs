@@ -49,8 +49,11 @@ impl<'de> Deserialize<'de> for UserRule {
 
 impl UserRule {
     pub fn id(&self) -> String {
-        let words = || [&self.command.program].into_iter().chain(&self.command.arguments).map(String::as_str);
-        self.id.clone().unwrap_or_else(|| format!("config.{}", words().collect::<Vec<_>>().join("-")))
+        self.id.clone().unwrap_or_else(|| format!("config.{}", self.words().collect::<Vec<_>>().join("-")))
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        [&self.command.program].into_iter().chain(&self.command.arguments).map(String::as_str)
     }
 
     pub fn command(&self) -> String {
@@ -94,6 +97,12 @@ impl UserRule {
                 arguments.len() >= patterns.len()
                     && patterns.iter().zip(arguments).all(|(pattern, word)| wildcard_match(pattern.as_bytes(), word))
             })
+    }
+
+    /// Whether one of its words is this branch, or a refspec that ends in it.
+    pub(super) fn names_branch(&self, name: &[u8]) -> bool {
+        let mut targets = self.words().filter_map(|word| word.rsplit([':', '+']).next());
+        targets.any(|target| target.strip_prefix("refs/heads/").unwrap_or(target).as_bytes() == name)
     }
 
     /// The known arguments, if this is the rule's program.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Mode;
+use super::{Allowance, Mode};
 use crate::names::named_enum;
 use crate::rules::{Action, Actions, Loss, Rail, Tier};
 
@@ -31,9 +31,40 @@ pub struct Verdict {
     pub parsed: bool,
     pub mode: Mode,
     pub findings: Vec<Finding>,
+    /// The tier up to which the policy runs everything.
+    #[serde(skip)]
+    usual: Tier,
 }
 
 impl Verdict {
+    pub(super) fn new(findings: Vec<Finding>, mode: Mode, usual: Tier, parsed: bool) -> Self {
+        let tier = findings.iter().map(|finding| finding.tier).max().unwrap_or(Tier::ReadOnly);
+        let short = findings.iter().filter(|finding| finding.tier > finding.authorized);
+        let authorized = short.map(|finding| finding.authorized).min().unwrap_or(tier.max(usual));
+        Self {
+            tier,
+            tier_name: tier.name(),
+            decision: findings.iter().map(|finding| finding.decision).max().unwrap_or(Decision::Allow),
+            authorized,
+            missing: u8::from(tier).saturating_sub(authorized.into()),
+            parsed,
+            mode,
+            findings,
+            usual,
+        }
+    }
+
+    /// Allows each finding that needs an approval, and has one for good. `grant_for` gives that approval's id.
+    pub fn with_grants(mut self, grant_for: impl Fn(&Finding) -> Option<String>) -> Self {
+        for finding in self.findings.iter_mut().filter(|finding| finding.decision == Decision::Escalate) {
+            finding.grant = grant_for(finding);
+            if finding.grant.is_some() {
+                (finding.decision, finding.objection, finding.authorized) = (Decision::Allow, None, finding.tier);
+            }
+        }
+        Self::new(self.findings, self.mode, self.usual, self.parsed)
+    }
+
     /// The findings that stop the line.
     pub fn stopped(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.decision != Decision::Allow)
@@ -55,6 +86,10 @@ pub struct Finding {
     pub loss: Loss,
     /// Why it is stopped.
     pub objection: Option<Objection>,
+    /// The allowance that lets it run or, if it is stopped, that would.
+    pub allowance: Option<Allowance>,
+    /// The standing grant that lets it run.
+    pub grant: Option<String>,
     /// The step of the reading that it is about, and the effect of that step, unless it is about the whole step.
     #[serde(skip)]
     pub source: (usize, Option<usize>),

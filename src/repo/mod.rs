@@ -65,7 +65,7 @@ pub use modes::UsualMode;
 pub use names::{BranchName, RefName, name_of, path_of};
 pub use objects::{History, Objects};
 pub use pathspec::Paths;
-pub use refs::RefUpdate;
+pub use refs::{RefUpdate, USUAL_DEFAULT_BRANCHES};
 pub use remote::Address;
 pub use repository::Repo;
 pub use shadow::Shadow;

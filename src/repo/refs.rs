@@ -27,6 +27,8 @@ impl RefUpdate {
     }
 }
 
+pub const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
+
 impl Repo {
     /// `None` if there is no such ref.
     pub fn target_of(&self, name: &RefName) -> Result<Option<ObjectId>> {
@@ -65,7 +67,7 @@ impl Repo {
         if let Some(name) = remote_head.as_ref().and_then(|name| name.within(&at_origin(b""))) {
             return Ok(Some(BranchName::new(name)));
         }
-        let usual = ["main", "master", "trunk"].map(BranchName::new);
+        let usual = USUAL_DEFAULT_BRANCHES.map(BranchName::new);
         for name in self.config("init.defaultBranch").map(BranchName::new).into_iter().chain(usual) {
             if self.branch_tip(&name)?.is_some() || self.target_of(&at_origin(name.bytes()))?.is_some() {
                 return Ok(Some(name));

@@ -29,13 +29,23 @@ impl Address {
 }
 
 impl Repo {
+    pub fn remote_names(&self) -> Vec<String> {
+        self.gix.remote_names().iter().map(ToString::to_string).collect()
+    }
+
+    /// Each URL that a push to this remote, or to this URL, would reach.
+    pub fn push_urls(&self, remote: &BStr) -> Vec<BString> {
+        let found = self.gix.try_find_remote(remote).unwrap_or_else(|| self.gix.remote_at(remote));
+        found.iter().flat_map(|found| found.urls(gix::remote::Direction::Push)).map(gix::Url::to_bstring).collect()
+    }
+
     /// The remote that git would push a branch to.
     pub fn push_remote(&self, branch: Option<&BranchName>) -> String {
         let of_branch = |key: &str| self.config(&format!("branch.{}.{key}", branch?));
         let chosen =
             of_branch("pushRemote").or_else(|| self.config("remote.pushDefault")).or_else(|| of_branch("remote"));
-        let names = self.gix.remote_names();
-        let only = names.first().filter(|_| names.len() == 1).map(ToString::to_string);
+        let names = self.remote_names();
+        let only = names.first().filter(|_| names.len() == 1).cloned();
         chosen.filter(|name| name != ".").map(|name| name.to_string()).or(only).unwrap_or_else(|| "origin".to_owned())
     }
 

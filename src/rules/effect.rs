@@ -66,6 +66,7 @@ pub struct Effect {
     pub precautions: Vec<Discard>,
     /// The git command that causes it.
     pub git: Option<Arc<GitCall>>,
+    pub ordinary: Option<OrdinaryWork>,
 }
 
 impl Effect {
@@ -82,8 +83,38 @@ impl Effect {
             discards: Vec::new(),
             precautions: Vec::new(),
             git: None,
+            ordinary: None,
         }
     }
+}
+
+/// Work of a kind that an allowance may cover, as far as the command shows. The gate finds out whose it is.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum OrdinaryWork {
+    /// A push of the effect's branches and of nothing else, forced at most by a lease.
+    Push(Option<Lease>),
+    /// Opening, editing or discussing a pull request.
+    PullRequest(ForgeProject),
+    /// Running a container on this machine, with no more of it than the workspace.
+    Container,
+}
+
+/// What `--force-with-lease` expects to find on the remote.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lease {
+    /// What was last seen there, which is nothing for a branch that was never seen.
+    LastSeen,
+    /// A commit that the command names.
+    Given,
+}
+
+/// The project that a forge's tool is pointed at.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ForgeProject {
+    /// `OWNER/NAME`, `HOST/OWNER/NAME` or a URL.
+    Named(String),
+    /// The one that the remotes of this folder's repository lead to.
+    OfFolder(PathBuf),
 }
 
 /// A change to a branch. Policy decides from these whether a protected branch, or another lane's, is touched.

@@ -16,7 +16,7 @@ mod world;
 
 pub use analyze::{read_argv, read_files, read_line};
 pub use discard::{CleanDepth, Discard, Ending, FileList, GitDiscard, GitPlace, Ignored, Overlooked};
-pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
+pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, ForgeProject, Lease, OrdinaryWork, Side, Step};
 pub use families::catalog;
 pub use families::own::{LANE_FORCE_REMOVE, LANE_INTEGRATE, LANE_REMOVE, OWN_COMMAND, PR_WRITE, STAGED_KEY};
 pub use git_call::{CommitFlags, GitBuiltIn, GitCall};

@@ -150,7 +150,7 @@ impl Context {
         let spares = Spares::add(&self.store, &mut inside).map_err(warn).ok();
         let process = self.peer.process();
         session.process = Some(process);
-        life::start(&self.store, session)?;
+        life::start(&self.store, self.env(), session)?;
         Binding::sweep(&self.store);
         Ok((inside, Binding::new(&self.store, &session.id, process, None)?, spares))
     }

@@ -7,8 +7,8 @@ use crate::authority::caller::{self, Caller};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Keyring, Purpose};
 use crate::clients::Client;
-use crate::repo::Location;
-use crate::store::{Identity, Session, SessionId, Store, Timestamp};
+use crate::repo::{Location, Repo};
+use crate::store::{Identity, KnownRemotes, Session, SessionId, Store, Timestamp};
 use crate::sys::{Environment, Peer};
 
 /// The caller's session, which a client's marker starts if need be. `None` for a person.
@@ -21,7 +21,12 @@ pub fn current(store: &Store, peer: &Peer) -> Result<Option<Session>> {
 }
 
 /// Stores a new session and journals its start. Of several racers, all get the first one's.
-pub fn start(store: &Store, session: &mut Session) -> Result<()> {
+pub fn start(store: &Store, env: &Environment, session: &mut Session) -> Result<()> {
+    if session.remotes.is_none() {
+        // A repository that cannot be read has no remote that is known.
+        session.remotes =
+            Some(Repo::discover(&session.workspace, env).map(|it| KnownRemotes::of(&it)).unwrap_or_default());
+    }
     if session.create(store)? {
         if let Some(location) = Location::find(&session.workspace) {
             start_tracking(store, &location, session.started);
@@ -47,7 +52,7 @@ pub fn start_implicit(
     let agent = Identity { name: Some(client.name().to_owned()), role: None, model };
     let prepared = prepare(store, env, &SessionOptions { agent, ..SessionOptions::default() })?;
     let mut session = Session { id, implicit: Some(client), ..prepared };
-    match start(store, &mut session) {
+    match start(store, env, &mut session) {
         // It still judges this one command. Nothing that needs a record will pass.
         Err(Error::Store(error)) if error.is_read_only() => Ok(session),
         started => started.map(|()| session),

@@ -92,6 +92,7 @@ fn apply_scope(session: &mut Session, cwd: &Path, checkout: &Path, main_checkout
 pub(super) fn descend_from(session: &mut Session, parent: &Session) {
     session.parent = Some(parent.id.clone());
     session.policy.inherit(&parent.policy);
+    session.remotes.clone_from(&parent.remotes);
     if session.lane.is_none() || session.lane == parent.lane || session.repository != parent.repository {
         session.lane.clone_from(&parent.lane);
         session.repository.clone_from(&parent.repository);

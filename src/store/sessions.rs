@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use super::record::{self, Listing};
 use super::repositories::Move;
-use super::{Error, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
+use super::{Error, KnownRemotes, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
 use crate::clients::Client;
 use crate::policy::Policy;
 use crate::repo::BranchName;
@@ -32,6 +32,9 @@ pub struct Session {
     pub lane: Option<LaneBinding>,
     /// Pinned at the start, so that changing a file changes nothing.
     pub policy: Policy,
+    /// Pinned when it is stored. Without them, the present ones count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remotes: Option<KnownRemotes>,
     /// The number of the journal's last entry before it began.
     pub journal_start: u64,
     pub forked_from: Option<Fork>,
@@ -94,6 +97,7 @@ impl Session {
             workspace: workspace.into(),
             lane: None,
             policy,
+            remotes: None,
             journal_start: 0,
             forked_from: None,
             subsessions: Vec::new(),

@@ -7,6 +7,7 @@ mod glob;
 mod redirect;
 mod scope;
 mod state;
+mod steps;
 mod stream;
 mod variables;
 mod walk;

@@ -47,7 +47,7 @@ impl Registry {
     pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
         let counts = lane.pinned.file.is_some_and(|author| author == Author::Person || parent.is_some());
         let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
-        Ok(file.into_iter().chain([Layer::flags(None, None, lane.mission.as_deref(), lane.task.as_deref())]).collect())
+        Ok(file.into_iter().chain([Layer::purpose(lane.mission.as_deref(), lane.task.as_deref())]).collect())
     }
 
     pub fn contract_path(&self, id: &str) -> PathBuf {

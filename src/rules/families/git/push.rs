@@ -8,7 +8,7 @@ use super::table::*;
 use crate::rules::families::general::QUERY;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::text::{Text, listed, owned, unknown};
-use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Rule, Side};
+use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Lease, OrdinaryWork, Rule, Side};
 
 const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
 
@@ -40,14 +40,18 @@ impl Git<'_, '_, '_> {
         }
         let mirrors = options.has("--mirror")
             || self.setting(&format!("remote.{remote}.mirror")).is_some_and(|value| value == "true");
-        let forces = mirrors
-            || options.has_last("-f --force", "--no-force")
-            || options.has_last("--force-with-lease", "--no-force-with-lease");
+        let lease = (options.has_last("--force-with-lease", "--no-force-with-lease")).then(|| {
+            let is_given = options.values("--force-with-lease").iter().any(|value| value.contains(&b':'));
+            if is_given { Lease::Given } else { Lease::LastSeen }
+        });
+        let forces_blindly = mirrors || options.has_last("-f --force", "--no-force");
+        let forces = forces_blindly || lease.is_some();
         let refspecs = self.refspecs(&options, &remote, branch.as_ref(), mirrors);
         if refspecs.is_empty() {
             self.hit(if forces { &GIT_FORCE_PUSH } else { &GIT_PUSH });
         }
         let is_local = self.folders_of(&remote).iter().flatten().any(|folder| self.is_this_repository(folder));
+        let mut is_plain = !forces_blindly && !is_local && !sends_more(&options) && !self.is_redirected(&remote);
         let remote = Remote { name: remote, is_local };
         for refspec in refspecs {
             let (plain, is_forced) =
@@ -57,11 +61,40 @@ impl Git<'_, '_, '_> {
             let update = if is_forced { BranchChangeKind::Rewrite } else { BranchChangeKind::Advance };
             let kind = if deletes { BranchChangeKind::Delete } else { update };
             let target = if listed("HEAD @", target) { branch.clone().unwrap_or_else(unknown) } else { target.into() };
+            is_plain &= !deletes && plain.len() == refspec.len() && self.is_branch(source, &target);
             self.push_ref(&remote, source, &target, kind);
             if (mirrors || options.has("--prune")) && (target.contains(&b'*') || options.operands.len() < 2) {
                 self.push_ref(&remote, b"", b"refs/heads/*", BranchChangeKind::Delete);
             }
         }
+        if is_plain {
+            self.hit(if forces { &GIT_FORCE_PUSH } else { &GIT_PUSH }).ordinary = Some(OrdinaryWork::Push(lease));
+        }
+    }
+
+    /// Whether the line itself changes where a push goes, so that the config on disk does not tell.
+    fn is_redirected(&self, remote: &BString) -> bool {
+        let mut keys = self.call.reader.git_settings.iter().chain(&self.line.config).map(|(key, _)| key.to_lowercase());
+        let section = format!("remote.{remote}.").to_lowercase();
+        keys.any(|key| key.starts_with(b"url.") || key.starts_with_str(&section))
+            || self.call.reader.earlier_effects().any(|it| it.rule.id == GIT_REMOTE_CONFIG.id)
+    }
+
+    /// Whether a refspec ends in a branch. git takes a short name for a tag if the source is one.
+    fn is_branch(&self, source: &[u8], target: &[u8]) -> bool {
+        let made_tags = || {
+            let calls = self.call.reader.earlier_effects().flat_map(|effect| &effect.git);
+            calls.filter(|git| git.subcommand == "tag").flat_map(|git| &git.args)
+        };
+        let is_tag = |name: &[u8]| {
+            let is_version = matches!(name, [b'v', b'0'..=b'9', ..] | [b'0'..=b'9', b'.', ..]);
+            name.starts_with(b"tags/")
+                || name.starts_with(b"refs/tags/")
+                || self.is_revision(&full_name("refs/tags/", name))
+                || made_tags().any(|made| made == name)
+                || (is_version && !self.is_revision(&full_name("refs/heads/", name)))
+        };
+        target.starts_with(b"refs/heads/") || (branch_in(target).is_some() && !is_tag(source) && !is_tag(target))
     }
 
     fn default_remote(&self, branch: Option<&BString>) -> BString {
@@ -123,4 +156,10 @@ impl Git<'_, '_, '_> {
             self.discard(rule, GitDiscard::RemoteBranch { remote: remote.clone(), branch: one(name) });
         }
     }
+}
+
+/// Whether the options send or delete more than the refspecs say, or give the remote orders.
+fn sends_more(options: &Options) -> bool {
+    options.has("--tags --follow-tags --prune -o --push-option --receive-pack --exec")
+        || options.value("--recurse-submodules").is_some_and(|how| !listed("check no", how))
 }

@@ -1,0 +1,133 @@
+//! `gh` and `glab`.
+
+mod api;
+mod graphql;
+
+use crate::rules::Action::*;
+use crate::rules::Reach::*;
+use crate::rules::define::rules;
+use crate::rules::families::general::{QUERY, READ, RUN, SEND};
+use crate::rules::families::git::table::{GIT_FETCH, GIT_FORCE_PUSH};
+use crate::rules::families::network;
+use crate::rules::families::own::PR_WRITE;
+use crate::rules::families::secrets::{ERASE, REVEAL, STORE};
+use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::WriteKind;
+use crate::rules::reader::{ProgramCall, Site};
+use crate::rules::table::{Program, Table, code, matches};
+use crate::rules::text::{Text, listed};
+use crate::rules::{ForgeProject, OrdinaryWork, Rail};
+use bstr::{BStr, BString, ByteSlice};
+
+rules! {
+    FORGE_WRITE = system("forge.write", Shared, "Changes something on the forge, where others see it.")
+        .does(Network)
+        .examples(&["gh issue create -t x -b y", "gh workflow run ci", "gh api -X POST repos/acme/shop/labels"]);
+    FORGE_DELETE = destroys("forge.delete", Shared, "Deletes something on the forge, or makes a repository public.")
+        .does(Network)
+        .examples(&["gh release delete v1", "gh issue delete 7", "gh repo edit --visibility public"]);
+    REPOSITORY_DELETE = destroys("forge.delete-repository", Shared, "Deletes a repository, with its issues and releases.")
+        .rail(Rail::CloudResources).does(Network)
+        .safer("Archive it, which can be undone.", "gh repo archive OWNER/NAME")
+        .examples(&["gh repo delete acme/shop --yes", "glab repo delete acme/shop"]);
+    FORGE_BYPASS = dangerous("forge.bypass", Shared, "Merges past the branch's required reviews and checks.")
+        .does(Network)
+        .safer("Have it merge once they pass.", "gh pr merge NUMBER --auto --squash")
+        .examples(&["gh pr merge 7 --admin"]);
+}
+
+pub static PROGRAMS: &[Program] = &[code("gh glab", forge)];
+
+const SYNTAX: Syntax = Syntax::exact(
+    "-R= --repo= --hostname= -F= --field= -q= --jq= -b= --body= --body-file= --title= -m= --message= --description= --json= \
+     --visibility= --notes= -B= --base= -H= --head= --target-project= -D= --dir= -O= --output=",
+);
+
+static COMMANDS: Table = Table::new(SYNTAX, &FORGE_WRITE).dry_run("--dry-run").rows(&[
+    ("$, version|completion, config get|list, alias list", &READ),
+    ("status|search|browse, * list|ls|view|status|diff|checks|watch|trace|get|verify|lint, * *-list", &QUERY),
+    ("pr|mr checkout|co, repo clone, run|release download, gist clone", &GIT_FETCH),
+    ("repo set-default", &RUN),
+    ("pr|mr create|new|edit|update|comment|note|review|approve|ready|close|reopen|merge", &PR_WRITE),
+    ("pr merge --admin", &FORGE_BYPASS),
+    ("auth login|logout|refresh|switch|setup-git, secret set", &STORE),
+    ("auth token, auth status -t|--show-token", &REVEAL),
+    ("repo sync --force", &GIT_FORCE_PUSH),
+    ("repo delete", &REPOSITORY_DELETE),
+    ("secret|ssh-key|gpg-key delete|remove", &ERASE),
+    (
+        "issue|mr|release|gist|run|variable|project|codespace|ci|label delete|delete-asset, repo deploy-key delete",
+        &FORGE_DELETE,
+    ),
+]);
+
+fn forge(call: &mut ProgramCall) {
+    let options = call.options(SYNTAX);
+    if options.word(0) == "api" {
+        return api::judge(call);
+    }
+    // `-F` names a file that holds the body or, for a workflow, a field that may come from one.
+    let mut files = options.values("-F --field --body-file");
+    files.iter_mut().for_each(|file| *file = file.split_once_str("=@").map_or(*file, |(_, file)| file.into()));
+    if matches("gist create, release upload|create", &options) {
+        files.extend(options.operands_from(2).iter().chain([&BStr::new("-")]));
+    }
+    if network::any_secret(call, &files) {
+        call.hit(&SEND);
+    }
+    if matches("repo edit", &options) && options.value("--visibility").is_some_and(|to| to == "public") {
+        call.hit(&FORGE_DELETE);
+    }
+    COMMANDS.judge_options(call, &options);
+    if options.has("--help --dry-run") {
+        return;
+    }
+    if let Some(folder) = download_folder(&options) {
+        call.write(folder, WriteKind::Touch);
+    }
+    if is_discussion(call, &options) {
+        let url = options.operands.iter().copied().find(|word| word.starts_with(b"http") && word.contains_str("://"));
+        let named =
+            url.map(|url| ["/pull/", "/-/"].iter().find_map(|end| url.find(end)).map_or(url, |end| &url[..end]));
+        pull_request_work(call, named.or(options.value("--target-project")).or(options.value("-R --repo")));
+    }
+}
+
+fn download_folder<'a>(options: &Options<'a>) -> Option<&'a BStr> {
+    match options.word(1) {
+        "clone" => options.operand(3).filter(|_| options.dashes.is_none_or(|before| before > 3)),
+        "download" => options.value("-D --dir -O --output").filter(|path| *path != "-"),
+        _ => None,
+    }
+}
+
+/// Whether it opens, edits or comments on a pull request, and does nothing to decide its fate.
+fn is_discussion(call: &ProgramCall, options: &Options) -> bool {
+    let verbs = "pr|mr create|new|edit|update|comment|note|ready|reopen, pr review -c|--comment";
+    let decides = options.has("--approve --request-changes --auto-merge --delete-last")
+        || (options.word(1) == "review" && options.has("-a -r"))
+        || (options.word(1) == "note" && options.word(2) == "delete");
+    matches(verbs, options) && !decides && !has_quick_action(call, call.args)
+}
+
+/// GitLab runs a line such as `/merge` in a description or a note as a command.
+fn has_quick_action(call: &ProgramCall, texts: &[BString]) -> bool {
+    let decides = |line: &[u8]| {
+        let command = line.fields().next().and_then(|word| word.strip_prefix(b"/"));
+        command
+            .is_some_and(|it| listed("merge ship approve submit_review close rebase run_pipeline", it.to_lowercase()))
+    };
+    call.name == "glab"
+        && texts.iter().any(|text| text.replace("\\n", "\n").split(|byte| b"\n\"=".contains(byte)).any(decides))
+}
+
+/// Marks the call as work on a pull request of this project, or else of the one that the tool would choose.
+fn pull_request_work(call: &mut ProgramCall, named: Option<&BStr>) {
+    let variable = call.reader.exported(if call.name == "gh" { "GH_REPO" } else { "GITLAB_REPO" });
+    let project = match named.or(variable.as_ref().map(|name| name.as_bstr())).filter(|name| !name.is_empty()) {
+        Some(name) => name.is_known().then(|| ForgeProject::Named(name.text().to_owned())),
+        None => call.scope().known_cwd().map(ForgeProject::OfFolder),
+    };
+    let is_here = call.scope().site == Site::Here;
+    call.effect(&PR_WRITE).ordinary = project.filter(|_| is_here).map(OrdinaryWork::PullRequest);
+}
