@@ -28,6 +28,12 @@ pub enum Error {
     #[error("request {0} has no grant to revoke")]
     #[diagnostic(help("`lanekeeper deny {0}` refuses a request"))]
     NoGrant(RequestId),
+    #[error("a standing grant is for agents in a repository, and this request is not from one")]
+    #[diagnostic(help("approve it without --always"))]
+    NoRepository,
+    #[error("`{0}` has arguments that only running it reveals, so no standing grant can name it")]
+    #[diagnostic(help("approve it without --always, or give its rule some time with `--rule --for 1h`"))]
+    NotExact(String),
     #[error("only the supervisor may do this, and this is an agent's session")]
     #[diagnostic(help("ask a person to run it in their own terminal"))]
     InSession,

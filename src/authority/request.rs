@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::grant::{Door, Extent, Folder, Grant, StoppedEffect, Subject};
+use super::grant::{Approval, Door, Extent, Folder, Grant, StandingGrant, StoppedEffect, Subject};
 use super::keys::{Keyring, Purpose};
 use super::supervisor::Supervisor;
 use super::{Error, Result};
 use crate::names::named_enum;
 use crate::rules::Tier;
 use crate::store::record::Listing;
-use crate::store::{RawPath, Record, RequestId, Store, Timestamp, record};
+use crate::store::{RawPath, Record, RequestId, Session, Store, Timestamp, record};
 
 /// After this, a request that was not approved is forgotten, and so is a denial.
 const LIFETIME: Duration = Duration::from_secs(24 * 3600);
@@ -121,7 +121,10 @@ impl Request {
 
     pub fn state(&self, store: &Store) -> Result<State> {
         let grants = self.grants(store);
-        if !grants.path(&self.id).exists() {
+        if StandingGrant::find(store, &self.id)?.is_some() {
+            return Ok(State::Approved);
+        }
+        if !grants.file(&self.id).exists() {
             let open = if self.denial.is_some() { State::Denied } else { State::Pending };
             return Ok(if self.created.age() > LIFETIME { State::Expired } else { open });
         }
@@ -153,9 +156,30 @@ impl Request {
         Ok(grant)
     }
 
+    /// What approving it for good would grant.
+    pub fn standing_grant(&self, store: &Store) -> Result<StandingGrant> {
+        let session = self.subject.session.as_ref().map(|id| Session::get(store, id)).transpose()?;
+        let repository = session.and_then(|session| session.repository).ok_or(Error::NoRepository)?;
+        StandingGrant::draft(&self.id, &repository, &self.needs)
+    }
+
+    pub fn approve_always(
+        &self,
+        store: &Store,
+        supervisor: &Supervisor,
+        lifetime: Option<Duration>,
+    ) -> Result<StandingGrant> {
+        let mut standing = self.standing_grant(store)?;
+        // This settles the request, and leaves nothing to be claimed once the standing grant is gone.
+        standing.approver = self.approve(store, supervisor, Extent::Once, Duration::ZERO)?.approver;
+        standing.expires = lifetime.map(|lifetime| standing.created.plus(lifetime));
+        standing.write(store).map(|()| standing)
+    }
+
     pub fn revoke(&self, store: &Store, _: &Supervisor) -> Result<()> {
         let grants = self.grants(store);
         let _lock = grants.lock()?;
+        StandingGrant::remove(store, &self.id)?;
         let key = Keyring::read_or_make(store, Purpose::Grant)?.current;
         let grant = grants.read(&self.id, &key)?.ok_or_else(|| Error::NoGrant(self.id.clone()))?;
         grants.write(&Grant { revoked: true, ..grant }, &key)
@@ -175,7 +199,7 @@ impl Request {
         }
     }
 
-    fn grants(&self, store: &Store) -> Folder {
+    fn grants(&self, store: &Store) -> Folder<Grant> {
         Folder::of(store, self.subject.session.as_ref())
     }
 

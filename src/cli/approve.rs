@@ -5,9 +5,9 @@ use std::time::Duration;
 use miette::Result;
 use serde_json::json;
 
-use super::{Context, Exit, explain, ui};
+use super::{Context, Exit, explain, grants, ui};
 use crate::authority::events::{Event, Kind};
-use crate::authority::grant::{DEFAULT_LIFETIME, Extent, Grant};
+use crate::authority::grant::{DEFAULT_LIFETIME, Extent, Grant, StandingGrant};
 use crate::authority::request::Request;
 use crate::policy::settings::Span;
 use crate::rules::Tier;
@@ -16,18 +16,22 @@ use crate::store::{RequestId, Session};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lanekeeper approve 7f3a91c2
+  lanekeeper approve 7f3a91c2 --always
   lanekeeper approve 7f3a91c2 --rule --for 1h
   lanekeeper approve 7f3a91c2 --tier 2 --for 30m")]
 pub struct Args {
     /// The request
     id: RequestId,
+    /// Keep it for every session in the repository: the allowance that covers it, or else this exact command
+    #[arg(long, conflicts_with_all = ["rule", "tier"])]
+    always: bool,
     /// Also allow whatever the same rules stop in this session
     #[arg(long, conflicts_with = "tier")]
     rule: bool,
     /// Also allow everything up to this tier in this session, short of rails
     #[arg(long, value_name = "N")]
     tier: Option<Tier>,
-    /// How long the approval lasts [default: 10m]
+    /// How long the approval lasts [default: 10m; with --always, until it is revoked]
     #[arg(long = "for", value_name = "TIME")]
     lifetime: Option<Span>,
     #[command(flatten)]
@@ -62,6 +66,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let extent = args.tier.map_or(if args.rule { Extent::Rule } else { Extent::Once }, Extent::Tier);
     let lifetime = args.lifetime.map_or(DEFAULT_LIFETIME, |span| span.0);
     ui::note(explain::request(&request));
+    if args.always {
+        return run_always(&args, &request, context);
+    }
     let session = request.subject.session.as_ref().map(|id| Session::find(&context.store, id)).transpose()?;
     if session.flatten().is_some_and(|session| session.ended.is_some()) {
         ui::warn("that session has ended, and an approval holds only in the session that asked.");
@@ -73,6 +80,33 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let report = json!({ "id": grant.id, "state": "approved", "extent": grant.extent, "expires": grant.expires });
     args.format.show(&report, || ui::line(format_args!("Approved {}: {}.", grant.id, terms(extent, lifetime))))?;
     Ok(Exit::Yes)
+}
+
+fn run_always(args: &Args, request: &Request, context: &Context) -> Result<Exit> {
+    let (draft, lifetime) = (request.standing_grant(&context.store)?, args.lifetime.map(|span| span.0));
+    let terms = standing_terms(&draft, lifetime);
+    if !args.consent.given(&format!("Approve {terms}?"))? {
+        return Ok(Exit::No);
+    }
+    let grant = approve_always(context, request, lifetime)?;
+    let mut report = grants::report(&grant);
+    (report["state"], report["extent"]) = ("approved".into(), "always".into());
+    args.format.show(&report, || {
+        ui::line(format_args!("Approved {0}: {terms}. `lanekeeper revoke {0}` takes it back.", grant.id))
+    })?;
+    Ok(Exit::Yes)
+}
+
+pub fn approve_always(context: &Context, request: &Request, lifetime: Option<Duration>) -> Result<StandingGrant> {
+    let grant = request.approve_always(&context.store, &context.supervisor()?, lifetime)?;
+    let terms = standing_terms(&grant, lifetime);
+    context.record(about(Kind::Approved, request).saying(format!("{terms}, by {}", grant.approver)))?;
+    Ok(grant)
+}
+
+fn standing_terms(grant: &StandingGrant, lifetime: Option<Duration>) -> String {
+    let end = lifetime.map_or("until it is revoked".to_owned(), |it| format!("for {}", String::from(Span(it))));
+    format!("{} for every agent in this repository, {end}", grants::covered(grant))
 }
 
 /// Each answer authenticates afresh: the token may have been rotated while the question stood.

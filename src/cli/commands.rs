@@ -9,8 +9,9 @@ use miette::Result;
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, requests, reseal,
-    rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall, verify,
+    approve, attribution, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log, pr, requests,
+    reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall,
+    verify,
 };
 use crate::gate::OwnCommand;
 use crate::session::Context;
@@ -55,6 +56,8 @@ enum Command {
     Approve(approve::Args),
     /// Refuse a request, with a reason that the agent sees
     Deny(approve::DenyArgs),
+    /// List the approvals that stand until they are revoked
+    Grants(grants::Args),
     /// Take an approval back
     Revoke(approve::RevokeArgs),
     /// Wait until a request is answered
@@ -172,6 +175,7 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Requests(args) => Planned::new(args.effects(), || requests::run(args, context)),
         Command::Approve(args) => Planned::supervises(|| approve::run(args, context)),
         Command::Deny(args) => Planned::supervises(|| approve::deny(args, context)),
+        Command::Grants(args) => Planned::reads(|| grants::run(args, context)),
         Command::Revoke(args) => Planned::supervises(|| approve::revoke(args, context)),
         Command::Wait(args) => Planned::reads(|| requests::wait(args, context)),
         Command::Trust(args) => Planned::supervises(|| trust::run(args, context)),

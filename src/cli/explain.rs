@@ -1,6 +1,7 @@
 //! Verdicts, stops and requests, in words.
 
 use super::ui;
+use crate::authority::grant::Precision;
 use crate::authority::request::Request;
 use crate::gate::{Assessment, Outcome, Recourse, Saved, Stop};
 use crate::policy::{Decision, Finding};
@@ -129,7 +130,16 @@ pub fn request(request: &Request) -> String {
     ];
     let needs = request.needs.iter().flat_map(|need| {
         let step = (need.command != request.command).then(|| need.command.clone());
-        [("step", step), ("reason", Some(format!("{} [{}]", need.reason, need.rule)))]
+        let program = need.program.as_ref().map_or("it".to_owned(), |name| format!("`{name}`"));
+        let open = format!(
+            "Only running the line reveals its arguments, so {program} may get any that cross no further rail."
+        );
+        [
+            ("step", step),
+            ("reason", Some(format!("{} [{}]", need.reason, need.rule))),
+            ("open", (need.precision == Precision::LateArguments).then_some(open)),
+            ("allowance", need.allowance.map(|it| format!("{it} would cover it, and `approve --always` gives that."))),
+        ]
     });
     let fields = ui::fields(head.into_iter().chain(needs).chain([("at risk", request.loss.clone())]));
     let (tier, age) = (request.tier, ui::age(request.created.age()));

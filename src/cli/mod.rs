@@ -16,6 +16,7 @@ mod entry;
 mod exit;
 mod explain;
 mod git_hook;
+mod grants;
 mod hook;
 mod init;
 mod key;

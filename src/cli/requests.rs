@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use miette::{IntoDiagnostic, Result, miette};
 use serde_json::{Value, json};
 
-use super::{Context, Exit, approve, explain, ui};
+use super::{Context, Exit, approve, explain, grants, ui};
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
 use crate::authority::request::{Request, State};
 use crate::gate::OwnCommand;
@@ -68,7 +68,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 }
 
 fn report(request: &Request, state: State) -> Value {
-    let finding = |need: &crate::authority::grant::StoppedEffect| json!({ "rule": need.rule, "tier": need.tier, "rail": need.rail, "command": need.command, "reason": need.reason });
+    let finding = |need: &crate::authority::grant::StoppedEffect| json!({ "rule": need.rule, "tier": need.tier, "rail": need.rail, "command": need.command, "reason": need.reason, "allowance": need.allowance });
     json!({
         "id": request.id,
         "state": state,
@@ -101,8 +101,13 @@ fn watch(context: &Context) -> Result<Exit> {
             continue;
         };
         keyboard.forget().into_diagnostic()?;
+        let standing = request.standing_grant(&context.store).ok();
+        let always = standing
+            .as_ref()
+            .map(|it| format!("\n[!] always, in this repository: {}", grants::covered(it)))
+            .unwrap_or_default();
         ui::note(format_args!(
-            "\n{}\n[y] approve once  [r] this rule for 10m  [n] deny  [s] skip  [q] quit",
+            "\n{}\n[y] approve once  [r] this rule for 10m  [n] deny  [s] skip  [q] quit{always}",
             explain::request(&request)
         ));
         let answered = loop {
@@ -111,6 +116,10 @@ fn watch(context: &Context) -> Result<Exit> {
                 key if is_quit(key) => return Ok(Exit::Yes),
                 Some(b'y' | b'a') => break grant(Extent::Once),
                 Some(b'r') => break grant(Extent::Rule),
+                // No letter, so that no stray word can give it.
+                Some(b'!') if standing.is_some() => {
+                    break approve::approve_always(context, &request, None).map(|_| "Approved until it is revoked.");
+                }
                 Some(b'n' | b'd') => break approve::refuse(context, &mut request, None).map(|()| "Denied."),
                 Some(b's') => break Ok("Skipped."),
                 _ if Request::get(&context.store, &request.id)?.state(&context.store)? != State::Pending => {

@@ -143,7 +143,8 @@ impl Admission<'_> {
     fn escalate(mut self) -> Result<Outcome> {
         let Gate { store, peer, session, .. } = self.gate;
         let subject = Subject::new(self.gate.agent(), &session.policy, session.workspace.clone());
-        let needs = stopped::effects(&self.assessment, &peer.env)?;
+        let needs =
+            stopped::effects(&self.assessment.verdict, &self.assessment.analysis, &session.workspace, &peer.env)?;
         let claimant = Claimant::at(self.request.door, self.request.call.map(str::to_owned), peer);
         let claim = if self.access == StoreAccess::Direct { grant::claim } else { grant::claimed_by_hook };
         if let Some(grant) = claim(store, &subject, &needs, &claimant)? {
@@ -222,7 +223,9 @@ impl Admission<'_> {
             entry.snapshot = Some(id.to_string());
         }
         match &warrant {
-            Warrant::Mode => {}
+            Warrant::Mode => {
+                entry.request = self.assessment.verdict.findings.iter().find_map(|it| it.grant.as_ref()?.parse().ok())
+            }
             Warrant::Grant(id) => entry.request = Some(id.clone()),
             Warrant::PersonSaidYes => entry = entry.saying("confirmed at the terminal"),
         }

@@ -76,7 +76,8 @@ impl<'a> Ours<'a> {
         let (from, name) = (Repo::discover(folder, self.env)?, BranchName::new(name.clone()));
         let urls = from.push_urls(remote.as_bstr());
         let is_known = !urls.is_empty() && urls.iter().all(|url| self.remotes.has(url.as_bstr()));
-        let remote_head = from.symbolic_target(&RefName::tracking(remote, b"HEAD"))?;
+        // A remote that is given by its URL has no such ref.
+        let remote_head = from.symbolic_target(&RefName::tracking(remote, b"HEAD")).unwrap_or_default();
         let tracking = RefName::tracking(remote, name.bytes());
         if !is_known || remote_head.as_ref() == Some(&tracking) || self.is_reserved(&name)? {
             return Ok(false);

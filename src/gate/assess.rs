@@ -4,7 +4,7 @@ use super::assessment::Assessment;
 use super::error::Result;
 use super::operation::Operation;
 use super::world::{Bounds, Disk};
-use super::{in_hook, lane_stash, placement};
+use super::{in_hook, lane_stash, placement, standing};
 use crate::policy::{Case, Facts, Verdict};
 use crate::rules::Analysis;
 use crate::snapshot::Coverage;
@@ -85,7 +85,13 @@ impl Gate {
 
     pub(super) fn judge(&self, case: &Case<'_>) -> Verdict {
         match self.role {
-            Role::Agent => self.session.policy.judge(case),
+            Role::Agent => standing::apply(
+                self.session.policy.judge(case),
+                case.analysis,
+                &self.session,
+                &self.store,
+                &self.peer.env,
+            ),
             Role::Person => self.session.policy.judge_person(case),
         }
     }

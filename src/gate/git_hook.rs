@@ -1,9 +1,7 @@
 //! The git hooks' door. A hook is told what git is about to do, which is read as the command that would do it.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
-
-use bstr::ByteSlice;
 
 use super::admit::{GateRequest, Outcome, Stop};
 use super::assess::Gate;
@@ -14,8 +12,8 @@ use crate::authority::grant::Door;
 use crate::authority::trust;
 use crate::provenance::Sealer;
 use crate::provenance::hooks::{CommitHooks, Notice, Source};
-use crate::repo::{self, Location, ObjectId, Repo};
-use crate::rules::{self, Analysis, Effect, Step};
+use crate::repo::{self, Location, Repo};
+use crate::rules::{self, Effect, Step};
 use crate::store::{Session, Store};
 use crate::sys::Peer;
 
@@ -77,7 +75,9 @@ impl GitHookCall<'_> {
             }
             (GitEvent::BeforePush, _) => {
                 let (repo, remote) = (&repo()?, first()?);
-                let judged = session.map(|session| gate(session).pre_push(repo, remote, self.input)).transpose()?;
+                let url = self.arguments.get(1).unwrap_or(remote);
+                let judged =
+                    session.map(|session| gate(session).pre_push(repo, remote, url, self.input)).transpose()?;
                 if let Some(Outcome::Stop(stop)) = judged {
                     return Ok(GitAnswer::Stop(stop));
                 }
@@ -120,30 +120,6 @@ impl Gate {
             cwd: Some(self.peer.env.cwd().to_owned()),
             effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
         }));
-        self.admit_from_hook(analysis)
-    }
-
-    /// Judges each ref update in pre-push's input by what it really does to the remote.
-    fn pre_push(&self, repo: &Repo, remote: &OsStr, updates: &[u8]) -> Result<Outcome> {
-        let world = self.world();
-        let steps = updates.lines().filter_map(|line| {
-            let mut fields = line.rsplitn_str(4, " ");
-            let (old, name, new) = (fields.next()?, fields.next()?, fields.next()?);
-            let id = |hex| ObjectId::from_hex(hex).ok().filter(|id| !id.is_null());
-            let moves_tag = name.starts_with(b"refs/tags/") && old != new;
-            let (flag, source) = match (id(old), id(new)) {
-                (_, None) => (None, &b""[..]),
-                (Some(old), Some(id)) if moves_tag || !repo.is_ancestor(old, id) => (Some("--force"), new),
-                (_, Some(_)) => (None, new),
-            };
-            let refspec = OsStr::from_bytes(&[source, b":", name].concat()).to_owned();
-            let words = ["git", "push"].into_iter().chain(flag).map(OsString::from).chain([remote.to_owned(), refspec]);
-            Some(rules::read_argv(&words.collect::<Vec<_>>(), &world).steps)
-        });
-        self.admit_from_hook(Analysis { parsed: true, steps: steps.flatten().collect() })
-    }
-
-    fn admit_from_hook(&self, analysis: Analysis) -> Result<Outcome> {
         self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis)))
     }
 }

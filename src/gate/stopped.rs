@@ -6,17 +6,24 @@ use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
-use super::{Assessment, Result};
+use super::Result;
 use crate::authority::events::abridged;
 use crate::authority::grant::{Invocation, Precision, Resource, Resources, StoppedEffect};
-use crate::policy::{Finding, Objection};
+use crate::policy::{Finding, Objection, Verdict};
 use crate::repo::{BranchName, Repo};
-use crate::rules::{Discard, Effect, GitDiscard, Side, Step};
+use crate::rules::{Analysis, Discard, Effect, GitDiscard, Side, Step};
+use crate::shell::is_shell;
 use crate::store;
 use crate::sys::Environment;
 
-pub fn effects(assessment: &Assessment, env: &Environment) -> Result<Vec<StoppedEffect>> {
-    let steps = &assessment.analysis.steps;
+/// One for each finding that stops the line, in their order.
+pub fn effects(
+    verdict: &Verdict,
+    analysis: &Analysis,
+    workspace: &Path,
+    env: &Environment,
+) -> Result<Vec<StoppedEffect>> {
+    let steps = &analysis.steps;
     let need = |finding: &Finding| {
         let (index, effect) = finding.source;
         let step = &steps[index];
@@ -28,8 +35,10 @@ pub fn effects(assessment: &Assessment, env: &Environment) -> Result<Vec<Stopped
         } else {
             Precision::Exact
         };
+        let is_late = precision == Precision::LateArguments;
         let reasons = [Some(finding.reason.clone()), finding.objection.as_ref().map(ToString::to_string)];
         let invocation = invocation(step, effect);
+        let operation = invocation.operation(&finding.rule);
         Ok(StoppedEffect {
             rule: finding.rule.clone(),
             tier: finding.tier,
@@ -37,14 +46,32 @@ pub fn effects(assessment: &Assessment, env: &Environment) -> Result<Vec<Stopped
             for_tier_only: matches!(finding.objection, Some(Objection::Tier { .. })),
             command: abridged(&step.text),
             reason: abridged(&reasons.into_iter().flatten().collect::<Vec<_>>().join(" ")),
-            operation: invocation.operation(&finding.rule),
+            line: is_late.then(|| store::digest([&operation, &line(steps)])),
+            anywhere: (!is_late).then(|| anywhere(&invocation, step, effect, workspace)),
+            allowance: finding.allowance,
+            operation,
             invocation,
             program: program(step).map(|name| name.to_string_lossy().into_owned()),
             precision,
             resources: effect.map(|effect| resources(step, effect, env)).transpose()?.unwrap_or_default(),
         })
     };
-    assessment.verdict.stopped().map(need).collect()
+    verdict.stopped().map(need).collect()
+}
+
+/// The programs that a line runs. A shell's own argument is left out, since a client may change it at each call.
+fn line(steps: &[Step]) -> String {
+    let programs = steps.iter().filter(|step| program(step).is_some_and(|name| !is_shell(name)));
+    store::digest(programs.map(|step| &step.text))
+}
+
+/// A step's words, with its paths as they are from the workspace. Where a push starts makes no difference to it.
+fn anywhere(invocation: &Invocation, step: &Step, effect: Option<&Effect>, workspace: &Path) -> String {
+    let pushes = step.effects.iter().flat_map(|effect| &effect.git).any(|git| git.subcommand == "push");
+    let cwd = step.cwd.iter().filter(|_| !pushes);
+    let paths = cwd.chain(effect.iter().flat_map(|effect| &effect.writes));
+    let paths = paths.map(|path| path.strip_prefix(workspace).unwrap_or(path).as_os_str().as_bytes());
+    store::digest([invocation.words.as_bytes()].into_iter().chain(paths))
 }
 
 fn program(step: &Step) -> Option<&OsStr> {

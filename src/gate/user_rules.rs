@@ -16,8 +16,8 @@ fn means(rule: &UserRule, effect: &Effect, step: &Step, world: &dyn World) -> bo
     let words: Vec<_> = rule.words().map(OsString::from).collect();
     let own = rules::read_argv(&words, world);
     match (effect.tier, own.tier()) {
-        // Words such as `rm -rf` do nothing until they are given their files.
-        (Tier::Dangerous, Tier::ReadOnly) => {
+        // Words such as `rm -rf` do no harm until they are given their files.
+        (Tier::Dangerous, Tier::ReadOnly | Tier::Dev) if effect.git.is_none() => {
             let mut added = step.argv.iter().skip(words.len()).flatten();
             effect.reach == Reach::Workspace && !added.any(|word| word.as_encoded_bytes().starts_with(b"-"))
         }

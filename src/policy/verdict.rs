@@ -54,13 +54,14 @@ impl Verdict {
         }
     }
 
-    /// Allows each finding that needs an approval, and has one for good. `grant_for` gives that approval's id.
-    pub fn with_grants(mut self, grant_for: impl Fn(&Finding) -> Option<String>) -> Self {
-        for finding in self.findings.iter_mut().filter(|finding| finding.decision == Decision::Escalate) {
-            finding.grant = grant_for(finding);
-            if finding.grant.is_some() {
-                (finding.decision, finding.objection, finding.authorized) = (Decision::Allow, None, finding.tier);
-            }
+    /// Takes the id of a standing grant, or none, for each finding that stops the line, and allows those that have one.
+    pub fn with_grants(mut self, grants: impl Iterator<Item = Option<String>>) -> Self {
+        let stopped = self.findings.iter_mut().filter(|finding| finding.decision != Decision::Allow);
+        for (finding, grant) in
+            stopped.zip(grants).filter(|(it, grant)| it.decision == Decision::Escalate && grant.is_some())
+        {
+            (finding.decision, finding.objection, finding.authorized) = (Decision::Allow, None, finding.tier);
+            finding.grant = grant;
         }
         Self::new(self.findings, self.mode, self.usual, self.parsed)
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::error::Result;
+use crate::authority::grant::StandingGrant;
 use crate::authority::trust::RepositoryConfig;
 use crate::repo::{Location, Repo};
 use crate::setup::clients::Receipts;
@@ -67,6 +68,7 @@ fn follow(store: &Store, moved: &Move) -> Result<()> {
     storage.follow(moved)?;
     Timelines::read(&storage)?.follow(&storage, moved)?;
     RepositoryConfig::follow(store, moved)?;
+    StandingGrant::follow(store, moved)?;
     Receipts::open(store)?.follow(moved)?;
     Session::follow(store, moved)?;
     // Without an id, it is the lanes that show the move, so they go last.

@@ -1,5 +1,6 @@
 //! Tests of the real binary, with real git and real shells, each in a sealed world of its own.
 
+mod allowances;
 mod clients;
 mod forge;
 mod formats;

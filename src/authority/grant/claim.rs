@@ -16,7 +16,7 @@ pub fn claim(
     claimant: &Claimant,
 ) -> Result<Option<RequestId>> {
     let folder = Folder::of(store, subject.session.as_ref());
-    if !folder.0.exists() {
+    if !folder.exists() {
         return Ok(None);
     }
     let _lock = folder.lock()?;

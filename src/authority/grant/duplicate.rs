@@ -7,13 +7,14 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::Grant;
 use super::folder::Folder;
 use crate::authority::Result;
 use crate::store::{self, Record, SessionId, Store, record};
 
 /// A tool call, known only by its content.
 pub struct DuplicateCall {
-    folder: Folder,
+    folder: Folder<Grant>,
     path: PathBuf,
 }
 
@@ -33,7 +34,7 @@ impl DuplicateCall {
     /// `None` in a session that was never granted anything, where there is no claim to share.
     pub fn of(store: &Store, session: &SessionId, digest: &str) -> Option<Self> {
         let folder = Folder::of(store, Some(session));
-        folder.0.exists().then(|| Self { path: folder.0.join("calls").join(digest), folder })
+        folder.exists().then(|| Self { path: folder.path.join("calls").join(digest), folder })
     }
 
     /// Notes that `entry` has seen it, and returns an id that is the same for all duplicates of the call.

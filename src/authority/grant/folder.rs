@@ -1,10 +1,12 @@
 //! Grants on disk, each under a MAC.
 
+use std::marker::PhantomData;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use super::Grant;
+use super::approval::Approval;
 use crate::authority::Result;
 use crate::authority::keys::{Key, Keyring, Purpose};
 use crate::store::{self, Lock, Record, RequestId, SessionId, Store, record};
@@ -21,35 +23,48 @@ impl Record for Signed {
     const VERSION: u32 = 1;
 }
 
-/// One session's grants.
-pub struct Folder(pub PathBuf);
+/// One session's grants, or the standing ones.
+pub struct Folder<T> {
+    pub(super) path: PathBuf,
+    holds: PhantomData<T>,
+}
 
-impl Folder {
+impl Folder<Grant> {
     pub fn of(store: &Store, session: Option<&SessionId>) -> Self {
-        Self(store.path("grants").join(session.map_or("person", SessionId::as_str)))
+        Self::named(store, session.map_or("person", SessionId::as_str))
+    }
+}
+
+impl<T: Approval> Folder<T> {
+    pub(super) fn named(store: &Store, name: &str) -> Self {
+        Self { path: store.path("grants").join(name), holds: PhantomData }
+    }
+
+    pub fn exists(&self) -> bool {
+        self.path.exists()
     }
 
     pub fn lock(&self) -> Result<Lock, store::Error> {
-        Lock::wait(&self.0.join("lock"))
+        Lock::wait(&self.path.join("lock"))
     }
 
-    pub fn path(&self, id: &RequestId) -> PathBuf {
-        self.0.join(format!("{id}.json"))
+    pub fn file(&self, id: &RequestId) -> PathBuf {
+        self.path.join(format!("{id}.json"))
     }
 
     fn message(id: &RequestId, text: &str) -> Vec<u8> {
-        store::length_prefixed(["lanekeeper grant 1", id.as_str(), text])
+        store::length_prefixed([T::KIND, id.as_str(), text])
     }
 
-    pub fn write(&self, grant: &Grant, key: &Key) -> Result<()> {
-        let path = self.path(&grant.id);
+    pub fn write(&self, grant: &T, key: &Key) -> Result<()> {
+        let path = self.file(grant.id());
         let text = serde_json::to_string(grant).map_err(|error| store::Error::io("write", &path)(error.into()))?;
-        Ok(record::write(&path, &Signed { mac: key.sign(&Self::message(&grant.id, &text)), grant: text })?)
+        Ok(record::write(&path, &Signed { mac: key.sign(&Self::message(grant.id(), &text)), grant: text })?)
     }
 
     /// `None` for a grant that is missing, edited or made with another key.
-    pub fn read(&self, id: &RequestId, key: &Key) -> Result<Option<Grant>> {
-        let signed = match record::read::<Signed>(&self.path(id)) {
+    pub fn read(&self, id: &RequestId, key: &Key) -> Result<Option<T>> {
+        let signed = match record::read::<Signed>(&self.file(id)) {
             Err(store::Error::Damaged { .. }) => None,
             read => read?,
         };
@@ -58,8 +73,8 @@ impl Folder {
     }
 
     /// The grants that are authentic and live, with the key that they are signed with.
-    pub fn live(&self, store: &Store) -> Result<Option<(Vec<Grant>, Key)>> {
-        let paths = record::paths_in(&self.0, "json")?;
+    pub fn live(&self, store: &Store) -> Result<Option<(Vec<T>, Key)>> {
+        let paths = record::paths_in(&self.path, "json")?;
         let Some(keyring) = (!paths.is_empty()).then(|| Keyring::read(store, Purpose::Grant)).transpose()?.flatten()
         else {
             return Ok(None);
@@ -67,7 +82,7 @@ impl Folder {
         let ids = paths.iter().filter_map(|path| path.file_stem()?.to_str()?.parse().ok());
         let grants = ids.filter_map(|id| self.read(&id, &keyring.current).transpose());
         let mut grants = grants.collect::<Result<Vec<_>>>()?;
-        grants.retain(Grant::is_live);
+        grants.retain(T::is_live);
         Ok(Some((grants, keyring.current)))
     }
 }

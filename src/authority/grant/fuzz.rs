@@ -36,6 +36,9 @@ pub(super) fn push(changes: u8) -> StoppedEffect {
         program: Some("git".to_owned()),
         precision: Precision::Exact,
         resources,
+        line: None,
+        anywhere: None,
+        allowance: None,
     }
 }
 
@@ -65,14 +68,14 @@ pub fn grants(script: &[u8]) {
     let Some((&first, visits)) = script.split_first() else { return };
     let first = usize::from(first);
     let (stopped_at, precision, extent) = (DOORS[first % 4], PRECISIONS[first / 4 % 3], EXTENTS[first / 12 % 4]);
-    let is_standing = matches!(extent, Extent::Rule | Extent::Tier(Tier::Dangerous));
+    let is_in_extent = matches!(extent, Extent::Rule | Extent::Tier(Tier::Dangerous));
     let mut grant = approved(StoppedEffect { precision, ..push(0) }, stopped_at, extent);
     let (mut admitted, mut late_ids) = (BTreeSet::new(), BTreeSet::new());
     for [who, what] in visits.as_chunks().0 {
         let (door, caller, changes) = (DOORS[usize::from(who % 4)], who / 4 % 4, what & what >> 4);
         let lineage = vec![Process { pid: (who % 16).into(), started: 0 }];
         let passes = grant.admit(&push(changes), &Claimant { door, call: None, lineage });
-        if is_standing || changes & ON_A_RAIL != 0 {
+        if is_in_extent || changes & ON_A_RAIL != 0 {
             assert_eq!(passes, changes & ON_A_RAIL == 0);
         } else if passes {
             let is_running = door > Door::Shell && !admitted.is_empty();

@@ -8,19 +8,19 @@ use crate::sys::Process;
 impl Grant {
     /// Records a claim for `wanted`, if this grant has one to give.
     pub(super) fn admit(&mut self, wanted: &StoppedEffect, claimant: &Claimant) -> bool {
-        let is_standing = self.stands_for(wanted);
+        let is_in_extent = self.extends_to(wanted);
         let restated = self.as_approved(wanted, claimant);
         let wanted = restated.as_ref().unwrap_or(wanted);
         let visit = Visit::new(claimant, &wanted.resources);
         let claim = match (0..self.needs.len()).find(|need| self.attempt(*need, wanted, claimant).is_open()) {
             Some(need) => Claim::Once { need, visit },
-            None if is_standing => Claim::Standing { visit },
+            None if is_in_extent => Claim::Extent { visit },
             None => return false,
         };
-        // A standing grant is claimed without end, and only running processes still matter.
+        // An extent is claimed without end, and only running processes still matter.
         self.claims.retain(|claim| match claim {
             Claim::Once { .. } => true,
-            Claim::Standing { visit } => visit.process.is_some_and(Process::is_alive),
+            Claim::Extent { visit } => visit.process.is_some_and(Process::is_alive),
         });
         let is_repeated = |earlier: &Claim| {
             earlier.need() == claim.need() && earlier.visit().door == claimant.door && earlier.visit().is_by(claimant)
@@ -31,15 +31,11 @@ impl Grant {
         true
     }
 
-    fn stands_for(&self, wanted: &StoppedEffect) -> bool {
+    fn extends_to(&self, wanted: &StoppedEffect) -> bool {
         match self.extent {
             Extent::Once => false,
             Extent::Tier(tier) => wanted.for_tier_only && wanted.tier <= tier,
-            Extent::Rule => self.needs.iter().any(|granted| {
-                granted.rule == wanted.rule
-                    && granted.outweighs(wanted)
-                    && (wanted.for_tier_only || !granted.for_tier_only)
-            }),
+            Extent::Rule => self.needs.iter().any(|granted| granted.rule == wanted.rule && granted.stands_for(wanted)),
         }
     }
 
@@ -81,18 +77,23 @@ impl Attempt<'_> {
 
     /// The approved effect itself, at a door that no other run has reached or passed.
     fn is_the_one_run(&self) -> bool {
-        self.is_same_effect() && self.visits.iter().all(|visit| self.continues(visit))
+        // Later doors see the line as the client has wrapped it, so only the first can compare it.
+        let is_same_line =
+            !self.visits.is_empty() || self.granted.line.is_none() || self.granted.line == self.wanted.line;
+        is_same_line && self.is_same_effect() && self.visits.iter().all(|visit| self.continues(visit))
     }
 
     /// `xargs rm` runs its program many times, with arguments that nobody could have listed.
     fn has_late_arguments(&self) -> bool {
         let is_same_program = self.granted.program.is_none() || self.granted.program == self.wanted.program;
-        // An agent's hook knows of no process, so its claim lasts as long as the grant.
-        let is_under_way = self.visits.iter().any(|visit| visit.door == Door::AgentHook || visit.is_by(self.claimant));
+        // An agent's hook knows of no process, so only a shell's shim can narrow its claim to one.
+        let met_no_shell = self.visits.iter().all(|visit| visit.door != Door::Shell);
+        let is_under_way =
+            |visit: &&Visit| visit.is_by(self.claimant) || (visit.door == Door::AgentHook && met_no_shell);
         self.granted.precision == Precision::LateArguments
             && self.claimant.door > Door::Shell
             && is_same_program
-            && is_under_way
+            && self.visits.iter().any(is_under_way)
     }
 
     /// A git hook below the very process that was approved, such as the push inside `gh pr create`.
@@ -111,7 +112,10 @@ impl Attempt<'_> {
         let (Self { granted, wanted, .. }, ids) = (self, self.approved_ids());
         if self.stopped_at == Door::GitHook || self.claimant.door == Door::GitHook {
             // A git hook is told refs, not a command, so only the refs can be compared.
-            (wanted.resources.has_push() || granted.rule == wanted.rule) && ids.cover(&wanted.resources)
+            let is_same_rule = granted.rule == wanted.rule;
+            // A user's rule is about the words, and has no refs.
+            let is_same_words = is_same_rule && granted.anywhere == wanted.anywhere && ids == wanted.resources;
+            is_same_words || ((wanted.resources.has_push() || is_same_rule) && ids.cover(&wanted.resources))
         } else {
             granted.operation == wanted.operation && ids == wanted.resources
         }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::approval::Approval;
 use super::{Claimant, Door, Resources, StoppedEffect, Subject};
 use crate::rules::Tier;
 use crate::store::{RequestId, Timestamp};
@@ -42,7 +43,7 @@ pub(in crate::authority) enum Claim {
     /// On one of the request's own effects, by its place in `needs`. It shuts the door to other runs.
     Once { need: usize, visit: Visit },
     /// On the grant's extent, which no claim uses up.
-    Standing { visit: Visit },
+    Extent { visit: Visit },
 }
 
 /// Who passed a door, and the ids that they saw there.
@@ -54,8 +55,14 @@ pub(in crate::authority) struct Visit {
     pub resources: Resources,
 }
 
-impl Grant {
-    pub fn is_live(&self) -> bool {
+impl Approval for Grant {
+    const KIND: &str = "lanekeeper grant 1";
+
+    fn id(&self) -> &RequestId {
+        &self.id
+    }
+
+    fn is_live(&self) -> bool {
         !self.revoked && Timestamp::now() < self.expires
     }
 }
@@ -64,12 +71,12 @@ impl Claim {
     pub fn need(&self) -> Option<usize> {
         match self {
             Self::Once { need, .. } => Some(*need),
-            Self::Standing { .. } => None,
+            Self::Extent { .. } => None,
         }
     }
 
     pub fn visit(&self) -> &Visit {
-        let (Self::Once { visit, .. } | Self::Standing { visit }) = self;
+        let (Self::Once { visit, .. } | Self::Extent { visit }) = self;
         visit
     }
 }
@@ -89,7 +96,7 @@ impl Visit {
 
 #[derive(Serialize, Deserialize)]
 struct StoredClaim {
-    /// The largest number marks a standing claim.
+    /// The largest number marks a claim on the extent.
     need: usize,
     #[serde(flatten)]
     visit: Visit,
@@ -99,13 +106,13 @@ impl From<Claim> for StoredClaim {
     fn from(claim: Claim) -> Self {
         match claim {
             Claim::Once { need, visit } => Self { need, visit },
-            Claim::Standing { visit } => Self { need: usize::MAX, visit },
+            Claim::Extent { visit } => Self { need: usize::MAX, visit },
         }
     }
 }
 
 impl From<StoredClaim> for Claim {
     fn from(StoredClaim { need, visit }: StoredClaim) -> Self {
-        if need == usize::MAX { Self::Standing { visit } } else { Self::Once { need, visit } }
+        if need == usize::MAX { Self::Extent { visit } } else { Self::Once { need, visit } }
     }
 }

@@ -49,6 +49,16 @@ impl Resources {
         self.0.keys().any(|resource| matches!(resource, Resource::Push { .. }))
     }
 
+    /// Whether these push to every ref that `wanted` pushes to, whatever the commits.
+    pub(super) fn push_as_far_as(&self, wanted: &Self) -> bool {
+        wanted.0.keys().all(|resource| match resource {
+            Resource::Push { remote, .. } => {
+                self.0.contains_key(resource) || self.0.contains_key(&Resource::push(remote, "*"))
+            }
+            Resource::Checkout(_) | Resource::Revision(_) => true,
+        })
+    }
+
     /// The same resources, with the ids that `newer` has for any of them.
     pub(super) fn with_ids_of(&self, newer: &Self) -> Self {
         Self(self.0.iter().map(|(resource, id)| (resource.clone(), *newer.0.get(resource).unwrap_or(id))).collect())

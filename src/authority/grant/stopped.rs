@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Resources;
-use crate::policy::Policy;
+use crate::policy::{Allowance, Policy};
 use crate::rules::{Rail, Tier};
 use crate::store::{self, RawPath, Session, SessionId};
 
@@ -54,6 +54,15 @@ pub struct StoppedEffect {
     pub program: Option<String>,
     pub precision: Precision,
     pub resources: Resources,
+    /// Where its arguments are late, a hash of its whole line, since its own words do not tell it from others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<String>,
+    /// A hash of its arguments and paths that is the same in each checkout. `None` where its arguments are late.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anywhere: Option<String>,
+    /// The allowance that would cover it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub allowance: Option<Allowance>,
 }
 
 /// A step, apart from the rule that it matched.
@@ -85,7 +94,12 @@ pub enum Precision {
 impl StoppedEffect {
     /// What makes two requests the same one.
     pub(in crate::authority) fn identity(&self) -> impl Serialize + PartialEq {
-        (&self.rule, &self.operation, self.rail, &self.resources)
+        (&self.rule, self.line.as_ref().unwrap_or(&self.operation), self.rail, self.precision, &self.resources)
+    }
+
+    /// Whether a lasting approval of `self` may stand for `other`, which must have no objection that `self` lacked.
+    pub(super) fn stands_for(&self, other: &Self) -> bool {
+        self.outweighs(other) && (other.for_tier_only || !self.for_tier_only)
     }
 
     /// Whether approving `self` weighed all the danger in `other`.

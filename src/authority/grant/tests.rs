@@ -87,6 +87,9 @@ fn late_arguments_are_open_below_the_approved_line_and_on_no_rail() {
     let mut grant = approved(StoppedEffect { precision: LateArguments, ..push(0) }, AgentHook, Extent::Once);
     assert!(grant.admit(&push(0), &at(AgentHook, "1")) && grant.admit(&push(OTHER_BRANCH), &at(Shim, "x")));
     assert!(!grant.admit(&StoppedEffect { program: Some("rm".into()), ..push(OTHER_BRANCH) }, &at(Shim, "x")));
+
+    let narrowed = [(AgentHook, "1", 0, true), (Shell, "a", 0, true), (Shim, "x", OTHER_BRANCH, false)];
+    story(AgentHook, LateArguments, Extent::Once, &[&narrowed[..], &[(Shim, "ab", OTHER_BRANCH, true)]].concat());
 }
 
 #[test]
@@ -101,7 +104,7 @@ fn a_git_hook_of_the_approved_process_passes_below_tier_three() {
 }
 
 #[test]
-fn a_standing_grant_admits_any_run_within_its_extent() {
+fn a_grant_admits_any_run_within_its_extent() {
     for (extent, passes) in
         [(Extent::Rule, true), (Extent::Tier(Tier::Dangerous), true), (Extent::Tier(Tier::System), false)]
     {
@@ -123,7 +126,7 @@ fn claims_and_resources_are_stored_as_in_version_one() {
     let stored = json!([claim(0, "1"), claim(usize::MAX, "2")]).to_string();
     assert_eq!(json!(grant.claims).to_string(), stored);
     let read: Vec<model::Claim> = serde_json::from_str(&stored).unwrap();
-    assert!(matches!(read[..], [model::Claim::Once { need: 0, .. }, model::Claim::Standing { .. }]));
+    assert!(matches!(read[..], [model::Claim::Once { need: 0, .. }, model::Claim::Extent { .. }]));
 
     let text = r#"{"checkout /a b":"none","push a b c":"none","push a z":"none","push o *":"none","revision @{1 day}":"none"}"#;
     assert_eq!(json!(serde_json::from_str::<Resources>(text).unwrap()).to_string(), text);

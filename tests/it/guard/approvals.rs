@@ -111,6 +111,20 @@ fn a_changed_operation_directory_or_session_is_stopped() {
 }
 
 #[test]
+fn late_arguments_are_open_only_to_the_line_that_was_approved() {
+    let sandbox = with_dropdb();
+    sandbox.script("one", "echo one").script("two", "echo two");
+    let mut session = sandbox.session(&[]);
+    let [line, other] = ["one", "two"].map(|name| format!("sh -c 'dropdb $(./{name}) && true'"));
+    let id = session.sh(&line).request();
+    assert_ne!(session.sh(&other).request(), id);
+    sandbox.person(&["approve", &id, "--yes"]).ok();
+    session.sh(&other).exits(126);
+    session.sh(&line).ok();
+    assert_eq!(sandbox.read("../runs"), "one\n");
+}
+
+#[test]
 fn a_changed_policy_or_workspace_is_stopped() {
     let sandbox = with_dropdb();
     let mut session = sandbox.session(&["--mode", "safe"]);

@@ -9,6 +9,7 @@ mod sessions;
 mod shim;
 mod state_folder;
 mod supervisor;
+mod user_rules;
 
 use crate::sandbox::Sandbox;
 

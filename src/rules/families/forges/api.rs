@@ -56,7 +56,7 @@ pub fn judge(call: &mut ProgramCall) {
     match (&*request.method, request.path.text()) {
         _ if overrides => call.hit(&FORGE_WRITE),
         ("DELETE", _) if request.in_project().is_some_and(|(_, below)| below.is_empty()) => {
-            call.hit(&REPOSITORY_DELETE)
+            [&DELETE_REQUEST, &REPOSITORY_DELETE].into_iter().for_each(|rule| call.hit(rule))
         }
         ("DELETE", _) => call.hit(&DELETE_REQUEST),
         (_, "graphql") => request.judge_graphql(call),

@@ -1,0 +1,99 @@
+//! The pre-push hook's door. git says what a push really does, and that is judged under the words that were typed.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
+use super::admit::{GateRequest, Outcome};
+use super::assess::Gate;
+use super::error::Result;
+use super::in_hook::is_git;
+use super::operation::Operation;
+use super::world::Disk;
+use crate::authority::grant::Door;
+use crate::repo::{Address, BranchName, ObjectId, Repo};
+use crate::rules::{self, Analysis, GitCall, OrdinaryWork, Step};
+use crate::store::Session;
+use crate::sys;
+
+/// One line of the hook's input.
+struct Update<'a> {
+    /// The remote's ref, in full.
+    name: &'a [u8],
+    old: Option<ObjectId>,
+    new: Option<ObjectId>,
+}
+
+impl<'a> Update<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let mut fields = line.rsplitn_str(4, " ");
+        let (old, name, new) = (fields.next()?, fields.next()?, fields.next()?);
+        let id = |hex| ObjectId::from_hex(hex).ok().filter(|id| !id.is_null());
+        Some(Self { name, old: id(old), new: id(new) })
+    }
+
+    /// The command that would do just this. `force` is its flag, should it need one.
+    fn command(&self, repo: &Repo, remote: &OsStr, force: &str) -> Vec<OsString> {
+        let is_tag = self.name.starts_with(b"refs/tags/");
+        let overwrites =
+            self.old.zip(self.new).is_some_and(|(old, new)| old != new && (is_tag || !repo.is_ancestor(old, new)));
+        let source = self.new.map(|id| id.to_string()).unwrap_or_default();
+        let refspec = OsStr::from_bytes(&[source.as_bytes(), b":", self.name].concat()).to_owned();
+        let words = ["git", "push"].into_iter().chain(overwrites.then_some(force));
+        words.map(OsString::from).chain([remote.to_owned(), refspec]).collect()
+    }
+
+    fn new_branch(&self) -> Option<BranchName> {
+        self.name.strip_prefix(b"refs/heads/").filter(|_| self.old.is_none() && self.new.is_some()).map(BranchName::new)
+    }
+}
+
+impl Gate {
+    pub(super) fn pre_push(&self, repo: &Repo, remote: &OsStr, url: &OsStr, input: &[u8]) -> Result<Outcome> {
+        let (world, updates) = (self.world(), input.lines().filter_map(Update::parse).collect::<Vec<_>>());
+        let typed = self.typed_push(&world).filter(|_| !updates.is_empty());
+        let is_leased =
+            |step: &Step| step.effects.iter().any(|it| matches!(it.ordinary, Some(OrdinaryWork::Push(Some(_)))));
+        let force = if typed.as_ref().is_some_and(is_leased) { "--force-with-lease=:" } else { "--force" };
+        let read = |update: &Update<'_>| rules::read_argv(&update.command(repo, remote, force), &world).steps;
+        let mut steps: Vec<_> = updates.iter().flat_map(read).collect();
+        if !leads_to(repo, remote, url) {
+            steps.iter_mut().flat_map(|step| &mut step.effects).for_each(|effect| effect.ordinary = None);
+        }
+        // The user's rules and approvals name the command as it was typed.
+        if let Some(typed) = typed {
+            steps = vec![Step { effects: steps.into_iter().flat_map(|step| step.effects).collect(), ..typed }];
+        }
+        let outcome =
+            self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&Analysis { parsed: true, steps })))?;
+        if let Outcome::Run(_) = outcome {
+            self.own(updates.iter().filter_map(Update::new_branch).collect());
+        }
+        Ok(outcome)
+    }
+
+    /// The `git push` that called the hook.
+    fn typed_push(&self, world: &Disk<'_>) -> Option<Step> {
+        let argv = sys::arguments_of(self.peer.ancestors().find(|process| is_git(*process))?)?;
+        GitCall::from_argv(&argv, &self.peer.env).filter(|git| git.subcommand == "push")?;
+        rules::read_argv(&argv, world).steps.into_iter().next()
+    }
+
+    /// Notes the branches that the session is the first to push. Without the note, forcing them only asks.
+    fn own(&self, branches: Vec<BranchName>) {
+        if !branches.is_empty() {
+            let add = |session: &mut Session| {
+                session.remotes.iter_mut().for_each(|it| it.own_branches.extend(branches.clone()))
+            };
+            let _ = Session::update(&self.store, &self.session.id, add);
+        }
+    }
+}
+
+/// Whether the config on disk sends the remote where git is really going, which a `-c` option may have changed.
+fn leads_to(repo: &Repo, remote: &OsStr, url: &OsStr) -> bool {
+    let (url, configured) = (url.as_bytes().as_bstr(), repo.push_urls(remote.as_bytes().as_bstr()));
+    let address = Address::parse(url);
+    configured.iter().any(|it| it == url || (address.is_some() && Address::parse(it.as_bstr()) == address))
+}
