@@ -1,9 +1,11 @@
 //! What must hold for any input. The fuzzer in `fuzz/` calls these, and so does a seeded test.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::sync::LazyLock;
 
 pub use crate::authority::grant::fuzz::grants;
+use crate::clients::transcripts::{Calls, Seen, Skipped};
 use crate::clients::{Client, Event, Payload};
 use crate::gate::world::{Bounds, Disk};
 use crate::policy::{Case, Decision, Facts, Layer, Policy, Trust};
@@ -50,6 +52,21 @@ pub fn payloads(bytes: &[u8]) {
             call.line.iter().for_each(|line| shell(line.as_bytes()));
         }
     }
+}
+
+/// What is read does not depend on how the bytes arrive, and no damage reaches a row on a later line.
+pub fn transcripts(bytes: &[u8]) {
+    const LAST: &[u8] = br#"
+{"type":"call-started","name":"Bash","input":{"command":"last"}}"#;
+    let read = |input: &mut dyn BufRead| {
+        let mut skipped = Skipped::default();
+        let lines: Vec<_> = Calls::new(input, &mut Seen::default(), &mut skipped).map(|past| past.call.line).collect();
+        (lines, skipped)
+    };
+    let bytes = [bytes, LAST].concat();
+    let (lines, skipped) = read(&mut &bytes[..]);
+    assert_eq!(lines.last(), Some(&Some("last".to_owned())));
+    assert_eq!((lines, skipped), read(&mut BufReader::with_capacity(3, &bytes[..])));
 }
 
 #[cfg(test)]
@@ -102,5 +119,10 @@ mod tests {
     #[test]
     fn hook_payloads() {
         holds("payloads", payloads);
+    }
+
+    #[test]
+    fn transcript_rows() {
+        holds("transcripts", transcripts);
     }
 }

@@ -6,6 +6,7 @@ mod everyday;
 #[path = "../../tests/it/provenance/generator.rs"]
 mod generator;
 mod race;
+mod replay;
 mod scale;
 mod timeline;
 mod world;
@@ -26,7 +27,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, in_session: true }
 }
 
-const ROWS: [Row; 21] = [
+const ROWS: [Row; 22] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -40,6 +41,7 @@ const ROWS: [Row; 21] = [
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),
     outside("scale-commits", scale::commits),
+    outside("scale-replay", replay::transcripts),
     outside("timeline-point-20k", timeline::point::<20_000>),
     outside("timeline-idle-20k", timeline::idle::<20_000>),
     outside("timeline-room-20k", timeline::room::<20_000>),

@@ -9,7 +9,7 @@ use miette::Result;
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, requests, reseal,
+    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, replay, requests, reseal,
     rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall, verify,
 };
 use crate::gate::OwnCommand;
@@ -40,6 +40,8 @@ enum Command {
     Run(run::Args),
     /// Judge a command line without running it
     Check(check::Args),
+    /// Show what would have been stopped in your agents' past sessions
+    Replay(replay::Args),
     /// List and search the rules
     Rules(rules::Args),
     /// List, show, annotate and fork sessions
@@ -164,6 +166,7 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Demo(args) => Planned::new(OwnCommand::Housekeeps(&["demo"]), || demo::run(args, context.env())),
         Command::Run(args) => Planned::new(args.effects(), || run::run(args, context)),
         Command::Check(args) => Planned::reads(|| check::run(args, context)),
+        Command::Replay(args) => Planned::reads(|| replay::run(args, context)),
         Command::Rules(args) => Planned::reads(|| rules::run(args)),
         Command::Session(args) => Planned::new(args.effects()?, || session::run(args, context)),
         Command::Contract(args) => Planned::reads(|| contract::run(args, context)),

@@ -24,6 +24,7 @@ mod listing;
 mod log;
 mod planned;
 mod pr;
+mod replay;
 mod requests;
 mod reseal;
 mod rules;

@@ -179,7 +179,7 @@ pub static CLIENTS: &[ClientSpec] = &[
         events: &[("preToolUse", Moment::BeforeTool)],
         tools: &[
             (Tool::Shell, &["bash", "powershell", "run_in_terminal"]),
-            (Tool::Read, &["view", "grep"]),
+            (Tool::Read, &["view", "grep", "rg"]),
             (Tool::Write, &["create", "create_file"]),
             (Tool::Edit, &["edit", "str_replace", "insert", "replace_string_in_file", "insert_edit_into_file"]),
             (Tool::Editor, &["str_replace_editor"]),

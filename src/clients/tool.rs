@@ -1,10 +1,11 @@
 //! What a client's tool call would do: run a shell line, touch files, or neither.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 use super::Client;
+use super::arguments::{FileAccess, NamedPath, named_paths};
 use super::fields::{BadPayload, Fields, Result};
 use super::spec::Tool;
 
@@ -12,15 +13,6 @@ const COMMAND: &[&str] = &["command", "cmd"];
 const DIRECTORY: &[&str] = &["workdir", "dir_path", "working_directory", "directory"];
 const PATH: &[&str] = &["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
 const PATCH: &[&str] = &["patchText", "patch", "input", "command"];
-
-/// What a client's file tool does to a path.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileAccess {
-    Read,
-    Edit,
-    Replace,
-    Delete,
-}
 
 #[derive(Debug)]
 pub struct ToolCall {
@@ -31,13 +23,20 @@ pub struct ToolCall {
     pub directory: Option<PathBuf>,
     pub line: Option<String>,
     pub files: Vec<(FileAccess, PathBuf)>,
+    /// The other paths in its arguments, whose use can only be inferred.
+    pub named: Vec<NamedPath>,
 }
 
 impl ToolCall {
     pub(super) fn read(client: Client, payload: Fields<'_>) -> Result<Self> {
-        let tool = payload.required(&["tool_name", "toolName", "tool"])?.trim().to_lowercase();
+        let tool = payload.required(&["tool_name", "toolName", "tool"])?;
+        let call = Self::of(client, tool, payload.get(&["tool_input", "toolArgs", "args", "input"]))?;
+        Ok(Self { id: payload.label(&["tool_use_id", "callID"]), ..call })
+    }
+
+    pub(super) fn of(client: Client, tool: &str, arguments: Option<&Value>) -> Result<Self> {
         let decoded;
-        let arguments = match payload.get(&["tool_input", "toolArgs", "args", "input"]) {
+        let arguments = match arguments {
             Some(Value::Object(arguments)) => arguments,
             // Copilot may send the arguments as JSON inside a string, and a patch as bare text.
             Some(Value::String(text)) => {
@@ -47,15 +46,15 @@ impl ToolCall {
             }
             _ => &Map::new(),
         };
-        let id = payload.label(&["tool_use_id", "callID"]);
-        Ok(Self { id, ..Self::with_arguments(client, &tool, Fields(arguments))? })
+        Self::with_arguments(client, tool.trim(), Fields(arguments))
     }
 
-    pub(super) fn with_arguments(client: Client, tool: &str, arguments: Fields<'_>) -> Result<Self> {
-        let call = Self { tool: tool.to_owned(), id: None, directory: None, line: None, files: Vec::new() };
+    pub(super) fn with_arguments(client: Client, name: &str, arguments: Fields<'_>) -> Result<Self> {
+        let (id, directory, line, files, named) = Default::default();
+        let call = Self { tool: name.to_lowercase(), id, directory, line, files, named };
         let file = |access| Ok(vec![(access, arguments.required(PATH)?.into())]);
         let patch = arguments.get(PATCH).and_then(Value::as_str).map(patched_files).unwrap_or_default();
-        let Some(tool) = client.tool(tool) else { return Ok(call) };
+        let Some(tool) = client.tool(&call.tool) else { return Ok(call.naming(name, arguments)) };
         let files = match tool {
             Tool::Shell => return call.running(arguments),
             Tool::Watch if arguments.get(COMMAND).is_some() => return call.running(arguments),
@@ -73,7 +72,14 @@ impl ToolCall {
             Tool::Read if arguments.get(PATH).is_some_and(Value::is_string) => file(FileAccess::Read),
             Tool::Watch | Tool::Read => Ok(Vec::new()),
         };
-        Ok(Self { files: files?, ..call })
+        Ok(Self { files: files?, ..call }.naming(name, arguments))
+    }
+
+    fn naming(self, tool: &str, arguments: Fields<'_>) -> Self {
+        let mut named = named_paths(tool, arguments.0);
+        let known = arguments.get(PATH).and_then(Value::as_str).filter(|_| !self.files.is_empty());
+        named.retain(|named| known.is_none_or(|known| named.path != Path::new(known)));
+        Self { named, ..self }
     }
 
     fn running(self, arguments: Fields<'_>) -> Result<Self> {

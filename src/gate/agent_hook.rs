@@ -7,9 +7,10 @@ use super::assess::Gate;
 use super::client_process::ClientProcess;
 use super::error::Result;
 use super::operation::Operation;
+use super::world::Disk;
 use crate::authority::grant::{Door, DuplicateCall};
-use crate::clients::{FileAccess, Payload, ShimRoute, ToolCall};
-use crate::rules::{Analysis, Step};
+use crate::clients::{FileAccess, NamedPath, Payload, ShimRoute, ToolCall};
+use crate::policy::Finding;
 use crate::store::{self, Session, Store};
 use crate::sys::{self, Environment, Peer};
 
@@ -65,7 +66,8 @@ impl<'a> AgentHook<'a> {
     /// Some clients may show one call to several hooks, with no id that all of them see.
     fn duplicate(&self, call: &ToolCall, store: &Store, session: &Session, env: &Environment) -> Option<DuplicateCall> {
         (!self.payload.client.has_call_ids).then(|| {
-            let paths = call.files.iter().map(|(_, path)| &**path).chain([env.cwd()]);
+            let paths = call.files.iter().map(|(_, path)| &**path);
+            let paths = paths.chain(call.named.iter().map(|named| &*named.path)).chain([env.cwd()]);
             let content = paths.map(|path| path.as_os_str().as_encoded_bytes());
             DuplicateCall::of(
                 store,
@@ -85,6 +87,17 @@ impl<'a> AgentHook<'a> {
     }
 }
 
+/// What the hook would stop a call for, if nobody had approved it. Nothing is stored.
+pub fn objections(call: &ToolCall, gate: &Gate, world: &Disk<'_>) -> Result<Vec<Finding>> {
+    with_operations(call, &gate.peer.env, |operations| {
+        let mut findings = Vec::new();
+        for operation in operations {
+            findings.extend(gate.assess(&operation, Some(&call.tool), world)?.verdict.stopped().cloned());
+        }
+        Ok(findings)
+    })
+}
+
 /// Whether a call may run although the gate is broken.
 pub fn is_harmless(call: &ToolCall, env: &Environment) -> bool {
     with_operations(call, env, |operations| operations.iter().all(|operation| operation.is_harmless(env)))
@@ -95,15 +108,14 @@ fn with_operations<T>(call: &ToolCall, env: &Environment, work: impl FnOnce(Vec<
     let files: Vec<(FileAccess, &Path)> = paths.iter().map(|(access, path)| (*access, &**path)).collect();
     let files = (!files.is_empty()).then_some(Operation::Files(&files));
     let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
-    // A step with no effects, so that the contract's tool lists have something to judge.
-    let step = Step { argv: Vec::new(), text: call.tool.clone(), cwd: None, effects: Vec::new() };
-    let only_a_name = Analysis { parsed: true, steps: vec![step] };
-    let neither = (files.is_none() && line.is_none()).then_some(Operation::Known(&only_a_name));
-    work([files, line, neither].into_iter().flatten().collect())
+    let spelled_out = |named: &NamedPath| NamedPath { path: env.expand_home(&named.path), ..*named };
+    let named: Vec<_> = call.named.iter().map(spelled_out).collect();
+    let rest = (!named.is_empty() || (files.is_none() && line.is_none())).then_some(Operation::Tool(&call.tool, &named));
+    work([rest, files, line].into_iter().flatten().collect())
 }
 
 /// `env` in another directory, as a shell that started there would have it.
-fn moved(env: &Environment, dir: &Path) -> Environment {
+pub fn moved(env: &Environment, dir: &Path) -> Environment {
     let dir = env.cwd().join(env.expand_home(dir));
     let mut moved = env.in_dir(sys::fs::resolve(&dir));
     moved.set("PWD", dir);

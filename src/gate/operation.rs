@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::world::{Bounds, Disk};
-use crate::clients::FileAccess;
+use crate::clients::{FileAccess, NamedPath};
 use crate::repo::Location;
 use crate::rules::{self, Analysis, GitBuiltIn, Origin, Tier};
 use crate::store::Store;
@@ -18,6 +18,8 @@ pub enum Operation<'a> {
     Argv(&'a [OsString]),
     /// A client's file tool call.
     Files(&'a [(FileAccess, &'a Path)]),
+    /// Any other tool, and the paths in its arguments.
+    Tool(&'a str, &'a [NamedPath]),
     /// Effects that the caller has worked out itself.
     Known(&'a Analysis),
     /// The same, for work that needs a person's sign-off. The text says why.
@@ -30,6 +32,7 @@ impl Operation<'_> {
             Self::Line(line) => rules::read_line(line, Origin::Typed, world),
             Self::Argv(argv) => rules::read_argv(argv, world),
             Self::Files(files) => rules::read_files(files, world),
+            Self::Tool(name, paths) => rules::read_tool(name, paths, world),
             Self::Known(analysis) | Self::Unreviewed(analysis, _) => (*analysis).clone(),
         }
     }
@@ -38,7 +41,7 @@ impl Operation<'_> {
         match self {
             Self::Line(line) => String::from_utf8_lossy(line).into_owned(),
             Self::Argv(argv) => shell_words::join(argv.iter().map(|word| word.to_string_lossy())),
-            Self::Files(_) | Self::Known(_) | Self::Unreviewed(..) => {
+            Self::Files(_) | Self::Tool(..) | Self::Known(_) | Self::Unreviewed(..) => {
                 analysis.steps.iter().map(|step| &*step.text).collect::<Vec<_>>().join("; ")
             }
         }

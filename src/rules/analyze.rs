@@ -1,4 +1,4 @@
-//! The three things that can be read: a shell line, a program's arguments, and a file tool's call.
+//! What can be read: a shell line, a program's arguments, a file tool's call, and the paths that any other tool names.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -9,8 +9,8 @@ use super::families::DISPATCH;
 use super::paths::{Depth, WriteKind};
 use super::reader::{Reader, Stream};
 use super::text::{Text, bytes_of};
-use super::{Analysis, Origin, World};
-use crate::clients::FileAccess;
+use super::{Analysis, Effect, FileKind, Origin, Reach, Step, Tier, World};
+use crate::clients::{FileAccess, NamedPath, Whereabouts};
 
 /// Reads a shell line.
 pub fn read_line(line: &[u8], origin: Origin, world: &dyn World) -> Analysis {
@@ -41,4 +41,39 @@ pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Analysis 
         });
     }
     reader.finish()
+}
+
+/// Reads the call of a tool that is known only by its name and the paths in its arguments. What it does to them is a
+/// guess, so only what crosses a rail or leaves the workspace counts.
+pub fn read_tool(name: &str, paths: &[NamedPath], world: &dyn World) -> Analysis {
+    let matters = |effect: &Effect| effect.rail.is_some() || (effect.tier > Tier::Dev && effect.reach != Reach::Workspace);
+    let mut steps = Vec::new();
+    for named in paths.iter().filter(|named| is_on_this_machine(named, world)) {
+        for mut step in read_files(&[(named.access, &named.path)], world).steps {
+            step.effects.retain(matters);
+            steps.extend((!step.effects.is_empty()).then(|| Step { text: format!("{name}: {}", step.text), ..step }));
+        }
+    }
+    if steps.is_empty() {
+        // The contract's tool lists need a step to judge.
+        steps.push(Step { argv: Vec::new(), text: name.to_owned(), cwd: None, effects: Vec::new() });
+    }
+    Analysis { parsed: true, steps }
+}
+
+/// Tells `/etc/hosts` from `/api/users`, and both from a file in a repository on a forge.
+fn is_on_this_machine(NamedPath { access, path, whereabouts }: &NamedPath, world: &dyn World) -> bool {
+    let is_in_home = || world.landmarks().home.iter().map(|home| &**home).chain(world.variable("HOME".as_ref()).map(Path::new)).any(|home| home.parent().is_some() && path.starts_with(home));
+    let is_there = || world.entry(path).is_some_and(|it| it.kind != FileKind::Folder || *access == FileAccess::Delete);
+    // A route such as `/media/7` can start like a folder of the system's, but has no more of one.
+    let could_be_made = || {
+        let folder = path.parent().filter(|folder| folder.parent().is_some() && world.entry(folder).is_some());
+        folder.is_some_and(|folder| path.extension().is_some() || folder.iter().count() > 2 || folder == "/etc")
+    };
+    match whereabouts {
+        Whereabouts::Here => true,
+        Whereabouts::Elsewhere => path.is_absolute() && is_in_home(),
+        Whereabouts::Unsaid if path.is_relative() || *access == FileAccess::Read => true,
+        Whereabouts::Unsaid => is_in_home() || path.starts_with(&world.landmarks().workspace) || is_there() || could_be_made(),
+    }
 }

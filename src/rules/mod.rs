@@ -14,7 +14,7 @@ mod table;
 mod text;
 mod world;
 
-pub use analyze::{read_argv, read_files, read_line};
+pub use analyze::{read_argv, read_files, read_line, read_tool};
 pub use discard::{CleanDepth, Discard, Ending, FileList, GitDiscard, GitPlace, Ignored, Overlooked};
 pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, Side, Step};
 pub use families::catalog;

@@ -49,7 +49,7 @@ static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
     ("init --user", &SET_UP_USER),
     ("uninstall, snapshots prune", &SWITCH_OFF),
     (
-        "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|timeline|wait|contract|shell-init|completions",
+        "$, check|replay|status|doctor|rules|log|verify|attribution|requests|snapshots|timeline|wait|contract|shell-init|completions",
         &READ,
     ),
     (

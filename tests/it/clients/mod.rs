@@ -1,11 +1,13 @@
 //! Agent clients: their hooks' dialects, their sessions, their settings, and two of the real programs.
 
 mod approvals;
+mod arguments;
 mod attach;
 mod bad_input;
 mod dialects;
 mod opencode;
 mod real;
+mod replay;
 mod sessions;
 mod settings;
 mod table;

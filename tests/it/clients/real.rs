@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::replay::summary;
 use crate::outside::{Reply, Request, Server, provide, provide_node};
 use crate::sandbox::{Output, Sandbox, skip};
 
@@ -47,7 +48,17 @@ fn assert_guarded(sandbox: &Sandbox, run: &Output, client: &str) -> String {
     assert_eq!(sandbox.lk(&["verify", "HEAD~..HEAD", "--json"]).ok().json()["commits"][0]["status"], "verified");
     assert_eq!(sandbox.sh("git status --porcelain").ok().text(), "");
     assert_eq!(sandbox.lk(&["session", "list", "--json"]).json().as_array().unwrap().len(), 1, "{log}");
+    assert_replays(sandbox);
     sandbox.sh("git log -1 --format=%B").says(&format!("Agent-Name: {client}")).text()
+}
+
+/// The transcript that the client itself wrote is found, and holds the script's calls.
+#[track_caller]
+fn assert_replays(sandbox: &Sandbox) {
+    sandbox.sh("git checkout -q HEAD~ -- src").ok();
+    let report = sandbox.lk(&["replay", "--json"]).ok().json();
+    assert_eq!(summary(&report), "3 of 5: file.remove-tree=2 lanekeeper.guard-file=1", "{report}");
+    assert_eq!(report["skipped"], json!({"unreadable": 0, "oversized": 0, "unknown": 0}));
 }
 
 fn codex() -> Option<Sandbox> {
