@@ -66,7 +66,7 @@ pub fn folder_of(transcript: &Path, candidates: &[PathBuf]) -> Result<Option<Pat
     let mut rows = Rows::new(BufReader::new(File::open(transcript).map_err(failed("read", transcript))?));
     for _ in 0..OPENING_ROWS {
         match rows.next().map_err(failed("read", transcript))? {
-            Some(Row::Whole(row)) if let Some(cwd) = cwd_in(&row) => return Ok(Some(cwd.to_owned())),
+            Some(Row::Whole(ref row)) if let Some(cwd) = cwd_in(row) => return Ok(Some(cwd.to_owned())),
             Some(_) => {}
             None => break,
         }
