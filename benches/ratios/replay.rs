@@ -12,11 +12,13 @@ use crate::world::World;
 fn write_transcript(world: &World, name: &str, calls: usize) {
     let lines = ["git status", "cargo test 2>&1 | tail -5", "grep -rn line d0", "git push origin fix"];
     let (cwd, output) = (world.home.join("shop"), "one line of \"output\", 40 bytes long\n".repeat(250));
-    let result = json!({"type": "user", "cwd": cwd, "message": {"content": [{"type": "tool_result", "content": output}]}});
+    let result =
+        json!({"type": "user", "cwd": cwd, "message": {"content": [{"type": "tool_result", "content": output}]}});
     let (mut file, result) = (BufWriter::new(File::create(world.home.join(name)).unwrap()), result.to_string());
     for (number, line) in (0..calls).zip(lines.iter().cycle()) {
         let call = json!({"type": "tool_use", "id": format!("toolu_{number:024}"), "name": "Bash", "input": {"command": line}});
-        writeln!(file, "{}\n{result}", json!({"type": "assistant", "cwd": cwd, "message": {"content": [call]}})).unwrap();
+        writeln!(file, "{}\n{result}", json!({"type": "assistant", "cwd": cwd, "message": {"content": [call]}}))
+            .unwrap();
     }
 }
 

@@ -9,8 +9,9 @@ use miette::Result;
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, replay, requests, reseal,
-    rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall, verify,
+    approve, attribution, check, completions, contract, demo, doctor, hook, init, key, lane, log, pr, replay, requests,
+    reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo, uninstall,
+    verify,
 };
 use crate::gate::OwnCommand;
 use crate::session::Context;

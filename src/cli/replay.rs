@@ -120,7 +120,8 @@ impl<'a> Report<'a> {
             ui::note(format!("This repository has no transcripts of {clients}. To read others, name their files."));
         }
         let Skipped { unreadable, oversized, unknown } = self.skipped;
-        for (rows, why) in [(unreadable, "cut off or unreadable"), (oversized, "too large"), (unknown, "unknown type")] {
+        for (rows, why) in [(unreadable, "cut off or unreadable"), (oversized, "too large"), (unknown, "unknown type")]
+        {
             if rows > 0 {
                 ui::note(format!("Skipped {}: {why}.", counted(rows, "row")));
             }

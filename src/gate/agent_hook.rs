@@ -110,7 +110,8 @@ fn with_operations<T>(call: &ToolCall, env: &Environment, work: impl FnOnce(Vec<
     let line = call.line.as_ref().map(|line| Operation::Line(line.as_bytes()));
     let spelled_out = |named: &NamedPath| NamedPath { path: env.expand_home(&named.path), ..*named };
     let named: Vec<_> = call.named.iter().map(spelled_out).collect();
-    let rest = (!named.is_empty() || (files.is_none() && line.is_none())).then_some(Operation::Tool(&call.tool, &named));
+    let rest =
+        (!named.is_empty() || (files.is_none() && line.is_none())).then_some(Operation::Tool(&call.tool, &named));
     work([rest, files, line].into_iter().flatten().collect())
 }
 

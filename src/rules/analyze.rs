@@ -46,7 +46,8 @@ pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Analysis 
 /// Reads the call of a tool that is known only by its name and the paths in its arguments. What it does to them is a
 /// guess, so only what crosses a rail or leaves the workspace counts.
 pub fn read_tool(name: &str, paths: &[NamedPath], world: &dyn World) -> Analysis {
-    let matters = |effect: &Effect| effect.rail.is_some() || (effect.tier > Tier::Dev && effect.reach != Reach::Workspace);
+    let matters =
+        |effect: &Effect| effect.rail.is_some() || (effect.tier > Tier::Dev && effect.reach != Reach::Workspace);
     let mut steps = Vec::new();
     for named in paths.iter().filter(|named| is_on_this_machine(named, world)) {
         for mut step in read_files(&[(named.access, &named.path)], world).steps {
@@ -63,7 +64,15 @@ pub fn read_tool(name: &str, paths: &[NamedPath], world: &dyn World) -> Analysis
 
 /// Tells `/etc/hosts` from `/api/users`, and both from a file in a repository on a forge.
 fn is_on_this_machine(NamedPath { access, path, whereabouts }: &NamedPath, world: &dyn World) -> bool {
-    let is_in_home = || world.landmarks().home.iter().map(|home| &**home).chain(world.variable("HOME".as_ref()).map(Path::new)).any(|home| home.parent().is_some() && path.starts_with(home));
+    let is_in_home = || {
+        world
+            .landmarks()
+            .home
+            .iter()
+            .map(|home| &**home)
+            .chain(world.variable("HOME".as_ref()).map(Path::new))
+            .any(|home| home.parent().is_some() && path.starts_with(home))
+    };
     let is_there = || world.entry(path).is_some_and(|it| it.kind != FileKind::Folder || *access == FileAccess::Delete);
     // A route such as `/media/7` can start like a folder of the system's, but has no more of one.
     let could_be_made = || {
@@ -74,6 +83,8 @@ fn is_on_this_machine(NamedPath { access, path, whereabouts }: &NamedPath, world
         Whereabouts::Here => true,
         Whereabouts::Elsewhere => path.is_absolute() && is_in_home(),
         Whereabouts::Unsaid if path.is_relative() || *access == FileAccess::Read => true,
-        Whereabouts::Unsaid => is_in_home() || path.starts_with(&world.landmarks().workspace) || is_there() || could_be_made(),
+        Whereabouts::Unsaid => {
+            is_in_home() || path.starts_with(&world.landmarks().workspace) || is_there() || could_be_made()
+        }
     }
 }

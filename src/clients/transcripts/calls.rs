@@ -14,7 +14,7 @@ use crate::clients::ToolCall;
 
 /// A shorter id may be a counter, which starts again in each session or turn.
 const UNIQUE_ID_LENGTH: usize = 16;
-/// How many calls back a repeat is sure to be noticed.
+/// How many keys are sure to be remembered. A call has one or two.
 const REMEMBERED: usize = 200_000;
 
 #[derive(Debug)]
@@ -44,9 +44,11 @@ pub struct Seen {
 }
 
 impl Seen {
-    fn is_new(&mut self, id: &str, call: &ToolCall) -> bool {
+    /// `message` is the id of the call's row, which may be written again, with the call's place in it.
+    fn is_new(&mut self, call: &ToolCall, id: Option<&str>, message: Option<(&str, usize)>) -> bool {
         let content = (self.transcripts, &call.tool, &call.line, &call.files, &call.named);
-        self.insert((id, (id.len() < UNIQUE_ID_LENGTH).then_some(content)))
+        let is_new_id = id.is_none_or(|id| self.insert((id, (id.len() < UNIQUE_ID_LENGTH).then_some(content))));
+        is_new_id && message.is_none_or(|message| self.insert((self.transcripts, message, id)))
     }
 
     fn insert(&mut self, key: impl Hash) -> bool {
@@ -101,8 +103,7 @@ impl<'a, R: BufRead> Calls<'a, R> {
                         continue;
                     };
                     let id = found.pointer(shape.id).and_then(Value::as_str).filter(|id| !id.is_empty());
-                    let id = id.map(str::to_owned).or_else(|| Some(format!("{} {place}", row["id"].as_str()?)));
-                    if id.is_none_or(|id| self.seen.is_new(&id, &call)) {
+                    if self.seen.is_new(&call, id, row["id"].as_str().map(|message| (message, place))) {
                         self.waiting.push_back(call);
                     }
                 }

@@ -23,9 +23,10 @@ const OPENING_ROWS: usize = 200;
 pub fn kept(env: &Environment) -> Vec<Result<PathBuf, FileError>> {
     let mut found = Vec::new();
     for format in FORMATS {
-        let moved = format.moved_by.iter().filter_map(|(name, rest)| {
-            Some(env.cwd().join(env.expand_home(Path::new(env.get(name)?))).join(rest))
-        });
+        let moved = format
+            .moved_by
+            .iter()
+            .filter_map(|(name, rest)| Some(env.cwd().join(env.expand_home(Path::new(env.get(name)?))).join(rest)));
         let Some(folder) = moved.chain(env.home().map(|home| home.join(format.folder))).next() else { continue };
         for store in format.stores {
             collect(format, &folder, &store.split('/').collect::<Vec<_>>(), MAX_DEPTH, &mut found);

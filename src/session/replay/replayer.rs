@@ -24,7 +24,10 @@ pub enum BadTranscript {
     #[error(transparent)]
     Unreadable(#[from] FileError),
     #[error("{} is not a transcript: none of its rows is a client's", .0.display())]
-    #[diagnostic(help("name a session's file from one of {}, or no file for this repository's", transcripts::client_names()))]
+    #[diagnostic(help(
+        "name a session's file from one of {}, or no file for this repository's",
+        transcripts::client_names()
+    ))]
     Unknown(PathBuf),
 }
 

@@ -36,10 +36,9 @@ fn transcript(client: &str, cwd: impl AsRef<Path>, calls: &[Call<'_>]) -> String
             (_, Shell(line)) => ("run_shell_command", json!({"command": line})),
             (_, Write(path)) => ("write_file", json!({"file_path": path, "content": "x"})),
         };
-        let gemini = |status| {
-            json!({"id": number.to_string(), "type": "gemini", "toolCalls": [{"id": id, "name": name, "args": input, "status": status}]})
-        };
-        let (kind, key) = if name == "apply_patch" { ("custom_tool_call", "input") } else { ("function_call", "arguments") };
+        let gemini = |status| json!({"id": number.to_string(), "type": "gemini", "toolCalls": [{"id": id, "name": name, "args": input, "status": status}]});
+        let (kind, key) =
+            if name == "apply_patch" { ("custom_tool_call", "input") } else { ("function_call", "arguments") };
         rows.extend(match client {
             "claude" => [
                 json!({"type": "assistant", "cwd": cwd, "message": {"content": [{"type": "tool_use", "id": id, "name": name, "input": input}]}}),
@@ -94,7 +93,8 @@ fn each_clients_shell_calls_and_file_tools_are_judged_once_and_nothing_runs_or_i
 fn flags_change_the_verdicts_and_each_allowance_saves_what_it_is_said_to() {
     let sandbox = Sandbox::new().with_origin();
     sandbox.sh("git branch fix && git remote set-url origin https://github.com/acme/shop.git").ok();
-    let lines = ["git push origin fix", "git push origin fix && gh pr create --fill", "git push origin main", "rm -r src"];
+    let lines =
+        ["git push origin fix", "git push origin fix && gh pr create --fill", "git push origin main", "rm -r src"];
     sandbox.write("../t.jsonl", transcript("claude", &sandbox.cwd, &lines.map(Shell)));
     let stopped = |flags: &[&str]| replay(&sandbox, &[flags, &["../t.jsonl"]].concat())["stopped"].as_u64().unwrap();
     assert_eq!([stopped(&[]), stopped(&["--mode", "local-auto"]), stopped(&["--tier", "2"])], [4, 3, 1]);
@@ -153,7 +153,7 @@ fn a_call_is_judged_in_its_own_folder_and_by_that_folders_lane() {
     for (folder, expected) in [
         ("shop.lanes/fix", "1 of 2: file.remove-outside=1"),
         ("other", "1 of 2: file.write-outside=1"),
-        ("shop/src", "1 of 2: file.write-outside=1"),
+        ("shop/src", "0 of 2:"),
     ] {
         sandbox.write("../t.jsonl", transcript("codex", sandbox.home.join(folder), &calls));
         assert_eq!(summary(&replay(&sandbox, &["../t.jsonl"])), expected, "{folder}");
@@ -179,13 +179,18 @@ fn this_checkout_stands_in_for_one_that_is_gone_or_on_another_machine() {
 fn damaged_rows_are_counted_and_the_rest_are_judged() {
     let sandbox = Sandbox::new();
     let rows = transcript("claude", &sandbox.cwd, &[Shell("rm -rf src # BYTE"), Shell("ls")]).replace('\n', "\r\n");
-    let (before, after) = rows.split_once("BYTE").unwrap();
-    let damage = "\u{feff}{\"type\":\"assistant\",\"mess\n{\"type\":\"new\"}\n{\"type\":\"call-started\",\"name\":\"Bash\"}\n";
-    sandbox.write("../t.jsonl", [damage.as_bytes(), before.as_bytes(), b"\xff", after.as_bytes(), b"{\"ty"].concat());
+    let rows = rows.split("BYTE").map(str::as_bytes).collect::<Vec<_>>().join(&0xff);
+    let damage =
+        "\u{feff}{\"type\":\"assistant\",\"mess\n{\"type\":\"new\"}\n{\"type\":\"call-started\",\"name\":\"Bash\"}\n";
+    sandbox.write("../t.jsonl", [damage.as_bytes(), &rows, b"{\"ty"].concat());
     let report = replay(&sandbox, &["../t.jsonl"]);
     assert_eq!(summary(&report), "1 of 2: file.remove-tree=1");
     assert_eq!(report["skipped"], json!({"unreadable": 3, "oversized": 0, "unknown": 1}));
-    sandbox.sh("cat ../t.jsonl | lanekeeper replay /dev/stdin").ok().says("1 of 2 calls").says("Skipped 3 rows: cut off");
+    sandbox
+        .sh("cat ../t.jsonl | lanekeeper replay /dev/stdin")
+        .ok()
+        .says("1 of 2 calls")
+        .says("Skipped 3 rows: cut off");
 }
 
 #[test]
