@@ -88,7 +88,15 @@ pub static FORMATS: &[Format] = &[
         moved_by: &[("CODEX_HOME", "")],
         stores: &["sessions", "archived_sessions"],
         endings: &[".jsonl"],
-        types: &["session_meta", "turn_context", "response_item", "event_msg", "compacted"],
+        types: &[
+            "session_meta",
+            "turn_context",
+            "response_item",
+            "event_msg",
+            "compacted",
+            "world_state",
+            "token_usage_record",
+        ],
         marks: &[],
         cwd: &[(Some("session_meta"), "/payload/cwd"), (Some("turn_context"), "/payload/cwd")],
         calls: &[
