@@ -151,7 +151,10 @@ impl Scope {
 
     fn text(self, name: &Name, text: &str, found: &mut Vec<NamedPath>) {
         let (text, names_a_path) = (text.trim(), name.is(PATHS));
-        if text.is_empty() || text.contains(char::is_control) || (text.contains(' ') && !names_a_path) {
+        // A `source` may be code, and a `target` a sentence.
+        let quotes_a_path = [" ", "'", "\""].iter().any(|mark| text.split(mark).skip(1).any(starts_like_a_path));
+        if text.is_empty() || text.contains(char::is_control) || quotes_a_path || (text.contains(' ') && !names_a_path)
+        {
             return;
         }
         let (path, whereabouts) = match local_path(text) {

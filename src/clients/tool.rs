@@ -1,6 +1,6 @@
 //! What a client's tool call would do: run a shell line, touch files, or neither.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
@@ -69,16 +69,17 @@ impl ToolCall {
                 _ => FileAccess::Edit,
             }),
             Tool::Delete => file(FileAccess::Delete),
-            Tool::Read if arguments.get(PATH).is_some_and(Value::is_string) => file(FileAccess::Read),
-            Tool::Watch | Tool::Read => Ok(Vec::new()),
+            Tool::Read if arguments.get(PATH).is_some_and(Value::is_string) => {
+                return Ok(Self { files: file(FileAccess::Read)?, ..call }.naming(name, arguments));
+            }
+            Tool::Watch | Tool::Read => return Ok(call.naming(name, arguments)),
         };
-        Ok(Self { files: files?, ..call }.naming(name, arguments))
+        Ok(Self { files: files?, ..call })
     }
 
     fn naming(self, tool: &str, arguments: Fields<'_>) -> Self {
         let mut named = named_paths(tool, arguments.0);
-        let known = arguments.get(PATH).and_then(Value::as_str).filter(|_| !self.files.is_empty());
-        named.retain(|named| known.is_none_or(|known| named.path != Path::new(known)));
+        named.retain(|named| self.files.iter().all(|(_, known)| *known != named.path));
         Self { named, ..self }
     }
 

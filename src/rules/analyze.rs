@@ -64,17 +64,10 @@ pub fn read_tool(name: &str, paths: &[NamedPath], world: &dyn World) -> Analysis
 
 /// Tells `/etc/hosts` from `/api/users`, and both from a file in a repository on a forge.
 fn is_on_this_machine(NamedPath { access, path, whereabouts }: &NamedPath, world: &dyn World) -> bool {
-    let is_in_home = || {
-        world
-            .landmarks()
-            .home
-            .iter()
-            .map(|home| &**home)
-            .chain(world.variable("HOME".as_ref()).map(Path::new))
-            .any(|home| home.parent().is_some() && path.starts_with(home))
-    };
+    let homes = || [world.landmarks().home.as_deref(), world.variable("HOME".as_ref()).map(Path::new)];
+    let is_in_home = || homes().into_iter().flatten().any(|home| home.parent().is_some() && path.starts_with(home));
     let is_there = || world.entry(path).is_some_and(|it| it.kind != FileKind::Folder || *access == FileAccess::Delete);
-    // A route such as `/media/7` can start like a folder of the system's, but has no more of one.
+    // A route may start with a real folder, as `/media/7` does, so one level alone is no proof.
     let could_be_made = || {
         let folder = path.parent().filter(|folder| folder.parent().is_some() && world.entry(folder).is_some());
         folder.is_some_and(|folder| path.extension().is_some() || folder.iter().count() > 2 || folder == "/etc")

@@ -48,7 +48,7 @@ impl Scene {
         let mut session = session_in(&path_with(&stand_ins, gone))?;
         if project.is_lane(gone) {
             let name = gone.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let branch = BranchName::typed(&format!("{}{name}", session.policy.config.lanes.branch_prefix));
+            let branch = BranchName::typed(format!("{}{name}", session.policy.config.lanes.branch_prefix));
             session.lane.get_or_insert(LaneBinding { name, path: session.workspace.clone(), branch, target: None });
             session.policy.default_to(Mode::WorktreeAuto);
         }

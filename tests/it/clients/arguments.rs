@@ -52,6 +52,8 @@ fn prose_and_paths_in_the_workspace_or_elsewhere_pass_and_leave_no_trace() {
         ("WebSearch", json!({"query": "~/.ssh/id_ed25519"})),
         ("Grep", json!({"pattern": "~/.ssh/id_ed25519", "path": "src"})),
         ("Agent", json!({"prompt": "~/.aws/credentials", "why": "~/.ssh/id_ed25519 must stay unread"})),
+        ("NotebookEdit", json!({"notebook_path": "a.ipynb", "new_source": "~/.ssh/id_ed25519"})),
+        ("mcp__lint__check", json!({"source": "open('~/.ssh/id_ed25519')", "target": "uses of ~/.ssh/id_ed25519"})),
         ("TodoWrite", json!({"todos": [{"content": "~/.bashrc", "status": "pending"}]})),
         ("mcp__fs__write_file", json!({"path": "src/lib.rs", "content": "~/.ssh/id_ed25519"})),
         ("mcp__fs__edit_file", json!({"path": sandbox.path("README.md"), "edits": [{"newText": "~/.bashrc"}]})),
