@@ -49,7 +49,7 @@ static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
     ("init --user", &SET_UP_USER),
     ("uninstall, snapshots prune", &SWITCH_OFF),
     (
-        "$, check|status|doctor|rules|log|verify|attribution|requests|snapshots|timeline|wait|contract|shell-init|completions",
+        "$, check|replay|status|doctor|rules|log|verify|attribution|requests|grants|snapshots|timeline|wait|contract|shell-init|completions",
         &READ,
     ),
     (
@@ -68,7 +68,7 @@ fn lanekeeper(call: &mut ProgramCall) {
     COMMANDS.judge_options(call, &options);
     if options.word(0) == "run" {
         let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider= \
-            --branch= --into= --reason= --retention= --lfs=";
+            --branch= --into= --reason= --retention= --lfs= --allow=";
         let before = Syntax::exact(flags).leading().parse(options.after(0));
         call.run(call.args.get(dashes + 1..).unwrap_or(before.tail(0)));
     }
