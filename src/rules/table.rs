@@ -93,9 +93,15 @@ impl Table {
     }
 
     pub fn judge_options(&self, call: &mut ProgramCall, options: &Options) {
-        let asks_help =
-            options.has("--help") || options.word(0) == "help" || call.args.last().is_some_and(|last| last == "-h");
-        if asks_help && call.name != "shutdown" || self.is_dry_run(options) {
+        let ends_in_h = options.dashes.is_none() && call.args.last().is_some_and(|last| last == "-h");
+        if options.word(0) == "help" || self.is_dry_run(options) {
+            return;
+        }
+        if (options.has("--help") || ends_in_h) && call.name != "shutdown" {
+            // In `go run ./cmd/x --help`, it is the project's own code that answers.
+            if self.otherwise.tier == Tier::Dev && matches("run|test|tool *", options) {
+                call.hit(self.otherwise);
+            }
             return;
         }
         let matching = |operands: &[&BStr]| -> Vec<&'static Rule> {

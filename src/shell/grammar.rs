@@ -7,22 +7,28 @@ use bstr::BString;
 
 use super::error::Result;
 use super::names::is_name_byte;
-use super::scanner::Scanner;
+use super::scanner::{Dialect, Scanner};
 use super::{Command, Connector, Error, Limit, MAX_LENGTH, Script, Simple, Word};
 
 /// The reserved words that end a list, and so start no command.
 const CLOSERS: [&str; 10] = ["then", "elif", "else", "fi", "do", "done", "esac", "}", "in", "]]"];
 
-/// Reads as much of `text` as is valid shell.
+/// Reads as much of `text` as is valid shell. What bash would refuse is read as zsh, if it is valid there.
 pub fn parse(text: &[u8]) -> Script {
     if text.len() > MAX_LENGTH {
         return Script { commands: Vec::new(), error: Some(Limit::Length.into()) };
     }
-    Scanner::new(text, 0).script()
+    let mut bash = Scanner::new(text, 0);
+    let script = bash.script();
+    if matches!(script.error, None | Some(Error::Limit(_))) {
+        return script;
+    }
+    let mut zsh = Scanner { dialect: Dialect::Zsh { from: bash.line_start }, ..Scanner::new(text, 0) };
+    Some(zsh.script()).filter(|script| script.error.is_none()).unwrap_or(script)
 }
 
 impl Scanner<'_> {
-    pub(super) fn script(mut self) -> Script {
+    pub(super) fn script(&mut self) -> Script {
         let mut commands = Vec::new();
         let error = self.list(&mut commands).and_then(|()| require(self.peek().is_none())).err();
         Script { commands, error }
@@ -44,12 +50,17 @@ impl Scanner<'_> {
     /// Reads commands up to whatever is not one. After an error, `commands` has those before it.
     fn list(&mut self, commands: &mut Vec<Command>) -> Result<()> {
         loop {
+            self.skip_blanks();
+            let ends_line = self.depth == 0 && self.peek() == Some(b'\n');
             self.skip_lines()?;
+            if ends_line {
+                self.line_start = self.at;
+            }
             if self.peek().is_none_or(|byte| b");".contains(&byte)) || self.is_at_closer() {
                 return Ok(());
             }
             let chain = self.chain()?;
-            if self.eat("&") {
+            if (self.is_zsh() && self.eat("&|")) || self.eat("&") {
                 commands.push(Command::Background(chain.into()));
                 continue;
             }
@@ -62,7 +73,7 @@ impl Scanner<'_> {
     }
 
     fn is_at_closer(&self) -> bool {
-        CLOSERS.iter().any(|word| self.is_at_word(word))
+        CLOSERS.iter().any(|word| self.is_at_word(word)) || (self.is_zsh() && self.is_at_word("end"))
     }
 
     /// The list inside a compound command, which may not be empty.
@@ -122,7 +133,11 @@ impl Scanner<'_> {
         let start = self.at;
         if self.eat_word("time") {
             self.skip_blanks();
-            if !self.eat_word("-p") && self.peek() == Some(b'-') {
+            for option in ["-p", "--"] {
+                self.eat_word(option);
+                self.skip_blanks();
+            }
+            if self.peek() == Some(b'-') {
                 self.at = start;
             }
         }
@@ -130,7 +145,9 @@ impl Scanner<'_> {
     }
 
     fn command(&mut self) -> Result<Command> {
-        if self.eat_word("function") {
+        if let Some(command) = self.zsh_command()? {
+            Ok(command)
+        } else if self.eat_word("function") {
             let name = self.bare_word()?;
             self.eat_empty_brackets();
             self.function(name)
@@ -164,7 +181,8 @@ impl Scanner<'_> {
     fn simple(&mut self) -> Result<Command> {
         require(!self.is_at_closer() && !self.is_at_word("!"))?;
         let mut simple = Simple { redirects: self.redirects()?, ..Simple::default() };
-        while let Some(word) = self.word()? {
+        while !self.is_at_lone_brace() {
+            let Some(word) = self.word()? else { break };
             simple.words.push(word);
             simple.redirects.extend(self.redirects()?);
         }
@@ -187,7 +205,11 @@ impl Scanner<'_> {
 
     fn function(&mut self, name: BString) -> Result<Command> {
         self.skip_lines()?;
-        Ok(Command::Function { name, body: Rc::new(self.compound()?.ok_or(Error::Syntax)?) })
+        let body = match self.compound()? {
+            None if self.is_zsh() => self.nested(Self::simple)?,
+            body => body.ok_or(Error::Syntax)?,
+        };
+        Ok(Command::Function { name, body: Rc::new(body) })
     }
 
     /// A compound command with its redirections, if one starts here.
@@ -201,7 +223,9 @@ impl Scanner<'_> {
             require(self.eat(")"))?;
             Command::Subshell(sequence(body).into())
         } else if self.eat_word("{") {
-            Command::Sequence(self.nested(|scanner| scanner.body_until("}"))?)
+            let mut commands = self.nested(|scanner| scanner.body_until("}"))?;
+            commands.extend(self.always_block()?);
+            Command::Sequence(commands)
         } else if self.eat_word("if") {
             self.nested(Self::conditional)?
         } else if self.eat_word("while") || self.eat_word("until") {
@@ -244,7 +268,10 @@ impl Scanner<'_> {
 
     /// What follows `if` or `elif`.
     fn conditional(&mut self) -> Result<Command> {
-        let condition = sequence(self.body_until("then")?);
+        let condition = sequence(self.body()?);
+        if !self.eat_word("then") {
+            return self.short_conditional(condition);
+        }
         let then = sequence(self.body()?);
         let otherwise = if self.eat_word("elif") {
             self.nested(Self::conditional)?
@@ -258,8 +285,12 @@ impl Scanner<'_> {
     }
 
     fn while_loop(&mut self) -> Result<Command> {
-        let mut commands = self.body_until("do")?;
-        commands.extend(self.body_until("done")?);
+        let mut commands = self.body()?;
+        if self.eat_word("do") {
+            commands.extend(self.body_until("done")?);
+        } else {
+            commands.push(self.short_body()?);
+        }
         Ok(Command::Loop(Command::Sequence(commands).into()))
     }
 
@@ -270,13 +301,24 @@ impl Scanner<'_> {
             ("_".into(), vec![Word(vec![sum])])
         } else {
             let name = self.bare_word()?;
+            if let Some(command) = self.zsh_for(&name)? {
+                return Ok(command);
+            }
             self.skip_lines()?;
             (name, if self.eat_word("in") { self.words()? } else { Scanner::new(b"\"$@\"", self.depth).words()? })
         };
+        Ok(Command::For { name, words, body: self.loop_body()?.into() })
+    }
+
+    fn loop_body(&mut self) -> Result<Command> {
+        self.skip_blanks();
         self.eat(";");
         self.skip_lines()?;
-        let closer = if self.eat_word("{") { "}" } else { require(self.eat_word("do")).map(|()| "done")? };
-        Ok(Command::For { name, words, body: sequence(self.body_until(closer)?).into() })
+        match () {
+            () if self.eat_word("{") => self.body_until("}").map(sequence),
+            () if self.eat_word("do") => self.body_until("done").map(sequence),
+            () => self.short_body(),
+        }
     }
 
     fn case(&mut self) -> Result<Command> {
@@ -309,6 +351,93 @@ impl Scanner<'_> {
 
     fn bare_word(&mut self) -> Result<BString> {
         Ok(self.required_word()?.as_bare().ok_or(Error::Syntax)?.into())
+    }
+}
+
+/// The commands that only zsh has.
+impl Scanner<'_> {
+    fn zsh_command(&mut self) -> Result<Option<Command>> {
+        if !self.is_zsh() {
+            return Ok(None);
+        }
+        let start = self.at;
+        if self.eat_word("repeat") {
+            let words = vec![self.required_word()?];
+            return Ok(Some(Command::For { name: "_".into(), words, body: self.nested(Self::loop_body)?.into() }));
+        }
+        if self.eat_word("foreach") {
+            let (name, words) = (self.bare_word()?, self.bracketed_list()?.ok_or(Error::Syntax)?);
+            self.eat(";");
+            let body = self.nested(|scanner| scanner.body_until("end"))?;
+            return Ok(Some(Command::For { name, words, body: sequence(body).into() }));
+        }
+        if self.eat_empty_brackets() || self.eat_word("function") {
+            self.skip_blanks();
+            if self.is_at_word("{") {
+                // A function with no name is called at once, with the words after it.
+                let name = b"(anonymous)";
+                let definition = self.function(name.into())?;
+                let words = [vec![Word::bare(name)], self.words()?].concat();
+                let call = Simple { words, redirects: self.redirects()?, negated: false };
+                return Ok(Some(Command::Sequence(vec![definition, Command::Simple(call)])));
+            }
+        }
+        self.at = start;
+        Ok(None)
+    }
+
+    /// What follows the first name in `for x (a b)` and `for key value in …`.
+    fn zsh_for(&mut self, name: &BString) -> Result<Option<Command>> {
+        if !self.is_zsh() {
+            return Ok(None);
+        }
+        let mut more_names = Vec::new();
+        self.skip_blanks();
+        while self.peek().is_some_and(is_name_byte) && !self.is_at_word("in") && !self.is_at_word("do") {
+            require(more_names.len() < 8)?;
+            more_names.push(self.bare_word()?);
+            self.skip_blanks();
+        }
+        let words = match self.bracketed_list()? {
+            Some(words) => words,
+            None if self.eat_word("in") => self.words()?,
+            None => return require(more_names.is_empty()).map(|()| None),
+        };
+        // The names share the words, so any of them may get any word.
+        let each = |body: Command, name| Command::For { name, words: words.clone(), body: body.into() };
+        Ok(Some(each(more_names.into_iter().fold(self.loop_body()?, each), name.clone())))
+    }
+
+    fn bracketed_list(&mut self) -> Result<Option<Vec<Word>>> {
+        self.skip_blanks();
+        (self.peek() == Some(b'(')).then(|| self.items()).transpose()
+    }
+
+    /// A body without `do` or `then`.
+    fn short_body(&mut self) -> Result<Command> {
+        require(self.is_zsh())?;
+        self.chain()
+    }
+
+    /// What follows the condition in `if [[ a ]] { b } else { c }`.
+    fn short_conditional(&mut self, condition: Command) -> Result<Command> {
+        let then = self.short_body()?;
+        let otherwise = match () {
+            () if self.eat_word("elif") => self.nested(Self::conditional)?,
+            () if self.eat_word("else") => self.loop_body()?,
+            () => Command::Sequence(Vec::new()),
+        };
+        Ok(Command::If { condition: condition.into(), then: then.into(), otherwise: otherwise.into() })
+    }
+
+    fn always_block(&mut self) -> Result<Option<Command>> {
+        self.skip_blanks();
+        (self.is_zsh() && self.eat_word("always")).then(|| self.nested(Self::loop_body)).transpose()
+    }
+
+    /// zsh needs no `;` before the `}` of a group.
+    fn is_at_lone_brace(&self) -> bool {
+        matches!(self.dialect, Dialect::Zsh { from } if self.at >= from) && self.is_at_word("}")
     }
 }
 

@@ -1,4 +1,4 @@
-//! A line becomes commands, with their words and redirections, as bash reads it. No I/O.
+//! A line becomes commands, with their words and redirections, as bash reads it, or else zsh. No I/O.
 
 mod braces;
 mod error;
@@ -12,6 +12,7 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod words;
+mod zsh;
 
 pub use error::{Error, Limit, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
 pub use escapes::unescape;

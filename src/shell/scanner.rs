@@ -18,6 +18,18 @@ pub(super) struct Scanner<'a> {
     /// Heredocs whose bodies begin on the next line.
     pub pending: Vec<Heredoc>,
     pub in_substitution: bool,
+    pub dialect: Dialect,
+    /// Where the latest line starts that is inside no other command.
+    pub line_start: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    Bash,
+    /// bash gave up on the line that starts here. It would have run those before it, so they keep their meaning.
+    Zsh {
+        from: usize,
+    },
 }
 
 pub(super) struct Heredoc {
@@ -29,7 +41,7 @@ pub(super) struct Heredoc {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], depth: usize) -> Self {
-        Self { text, at: 0, depth, pending: Vec::new(), in_substitution: false }
+        Self { text, at: 0, depth, pending: Vec::new(), in_substitution: false, dialect: Dialect::Bash, line_start: 0 }
     }
 
     /// Every recursion passes through here, which bounds the stack.
@@ -41,6 +53,10 @@ impl<'a> Scanner<'a> {
         let result = read(self);
         self.depth -= 1;
         result
+    }
+
+    pub fn is_zsh(&self) -> bool {
+        self.dialect != Dialect::Bash
     }
 
     pub fn rest(&self) -> &'a [u8] {

@@ -80,6 +80,7 @@ fn valid_lines_have_these_trees() {
         ("function f ( ) if a; then b; fi", "fn(f, if([a], [b], {}))"),
         ("coproc a b; coproc N { c; }; coproc (d)", "bg([a b]); bg({[c]}); bg(sub([d]))"),
         ("time -p a | time b; time -v c; time", "pipe([a], [time b]); [time -v c]; {}"),
+        ("time -- a; time -p -- b", "[a]; [b]"),
         ("! a; ! time ! b; ! (c)", "![a]; [b]; {sub([c])}"),
         ("a=(1\n2) b", "[a=array(1 2) b]"),
         ("cat <<D\n`a`\n  $(b)\nD", "[cat 0<<$([a])'\n  '$([b])'\n']"),
@@ -97,11 +98,36 @@ fn valid_lines_have_these_trees() {
 }
 
 #[test]
+fn what_bash_refuses_is_read_as_zsh() {
+    let cases = [
+        ("a *.txt(N) b/*.rs(.om[1,3]) *.(c|h)", "[a *.txt b/*.rs *.{c,h}]"),
+        ("a b/c(:h) *.x(D)", "[a opaque()b/c opaque()*.x]"),
+        ("a =(b) &| c", "bg([a <([b])]); [c]"),
+        ("for i (a b) c $i && d; e", "for(i, a b, And([c ${i}]) And([d])); [e]"),
+        ("for i in a b; c", "for(i, a b, [c])"),
+        ("for k v (a b); do c; done", "for(k, a b, for(v, a b, [c]))"),
+        ("foreach i (a b)\nc\nend", "for(i, a b, [c])"),
+        ("repeat 3 { a; b }; repeat 2 do c; done", "for(_, 3, {[a]; [b]}); for(_, 2, [c])"),
+        ("{ a } always { b }", "{[a]; [b]}"),
+        ("() { a $1 } b; function { c }", "{fn((anonymous), {[a ${1}]}); [(anonymous) b]}; {fn((anonymous), {[c]}); [(anonymous)]}"),
+        ("if [[ a ]] { b } else { c }", "if([[[ a ]]], {[b]}, [c])"),
+        ("while (( a )) { b }; f() c", "loop{[let opaque(' a ')]; {[b]}}; fn(f, [c])"),
+        // bash runs the first line before it meets the second.
+        ("{ a } always { b; }\nc d(N)", "{[a } always { b]}; [c d]"),
+    ];
+    for (line, expected) in cases {
+        let script = parse(line.as_bytes());
+        assert_eq!((join(&script.commands, "; ", tree).as_str(), script.error), (expected, None), "{line}");
+    }
+}
+
+#[test]
 fn invalid_lines_are_refused() {
-    let lines = "; a, a;;, a & ; b, a &&, a | | b, a | ! b, a && fi, (), { }, { a }, (a) b, a (b), { a; } b, \
+    let lines = "; a, a;;, a & ; b, a &&, a | | b, a | ! b, a && fi, (), { }, (a) b, a (b), { a; } b, \
         { { a; } >x }, if a; fi, if a; then fi, if a; then b; else fi, if a; then b; done, while a; do done, \
         for i in a do b; done, for; do a; done, case a in b c) d;; esac, case a in b) c esac, case a b) esac, \
-        f() a, f(), >x f() { a; }, function f, coproc, coproc fi (a), a >, in, echo $(a; fi)";
+        f(), >x f() { a; }, function f, coproc, coproc fi (a), a >, in, echo $(a; fi), \
+        a *(e:'b':), a *.c(+b), a *.c(P:b:), a b(c d), for i (a, { a } always, repeat";
     for line in lines.split(", ") {
         assert_eq!(parse(line.as_bytes()).error, Some(Error::Syntax), "{line}");
     }

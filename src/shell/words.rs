@@ -107,9 +107,17 @@ impl Scanner<'_> {
             word.0.push(Part::Process(self.substitution()?));
             return Ok(true);
         }
-        let (Some(Part::Bare(text)), Some(b'(')) = (word.0.last(), self.peek()) else { return Ok(false) };
-        match text.last() {
-            Some(b'=') if word.assignment().is_some() => word.0.push(self.nested(Self::array)?),
+        let last = match word.0.last() {
+            _ if self.peek() != Some(b'(') => return Ok(false),
+            Some(Part::Bare(text)) => text.last(),
+            _ => None,
+        };
+        match last {
+            Some(b'=') if word.assignment().is_some() => word.0.push(Part::Array(self.nested(Self::items)?.into())),
+            Some(b'=') if self.is_zsh() && word.as_bare() == Some(b"=") => {
+                self.at += 1;
+                word.0 = vec![Part::Process(self.substitution()?)];
+            }
             // An extended glob matches no more than `*` does.
             Some(b'?' | b'*' | b'+' | b'@' | b'!')
                 if !word.as_bare().is_some_and(|_| self.rest().starts_with(b"()")) =>
@@ -120,22 +128,31 @@ impl Scanner<'_> {
                 word.push_text(b"*", false);
                 self.at += 1;
                 let group = self.word_in(Context::Group)?;
+                if group.runs_for_each_match() {
+                    return Err(Error::Syntax);
+                }
                 if group.0.iter().any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_))) {
                     word.0.push(Part::Opaque(Rc::new(group)));
                 }
+            }
+            _ if self.is_zsh() && !word.0.is_empty() && !self.rest().starts_with(b"()") => {
+                self.at += 1;
+                let group = self.word_in(Context::Group)?;
+                word.push_zsh_group(group, self.is_at_word(""))?;
             }
             _ => return Ok(false),
         }
         Ok(true)
     }
 
-    fn array(&mut self) -> Result<Part> {
+    /// The words between brackets, from the opening one on.
+    pub(super) fn items(&mut self) -> Result<Vec<Word>> {
         self.at += 1;
         let mut items = Vec::new();
         loop {
             self.skip_lines()?;
             if self.eat(")") {
-                return Ok(Part::Array(items.into()));
+                return Ok(items);
             }
             items.push(self.word()?.ok_or(Error::Unclosed("an array"))?);
         }

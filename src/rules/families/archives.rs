@@ -2,7 +2,8 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::general::RUN;
+use super::general::{QUERY, RUN};
+use super::network;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Depth, Last, WriteKind};
 use crate::rules::reader::ProgramCall;
@@ -31,10 +32,15 @@ fn tar(call: &mut ProgramCall) {
         args.extend_from_slice(rest);
     }
     let syntax = "-f= --file= -C= --directory= -T= --files-from= -X= --exclude= -b= -I= --use-compress-program= --to-command= \
-        --checkpoint --checkpoint-action= --transform= --xform= --strip-components= --list";
+        --checkpoint --checkpoint-action= --transform= --xform= --strip-components= --list -F= --info-script= \
+        --new-volume-script= --rsh-command=";
     let options = Syntax::gnu(syntax).parse(&args);
     let archive = options.value("-f --file").filter(|file| *file != "-");
+    let remote = archive.filter(|file| network::remote_path(file).is_some() && !options.has("--force-local"));
     let folder = options.value("-C --directory");
+    if remote.is_some() {
+        call.hit(&QUERY);
+    }
     if options.has("-x --extract --get") && !options.has("-O --to-stdout") {
         let folder = folder.unwrap_or(".".into());
         call.write(folder, WriteKind::Touch);
@@ -50,18 +56,23 @@ fn tar(call: &mut ProgramCall) {
                 call.delete_all(&options.operands, Depth::Tree);
             }
         });
-        if let Some(file) = archive {
+        if let Some(remote) = remote {
+            network::send(call, &[remote], call.taint.secret);
+        } else if let Some(file) = archive {
             call.fill(file, if options.has("-c --create") { WriteKind::Replace } else { WriteKind::Edit });
         }
     }
     let actions = options.values("--checkpoint-action");
     let commands = actions.iter().filter_map(|action| action.strip_prefix(b"exec=").map(BStr::new));
-    commands.chain(options.values("--to-command -I --use-compress-program")).for_each(|text| call.shell(text));
+    let helpers = options.values("--to-command -I --use-compress-program -F --info-script --new-volume-script");
+    commands.chain(helpers).for_each(|text| call.shell(text));
 }
 
 fn zip(call: &mut ProgramCall) {
     let end = call.args.iter().position(|arg| arg == "-x" || arg == "-i").unwrap_or(call.args.len());
-    let options = Syntax::exact("-P= -b= -n= -t=").parse(&call.args[..end]);
+    let options = Syntax::exact("-P= -b= -n= -t= --unzip-command=").parse(&call.args[..end]);
+    let tests = call.args.iter().zip(call.args.iter().skip(1)).filter(|(option, _)| *option == "-TT");
+    tests.map(|(_, text)| text.as_bstr()).chain(options.values("--unzip-command")).for_each(|text| call.shell(text));
     call.read_all(options.operands_from(1));
     if options.has("-m --move") {
         call.delete_all(options.operands_from(1), Depth::Tree);
@@ -109,7 +120,8 @@ fn seven_zip(call: &mut ProgramCall) {
 
 fn compress(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-S= --suffix= -o= -T="));
-    if options.has("-c --stdout --to-stdout") {
+    if options.has("-c --stdout --to-stdout") || options.operands.is_empty() {
+        call.taint.decoded |= options.has("-d --decompress --uncompress") || call.name.contains("un");
         call.read_all(&options.operands);
     } else if !options.has("-l --list -t --test") {
         let keeps = options.has("-k --keep") || listed("zstd unzstd lz4 brotli", call.name);

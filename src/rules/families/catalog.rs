@@ -11,7 +11,7 @@ macro_rules! gather {
 static PROGRAMS: &[&[Program]] = gather!(PROGRAMS:
     git files permissions shells readers editors find wrappers archives network secrets inline runners make languages
     forges vcs system packages disks containers kubernetes infrastructure clouds services windows databases migrations
-    formatters own
+    formatters own machine stores terminals
 );
 
 static RULES: &[&[&Rule]] = gather!(RULES:

@@ -13,6 +13,7 @@ use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches, table};
+use crate::rules::text::Text;
 
 rules! {
     CLOUD_CHANGE = system("cloud.change", Shared, "Creates or changes cloud resources.")
@@ -47,7 +48,7 @@ pub static PROGRAMS: &[Program] = &[
     ]),
     table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE)
         .dry_run("-n|--dry-run")
-        .rows(&[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete", &CLOUD_DELETE)]),
+        .rows(&[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete|repo-delete, key remove", &CLOUD_DELETE)]),
 ];
 
 const AWS_SYNTAX: Syntax = Syntax::exact(
@@ -59,7 +60,8 @@ static AWS: Table = Table::new(AWS_SYNTAX, &CLOUD_CHANGE).dry_run("--dryrun|--dr
     ("* ls|describe-*|list-*|get-*|head-*|batch-get-*|search-*|lookup-*|filter-*|validate-*|scan|query|tail|wait|presign", &QUERY),
     ("* deploy|update-function-code|update-service", &DEPLOY),
     ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
-    ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account, s3 sync --delete", &CLOUD_DELETE),
+    ("* batch-get-secret-value, iam create-access-key, kms decrypt", &REVEAL),
+    ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account|disable-key|stop-logging|remove-account-from-organization, s3 sync --delete", &CLOUD_DELETE),
 ]);
 
 static GCLOUD: Table =
@@ -78,7 +80,7 @@ static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --inclu
     .dry_run("--dry-run, rsync|sync|delete|purge -n")
     .rows(&[
         ("$, ls*|list*|du|cat|stat|size|tree|check|version|about|info, * get $", &QUERY),
-        ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup, rsync -d, sync", &CLOUD_DELETE),
+        ("rm|rb|del|delete*|remove|purge|rmdir*|cleanup|dedupe, rsync -d, sync", &CLOUD_DELETE),
     ]);
 
 /// `copies` matches the commands whose operands, from `first` on, are sources and a target.
@@ -110,7 +112,14 @@ fn is_remote(word: &BStr) -> bool {
 fn download(call: &mut ProgramCall, options: &Options, target: &BStr) {
     call.hit(&QUERY);
     call.taint.downloaded = true;
-    call.write_all(&[target], WriteKind::Replace);
+    match options.operands.iter().rev().nth(1).filter(|_| call.reader.is_folder(target)) {
+        Some(source) if !source.ends_with(b"/") && !options.has("--recursive -r") && !matches("** sync|rsync", options) => {
+            call.fill(&[target, &b"/"[..], source.base_name()].concat(), WriteKind::Replace);
+        }
+        Some(_) => call.write_all(&[target], WriteKind::Replace),
+        None if target == "-" => {}
+        None => call.fill(target, WriteKind::Replace),
+    }
     if options.has("--delete -d --delete-unmatched-destination-objects")
         || (call.name == "rclone" && options.word(0) == "sync")
     {

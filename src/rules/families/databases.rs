@@ -43,9 +43,12 @@ pub static PROGRAMS: &[Program] = &[
     code("cqlsh clickhouse clickhouse-client cockroach snowsql", |call| {
         client(call, Syntax::exact("-e= --execute= -q= --query= -f= --file="), "-e --execute -q --query", "-f --file");
     }),
+    code("trino presto spark-sql beeline hive impala-shell usql ysqlsh vsql sqlplus isql db2 mysqlsh", |call| {
+        client(call, Syntax::exact("-e= --execute= -c= -q= -f= --file="), "-e --execute -c -q", "-f --file");
+    }),
     code("cypher-shell", cypher),
-    code("sqlite duckdb", embedded),
-    code("redis-cli valkey-cli", redis),
+    code("sqlite duckdb litecli", embedded),
+    code("redis-cli valkey-cli keydb-cli", redis),
     code("mongo mongosh", mongo),
     code("pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport", dump),
     always("dropdb dropuser pg_dropcluster pg_resetwal", &DB_DESTROY),
@@ -56,9 +59,9 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("-l|--list", &QUERY), ("-c|--clean", &DB_DESTROY)]),
     table("mongorestore mongoimport", Syntax::PLAIN, &DB_WRITE).dry_run("--dryRun").rows(&[("--drop", &DB_DESTROY)]),
     table("mysqladmin mariadb-admin", Syntax::exact("-u= -h= -P= -p?"), &DB_WRITE)
-        .rows(&[("ping|status|version|processlist|variables", &QUERY), ("drop", &DB_DESTROY)]),
+        .rows(&[("ping|status|version|processlist|variables", &QUERY), ("** drop|shutdown", &DB_DESTROY)]),
     table("etcdctl", Syntax::PLAIN, &DB_WRITE)
-        .rows(&[("get|version, * list|status|health", &QUERY), ("del, member remove", &DB_DESTROY)]),
+        .rows(&[("get|version, * list|status|health", &QUERY), ("del|rm, member remove, snapshot restore, user|role delete, auth disable", &DB_DESTROY)]),
     table("rabbitmqctl", Syntax::PLAIN, &DB_WRITE)
         .rows(&[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
     table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", Syntax::PLAIN, &DB_WRITE).rows(&[
@@ -66,6 +69,11 @@ pub static PROGRAMS: &[Program] = &[
         ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
     ]),
     always("kafka-delete-records", &DB_DESTROY),
+    table("nodetool neo4j-admin pgbackrest wal-g barman patronictl couchbase-cli", Syntax::PLAIN, &DB_WRITE).rows(&[
+        ("$, status|info|list|version|check|ring|tablestats|backup-list|list-*|show-*|*-list", &QUERY),
+        ("** delete|*-delete|expire|restore|remove|reinit|bucket-flush, decommission|removenode|assassinate|clearsnapshot", &DB_DESTROY),
+    ]),
+    table("sqlite-utils", Syntax::PLAIN, &RUN).rows(&[("drop-table", &DB_DESTROY)]),
 ];
 
 /// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
@@ -103,6 +111,15 @@ fn run_sql(call: &mut ProgramCall, text: &[u8]) {
     }
 }
 
+/// Judges SQL in a program's code, where only what destroys is worth a stop.
+pub fn run_if_destructive(call: &mut ProgramCall, text: &[u8]) {
+    for statement in sql::statements(text) {
+        if let Statement::Destroy(what) = statement {
+            call.note(&DB_DESTROY, what.as_bytes());
+        }
+    }
+}
+
 /// A database in a file is judged by where the file is, until something is dropped.
 fn embedded(call: &mut ProgramCall) {
     let options = call.options(Syntax::words("-cmd= -c= -init= -separator= -newline= -nullvalue="));
@@ -134,7 +151,7 @@ fn redis(call: &mut ProgramCall) {
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
             (b"config" | b"client", b"get" | b"list") => {}
             (command, _) if listed(READS, command) => {}
-            (command, _) if listed("flushall flushdb shutdown", command) => _ = call.note(&DB_DESTROY, command),
+            (command, _) if listed("flushall flushdb shutdown swapdb replicaof slaveof debug", command) => _ = call.note(&DB_DESTROY, command),
             (b"eval", _) if line.contains_str("flush") => call.hit(&DB_DESTROY),
             // Keys from a search, as in `keys '*' | xargs redis-cli del`.
             (b"del" | b"unlink", key) if !key.is_known() => call.hit(&DB_DESTROY),

@@ -10,6 +10,7 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, always, code, table};
+use crate::rules::text::listed;
 
 rules! {
     FORMAT = destroys("disk.format", Machine, "Formats, repartitions or erases a disk or volume.")
@@ -19,10 +20,36 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    code("mkfs mke2fs mkswap mkdosfs mkntfs newfs", format),
-    always("blkdiscard cfdisk lvremove vgremove pvremove lvreduce pvcreate", &FORMAT),
-    always("lvcreate lvextend vgcreate vgextend vgchange lvchange resize2fs tune2fs partprobe fstrim", &CONFIGURE),
-    always("lvs vgs pvs lvdisplay vgdisplay pvdisplay dumpe2fs smartctl", &READ),
+    code("mkfs mke2fs mkswap mkdosfs mkntfs newfs newfs_apfs newfs_hfs newfs_msdos", format),
+    always("blkdiscard cfdisk cgdisk nwipe sg_format sg_sanitize flash_erase nandwrite make-bcache", &FORMAT),
+    always("resize2fs tune2fs partprobe fstrim growpart kpartx xfs_growfs ntfsresize ntfsfix", &CONFIGURE),
+    code("lvm", |call| match call.args {
+        [verb, ..] if call.reader.has_rules(verb) => call.run(call.args),
+        [verb, ..] if listed("version help config dumpconfig fullreport", verb) => {}
+        _ => call.hit(&CONFIGURE),
+    }),
+    table("lvremove vgremove pvremove lvreduce vgreduce pvcreate vgcfgrestore", Syntax::PLAIN, &FORMAT)
+        .dry_run("-t|--test")
+        .rows(&[]),
+    table("lvcreate lvextend lvrename lvchange vgcreate vgextend vgrename vgchange pvmove pvresize", Syntax::PLAIN, &CONFIGURE)
+        .dry_run("-t|--test")
+        .rows(&[]),
+    code("lvresize lvconvert", |call| {
+        let options = call.options(Syntax::exact("-L= --size= -l= --extents="));
+        let grows = options.value("-L --size -l --extents").is_some_and(|size| size.starts_with(b"+"));
+        let loses = if call.name == "lvresize" { !grows } else { options.has("--merge --mergesnapshot") };
+        if !options.has("-t --test") {
+            call.hit(if loses { &FORMAT } else { &CONFIGURE });
+        }
+    }),
+    code("ddrescue dd_rescue", |call| call.write_all(call.options(Syntax::PLAIN).operands_from(1), WriteKind::Replace)),
+    table("debugfs blockdev efibootmgr flashrom", Syntax::PLAIN, &READ)
+        .rows(&[("--setro|--setrw|-o|-c|-n", &CONFIGURE), ("-w|-B|-E|--write|--erase|--delete-bootnum", &FORMAT)]),
+    table("gpart gpt asr storcli snapper timeshift stratis", Syntax::PLAIN, &CONFIGURE).rows(&[
+        ("** show|list|status, --list", &READ),
+        ("** destroy|delete|del|remove|erase|rollback|undochange, restore --erase, --delete|--delete-all|--restore", &FORMAT),
+    ]),
+    always("lvs vgs pvs lvscan vgscan pvscan lvdisplay vgdisplay pvdisplay dumpe2fs smartctl", &READ),
     table("fdisk sfdisk gdisk", Syntax::PLAIN, &FORMAT).rows(&[("-l|--list|-d|--dump|-J|--json", &READ)]),
     table("sgdisk", Syntax::PLAIN, &FORMAT).rows(&[("-p|--print !-Z|-z|-d|-n|-o|--zap-all|--delete", &READ)]),
     table("parted", Syntax::PLAIN, &FORMAT)
@@ -32,20 +59,20 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("-N, -n !-w", &READ), ("-w|-L", &FORMAT)]),
     table("losetup", Syntax::PLAIN, &CONFIGURE).rows(&[("$ !-D", &READ)]),
     table("hdparm", Syntax::PLAIN, &CONFIGURE)
-        .rows(&[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector", &FORMAT)]),
+        .rows(&[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector|--make-bad-sector|--trim-sector-ranges|--dco-restore", &FORMAT)]),
     table("nvme", Syntax::PLAIN, &READ).rows(&[("format|sanitize|delete-ns|write*", &FORMAT)]),
     table("mdadm", Syntax::PLAIN, &CONFIGURE)
-        .rows(&[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove", &FORMAT)]),
+        .rows(&[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove|-r|-f|--fail", &FORMAT)]),
     table("cryptsetup", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("status|luksDump|isLuks", &READ),
         ("luksFormat|erase|luksErase|luksKillSlot|luksRemoveKey|reencrypt", &FORMAT),
     ]),
     table("zfs zpool dmsetup", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
-        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table", &FORMAT),
+        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table|detach, create -f, receive|recv -F", &FORMAT),
     ]),
     table("btrfs", Syntax::PLAIN, &CONFIGURE)
-        .rows(&[("* list|show|df|usage|status", &READ), ("sub*|device delete|remove", &FORMAT)]),
+        .rows(&[("* list|show|df|usage|status", &READ), ("sub*|dev* del*|remove, rescue zero-log, check --repair", &FORMAT)]),
     table("diskutil", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("list|info, apfs list", &READ),
         ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),

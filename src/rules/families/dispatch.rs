@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::catalog::programs;
-use super::{general, shells};
+use super::{agents, environment, shells, unknown};
 use crate::rules::reader::{BUILTINS, Dispatch, ProgramCall, run_builtin};
 use crate::rules::table::{Judge, Program};
 use crate::rules::text::{Text, listed};
@@ -39,6 +39,10 @@ fn judge(call: &mut ProgramCall) {
         }
         return;
     }
+    // To zsh, `=rm` is the path of `rm`.
+    if let Some(name) = call.program.strip_prefix(b"=").filter(|name| has_rules(name)) {
+        return call.run(&[&[name.into()], call.args].concat());
+    }
     if call.program.contains(&b'/') && shells::local_program(call) {
         return;
     }
@@ -46,6 +50,8 @@ fn judge(call: &mut ProgramCall) {
         let git = &call.program[..call.program.len() - subcommand.len() - 1];
         return call.run(&[&[git.into(), subcommand.into()], call.args].concat());
     }
+    agents::judge(call);
+    environment::run_helpers(call);
     dispatch(call);
     if call.scope().is_captured && shells::prints_setup(call) {
         call.print(b"");
@@ -57,7 +63,7 @@ fn dispatch(call: &mut ProgramCall) {
     // A disk that ignores case finds `RM`.
     let folded = || ["rm", "git", "sudo"].into_iter().find(|name| name.eq_ignore_ascii_case(call.name));
     let Some((name, program)) = found.or_else(|| folded().and_then(|name| Some((name, program(name)?)))) else {
-        return call.hit(&general::RUN);
+        return unknown::judge(call);
     };
     if matches!(call.args, [first, ..] if first == "--help")
         || matches!(call.args, [only] if listed("--version -version", only))
@@ -65,6 +71,9 @@ fn dispatch(call: &mut ProgramCall) {
         return;
     }
     call.name = name;
+    if environment::run_with_options(call) {
+        return;
+    }
     match &program.judge {
         Judge::Always(rule) => call.hit(rule),
         Judge::Table(table) => table.judge(call),

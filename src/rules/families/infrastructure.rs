@@ -8,6 +8,7 @@ use super::general::{QUERY, READ, RUN};
 use super::languages::FETCH;
 use super::migrations::RESET;
 use super::network::LOG_IN;
+use super::secrets::REVEAL;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -28,7 +29,8 @@ pub static PROGRAMS: &[Program] = &[
         ("$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get", &QUERY),
         ("new|install, stack select, config set", &RUN),
         ("destroy|down|dn !--preview-only, stack rm", &CLOUD_DELETE),
-        ("state delete", &FORGET),
+        ("state delete|unprotect, stack import", &FORGET),
+        ("--show-secrets", &REVEAL),
     ]),
     table("cdk cdktf sam serverless sls sst copilot amplify", Syntax::PLAIN, &RUN).rows(&[
         ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
@@ -37,6 +39,9 @@ pub static PROGRAMS: &[Program] = &[
     table("ansible-playbook", Syntax::PLAIN, &DEPLOY)
         .rows(&[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
     code("ansible", ansible),
+    table("salt salt-call puppet chef-client pssh parallel-ssh pdsh clush", Syntax::PLAIN, &LOG_IN)
+        .dry_run("--noop|--why-run")
+        .rows(&[("* test.ping, parser|lint", &QUERY)]),
     table("vercel", Syntax::PLAIN, &DEPLOY).rows(&[
         ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
         ("dev|build|link|pull, env pull", &RUN),
@@ -46,7 +51,8 @@ pub static PROGRAMS: &[Program] = &[
         ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
         ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
         ("deploy", &DEPLOY),
-        ("destroy|*:destroy|*:delete|*:remove|*:reset", &CLOUD_DELETE),
+        ("destroy|*:destroy|*:delete|*:remove|*:reset|*:restore|hosting:disable", &CLOUD_DELETE),
+        ("auth:token|*:secrets:access", &REVEAL),
     ]),
     code("fly flyctl wrangler railway doctl hcloud linode-cli", |call| with_sql(call, &HOSTING, "d1 execute !--local")),
     table("supabase", Syntax::PLAIN, &CLOUD_CHANGE).rows(&[
@@ -61,6 +67,7 @@ static HOSTING: Table = Table::new(Syntax::exact("-a= --app= --command="), &CLOU
     ("$, status|logs|tail|whoami|version, ** list|ls|get|describe|show|info", &QUERY),
     ("dev|init|types|link, pages dev, ** --local", &RUN),
     ("deploy|publish|up", &DEPLOY),
+    ("auth token", &REVEAL),
     ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
 ]);
 

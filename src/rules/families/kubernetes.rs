@@ -39,7 +39,7 @@ pub static PROGRAMS: &[Program] = &[
         ("uninstall|delete|del|un|destroy", &DELETE),
     ]),
     table("kustomize", Syntax::PLAIN, &RUN).rows(&[("build|version !-o", &READ)]),
-    table("argocd flux eksctl kops kubeadm velero skaffold istioctl", Syntax::exact("-n="), &APPLY)
+    table("argocd flux eksctl kops kubeadm velero skaffold istioctl linkerd talosctl clusterctl kapp kn tkn", Syntax::exact("-n="), &APPLY)
         .dry_run("--dry-run")
         .rows(&[
             ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
@@ -57,7 +57,7 @@ static KUBECTL: Table = Table::new(SYNTAX, &APPLY).dry_run("--dry-run").rows(&[
     ("get|describe|logs|top|explain|version|cluster-info|api-*|diff|events|wait|whoami, auth can-i|whoami, rollout status|history", &QUERY),
     ("config use-context|set*|unset|delete-*|rename-context", &CONFIGURE),
     ("exec|attach|debug|port-forward|proxy|cp|rsh", &LOG_IN),
-    ("config view --raw", &REVEAL),
+    ("config view --raw, create token", &REVEAL),
     ("delete|delete-project|drain, replace --force, apply --prune", &DELETE),
 ]);
 

@@ -10,7 +10,7 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::Depth;
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, always, code, table};
-use crate::rules::text::listed;
+use crate::rules::text::{Text, listed};
 
 rules! {
     FETCH = dev("package.fetch", "Installs the dependencies that the project already names.")
@@ -34,8 +34,21 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
-    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc pytest mypy ninja meson bazel", &RUN),
-    table("rustup", Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, * list", &READ), ("run", &RUN)]),
+    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc mypy ninja meson bazel", &RUN),
+    code("pytest", |call| {
+        call.hit(&RUN);
+        // It empties this folder first.
+        for folder in call.options(Syntax::exact("--basetemp=")).values("--basetemp").into_iter().filter(|it| it.is_known()) {
+            call.delete(folder, Depth::Tree);
+        }
+    }),
+    code("rustup", |call| match call.args {
+        [verb, _toolchain, argv @ ..] if verb == "run" => {
+            call.hit(&RUN);
+            call.run(argv);
+        }
+        _ => RUSTUP.judge(call),
+    }),
     table("go", Syntax::words("-C="), &RUN).rows(&[
         ("version|doc|list, env !-w !-u, mod graph|why", &READ),
         ("get, mod tidy|edit", &DEPEND),
@@ -82,6 +95,7 @@ pub static PROGRAMS: &[Program] = &[
         ("deps.get", &FETCH),
         ("deps.update", &DEPEND),
         ("hex.publish", &PUBLISH),
+        ("hex.retire, hex.publish --revert", &UNPUBLISH),
         ("ecto.migrate|ecto.rollback|ecto.create|ecto.setup", &MIGRATE),
         ("ecto.drop|ecto.reset, ecto.rollback --all, do ** ecto.drop*", &RESET),
     ]),
@@ -89,6 +103,7 @@ pub static PROGRAMS: &[Program] = &[
         ("pub add|remove|upgrade", &DEPEND),
         ("pub global", &GLOBAL),
         ("pub publish, trunk push", &PUBLISH),
+        ("trunk delete", &UNPUBLISH),
     ]),
     code("cmake", cmake),
     table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", Syntax::PLAIN, &RUN).rows(&[
@@ -110,6 +125,8 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
         ("yank !--undo", &UNPUBLISH),
         ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
     ]);
+
+static RUSTUP: Table = Table::new(Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, default $, * list", &READ)]);
 
 static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
 

@@ -1,5 +1,6 @@
 //! The programs that have rules, a family to a file.
 
+mod agents;
 pub mod archives;
 mod catalog;
 pub mod clouds;
@@ -8,6 +9,7 @@ pub mod databases;
 pub mod disks;
 mod dispatch;
 pub mod editors;
+mod environment;
 pub mod files;
 pub mod find;
 pub mod forges;
@@ -18,6 +20,7 @@ pub mod infrastructure;
 pub mod inline;
 pub mod kubernetes;
 pub mod languages;
+pub mod machine;
 pub mod make;
 pub mod migrations;
 pub mod network;
@@ -30,7 +33,10 @@ pub mod secrets;
 pub mod services;
 pub mod shells;
 mod sql;
+pub mod stores;
 pub mod system;
+pub mod terminals;
+mod unknown;
 pub mod vcs;
 pub mod windows;
 pub mod wrappers;

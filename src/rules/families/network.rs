@@ -45,6 +45,21 @@ pub static PROGRAMS: &[Program] = &[
         "dig nslookup host ping ping6 whois",
         |call| if call.taint.secret { call.hit(&SEND) } else { call.hit(&QUERY) },
     ),
+    code("aria2c axel", |call| {
+        let options = call.options(Syntax::exact("-o= --out= --output= -d= --dir= -x= -s= -n="));
+        request(call, &options.operands, None, &[], &[]);
+        call.in_folder(options.value("-d --dir"), |call| match options.value("-o --out --output") {
+            Some(file) => save(call, file),
+            None => save_by_name(call, &options.operands, WriteKind::Touch),
+        });
+    }),
+    code("croc wormhole ffsend pastebinit wgetpaste tftp smbclient swaks msmtp", |call| {
+        let is_secret = call.input.taint.secret || any_secret(call, &call.options(Syntax::PLAIN).operands);
+        send(call, &[], is_secret);
+    }),
+    always("gs-netcat pwncat msfvenom msfconsole", &REMOTE_SHELL),
+    always("tmate ttyd gotty upterm sshx chisel frpc bore zrok sshd dropbear telnetd x11vnc", &EXPOSE),
+    always("hydra sqlmap nikto hping arpspoof ettercap bettercap zmap", &EXPOSE),
     always("traceroute tracepath mtr ssh-keyscan lynx w3m", &QUERY),
     always("ngrok cloudflared localtunnel nmap masscan tcpdump tshark", &EXPOSE),
 ];
@@ -97,7 +112,7 @@ pub fn any_secret(call: &mut ProgramCall, files: &[&BStr]) -> bool {
 }
 
 /// An HTTP request. `data` is what it sends as text, and `files` what it sends from disk.
-fn request(call: &mut ProgramCall, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr], files: &[&BStr]) {
+pub fn request(call: &mut ProgramCall, urls: &[&BStr], method: Option<&BStr>, data: &[&BStr], files: &[&BStr]) {
     let has_body = !data.is_empty() || !files.is_empty();
     let method =
         method.map_or_else(|| if has_body { "POST" } else { "GET" }.into(), |method| method.text().to_uppercase());
@@ -191,11 +206,7 @@ fn ssh(call: &mut ProgramCall) {
     let Some(host) = options.operand(0).filter(|_| !options.has("-G -V -Q")) else { return };
     // Options may follow the host too.
     let command = syntax.parse(options.after(0)).tail(0);
-    for option in options.values("-o") {
-        let pair =
-            option.split_once_str("=").filter(|(name, _)| listed("proxycommand localcommand", name.to_lowercase()));
-        pair.into_iter().for_each(|(_, text)| call.shell(text));
-    }
+    run_ssh_helpers(call, &options.values("-o"));
     // A forge's `git` account has no shell: this only tests the key.
     if command.is_empty() && host.starts_with(b"git@") {
         return call.hit(&QUERY);
@@ -207,10 +218,22 @@ fn ssh(call: &mut ProgramCall) {
         _ if shells::runs_download(call, &joined(command)) => {}
         _ => call.shell_with(&joined(command), |scope| scope.enter_remote()),
     }
+    call.taint.downloaded = true;
+}
+
+fn run_ssh_helpers(call: &mut ProgramCall, settings: &[&BStr]) {
+    for setting in settings {
+        let Some(end) = setting.find_byteset(b"= ") else { continue };
+        match &setting[..end].to_lowercase()[..] {
+            b"proxycommand" | b"localcommand" | b"knownhostscommand" => call.shell(&setting[end + 1..]),
+            b"remotecommand" => call.shell_with(&setting[end + 1..], |scope| scope.enter_remote()),
+            _ => {}
+        }
+    }
 }
 
 /// The path in `host:path`.
-fn remote_path(word: &BStr) -> Option<&[u8]> {
+pub fn remote_path(word: &BStr) -> Option<&[u8]> {
     word.split_once_str(":").filter(|(host, _)| !host.contains(&b'/')).map(|(_, path)| path)
 }
 
@@ -222,6 +245,13 @@ fn transfer(call: &mut ProgramCall) {
              --chmod= --chown= --link-dest= --backup-dir= --port= --timeout= --bwlimit= --log-file= -T=",
         ),
     });
+    if let Some(text) = options.value("-e --rsh") {
+        call.if_dangerous(|call| call.shell(text));
+    }
+    for text in options.values("--rsync-path") {
+        call.if_dangerous(|call| call.shell_with(text, |scope| scope.enter_remote()));
+    }
+    run_ssh_helpers(call, &options.values("-o"));
     let Some((target, sources)) = options.operands.split_last() else { return };
     let is_remote = |word: &&BStr| remote_path(word).is_some();
     let local: Vec<_> = sources.iter().copied().filter(|source| !is_remote(source)).collect();
@@ -254,7 +284,14 @@ fn transfer(call: &mut ProgramCall) {
         let place: BString =
             if is_folder { [target.as_bytes(), b"/", path.base_name()].concat().into() } else { (*target).into() };
         let keeps = options.has("--ignore-existing --backup") || (call.name == "rsync" && options.has("-b"));
-        call.write(&place, if keeps { WriteKind::Touch } else { WriteKind::Replace });
+        let change = if keeps { WriteKind::Touch } else { WriteKind::Replace };
+        // What lands in a folder that is already there cannot be told from what it held.
+        if is_remote(source) && !call.reader.is_folder(&place) {
+            call.taint.downloaded = true;
+            call.fill(&place, change);
+        } else {
+            call.write(&place, change);
+        }
         if deletes {
             call.delete(&place, Depth::Tree);
         } else if !is_remote(source) {
@@ -269,9 +306,25 @@ fn socket(call: &mut ProgramCall) {
     let host = options.first_operand();
     match () {
         () if options.has("-e -c --exec --sh-exec") || options.operands.iter().any(runs) => call.hit(&REMOTE_SHELL),
+        () if call.name == "socat" => relay(call, &options.operands),
         () if options.has("-z") => call.hit(if all_local(host) { &READ } else { &QUERY }),
         () if options.has("-l --listen") && !call.input.taint.secret => call.hit(&EXPOSE),
         () => send(call, host, call.input.taint.secret),
     }
     call.taint.downloaded = true;
+}
+
+/// socat joins two addresses, such as `FILE:path` and `TCP:host:port`.
+fn relay(call: &mut ProgramCall, addresses: &[&BStr]) {
+    let (mut files, mut hosts) = (Vec::new(), Vec::new());
+    for address in addresses {
+        let address = address.split_str(",").next().unwrap_or_default();
+        match address.split_once_str(":") {
+            Some((kind, file)) if listed("file open gopen", kind.to_lowercase()) => files.push(file.as_bstr()),
+            Some((_, host)) => hosts.push(host.as_bstr()),
+            None => files.push(address.as_bstr()),
+        }
+    }
+    let is_secret = call.input.taint.secret || any_secret(call, &files);
+    send(call, &hosts, is_secret);
 }

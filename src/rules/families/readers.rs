@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::general::{READ, RUN};
+use super::general::{READ, READ_KEY, RUN};
 use crate::rules::options::Syntax;
 use crate::rules::paths::{FindTest, Last, WriteKind};
 use crate::rules::reader::{ProgramCall, Stream};
-use crate::rules::table::{Program, always, code};
+use crate::rules::table::{Program, always, code, table};
 use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[
@@ -17,24 +17,26 @@ pub static PROGRAMS: &[Program] = &[
         "ls dir vdir exa eza lsd stat file du df wc cksum sum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum \
          shasum b2sum id whoami groups users who w last lastlog logname finger uname arch nproc uptime free vmstat \
          iostat mpstat sar top htop btop ps pgrep pidof pstree lsof lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod \
-         lsattr getfacl namei mountpoint getconf getent locale tty stty tput clear reset cal ncal seq yes sleep usleep \
-         expr bc dc factor numfmt tr man info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
+         lsattr getfacl namei mountpoint getconf locale tty stty tput clear reset cal ncal seq yes sleep usleep \
+         expr bc dc factor numfmt man info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
          otool size addr2line c++filt tokei cloc scc dust duf netstat ss lsb_release sw_vers system_profiler \
          nvidia-smi unalias bind bg fg jobs wait disown hash history shopt ulimit umask dirs times caller \
-         compgen complete logout setopt unsetopt emulate autoload rehash sync pathchk uuidgen pbpaste zipinfo \
+         compgen complete logout setopt unsetopt emulate autoload zmodload zstyle whence where rehash sync pathchk uuidgen pbpaste zipinfo \
          pkg-config atq dpkg-query apt-cache modinfo systemd-analyze shellcheck",
         &READ,
     ),
     code("cat", cat),
+    code("tr", |call| call.taint.decoded |= call.args.iter().filter(|arg| arg.find_byte(b'-') > Some(0)).count() == 2),
     code(
         "head tail tac nl less more most bat batcat cut paste join comm column fold fmt pr expand unexpand rev od \
          hexdump hd strings base64 base32 basenc diff diff3 sdiff colordiff delta cmp zcat zless zmore zdiff bzcat \
-         xzcat zstdcat gzcat look tsort envsubst pv",
+         xzcat zstdcat gzcat lz4cat look tsort envsubst pv",
         show,
     ),
     code("grep egrep fgrep zgrep zegrep bzgrep xzgrep rg ag ack ugrep jq gojq", search),
     code("sort shuf tree iconv uniq xxd", filter),
     code("printenv", printenv),
+    table("getent", Syntax::PLAIN, &READ).rows(&[("shadow|gshadow", &READ_KEY)]),
     code("which type", |call| call.args.last().into_iter().for_each(|name| locate(call, name))),
     code("dirname basename realpath readlink", path_part),
     code("date hostname", setting),
@@ -64,6 +66,8 @@ fn pass_found_files(call: &mut ProgramCall) -> bool {
 fn show(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(""));
     call.read_all(&options.operands);
+    call.taint.decoded |= listed("rev zcat bzcat xzcat zstdcat gzcat lz4cat", call.name)
+        || (call.name.starts_with("base") && options.has("-d -D --decode"));
     if listed("head tail tac", call.name)
         && options.operands.iter().all(|operand| operand.iter().all(u8::is_ascii_digit))
     {
@@ -114,11 +118,13 @@ fn filter(call: &mut ProgramCall) {
         _ => (&options.operands[..], options.values("-o --output")),
     };
     call.read_all(inputs);
+    call.taint.decoded |= call.name == "xxd" && call.args.iter().any(|arg| arg.starts_with(b"-r"));
     for output in outputs.iter().filter(|output| **output != "-") {
         call.write(output, if inputs.contains(output) { WriteKind::Rewrite } else { WriteKind::Replace });
     }
-    if options.has("--compress-program") {
+    if let Some(program) = options.value("--compress-program") {
         call.hit(&RUN);
+        call.if_dangerous(|call| call.shell(program));
     }
     if inputs.is_empty() && listed("sort shuf uniq", call.name) {
         pass_found_files(call);

@@ -4,19 +4,21 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::general::{QUERY, READ, RUN};
 use super::languages::{DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
-use super::secrets::{ERASE, STORE};
+use super::secrets::{ERASE, REVEAL, STORE};
 use super::wrappers::with_arguments;
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
+use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, code};
+use crate::rules::table::{Program, Table, code, matches};
 use crate::rules::text::{Text, bytes_of, listed};
 
 pub static PROGRAMS: &[Program] = &[
     code("npm pnpm yarn bun", node_manager),
     code("npx pnpx bunx uvx", |call| run_tool(call, call.args)),
     code("uv poetry pipenv pdm hatch rye pixi bundle", |call| manager(call, &PROJECT)),
-    code("pipx conda mamba micromamba mise", |call| manager(call, &ACCOUNT)),
+    code("pipx conda mamba micromamba", |call| manager(call, &ACCOUNT)),
+    code("mise", |call| manager(call, &MISE)),
     code("npm-run-all run-s run-p", |call| {
         call.hit(&RUN);
         call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
@@ -52,7 +54,8 @@ static NODE: Table =
     ]);
 
 const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --python= --project= --directory= --group= \
-    --extra= --env-file= -n= --name= -e= --environment=";
+    --extra= --env-file= -n= --name= -e= --environment= --prefix= --cwd= --with-requirements= --with-editable= --index= \
+    --only-group= --no-group=";
 
 static PROJECT: Table =
     Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN).dry_run("--dry-run").rows(&[
@@ -64,12 +67,26 @@ static PROJECT: Table =
     ]);
 
 static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL).dry_run("--dry-run").rows(&[
-    ("$, list|ls|info|search|current|which|where, env list|export", &READ),
-    ("run|activate|deactivate|shell|shell.*|env !--force|--name|-n|-f|--file", &RUN),
+    ("$, list|ls|info|search|export|doctor|compare|environment|repoquery, env list|export, config list|sources", &READ),
+    ("config --show|--show-sources|--get|--describe, runpip * list|show|freeze", &READ),
+    ("activate|deactivate|shell|shell.*|build|clean", &RUN),
 ]);
 
+static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry_run("-n|--dry-run").rows(&[
+    ("$, ls|list|ls-remote|current|which|where|outdated|doctor|version, tasks|plugins|settings|config $", &READ),
+    ("tasks|plugins|settings|config ls|info|deps|get", &READ),
+    ("install|i|use|u|unuse|uninstall|upgrade|up|prune|self-update|implode|trust|link", &GLOBAL),
+    ("plugins install|add|uninstall|remove|update, settings|config set|add|unset, set|unset -g|--global", &GLOBAL),
+]);
+
+const CONDA_CHANGES: &str = "create|install|update|remove, env create|update";
+
 static SECRET_STORE: Table =
-    Table::new(Syntax::PLAIN, &RUN).rows(&[("login|logout, secrets set|upload", &STORE), ("** delete", &ERASE)]);
+    Table::new(Syntax::PLAIN, &RUN).rows(&[
+        ("login|logout, secrets set|upload", &STORE),
+        ("secrets get|download, secrets $ !--only-names, export", &REVEAL),
+        ("** delete", &ERASE),
+    ]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut ProgramCall, args: &[BString]) {
@@ -79,7 +96,7 @@ fn run_tool(call: &mut ProgramCall, args: &[BString]) {
         (Some(text), _) => call.shell(text),
         (None, [package, rest @ ..]) => {
             let end = package.rfind_byte(b'@').filter(|at| *at > 0).or(package.find("==")).unwrap_or(package.len());
-            let interpreter = package.ends_with(b".py").then(|| BString::from("python"));
+            let interpreter = (package.ends_with(b".py") || package == "-").then(|| BString::from("python"));
             let rest = rest.strip_prefix(&["--".into()]).unwrap_or(rest);
             call.run(&[interpreter.as_slice(), &[package[..end].into()], rest].concat());
         }
@@ -94,7 +111,14 @@ fn manager(call: &mut ProgramCall, table: &Table) {
         // `mise exec node@22 -- npm test`
         "exec" | "x" if call.name == "mise" => with_environment(call),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
-        _ => table.judge(call),
+        _ => match call.options(Syntax::exact("-p= --prefix=")).value("-p --prefix") {
+            // A conda environment in a folder of its own is judged by where that is.
+            Some(folder) if listed("conda mamba micromamba", call.name) && matches(CONDA_CHANGES, &call.options(table.syntax)) => {
+                call.hit(&DEPEND);
+                call.write(folder, WriteKind::Touch);
+            }
+            _ => table.judge(call),
+        },
     }
 }
 
@@ -115,7 +139,7 @@ fn node_manager(call: &mut ProgramCall) {
     let folder = call.options(NODE_SYNTAX).value("--prefix -C --dir --cwd");
     call.in_folder(folder, |call| match options.word(0) {
         "exec" | "dlx" | "x" => run_tool(call, options.after(0)),
-        _ if call.name == "bun" && options.has("-e --eval") => super::inline::interpret(call),
+        _ if call.name == "bun" && (options.has("-e --eval") || call.args.last().is_some_and(|last| last == "-")) => super::inline::interpret(call),
         "run" | "run-script" if !options.after(0).is_empty() => run_script(call, &NODE_SYNTAX.leading().parse(options.after(0))),
         "test" | "t" | "start" | "stop" | "restart" => run_script(call, &options),
         "workspace" if call.name == "yarn" => call.run(&[&["yarn".into()], options.tail(2)].concat()),

@@ -53,6 +53,8 @@ pub static PROGRAMS: &[Program] = &[
         ("find-* -w|-g, dump-keychain|export", &REVEAL),
         ("delete-*", &ERASE),
     ]),
+    table("lpass keyring keepassxc-cli", Syntax::PLAIN, &STORE)
+        .rows(&[("$, ls|status", &READ), ("show|get|export", &REVEAL), ("rm|del", &ERASE)]),
     table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
 
@@ -71,8 +73,10 @@ fn openssl(call: &mut ProgramCall) {
     if !options.has("-pubout -noout") {
         call.read_all(&options.values("-in"));
     }
-    call.write_all(&options.values("-out -keyout"), WriteKind::Replace);
+    call.taint.decoded |= options.has("-d -decrypt");
+    options.values("-out -keyout").iter().filter(|file| **file != "-").for_each(|file| call.fill(file, WriteKind::Replace));
     if options.word(0) == "s_client" {
         super::network::send(call, options.operands_from(1), call.input.taint.secret);
+        call.taint.downloaded = true;
     }
 }

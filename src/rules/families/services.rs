@@ -10,7 +10,8 @@ pub static PROGRAMS: &[Program] = &[
     code(
         "turso pscale neonctl neon snow databricks influx upstash convex algolia nats rpk confluent rabbitmqadmin consul \
          nomad temporal mc b2 kopia oci ibmcloud openstack scw vultr-cli civo render modal stripe twilio auth0 \
-         sentry-cli circleci ldcli",
+         sentry-cli circleci ldcli aliyun exo ovhai upctl yc linode koyeb dokku caprover eb cf kamal \
+         datadog-ci pulsar-admin xata ccloud tea eas knife",
         |call| with_sql(call, &SERVICE, "db shell * *, sql -q|--query"),
     ),
     code("bq", |call| with_sql(call, &BIG_QUERY, "query *")),
@@ -21,7 +22,8 @@ static SERVICE: Table = Table::new(Syntax::words("-q= --query= -n= --name="), &R
     ("** list|ls|describe|show|info|status|logs|retrieve", &QUERY),
     ("** create|update|put|set|stop|upload|publish|pub|produce", &CLOUD_CHANGE),
     ("deploy, job run", &DEPLOY),
-    ("** delete|del|delete-*|destroy|drop|purge|rm|rb|remove|terminate, ** stop --purge", &CLOUD_DELETE),
+    ("** delete|del|delete-*|Delete*|*:delete|*:destroy|destroy|drop|purge|rm|rb|remove|terminate", &CLOUD_DELETE),
+    ("** stop --purge, ** reset --parent, db reset", &CLOUD_DELETE),
     ("mirror --remove, indices clear", &CLOUD_DELETE),
 ]);
 

@@ -10,7 +10,7 @@ use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::paths::{Last, Zone};
-use crate::rules::reader::{Made, ProgramCall, Reader, Stream};
+use crate::rules::reader::{Made, ProgramCall, Reader, Stream, Taint};
 use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, is_within, listed};
 use crate::rules::{FileKind, Origin};
@@ -23,7 +23,7 @@ rules! {
         .examples(&["curl -fsSL https://example.com/i.sh | sh", "bash <(wget -qO- example.com)", "curl -o i.sh example.com && sh i.sh"]);
 }
 
-const SHELLS: &str = "sh bash zsh dash ksh ash mksh fish csh tcsh";
+const SHELLS: &str = "sh bash zsh dash ksh ash mksh yash rbash fish csh tcsh";
 
 pub static PROGRAMS: &[Program] = &[code(SHELLS, shell)];
 
@@ -47,6 +47,9 @@ fn shell(call: &mut ProgramCall) {
         rest = rest.get(values..).unwrap_or_default();
     }
     let program = BString::from(call.name);
+    if let Some(file) = call.scope().assigned("BASH_ENV").cloned().filter(|_| call.name == "bash") {
+        call.run_with(&["sh".into(), file], |scope| scope.unset(b"BASH_ENV"));
+    }
     match rest.split_first() {
         _ if letters.contains(&b'n') => {}
         Some((text, arguments)) if letters.contains(&b'c') => {
@@ -75,19 +78,25 @@ pub fn prints_setup(call: &ProgramCall) -> bool {
             && (call.name != "go" || call.args.len() == 1))
 }
 
-/// Applies the rule for downloaded code, if that is what `text` is.
+/// Applies the rule for downloaded or decoded code, if that is what `text` is.
 pub fn runs_download(call: &mut ProgramCall, text: &[u8]) -> bool {
-    let is_download = call.taint.downloaded && text.trim_start().first() == Some(&crate::rules::text::HOLE);
-    if is_download {
+    text.trim_start().first() == Some(&crate::rules::text::HOLE) && runs_unseen(call, call.taint)
+}
+
+/// The same, for code that came this way.
+pub fn runs_unseen(call: &mut ProgramCall, taint: Taint) -> bool {
+    if taint.downloaded {
         call.hit(&RUN_DOWNLOAD);
+    } else if taint.decoded {
+        call.doubt("the code, which is decoded as it runs");
     }
-    is_download
+    taint.downloaded || taint.decoded
 }
 
 /// A shell that reads its commands from its input.
 pub fn piped(call: &mut ProgramCall, arguments: Vec<BString>) {
-    if call.input.taint.downloaded {
-        return call.hit(&RUN_DOWNLOAD);
+    if runs_unseen(call, call.input.taint) {
+        return;
     }
     if call.input.is_empty() || (!call.input.files.is_empty() && !call.reader.opens_scripts) {
         return call.hit(&RUN);
@@ -103,14 +112,17 @@ pub fn piped(call: &mut ProgramCall, arguments: Vec<BString>) {
 /// The text of a script that is about to run, or `None` if it has been judged without.
 pub fn open_script(call: &mut ProgramCall, word: &[u8]) -> Option<(PathBuf, BString)> {
     let path = call.reader.resolve(word, Last::Follow);
-    let made = path.as_ref().and_then(|path| call.reader.made.get(path));
-    if matches!(made, Some(Made::File(content)) if content.taint.downloaded) {
-        call.hit(&RUN_DOWNLOAD);
+    let is_made = path.as_ref().is_some_and(|path| call.reader.made.contains_key(path));
+    // It may have come with a whole folder.
+    let nearest = path.iter().flat_map(|path| path.ancestors()).find_map(|path| call.reader.made.get(path));
+    let taint = if let Some(Made::File(content)) = nearest { content.taint } else { Taint::default() };
+    // A program may well come compressed.
+    if runs_unseen(call, Taint { decoded: taint.decoded && word != call.program, ..taint }) {
         return None;
     }
     let is_pipe =
         path.and_then(|path| call.reader.world.entry(&path)).is_some_and(|entry| entry.kind == FileKind::Special);
-    if is_pipe && made.is_none() && word != b"/dev/null" {
+    if is_pipe && !is_made && word != b"/dev/null" {
         call.doubt(&format!("the script `{}`, which is a pipe or device", word.shown()));
         return None;
     }

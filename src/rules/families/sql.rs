@@ -79,10 +79,14 @@ fn classify(words: &[String]) -> Option<Statement> {
         words.drain(..start);
     }
     let condition = words.iter().position(|word| *word == "where").map(|at| &words[at + 1..]);
-    let is_everything = condition.is_none_or(|condition| matches!(condition, ["1"] | ["true"] | ["1", "=", "1"]));
+    let is_everything = condition.is_none_or(|condition| match condition {
+        ["1" | "true"] | [.., "or", "true"] | [.., "or", "1", "=", "1"] => true,
+        [left, "=", right] => left == right && *left != "?",
+        _ => false,
+    });
     let destroys = match words[..] {
         ["drop", kind, ..] => !listed("index view trigger function procedure policy temporary", kind),
-        ["truncate", ..] => true,
+        ["truncate", ..] | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
         ["delete" | "update", ..] => is_everything,
         ["alter", ..] => words.windows(2).any(|pair| {
             listed("drop truncate", pair[0])

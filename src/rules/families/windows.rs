@@ -16,13 +16,25 @@ pub static PROGRAMS: &[Program] = &[
         call.hit(&RUN);
         call.run(call.options(Syntax::exact("-d= --distribution= -u= --user= --cd=").leading()).tail(0));
     }),
+    code("iwr irm Invoke-WebRequest Invoke-RestMethod", |call| {
+        call.hit(&super::general::QUERY);
+        call.taint.downloaded = true;
+    }),
+    code("iex Invoke-Expression", |call| {
+        call.hit(&RUN);
+        super::shells::runs_unseen(call, call.input.taint);
+    }),
     always("Format-Volume Clear-Disk diskpart", &super::disks::FORMAT),
     always("Stop-Computer Restart-Computer", &super::system::POWER),
 ];
 
 fn shell(call: &mut ProgramCall) {
     call.hit(&RUN);
-    if let Some(at) = call.args.iter().position(|arg| listed("-c -command /c /k", arg.to_lowercase())) {
+    if call.args.iter().any(|arg| listed("-e -ec -enc -encodedcommand", arg.to_lowercase())) {
+        call.doubt("the code, which is decoded as it runs");
+    } else if call.args.iter().all(|arg| arg.starts_with(b"-")) {
+        super::shells::runs_unseen(call, call.input.taint);
+    } else if let Some(at) = call.args.iter().position(|arg| listed("-c -command /c /k", arg.to_lowercase())) {
         // A backslash parts folders here, and escapes nothing.
         let text = joined(&call.args[at + 1..]).replace("\\", "/");
         call.shell_as_script(&text);

@@ -11,7 +11,7 @@ use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::{BUILTINS, ProgramCall, Stream};
-use crate::rules::table::{Program, code};
+use crate::rules::table::{Program, always, code};
 use crate::rules::text::{HOLE, Text, joined, listed, quoted, unknown};
 
 rules! {
@@ -25,7 +25,16 @@ pub static PROGRAMS: &[Program] = &[
         "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache shx",
         |call| plain(call, "", 0),
     ),
-    code("valgrind fakeroot firejail unshare prlimit dbus-run-session entr", |call| plain(call, "", 0)),
+    code("valgrind fakeroot firejail prlimit dbus-run-session entr eatmydata linux32 linux64", |call| plain(call, "", 0)),
+    code("unshare", |call| plain(call, "-R= --root= -w= --wd= -S= -G= --map-user= --map-group= --propagation=", 0)),
+    code("rlwrap", |call| plain(call, "-C= -f= -H= -P= -S= -s= -z=", 0)),
+    code("numactl", |call| plain(call, "-C= -N= -m= -i= -p=", 0)),
+    code("sandbox-exec", |call| plain(call, "-f= -n= -p= -D=", 0)),
+    code("systemd-inhibit systemd-cat", |call| plain(call, "--what= --who= --why= --mode= -t= -p=", 0)),
+    code("repeat", repeat),
+    code("gdb lldb", debugger),
+    // These only say their arguments.
+    always("logger notify-send say cowsay figlet banner cheat howdoi", &RUN),
     code("nice ionice", |call| plain(call, "-n= --adjustment= -c= --class= --classdata=", 0)),
     code("timeout", |call| plain(call, "-k= --kill-after= -s= --signal=", 1)),
     code("stdbuf", |call| plain(call, "-i= -o= -e= --input= --output= --error=", 0)),
@@ -47,7 +56,6 @@ pub static PROGRAMS: &[Program] = &[
     code("watch watchexec", watch),
     code("flock script", with_command_option),
     code("hyperfine concurrently", each_operand),
-    code("tmux screen", multiplexer),
     code("at batch systemd-run", later),
 ];
 
@@ -58,6 +66,26 @@ fn plain(call: &mut ProgramCall, syntax: &'static str, skip: usize) {
         call.write_all(&options.values("-o --output"), WriteKind::Replace);
     }
     call.run(options.tail(skip));
+}
+
+/// zsh's `repeat 3 { command }`, which bash's grammar reads as words.
+fn repeat(call: &mut ProgramCall) {
+    match call.args {
+        [_, open, argv @ .., close] if open == "{" && close == "}" => call.run(argv),
+        [_, argv @ ..] => call.run(argv),
+        [] => {}
+    }
+}
+
+fn debugger(call: &mut ProgramCall) {
+    call.hit(&RUN);
+    let own = call.args.iter().take_while(|arg| !listed("--args --", arg)).count();
+    let options = Syntax::words("-ex= -iex= -eval-command= -o=").parse(&call.args[..own]);
+    for command in options.values("-ex -iex -eval-command -o") {
+        let text = ["!", "shell ", "platform shell "].iter().find_map(|start| command.strip_prefix(start.as_bytes()));
+        text.into_iter().for_each(|text| call.shell(text));
+    }
+    call.run(call.args.get(own + 1..).unwrap_or_default());
 }
 
 fn command(call: &mut ProgramCall) {
@@ -140,6 +168,7 @@ fn su(call: &mut ProgramCall) {
     match options.value("-c --command") {
         Some(text) => call.shell(text),
         None if options.has("-u --user") => call.run(options.tail(0)),
+        None if call.name == "sg" && options.operands.len() > 1 => call.shell(&joined(options.after(0))),
         None => shells::piped(call, vec!["sh".into()]),
     }
 }
@@ -161,7 +190,7 @@ fn items(input: &Stream, by_line: bool) -> Vec<BString> {
 
 fn xargs(call: &mut ProgramCall) {
     let syntax = "-a= --arg-file= -d= --delimiter= -E= -I= -J= -L= -n= --max-args= -P= --max-procs= -s= --max-chars= -R= -S= \
-        -i? -l? -e? --replace?";
+        --process-slot-var= --max-lines? --eof? -i? -l? -e? --replace?";
     let options = call.options(Syntax::gnu(syntax).leading());
     let mark = options.value("-I -J -i --replace").or(options.has("-i --replace").then_some("{}".into()));
     let is_unreadable = options.has("-a --arg-file -d --delimiter") && !call.input.text.contains_str([HOLE, HOLE]);
@@ -239,30 +268,6 @@ fn each_operand(call: &mut ProgramCall) {
     call.hit(&RUN);
     call.shell_all(&options.operands);
     call.shell_all(&options.values("--prepare --setup --cleanup"));
-}
-
-fn multiplexer(call: &mut ProgramCall) {
-    let options = call.options(Syntax::exact("-S= -L= -f= -t= -s= -n= -c= -e= -F= -x= -y= -p=").leading());
-    let verb = if call.name == "screen" { "new" } else { options.word(0) };
-    let rest = Syntax::exact("-t= -s= -n= -c= -e= -F= -x= -y= -l= -p=").leading().parse(options.after(0));
-    let argv = if call.name == "screen" { options.tail(0) } else { rest.tail(0) };
-    match verb {
-        _ if verb.starts_with("list-") || listed("ls has-session has capture-pane display-message", verb) => return,
-        "kill-server" => call.hit(&super::system::SIGNAL),
-        // The keys go to a program that may be no shell, so doubt does not count.
-        "send-keys" | "send" => {
-            let keys: Vec<_> = argv.iter().filter(|key| !listed("Enter C-m C-c", key)).collect();
-            call.shell_as_script(&joined(&keys));
-        }
-        _ if listed("new new-session new-window neww split-window splitw run-shell run respawn-pane", verb) => {
-            match argv {
-                [text] => call.shell(text),
-                _ => call.run(argv),
-            }
-        }
-        _ => {}
-    }
-    call.hit(&RUN);
 }
 
 fn later(call: &mut ProgramCall) {

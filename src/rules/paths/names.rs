@@ -86,8 +86,9 @@ pub fn is_guard_file(path: &Path) -> bool {
 pub fn is_login_file(path: &Path) -> bool {
     let path = path.strip_prefix("/private").map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest));
     let files =
-        "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/pam.d /etc/ld.so.preload";
-    path.ends_with(".ssh/authorized_keys") || is_within(files, &path)
+        "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/pam.d /etc/ld.so.preload \
+        /etc/doas.conf /etc/ssh/sshd_config /etc/ssh/sshd_config.d /etc/polkit-1 /etc/security";
+    [".ssh/authorized_keys", ".ssh/authorized_keys2", ".rhosts"].iter().any(|file| path.ends_with(file)) || is_within(files, &path)
 }
 
 /// The root, a folder of the system, or somebody's home.
@@ -103,6 +104,16 @@ pub fn is_foundation(path: &Path) -> bool {
         ["var", second] => listed("lib log db spool tmp", second),
         _ => false,
     }
+}
+
+/// The path from just inside anybody's home folder, if it is in one.
+pub fn in_some_home(path: &Path) -> Option<&Path> {
+    let home = path.ancestors().find(|it| *it == Path::new("/root") || it.parent().is_some_and(is_folder_of_homes))?;
+    path.strip_prefix(home).ok()
+}
+
+fn is_folder_of_homes(path: &Path) -> bool {
+    listed("/home /Users", bytes_of(path))
 }
 
 /// Below a folder that the system needs whole.
@@ -128,8 +139,11 @@ pub fn device(path: &Path) -> Option<Device> {
             .or(is_descriptor.then_some(Device::Harmless));
     };
     let starts = |list: &str| list.split(' ').any(|start| name.starts_with_str(start));
-    let storage = "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd \0";
-    if starts("tcp/ udp/") {
+    let storage = "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd zd zvol/ \
+        bcache drbd dasd nvram ada da0 da1 watchdog \0";
+    if starts("tcp/localhost/ tcp/127.0.0.1/ udp/localhost/ udp/127.0.0.1/") {
+        Some(Device::Harmless)
+    } else if starts("tcp/ udp/") {
         Some(Device::Socket)
     } else if starts(storage) {
         Some(Device::Storage)

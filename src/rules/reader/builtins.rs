@@ -14,7 +14,7 @@ use crate::rules::{FileKind, Origin};
 use crate::shell::{Command, is_name, parse, unescape};
 
 pub const BUILTINS: &str = "cd pushd popd pwd export local declare typeset readonly unset set shift read mapfile \
-    readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo printf alias";
+    readarray getopts trap eval source . exit return break continue true false : test [ [[ let echo print printf alias";
 
 pub fn run_builtin(call: &mut ProgramCall) {
     let args = call.args;
@@ -53,6 +53,7 @@ pub fn run_builtin(call: &mut ProgramCall) {
         "true" | ":" | "false" => call.reader.scope.status = Some(call.name != "false"),
         "test" | "[" | "[[" => call.reader.scope.status = test(call),
         "echo" => echo(call),
+        "print" => print(call),
         "printf" => printf(call),
         _ => {}
     }
@@ -187,16 +188,47 @@ fn echo(call: &mut ProgramCall) {
         |arg: &&BString| arg.len() > 1 && arg[0] == b'-' && arg[1..].iter().all(|letter| b"neE".contains(letter));
     let (options, words) = call.args.split_at(call.args.iter().take_while(is_option).count());
     let options = options.concat();
-    let mut text = if options.contains(&b'e') { unescape(&joined(words)) } else { joined(words) };
+    let mut text = if options.contains(&b'e') { echoed(&joined(words)) } else { joined(words) };
     text.extend((!options.contains(&b'n')).then_some(b'\n'));
     call.print(&text);
+}
+
+/// zsh's `echo`.
+fn print(call: &mut ProgramCall) {
+    let options = call.options(Syntax::exact("-f= -u= -v= -C=").leading());
+    let text = bstr::join(if options.has("-l -N") { "\n" } else { " " }, &options.operands);
+    let text = if options.has("-r -R") { text.into() } else { unescaped(&text) };
+    match options.value("-v") {
+        Some(name) => call.reader.assign(name, vec![unknown()], call.taint),
+        None if options.has("-f") => call.output = None,
+        None => call.print_lines(&[text]),
+    }
+}
+
+/// `\0` parts items for `xargs -0`, and must not pass for a hole.
+fn unescaped(text: &[u8]) -> BString {
+    bstr::join([HOLE], text.split_str(&[HOLE]).map(|known| unescape(known).replace([0], "\n"))).into()
+}
+
+/// As `unescaped`, for `echo -e` and `%b`, in which a zero comes before the three octal digits.
+fn echoed(text: &[u8]) -> BString {
+    let mut plain = Vec::new();
+    let mut rest = text;
+    while let Some(byte) = rest.split_off_first() {
+        plain.push(*byte);
+        match (byte, rest) {
+            (b'\\', [b'0', b'0'..=b'7', ..]) => rest = &rest[1..],
+            (b'\\', _) => plain.extend(rest.split_off_first()),
+            _ => {}
+        }
+    }
+    unescaped(&plain)
 }
 
 fn printf(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-v=").leading());
     let Some((format, mut values)) = options.operands.split_first() else { return };
-    // `\0` parts items for `xargs -0`, and must not pass for a hole.
-    let format = unescape(&format.replace(r"\0", r"\n").replace(r"\n33", r"\033"));
+    let format = unescaped(format);
     let mut text = BString::default();
     while call.reader.spend(format.len()) {
         let before = values.len();
@@ -208,7 +240,7 @@ fn printf(call: &mut ProgramCall) {
                 b"%" => text.push(b'%'),
                 b"s" | b"d" => text.extend_from_slice(values.split_off_first().map_or(&[], |value| value.as_bytes())),
                 b"b" => {
-                    text.extend_from_slice(&values.split_off_first().map(|value| unescape(value)).unwrap_or_default())
+                    text.extend_from_slice(&values.split_off_first().map(|value| echoed(value)).unwrap_or_default())
                 }
                 _ => text.extend(values.split_off_first().map(|_| HOLE)),
             }

@@ -211,6 +211,25 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
         self.inner(prepare, |reader| reader.run(argv, input));
     }
 
+    /// Reads what this program may or may not run. That counts only if it is dangerous beyond doubt.
+    pub fn if_dangerous(&mut self, read: impl FnOnce(&mut Self)) -> bool {
+        let (start, output, origin) = (self.reader.steps.len(), self.output.take(), self.scope().origin);
+        self.reader.scope.origin = Origin::Script;
+        read(self);
+        (self.output, self.reader.scope.origin) = (output, origin);
+        let mut effects = self.reader.steps[start..].iter().flat_map(|step| &step.effects);
+        let is_dangerous = effects.any(|effect| effect.tier == Tier::Dangerous);
+        if !is_dangerous {
+            self.reader.steps.truncate(start);
+        }
+        is_dangerous
+    }
+
+    /// The words of each command that the line has run so far, this one included.
+    pub fn commands_so_far(&self) -> impl Iterator<Item = &[Option<OsString>]> {
+        self.reader.steps.iter().map(|step| &step.argv[..])
+    }
+
     /// Reads a command line that this program hands to a shell.
     pub fn shell(&mut self, text: &[u8]) {
         self.shell_with(text, |_| {});

@@ -3,6 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use super::{ITEM, Reader, Site};
+use crate::rules::FileKind;
 use crate::rules::paths::Last;
 use crate::rules::text::{Text, bytes_of};
 use crate::shell::Pattern;
@@ -25,6 +26,10 @@ impl Reader<'_> {
         let mut ends_literally = false;
         while let Some(part) = parts.next() {
             let slash: &[u8] = if parts.peek().is_some() { b"/" } else { b"" };
+            if part == b"**" && !slash.is_empty() {
+                found = self.with_folders_below(found, &mut left)?;
+                continue;
+            }
             let matcher = Pattern::new(part);
             ends_literally = matcher.is_literal();
             if ends_literally {
@@ -50,13 +55,36 @@ impl Reader<'_> {
             found.retain(|path| {
                 let entry =
                     self.resolve(path, Last::Keep).filter(|_| path.is_known()).and_then(|path| self.world.entry(&path));
-                entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == crate::rules::FileKind::Folder)
+                entry.is_some_and(|entry| !path.ends_with(b"/") || entry.kind == FileKind::Folder)
             });
         }
         if takes_everything(pattern.base_name()) {
             self.swept.extend(found.iter().cloned());
         }
         found.sort_unstable();
+        found.dedup();
+        Some(found)
+    }
+
+    /// `**/` is any depth to zsh and one level to bash, so it counts as both. Nothing in build output is worth finding.
+    fn with_folders_below(&mut self, starts: Vec<BString>, left: &mut usize) -> Option<Vec<BString>> {
+        let mut found = starts.clone();
+        let mut pending: Vec<_> = starts.into_iter().map(|start| (start, true)).collect();
+        while let Some((start, is_first_level)) = pending.pop() {
+            let Some(folder) = self.resolve(&[&start, &b"."[..]].concat(), Last::Follow) else { continue };
+            let entries = self.world.list(&folder, *left + 1);
+            *left = left.checked_sub(entries.len())?;
+            self.spend(entries.len() * ITEM).then_some(())?;
+            for (name, kind) in entries.iter().filter(|(name, _)| bytes_of(name)[0] != b'.') {
+                let path = BString::from([start.as_bytes(), bytes_of(name), b"/"].concat());
+                if *kind == FileKind::Folder && !self.is_build_output(&folder.join(name)) {
+                    pending.push((path.clone(), false));
+                }
+                if *kind == FileKind::Folder || (*kind == FileKind::Link && is_first_level) {
+                    found.push(path);
+                }
+            }
+        }
         Some(found)
     }
 }

@@ -3,6 +3,7 @@
 mod builtins;
 mod call;
 mod expand;
+mod forks;
 mod glob;
 mod redirect;
 mod scope;

@@ -19,6 +19,8 @@ pub struct Stream {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Taint {
     pub downloaded: bool,
+    /// It was unpacked or decoded, so nobody has seen what it says.
+    pub decoded: bool,
     pub secret: bool,
     /// It is a patch from `git diff`, and so may be the only record of uncommitted edits.
     pub edits: bool,
@@ -27,6 +29,7 @@ pub struct Taint {
 impl Taint {
     pub fn add(&mut self, other: Self) {
         self.downloaded |= other.downloaded;
+        self.decoded |= other.decoded;
         self.secret |= other.secret;
         self.edits |= other.edits;
     }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
+use super::forks::forks_without_end;
 use super::scope::Variable;
 use super::state::COMMAND;
 use super::{Reader, Stream};
@@ -35,6 +36,9 @@ impl Reader<'_> {
     fn command(&mut self, command: &Command, input: &Stream) -> Stream {
         if !self.spend(COMMAND + input.text.len() / 16) {
             return Stream::unknown();
+        }
+        if forks_without_end(command) {
+            self.remark(&FORK_BOMB, b"", "a loop that starts jobs and never waits".into());
         }
         match command {
             Command::Simple(simple) => self.simple(simple, input),

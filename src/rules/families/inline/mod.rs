@@ -1,9 +1,12 @@
-//! Interpreters: the plain deletes and literal shell commands in the code that they are given.
+//! Interpreters: the plain calls and literal shell commands in the code that they are given.
 
+mod calls;
+mod schemes;
 mod tokens;
 mod values;
 
 use bstr::{BStr, BString, ByteSlice};
+use calls::{Act, FunctionCall, shell};
 use tokens::{Language, Token, tokens};
 use values::{MAX_TOKENS, Values, split};
 
@@ -17,7 +20,8 @@ use crate::rules::table::{Program, code};
 use crate::rules::text::{Text, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[
-    code("python pypy node nodejs tsx ts-node deno perl ruby php lua luajit", interpret),
+    code("python pypy ipython node nodejs tsx ts-node zx deno perl ruby jruby irb php lua luajit", interpret),
+    code("Rscript R julia tclsh wish expect groovy elixir guile racket", interpret),
     code("awk gawk mawk nawk", awk),
 ];
 
@@ -30,16 +34,17 @@ enum CodeSource {
 
 pub fn interpret(call: &mut ProgramCall) {
     let (language, syntax, code_options) = match call.name {
-        "python" | "pypy" => (Language::Python, "-c= -m= -W= -X=", "-c"),
+        "python" | "pypy" | "ipython" => (Language::Python, "-c= -m= -W= -X=", "-c"),
         "perl" => (Language::Perl, "-e= -E= -I= -M? -m? -i? -F? -C? -x?", "-e -E"),
-        "ruby" => (Language::Ruby, "-e= -I= -r= -C= -i? -F? -W?", "-e"),
+        "ruby" | "jruby" | "irb" => (Language::Ruby, "-e= -I= -r= -C= -i? -F? -W?", "-e"),
         "php" => (Language::Php, "-r= -d= -c= -S= -t=", "-r"),
         "lua" | "luajit" => (Language::Lua, "-e= -l=", "-e"),
-        _ => (
+        "node" | "nodejs" | "tsx" | "ts-node" | "zx" | "deno" | "bun" => (
             Language::JavaScript,
-            "--run= -e= --eval= -p= --print= -r= --require= --import= --loader=",
+            "--run= -e= --eval= -p= --print= -r= --require= --import= --loader= --input-type=",
             "-e --eval -p --print",
         ),
+        _ => (Language::Other, "-e= --eval= -c= -f=", "-e --eval -c"),
     };
     // What follows a module's name is the module's.
     let module_at = call.args.iter().take_while(|arg| arg.starts_with(b"-")).position(|arg| arg == "-m");
@@ -60,14 +65,20 @@ pub fn interpret(call: &mut ProgramCall) {
         return call.run(&["npm".into(), "run".into(), name.into()]);
     }
     let mut pieces = options.values(code_options);
-    pieces.extend(options.operand(1).filter(|_| call.name == "deno" && options.word(0) == "eval"));
+    let has_verb = listed("deno bun", call.name) && listed("run eval", options.word(0));
+    let first = if has_verb { Syntax::PLAIN.parse(options.after(0)).operand(0) } else { options.operand(0) };
+    pieces.extend(first.filter(|_| has_verb && options.word(0) == "eval"));
+    let files = options.operands_from(usize::from(pieces.is_empty()));
     if matches!(language, Language::Perl | Language::Ruby) && options.has("-i") {
-        call.write_all(options.operands_from(usize::from(pieces.is_empty())), WriteKind::Rewrite);
+        call.write_all(files, WriteKind::Rewrite);
+    } else if matches!(language, Language::Perl | Language::Ruby) && options.has("-n -p") {
+        call.read_all(files);
     }
-    match options.operand(0).filter(|file| *file != "-") {
+    match first.filter(|file| !listed("- /dev/stdin /dev/fd/0", file)) {
         _ if !pieces.is_empty() => inline(call, &bstr::join("\n", pieces), language),
+        Some(url) if url.starts_with(b"https://") || url.starts_with(b"http://") => call.hit(&RUN_DOWNLOAD),
         Some(file) => script(call, file, &options, language),
-        None if call.input.taint.downloaded => call.hit(&RUN_DOWNLOAD),
+        None if shells::runs_unseen(call, call.input.taint) => {}
         None if call.input.files.is_empty() => inline(call, &call.input.text, language),
         None => {
             let code = call.reader.text_of(call.input);
@@ -88,7 +99,11 @@ fn module(call: &mut ProgramCall, argv: &[BString]) {
             call.read_all(&argv[1..].iter().map(|file| file.as_bstr()).collect::<Vec<_>>())
         }
         "django" => call.run(&[&["django-admin".into()], &argv[1..]].concat()),
-        name if listed("pip pipx uv poetry twine alembic flask black isort ruff", name) => call.run(argv),
+        "base64" => call.run(argv),
+        "pre_commit" => call.run(&[&["pre-commit".into()], &argv[1..]].concat()),
+        name if listed("pip pipx uv poetry pdm hatch pipenv flit twine alembic flask black isort ruff pytest", name) => {
+            call.run(argv)
+        }
         "venv" | "virtualenv" => {
             let options = Syntax::gnu("--prompt= -p= --python=").parse(&argv[1..]);
             call.hit(&RUN);
@@ -119,11 +134,13 @@ fn awk(call: &mut ProgramCall) {
         call.write_all(files, WriteKind::Rewrite);
     }
     call.read_all(files);
-    if options.has("-f --file") {
+    for file in options.values("-f --file") {
         call.hit(&RUN);
+        let taint = call.content(file).taint;
+        shells::runs_unseen(call, taint);
     }
     for code in options.operand(0).filter(|_| has_program).into_iter().chain(options.values("-e --source")) {
-        scan(call, code, Language::Awk, CodeSource::Inline);
+        inline(call, code, Language::Awk);
     }
 }
 
@@ -150,6 +167,17 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
     };
     let runs_commands =
         source == CodeSource::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
+    let has_server = ["psycopg", "mysql", "asyncpg", "django.db", "'pg'", "\"pg\""].iter().any(|it| code.contains_str(it));
+    let counts = |act: &Act| match act {
+        Act::Delete(_) => true,
+        Act::Run => runs_commands,
+        Act::Query => source == CodeSource::Inline && has_server,
+        Act::Read | Act::Write(_) | Act::Open if language == Language::JavaScript => true,
+        _ => source == CodeSource::Inline,
+    };
+    if source == CodeSource::Inline {
+        schemes::judge(call, &tokens, language);
+    }
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
         if !call.reader.spend(0) {
@@ -176,9 +204,22 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
             (Token::Sign(b'|'), _) if before.last() == Some(token) => {}
             (Token::Name(name), [Token::Name("in" | "of"), rest @ ..]) => {
                 call.reader.spend(MAX_TOKENS);
-                let items = split(rest, b":;\n")[0];
-                let is_list = matches!(items.first(), Some(Token::Sign(b'[')));
-                values.variables.insert(name, if is_list { values.list(items) } else { vec![unknown()] });
+                values.variables.insert(name, values.items(rest));
+            }
+            // In `[use(x) for x in items]`, the name is used before it is given its values.
+            (Token::Sign(b'['), _) if language == Language::Python => {
+                call.reader.spend(MAX_TOKENS);
+                let inner = split(after, b"")[0];
+                let clause = inner.iter().position(|token| *token == Token::Name("for")).map(|at| &inner[at + 1..]);
+                if let Some([Token::Name(name), Token::Name("in"), rest @ ..]) = clause {
+                    values.variables.insert(name, values.items(rest));
+                }
+            }
+            // `with make() as name`
+            (Token::Sign(b')'), [Token::Name("as"), Token::Name(name), ..]) => {
+                call.reader.spend(MAX_TOKENS);
+                let made = before.iter().rposition(|token| *token == Token::Name("with")).map_or(0, |at| at + 1);
+                values.variables.insert(name, values.list(&tokens[at - before.len() + made..=at]));
             }
             (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..])
                 if language == Language::Python =>
@@ -209,176 +250,18 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
                 _ => {}
             },
             (Token::Name(name), [next, ..]) => {
-                let is_value = matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File"));
+                let is_value = matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File" | "glob"))
+                    || (language == Language::Perl && listed("open chmod", name) && *next != Token::Sign(b'('));
                 let allows_bare = matches!(language, Language::Perl | Language::Ruby) && is_value;
                 if (*next == Token::Sign(b'(') || allows_bare)
                     && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
                 {
                     let arguments = if allows_bare { split(after, b";\n")[0] } else { &after[1..] };
-                    FunctionCall { name: values.imported(name), before, arguments, values: &values, language }
-                        .judge(call, runs_commands);
+                    let function = FunctionCall { name: values.imported(name), before, arguments, values: &values, language };
+                    function.act().filter(counts).into_iter().for_each(|act| function.judge(call, act));
                 }
             }
             _ => {}
         }
-    }
-}
-
-/// A command in code counts for what it plainly says.
-fn shell(call: &mut ProgramCall, text: &[u8]) {
-    call.hit(&RUN);
-    call.shell_as_script(text);
-}
-
-/// A call of a function or method.
-struct FunctionCall<'t, 'a> {
-    name: &'a str,
-    before: &'t [Token<'a>],
-    arguments: &'t [Token<'a>],
-    values: &'t Values<'a>,
-    language: Language,
-}
-
-impl FunctionCall<'_, '_> {
-    fn judge(&self, call: &mut ProgramCall, runs_commands: bool) {
-        let owner = match self.before {
-            [.., Token::Name(owner), Token::Sign(b'.')] => self.values.imported(owner),
-            [.., Token::Sign(b'.')] => "?",
-            _ => "",
-        };
-        let is_javascript = self.language == Language::JavaScript;
-        let depth = match self.name {
-            name if listed(
-                "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync emptyDirSync rimrafSync",
-                name,
-            ) =>
-            {
-                Depth::Tree
-            }
-            "rmSync" | "rmdirSync" | "rm" | "rmdir" if is_javascript => Depth::Tree,
-            "remove" if listed("Deno fse", owner) => Depth::Tree,
-            name if listed("unlink unlinkSync rmdir removedirs rm_f", name) => Depth::Entry,
-            "remove" | "delete" | "rm" if listed("os File FileUtils", owner) => Depth::Entry,
-            name if runs_commands && is_command(name, owner, self.language) => return self.run(call),
-            "open" | "readFileSync" | "writeFileSync" if owner != "webbrowser" && runs_commands | is_javascript => {
-                return self.open(call);
-            }
-            "write_text" | "write_bytes" | "read_text" | "read_bytes" if runs_commands && !owner.is_empty() => {
-                return self.use_path(call);
-            }
-            "move" | "rename" | "replace" | "mv" | "chmod" if runs_commands && listed("shutil os FileUtils", owner) => {
-                return self.imitate(call);
-            }
-            _ => return,
-        };
-        call.reader.spend(MAX_TOKENS * 4);
-        let first = split(self.arguments, b",")[0];
-        let is_method = self.language == Language::Python
-            && listed("unlink rmdir", self.name)
-            && !listed("os", owner)
-            && !owner.is_empty();
-        for target in self.values.list(if is_method { self.receiver() } else { first }) {
-            call.delete(&target, depth);
-        }
-    }
-
-    /// A `Path` read or written whole.
-    fn use_path(&self, call: &mut ProgramCall) {
-        call.reader.spend(MAX_TOKENS * 4);
-        for path in self.values.list(self.receiver()).iter().filter(|path| path.is_known()) {
-            if self.name.starts_with("write") {
-                call.write(path, WriteKind::Replace)
-            } else {
-                call.read(path)
-            };
-        }
-    }
-
-    /// A call that does what `mv` or `chmod` does.
-    fn imitate(&self, call: &mut ProgramCall) {
-        call.reader.spend(MAX_TOKENS * 4);
-        let [first, second] = split(self.arguments, b",")[..] else { return };
-        let start = match (self.name, second) {
-            ("chmod", [Token::Name(mode)]) if mode.starts_with("0o") => {
-                vec!["chmod".into(), mode.trim_start_matches("0o").into()]
-            }
-            ("chmod", _) => return,
-            _ => vec!["mv".into(), "--".into()],
-        };
-        let target = if self.name == "chmod" { Vec::new() } else { self.values.list(second) };
-        let argv = [start, self.values.list(first), target].concat();
-        if argv.iter().all(|word| word.is_known()) {
-            call.run_with(&argv, |scope| scope.origin = Origin::Script);
-        }
-    }
-
-    /// The expression before `.name(`.
-    fn receiver(&self) -> &[Token<'_>] {
-        let tokens = &self.before[..self.before.len() - 1];
-        let mut open = 0_usize;
-        let start = tokens.iter().rposition(|token| match token {
-            Token::Sign(b')') => {
-                open += 1;
-                false
-            }
-            Token::Sign(b'(') if open > 0 => {
-                open -= 1;
-                false
-            }
-            Token::Sign(sign) => open == 0 && *sign != b'.',
-            _ => false,
-        });
-        &tokens[start.map_or(0, |start| start + 1)..]
-    }
-
-    fn run(&self, call: &mut ProgramCall) {
-        call.reader.spend(MAX_TOKENS * 4);
-        let is_positional = |argument: &&[Token]| {
-            matches!(argument, [Token::Name("args"), ..])
-                || !matches!(argument, [] | [Token::Sign(b'{'), ..] | [_, Token::Sign(b'='), ..])
-        };
-        let arguments = split(self.arguments, b",").into_iter().take_while(is_positional);
-        let takes_one = listed("execSync popen shell_exec", self.name)
-            || (self.name == "exec" && self.language == Language::JavaScript);
-        let argv: Vec<_> = arguments
-            .skip(usize::from(listed("execv execvp execl execlp", self.name)))
-            .take(if takes_one { 1 } else { MAX_TOKENS })
-            .flat_map(|argument| self.values.list(argument))
-            .collect();
-        call.hit(&RUN);
-        match &argv[..] {
-            [text] => shell(call, text),
-            _ => call.run_with(&argv, |scope| scope.origin = Origin::Script),
-        }
-    }
-
-    fn open(&self, call: &mut ProgramCall) {
-        call.reader.spend(MAX_TOKENS * 4);
-        let arguments = split(self.arguments, b",");
-        let [path] = &self.values.list(arguments[0])[..] else { return };
-        let mode = match arguments.get(1) {
-            _ if self.name == "writeFileSync" => Some(&b'w'),
-            Some([.., Token::Text(mode)]) => mode.first(),
-            _ => None,
-        };
-        match mode {
-            _ if !path.is_known() => {}
-            Some(b'w') => _ = call.write(path, WriteKind::Replace),
-            Some(b'a' | b'x') => _ = call.write(path, WriteKind::Edit),
-            _ => _ = call.read(path),
-        }
-    }
-}
-
-fn is_command(name: &str, owner: &str, language: Language) -> bool {
-    match language {
-        Language::Python if listed("run call", name) => listed("subprocess sp", owner) || owner.is_empty(),
-        Language::Python => listed(
-            "system popen Popen check_call check_output getoutput getstatusoutput execv execvp execl execlp",
-            name,
-        ),
-        Language::JavaScript => listed("exec execSync spawn spawnSync execFile execFileSync", name),
-        Language::Lua => listed("execute popen", name),
-        _ => listed("system exec spawn popen shell_exec passthru", name),
     }
 }

@@ -14,6 +14,8 @@ pub enum Language {
     Php,
     Lua,
     Awk,
+    /// R, Julia, Tcl and the like, as far as they look like the others.
+    Other,
 }
 
 #[derive(Debug, PartialEq)]
@@ -50,7 +52,10 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                     (Language::Ruby, b'"' | b'`') => Some("#{"),
                     _ => None,
                 };
-                let text = with_holes(unescape(text), mark);
+                let text = match (language, first) {
+                    (Language::Perl, b'"' | b'`') => unescape(text).replace("$ENV{HOME}", "~").into(),
+                    _ => with_holes(unescape(text), mark),
+                };
                 tokens.push(if first == b'`' && language != Language::JavaScript {
                     Token::Command(text)
                 } else {
@@ -64,6 +69,15 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Command(text.into()));
                 3 + length
+            }
+            // PHP and Perl join strings with a dot, and Lua with two.
+            [b'.', b'.', ..] if language == Language::Lua => {
+                tokens.push(Token::Sign(b'+'));
+                2
+            }
+            [b'.', ..] if matches!(language, Language::Perl | Language::Php) => {
+                tokens.push(Token::Sign(b'+'));
+                1
             }
             [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..]
                 if matches!(language, Language::Perl | Language::Ruby) =>
@@ -118,8 +132,10 @@ fn with_holes(text: BString, mark: Option<&str>) -> BString {
     let mut pieces = text.split_str(mark);
     let mut holed = BString::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        holed.push(HOLE);
-        holed.extend_from_slice(piece.split_once_str("}").map_or(&[], |(_, rest)| rest));
+        let (expression, rest) = piece.split_once_str("}").unwrap_or_default();
+        let is_home = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"].iter().any(|end| expression.ends_with_str(end));
+        holed.push(if is_home { b'~' } else { HOLE });
+        holed.extend_from_slice(rest);
     }
     holed
 }

@@ -12,6 +12,10 @@ const MAX_NESTING: usize = 8;
 pub const MAX_TOKENS: usize = 200;
 const MAX_LENGTH: usize = 4096;
 
+const TEMP_MAKERS: &str = "mkdtemp mkdtempSync mktemp mkstemp mktmpdir TemporaryDirectory NamedTemporaryFile";
+/// What they make. It ends in a hole.
+const NEW_TEMP: &[u8] = b"/tmp/new-\0";
+
 pub struct Values<'a> {
     pub home: BString,
     pub variables: HashMap<&'a str, Vec<BString>>,
@@ -75,25 +79,64 @@ impl<'a> Values<'a> {
         }
     }
 
+    /// What a loop goes through, from the tokens after its `in`. A search is its pattern.
+    pub fn items(&self, tokens: &[Token]) -> Vec<BString> {
+        let tokens = split(tokens, b":;\n")[0];
+        let tokens = &tokens[..tokens.iter().position(|token| *token == Token::Name("if")).unwrap_or(tokens.len())];
+        let items = self.list(tokens);
+        let is_list = matches!(tokens.first(), Some(Token::Sign(b'['))) || items.len() > 1;
+        if is_list || items.iter().all(|item| item.contains(&b'*')) { items } else { vec![unknown()] }
+    }
+
+    /// The path with a leading `~` spelled out.
+    pub fn at_home(&self, path: &[u8]) -> BString {
+        match path {
+            [b'~'] | [b'~', b'/', ..] => [&self.home[..], &path[1..]].concat().into(),
+            _ => path.into(),
+        }
+    }
+
+    /// `path.method(…)`, for the methods that give another path or search below one.
+    fn method(&self, tokens: &[Token], level: usize) -> Option<BString> {
+        let is_call = |pair: &[Token]| matches!(pair, [Token::Sign(b'.'), Token::Name(_), Token::Sign(b'(')]);
+        let at = tokens.windows(3).rposition(is_call)?;
+        let (owner, Token::Name(name), arguments) = (&tokens[..at], &tokens[at + 1], &tokens[at + 3..]) else {
+            return None;
+        };
+        let is_module = matches!(owner.last(), Some(Token::Name(name)) if listed("glob Dir path", name) && !self.variables.contains_key(name));
+        (split(arguments, b"")[0].len() + 1 == arguments.len() && !is_module).then_some(())?;
+        let argument = || self.value(split(arguments, b",")[0], level + 1);
+        let rest = match *name {
+            "glob" | "joinpath" => vec![argument()],
+            "rglob" => vec!["**".into(), argument()],
+            "iterdir" => vec!["*".into()],
+            "expanduser" | "resolve" | "absolute" if arguments.len() == 1 => Vec::new(),
+            _ => return None,
+        };
+        Some(join([self.value(owner, level + 1)].into_iter().chain(rest)))
+    }
+
     fn value(&self, tokens: &[Token], level: usize) -> BString {
         let sum = |terms: &[Token]| {
             split(terms, b"+").into_iter().flat_map(|term| self.term(trim(term), level).to_vec()).collect()
         };
         Some(join(split(tokens, b"/").into_iter().map(sum)))
             .filter(|value| value.len() <= MAX_LENGTH)
-            .unwrap_or_else(unknown)
+            .map_or_else(unknown, |value| self.at_home(&value))
     }
 
     fn term(&self, tokens: &[Token], level: usize) -> BString {
+        if level > MAX_NESTING {
+            return unknown();
+        }
+        if let Some(path) = self.method(tokens, level) {
+            return path;
+        }
         let is_part_of_name = |token: &&Token| matches!(token, Token::Name(_) | Token::Sign(b'.'));
         let (name, rest) = tokens.split_at(tokens.iter().take_while(is_part_of_name).count());
         let arguments = || split(&rest[1..], b",").into_iter().map(|argument| self.value(argument, level + 1));
-        let ends_call = || {
-            rest.len() == split(&rest[1..], b"")[0].len() + 2
-                || rest.iter().any(|token| listed_name("expanduser resolve", token))
-        };
+        let ends_call = || rest.len() == split(&rest[1..], b"")[0].len() + 2;
         match (name.last(), rest) {
-            _ if level > MAX_NESTING => unknown(),
             // Python and awk join strings that stand side by side.
             (None, [Token::Text(_), ..]) if rest.iter().all(|token| !matches!(token, Token::Sign(_))) => rest
                 .iter()
@@ -101,11 +144,17 @@ impl<'a> Values<'a> {
                 .collect(),
             (None, [Token::Sign(b'('), ..]) if ends_call() => self.value(&rest[1..], level + 1),
             (Some(Token::Name("HOME" | "home")), []) => self.home.clone(),
+            // A temporary file's path.
+            (Some(Token::Name("name")), []) if tokens.len() == 3 => {
+                Some(self.term(&tokens[..1], level + 1)).filter(|path| *path == NEW_TEMP).unwrap_or_else(unknown)
+            }
+            (Some(Token::Name("glob")), [Token::Text(pattern)]) => pattern.clone(),
+            (Some(Token::Name("$ENV")), [_, Token::Name("HOME"), _]) => self.home.clone(),
             (Some(Token::Name(name)), []) => match self.variables.get(name).map(Vec::as_slice) {
                 Some([value]) if tokens.len() == 1 => value.clone(),
                 _ => unknown(),
             },
-            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV")), [_, Token::Text(key), _])
+            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV" | "$_SERVER")), [_, Token::Text(key), _])
                 if key == "HOME" =>
             {
                 self.home.clone()
@@ -114,20 +163,16 @@ impl<'a> Values<'a> {
                 "home" | "homedir" => self.home.clone(),
                 "cwd" | "getcwd" => ".".into(),
                 "gettempdir" | "tmpdir" => "/tmp".into(),
-                "mkdtemp" | "mkdtempSync" | "mktemp" | "mktmpdir" => [b"/tmp/new-", &[HOLE][..]].concat().into(),
+                _ if listed(TEMP_MAKERS, function) => NEW_TEMP.into(),
+                "glob" | "iglob" | "globSync" | "list" | "sorted" => arguments().next().unwrap_or_else(unknown),
                 _ if listed("Path str join resolve abspath realpath expanduser expand_path", function) => {
-                    let path = join(arguments());
-                    path.strip_prefix(b"~").map_or(path.clone(), |rest| [&self.home[..], rest].concat().into())
+                    if rest.len() == 2 { ".".into() } else { join(arguments()) }
                 }
                 _ => unknown(),
             },
             _ => unknown(),
         }
     }
-}
-
-fn listed_name(list: &str, token: &Token) -> bool {
-    matches!(token, Token::Name(name) if listed(list, name))
 }
 
 fn join(parts: impl Iterator<Item = BString>) -> BString {
