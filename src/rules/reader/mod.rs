@@ -8,6 +8,7 @@ mod glob;
 mod redirect;
 mod scope;
 mod state;
+mod steps;
 mod stream;
 mod variables;
 mod walk;
