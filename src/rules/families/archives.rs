@@ -35,7 +35,8 @@ fn tar(call: &mut ProgramCall) {
         --checkpoint --checkpoint-action= --transform= --xform= --strip-components= --list -F= --info-script= \
         --new-volume-script= --rsh-command=";
     let options = Syntax::gnu(syntax).parse(&args);
-    let archive = options.value("-f --file").filter(|file| *file != "-");
+    let tape = call.reader.exported("TAPE");
+    let archive = options.value("-f --file").or(tape.as_ref().map(|tape| tape.as_bstr())).filter(|file| *file != "-");
     let remote = archive.filter(|file| network::remote_path(file).is_some() && !options.has("--force-local"));
     let folder = options.value("-C --directory");
     if remote.is_some() {

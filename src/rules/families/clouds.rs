@@ -43,9 +43,10 @@ pub static PROGRAMS: &[Program] = &[
     .rows(&[
         ("$, version", &READ),
         ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
-        ("keyvault secret show|download, account get-access-token, ** keys list", &REVEAL),
+        ("keyvault secret show|download, account get-access-token, ** keys list, ** credential show, ** show-connection-string", &REVEAL),
         ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
     ]),
+    table("aws-nuke cloud-nuke", Syntax::PLAIN, &CLOUD_DELETE).dry_run("--dry-run").rows(&[("version|inspect-*", &QUERY)]),
     table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE)
         .dry_run("-n|--dry-run")
         .rows(&[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete|repo-delete, key remove", &CLOUD_DELETE)]),
@@ -60,7 +61,7 @@ static AWS: Table = Table::new(AWS_SYNTAX, &CLOUD_CHANGE).dry_run("--dryrun|--dr
     ("* ls|describe-*|list-*|get-*|head-*|batch-get-*|search-*|lookup-*|filter-*|validate-*|scan|query|tail|wait|presign", &QUERY),
     ("* deploy|update-function-code|update-service", &DEPLOY),
     ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
-    ("* batch-get-secret-value, iam create-access-key, kms decrypt", &REVEAL),
+    ("* batch-get-secret-value|get-session-token|get-authorization-token, iam create-access-key, kms decrypt", &REVEAL),
     ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account|disable-key|stop-logging|remove-account-from-organization, s3 sync --delete", &CLOUD_DELETE),
 ]);
 

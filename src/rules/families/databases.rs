@@ -126,6 +126,7 @@ fn embedded(call: &mut ProgramCall) {
     let file = options.operand(0).filter(|file| !file.is_empty() && *file != ":memory:");
     let is_kept = file
         .is_some_and(|file| call.reader.resolve(file, Last::Follow).is_none_or(|path| call.reader.is_lasting(&path)));
+    call.read_all(file.as_slice());
     let texts = [options.operands_from(1), &options.values("-cmd -c")].concat();
     for statement in programs(call, &texts, &options.values("-init")).iter().flat_map(|text| sql::statements(text)) {
         match statement {
@@ -150,6 +151,8 @@ fn redis(call: &mut ProgramCall) {
         let mut words = line.fields();
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
             (b"config" | b"client", b"get" | b"list") => {}
+            // With these, a save replaces any file on the server.
+            (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => call.hit(&DB_DESTROY),
             (command, _) if listed(READS, command) => {}
             (command, _) if listed("flushall flushdb shutdown swapdb replicaof slaveof debug", command) => _ = call.note(&DB_DESTROY, command),
             (b"eval", _) if line.contains_str("flush") => call.hit(&DB_DESTROY),

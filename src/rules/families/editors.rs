@@ -3,6 +3,7 @@
 use bstr::{BStr, ByteSlice};
 
 use super::general::RUN;
+use super::inline::{Language, inline};
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
 use crate::rules::reader::{Made, ProgramCall, Stream};
@@ -17,6 +18,13 @@ pub static PROGRAMS: &[Program] = &[
     code("patch", patch),
     code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos mac2unix unix2mac", editor),
     code("split csplit", split),
+    code("plutil PlistBuddy", |call| {
+        let edits = |arg: &bstr::BString| ["-replace", "-insert", "-remove", "Add ", "Set ", "Delete "].iter().any(|it| arg.starts_with_str(it));
+        call.hit(&RUN);
+        if let Some(file) = call.args.last().filter(|_| call.args.iter().any(edits)) {
+            call.write(file, WriteKind::Rewrite);
+        }
+    }),
 ];
 
 fn sed(call: &mut ProgramCall) {
@@ -68,7 +76,8 @@ fn sed_script(call: &mut ProgramCall, mut script: &[u8]) {
             }
             (b'e', _) => {
                 call.hit(&RUN);
-                call.shell_as_script(line);
+                // Alone, it runs each line of its input.
+                call.shell_as_script(if line.is_empty() { &call.input.text } else { line });
                 next_line
             }
             _ => next_line,
@@ -126,9 +135,12 @@ fn editor(call: &mut ProgramCall) {
         options.operands.iter().partition(|operand| operand.starts_with(b"+"));
     call.read_all(&files);
     call.write_all(&files, WriteKind::Rewrite);
-    for command in commands.into_iter().chain(options.values("-c --cmd")) {
-        if let Some(text) = command.trim_start_with(|c| c == '+' || c == ':').strip_prefix(b"!") {
-            call.shell(text);
+    let typed = call.input.text.lines().filter(|line| line.starts_with(b"!") && listed("ed ex", call.name)).map(BStr::new);
+    for command in commands.into_iter().chain(options.values("-c --cmd --eval")).chain(typed.collect::<Vec<_>>()) {
+        let command = command.trim_start_with(|c| c == '+' || c == ':');
+        match command.split_once_str("!").filter(|(verb, text)| !text.is_empty() && (verb.is_empty() || verb.ends_with(b" "))) {
+            Some((_, text)) => call.shell(text),
+            None => inline(call, command, Language::Other),
         }
     }
 }

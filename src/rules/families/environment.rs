@@ -22,7 +22,6 @@ const TERRAFORM: &str = "terraform tofu terragrunt";
 
 const VARIABLES: &[(&str, &str, Gives)] = &[
     ("tar", "TAR_OPTIONS", Options),
-    ("tar", "TAPE", Value("--file")),
     ("gzip gunzip", "GZIP", Options),
     ("xz unxz", "XZ_OPT", Options),
     ("zip", "ZIPOPT", Options),
@@ -71,9 +70,9 @@ pub fn run_with_options(call: &mut ProgramCall) -> bool {
         Some((name, text))
     });
     let Some((name, text)) = found else { return false };
-    // What is typed comes later and wins, but the first word may be a subcommand or tar's letters.
+    // What is typed comes later and wins, but the first words may be a subcommand, or tar's letters and their values.
     let mut words: Vec<BString> = call.args.iter().map(|arg| quoted(arg)).collect();
-    words.insert(usize::from(call.args.first().is_some_and(|first| !first.starts_with(b"-"))), text);
+    words.insert(call.args.iter().take_while(|arg| !arg.starts_with(b"-")).count(), text);
     let line = joined(&[&["command".into(), call.name.into()], &words[..]].concat());
     call.shell_with(&line, |scope| scope.unset(name.as_bytes()));
     true

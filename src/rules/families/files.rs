@@ -5,6 +5,7 @@ use std::path::Path;
 use bstr::{BStr, BString, ByteSlice};
 
 use super::permissions::{OPEN_UP, opens_up};
+use super::system::ERASE_RECORDS;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -32,18 +33,27 @@ pub static PROGRAMS: &[Program] = &[
     code("rmdir", |call| call.write_all(&call.options(Syntax::gnu("")).operands, WriteKind::Touch)),
     code("unlink", |call| call.delete_all(&call.options(Syntax::gnu("")).operands, Depth::Entry)),
     code("rimraf del-cli trash trash-put", remove_trees),
+    code("tmpwatch tmpreaper", |call| call.delete_all(call.options(Syntax::PLAIN).operands_from(1), Depth::Tree)),
+    code("fdupes jdupes", |call| {
+        let options = call.options(Syntax::gnu(""));
+        if options.has("-d --delete") {
+            call.delete_all(&options.operands, Depth::Tree);
+        }
+    }),
+    code("trash-empty", |call| call.hit(&ERASE_RECORDS)),
     code("gio", |call| match call.args {
+        [verb, option] if verb == "trash" && option == "--empty" => call.hit(&ERASE_RECORDS),
         [verb, rest @ ..] if listed("trash remove", verb) => {
             call.delete_all(&Syntax::PLAIN.parse(rest).operands, Depth::Tree)
         }
         _ => call.hit(&super::general::RUN),
     }),
-    code("shred srm wipe", shred),
+    code("shred srm wipe scrub", shred),
     code("mv cp ln install ditto link", copy),
     code("mkdir mkfifo touch", make),
     code("mktemp", mktemp),
     code("truncate fallocate", truncate),
-    code("dd", dd),
+    code("dd dcfldd dc3dd", dd),
     code("rename", |call| {
         call.write_all(call.options(Syntax::gnu("")).operands_from(1), WriteKind::Edit);
         call.may_replace_in(b".");

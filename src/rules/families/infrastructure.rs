@@ -39,9 +39,9 @@ pub static PROGRAMS: &[Program] = &[
     table("ansible-playbook", Syntax::PLAIN, &DEPLOY)
         .rows(&[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
     code("ansible", ansible),
-    table("salt salt-call puppet chef-client pssh parallel-ssh pdsh clush", Syntax::PLAIN, &LOG_IN)
+    table("salt-call puppet chef-client", Syntax::PLAIN, &LOG_IN)
         .dry_run("--noop|--why-run")
-        .rows(&[("* test.ping, parser|lint", &QUERY)]),
+        .rows(&[("test.ping|parser|lint", &QUERY)]),
     table("vercel", Syntax::PLAIN, &DEPLOY).rows(&[
         ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
         ("dev|build|link|pull, env pull", &RUN),

@@ -1,15 +1,18 @@
 //! Language tools and their package managers: for the project, for the machine, and for the world.
 
+use bstr::BString;
+
 use super::general::{QUERY, READ, RUN};
 use super::migrations::{MIGRATE, RESET};
 use super::secrets::STORE;
+use super::unknown;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::paths::Depth;
+use crate::rules::paths::{Depth, Last, WriteKind};
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, always, code, table};
+use crate::rules::table::{Program, Table, always, code, matches, table};
 use crate::rules::text::{Text, listed};
 
 rules! {
@@ -34,7 +37,17 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
-    always("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc mypy ninja meson bazel", &RUN),
+    code("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc mypy ninja meson bazel", |call| {
+        call.hit(&RUN);
+        unknown::judge_paths(call);
+    }),
+    code("go", go),
+    code("pip", pip),
+    code("virtualenv", |call| make_environment(call, call.args)),
+    code("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", |call| match call.args.first() {
+        Some(verb) if listed("exec run", verb) => unknown::judge(call),
+        _ => VERSIONS.judge(call),
+    }),
     code("pytest", |call| {
         call.hit(&RUN);
         // It empties this folder first.
@@ -49,21 +62,6 @@ pub static PROGRAMS: &[Program] = &[
         }
         _ => RUSTUP.judge(call),
     }),
-    table("go", Syntax::words("-C="), &RUN).rows(&[
-        ("version|doc|list, env !-w !-u, mod graph|why", &READ),
-        ("get, mod tidy|edit", &DEPEND),
-        ("mod download|vendor", &FETCH),
-        ("install, env -w|-u", &GLOBAL),
-    ]),
-    table("pip", Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python="), &RUN)
-        .dry_run("--dry-run")
-        .rows(&[
-            ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
-            ("index|search", &QUERY),
-            ("install $, download", &FETCH),
-            ("install|uninstall *", &DEPEND),
-            ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
-        ]),
     table("twine flit", Syntax::PLAIN, &RUN).rows(&[("upload|publish", &PUBLISH)]),
     table("gem", Syntax::PLAIN, &RUN).rows(&[
         ("list|info|which|env|environment|contents|outdated|search", &READ),
@@ -106,10 +104,9 @@ pub static PROGRAMS: &[Program] = &[
         ("trunk delete", &UNPUBLISH),
     ]),
     code("cmake", cmake),
-    table("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", Syntax::PLAIN, &RUN).rows(&[
-        ("version|versions|which|list|ls|current|root|prefix", &READ),
-        ("install|uninstall|global|default|enable|disable, plugin add|remove", &GLOBAL),
-    ]),
+    table("setup.py", Syntax::PLAIN, &RUN).rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
+    table("mkdocs docusaurus", Syntax::PLAIN, &RUN).rows(&[("gh-deploy, deploy !--skip-build", &PUBLISH)]),
+    always("gh-pages surge", &PUBLISH),
     table("pre-commit lefthook", Syntax::PLAIN, &RUN).rows(&[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
 ];
 
@@ -151,5 +148,72 @@ fn cargo(call: &mut ProgramCall) {
         "sqlx" => call.run(options.tail(0)),
         "watch" => call.shell_all(&Syntax::exact("-s= --shell=").parse(args).values("-s --shell")),
         _ => {}
+    }
+}
+
+static VERSIONS: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
+    ("version|versions|which|list|ls|current|root|prefix, install -l|--list, global $", &READ),
+    ("install !-l|--list, global *, uninstall|default|enable|disable, plugin add|remove", &GLOBAL),
+]);
+
+static GO: Table = Table::new(Syntax::words("-C="), &RUN).rows(&[
+    ("version|doc|list, env !-w !-u, mod graph|why", &READ),
+    ("get, mod tidy|edit", &DEPEND),
+    ("mod download|vendor", &FETCH),
+    ("install, env -w|-u", &GLOBAL),
+]);
+
+fn go(call: &mut ProgramCall) {
+    let options = call.options(GO.syntax);
+    match (options.word(0), call.scope().assigned("GOBIN").cloned()) {
+        ("install", Some(folder)) if call.reader.resolve(&folder, Last::Follow).is_some() => {
+            call.hit(&FETCH);
+            call.write(&folder, WriteKind::Touch);
+        }
+        ("env", _) if options.operands_from(1) == ["GOCACHE"] => print_cache(call, "go-build"),
+        _ => GO.judge_options(call, &options),
+    }
+    if listed("build test run", options.word(0)) {
+        unknown::run_option_values(call, "-exec -toolexec");
+        unknown::judge_paths(call);
+    }
+}
+
+static PIP: Table = Table::new(
+    Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python= -t= --target= --prefix= --root="),
+    &RUN,
+)
+.dry_run("--dry-run")
+.rows(&[
+    ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
+    ("index|search", &QUERY),
+    ("install $, download", &FETCH),
+    ("install|uninstall *", &DEPEND),
+    ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
+]);
+
+fn pip(call: &mut ProgramCall) {
+    let options = call.options(PIP.syntax);
+    PIP.judge_options(call, &options);
+    if matches("cache dir", &options) {
+        print_cache(call, "pip");
+    } else if matches("install !--dry-run", &options) {
+        options.values("-t --target --prefix --root").iter().for_each(|folder| unknown::write_if_outside(call, folder));
+    }
+}
+
+/// Prints a tool's usual cache folder, which is judged as any other that it may have been given.
+pub fn print_cache(call: &mut ProgramCall, name: &str) {
+    if let Some(home) = call.reader.exported("HOME") {
+        call.print_lines(&[[&home[..], b"/.cache/", name.as_bytes()].concat()]);
+    }
+}
+
+/// `venv` and its kin.
+pub fn make_environment(call: &mut ProgramCall, args: &[BString]) {
+    let options = Syntax::gnu("--prompt= -p= --python=").parse(args);
+    call.hit(&RUN);
+    if options.has("--clear") {
+        call.delete_all(&options.operands, Depth::Tree);
     }
 }

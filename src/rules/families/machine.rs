@@ -2,19 +2,39 @@
 
 use bstr::ByteSlice;
 
-use super::general::READ;
+use super::general::{READ, RUN};
+use super::inline::{Language, inline};
 use super::packages::INSTALL;
 use super::system::{ACCOUNT, CONFIGURE, DEFENCES, ERASE_RECORDS, POWER, SERVICE};
 use crate::rules::options::Syntax;
 use crate::rules::table::{Program, always, code, table};
+use crate::rules::text::listed;
 
 pub static PROGRAMS: &[Program] = &[
+    code("osascript", |call| {
+        call.hit(&CONFIGURE);
+        for code in call.options(Syntax::exact("-e= -l=")).values("-e") {
+            inline(call, code, Language::Other);
+        }
+    }),
+    code("xattr", |call| {
+        let options = call.options(Syntax::PLAIN);
+        if let Some(file) = options.operands.last().filter(|_| options.has("-d -c -w")) {
+            call.write(file, WriteKind::Touch);
+        }
+    }),
+    code("schtasks reg sc netsh bcdedit", |call| {
+        let reads = call.args.iter().any(|arg| listed("/query query show /enum /?", arg.to_lowercase()));
+        call.hit(if reads { &READ } else { &CONFIGURE });
+    }),
+    table("dbus-send gdbus busctl", Syntax::PLAIN, &RUN).rows(&[("--system|-y, call|set-property !--user|--session|-e", &CONFIGURE)]),
+    table("udisksctl", Syntax::PLAIN, &CONFIGURE).rows(&[("status|info|dump|monitor", &READ)]),
     always("aa-disable aa-teardown aa-complain", &DEFENCES),
     always("pm-suspend pm-hibernate rtcwake", &POWER),
     always("newusers smbpasswd sysadminctl dseditgroup", &ACCOUNT),
     always(
         "iptables-restore ip6tables-restore setsebool semanage semodule update-initramfs mkinitcpio dracut grubby \
-         grub2-install grub-mkconfig depmod kextload kextunload dhclient wg-quick chfn rc-update update-ca-trust",
+         grub2-install grub-mkconfig depmod kextload kextunload dhclient wg-quick chfn rc-update update-ca-trust mknod fusermount eject",
         &CONFIGURE,
     ),
     table("auditctl", Syntax::exact("-e="), &CONFIGURE).rows(&[("-l|-s", &READ), ("-D, $ !-l|-s|-w|-a|-R", &DEFENCES)]),

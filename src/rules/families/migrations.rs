@@ -1,11 +1,14 @@
 //! The migration tools of the common web frameworks.
 
+use super::databases::run_if_destructive;
 use super::general::{QUERY, RUN};
+use super::inline::{Language, inline};
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
-use crate::rules::table::{Program, table};
+use crate::rules::reader::ProgramCall;
+use crate::rules::table::{Program, Table, code, table};
 
 rules! {
     MIGRATE = system("db.migrate", Shared, "Changes a database's schema or seeds it.")
@@ -32,15 +35,15 @@ pub static PROGRAMS: &[Program] = &[
         ("** db:drop*|db:reset*|db:purge*|db:setup|db:truncate_all|db:migrate:reset|db:seed:replant", &RESET),
         ("** db:schema:load|db:structure:load, db:migrate VERSION=0, runner|r *.delete_all|*.destroy_all", &RESET),
     ]),
-    table("manage.py django-admin", Syntax::exact("--settings= --database="), &RUN).rows(&[
-        ("migrate !--plan !--check, loaddata", &MIGRATE),
-        ("flush|reset_db|reset_schema, migrate * zero", &RESET),
-    ]),
-    table("alembic flask", Syntax::exact("-c= --config= -n= -x= --app="), &RUN)
+    code("manage.py django-admin", |call| with_console(call, &DJANGO, Language::Python)),
+    table("alembic flask", Syntax::exact("-c= --config= -n= -x= --app= -m= --message="), &RUN)
         .rows(&[("** upgrade|downgrade|stamp !--sql", &MIGRATE), ("** downgrade base !--sql", &RESET)]),
-    table("artisan", Syntax::PLAIN, &RUN).rows(&[
-        ("migrate|migrate:rollback|db:seed !--pretend", &MIGRATE),
-        ("migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend", &RESET),
+    code("artisan", |call| with_console(call, &ARTISAN, Language::Php)),
+    table("wp drush", Syntax::PLAIN, &RUN)
+        .rows(&[("db import, updatedb|updb", &MIGRATE), ("db reset|drop|clean, site empty, sql-drop|sql:drop|site:install|si", &RESET)]),
+    table("celery airflow dbt hasura aerich yoyo", Syntax::exact("-A= --app= -b="), &RUN).rows(&[
+        ("db migrate|upgrade, migrate|metadata apply, upgrade|downgrade|apply|rollback", &MIGRATE),
+        ("purge, db reset|clean !--dry-run, metadata clear|reset, run|build|seed --full-refresh", &RESET),
     ]),
     table("console", Syntax::PLAIN, &RUN).rows(&[
         ("doctrine:migrations:migrate|doctrine:schema:update", &MIGRATE),
@@ -65,3 +68,23 @@ pub static PROGRAMS: &[Program] = &[
         ("** drop|reset|clean, down -all, ** down-to 0", &RESET),
     ]),
 ];
+
+static DJANGO: Table = Table::new(Syntax::exact("--settings= --database= -c= --command="), &RUN)
+    .rows(&[("migrate !--plan !--check, loaddata", &MIGRATE), ("flush|reset_db|reset_schema, migrate * zero", &RESET)]);
+
+static ARTISAN: Table = Table::new(Syntax::exact("--execute="), &RUN).rows(&[
+    ("migrate|migrate:rollback|db:seed !--pretend", &MIGRATE),
+    ("migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend", &RESET),
+]);
+
+/// A framework's tool that also runs code, or SQL, against the project's database.
+fn with_console(call: &mut ProgramCall, table: &Table, language: Language) {
+    let options = call.options(table.syntax);
+    table.judge_options(call, &options);
+    let text = options.value("-c --command --execute").unwrap_or(call.input.text.as_ref());
+    match options.word(0) {
+        "shell" | "shell_plus" | "tinker" => inline(call, text, language),
+        "dbshell" | "db" => run_if_destructive(call, text),
+        _ => {}
+    }
+}

@@ -3,7 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use super::databases::DB_DESTROY;
-use super::general::{CONNECT, QUERY, READ, READ_KEY, REMOTE_SHELL, SEND};
+use super::general::{CONNECT, QUERY, READ, READ_KEY, REMOTE_SHELL, RUN, SEND};
 use super::shells;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
@@ -12,8 +12,9 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::table::REMOVE_AWAY;
 use crate::rules::paths::{Depth, Secrecy, WriteKind};
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, always, code};
+use crate::rules::table::{Program, always, code, table};
 use crate::rules::text::{Text, joined, listed};
+use crate::shell::is_name;
 
 rules! {
     LOCAL_REQUEST = dev("network.local", "Sends data to a server on this machine.")
@@ -37,7 +38,9 @@ pub static PROGRAMS: &[Program] = &[
     code("scp rsync", transfer),
     code("nc ncat netcat socat telnet", socket),
     code("sftp ftp lftp mail mailx sendmail mutt ssh-copy-id", |call| {
-        let attached = call.options(Syntax::exact("-a= -A=")).values("-a -A");
+        let mut attached = call.options(Syntax::exact("-a= -A=")).values("-a -A");
+        let puts = call.input.text.lines().filter_map(|line| line.trim().strip_prefix(b"put ")?.fields().next());
+        attached.extend(puts.map(BStr::new));
         let is_secret = call.input.taint.secret || any_secret(call, &attached);
         send(call, &[], is_secret);
     }),
@@ -59,6 +62,13 @@ pub static PROGRAMS: &[Program] = &[
     }),
     always("gs-netcat pwncat msfvenom msfconsole", &REMOTE_SHELL),
     always("tmate ttyd gotty upterm sshx chisel frpc bore zrok sshd dropbear telnetd x11vnc", &EXPOSE),
+    table("code", Syntax::PLAIN, &RUN).rows(&[("tunnel|serve-web", &EXPOSE)]),
+    code("pssh parallel-ssh pdsh clush salt", |call| {
+        call.hit(&LOG_IN);
+        if let Some(text) = call.args.last() {
+            call.shell_with(text, |scope| scope.enter_remote());
+        }
+    }),
     always("hydra sqlmap nikto hping arpspoof ettercap bettercap zmap", &EXPOSE),
     always("traceroute tracepath mtr ssh-keyscan lynx w3m", &QUERY),
     always("ngrok cloudflared localtunnel nmap masscan tcpdump tshark", &EXPOSE),
@@ -157,10 +167,19 @@ fn curl(call: &mut ProgramCall) {
     for text in &data {
         let value = text.split_once_str("=").map_or(text.as_bytes(), |(_, value)| value);
         let file = text.strip_prefix(b"@").or(value.strip_prefix(b"@")).or(value.strip_prefix(b"<"));
+        let file = file.or(text.split_once_str("@").filter(|(name, _)| is_name(name)).map(|(_, file)| file));
         files.extend(file.and_then(|file| file.split_str(";").next()).map(BStr::new));
     }
     urls.iter().filter_map(|url| url.strip_prefix(b"file://")).for_each(|file| drop(call.read(file)));
     let method = options.value("-X --request").or(options.has("-G --get").then_some("GET".into()));
+    let carries_login = |header: &&BStr| {
+        let name = header.split_str(":").next().unwrap_or_default().to_lowercase();
+        !name.is_known() || ["auth", "key", "token", "secret", "cookie", "sign", "id"].iter().any(|part| name.contains_str(part))
+    };
+    let headers = options.values("-H --header").into_iter().filter(|header| !carries_login(header));
+    if call.taint.secret && headers.chain(options.values("-A --user-agent -e --referer")).any(|text| !text.is_known()) {
+        send(call, &urls, true);
+    }
     request(call, &urls, method, &[data, options.values("--data-raw")].concat(), &files);
     call.in_folder(options.value("--output-dir"), |call| {
         options.values("-o --output -D --dump-header -c --cookie-jar").iter().for_each(|file| save(call, file));
@@ -176,6 +195,7 @@ fn wget(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu(syntax));
     let (data, files) = (options.values("--post-data --body-data"), options.values("--post-file --body-file"));
     request(call, &options.operands, options.value("--method"), &data, &files);
+    call.write_all(&options.values("-o -a"), WriteKind::Edit);
     match options.value("-O --output-document") {
         Some(file) => save(call, file),
         None if options.has("--spider") => {}
@@ -305,8 +325,11 @@ fn socket(call: &mut ProgramCall) {
     let runs = |word: &&BStr| ["exec:", "system:"].iter().any(|start| word.to_lowercase().starts_with_str(start));
     let host = options.first_operand();
     match () {
-        () if options.has("-e -c --exec --sh-exec") || options.operands.iter().any(runs) => call.hit(&REMOTE_SHELL),
+        () if options.has("-e -c --exec --sh-exec --lua-exec") || options.operands.iter().any(runs) => call.hit(&REMOTE_SHELL),
         () if call.name == "socat" => relay(call, &options.operands),
+        () if call.input.text.to_lowercase().fields().any(|word| listed("flush_all flushall flushdb", word)) => {
+            call.hit(&DB_DESTROY)
+        }
         () if options.has("-z") => call.hit(if all_local(host) { &READ } else { &QUERY }),
         () if options.has("-l --listen") && !call.input.taint.secret => call.hit(&EXPOSE),
         () => send(call, host, call.input.taint.secret),

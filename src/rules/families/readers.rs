@@ -15,12 +15,12 @@ pub static PROGRAMS: &[Program] = &[
     // These show no file's content.
     always(
         "ls dir vdir exa eza lsd stat file du df wc cksum sum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum \
-         shasum b2sum id whoami groups users who w last lastlog logname finger uname arch nproc uptime free vmstat \
+         shasum b2sum id whoami groups users who w last lastlog logname finger uname nproc uptime free vmstat \
          iostat mpstat sar top htop btop ps pgrep pidof pstree lsof lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod \
          lsattr getfacl namei mountpoint getconf locale tty stty tput clear reset cal ncal seq yes sleep usleep \
-         expr bc dc factor numfmt man info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
+         expr bc dc factor numfmt info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
          otool size addr2line c++filt tokei cloc scc dust duf netstat ss lsb_release sw_vers system_profiler \
-         nvidia-smi unalias bind bg fg jobs wait disown hash history shopt ulimit umask dirs times caller \
+         nvidia-smi unalias bind bg fg jobs wait disown hash shopt ulimit umask dirs times caller \
          compgen complete logout setopt unsetopt emulate autoload zmodload zstyle whence where rehash sync pathchk uuidgen pbpaste zipinfo \
          pkg-config atq dpkg-query apt-cache modinfo systemd-analyze shellcheck",
         &READ,
@@ -36,6 +36,15 @@ pub static PROGRAMS: &[Program] = &[
     code("grep egrep fgrep zgrep zegrep bzgrep xzgrep rg ag ack ugrep jq gojq", search),
     code("sort shuf tree iconv uniq xxd", filter),
     code("printenv", printenv),
+    code("man", |call| super::unknown::run_option_values(call, "-P --pager")),
+    code("history", |call| {
+        let options = call.options(Syntax::PLAIN);
+        if options.has("-c") {
+            call.hit(&super::system::ERASE_RECORDS);
+        } else if options.has("-w -a") {
+            call.write_all(&options.operands, WriteKind::Edit);
+        }
+    }),
     table("getent", Syntax::PLAIN, &READ).rows(&[("shadow|gshadow", &READ_KEY)]),
     code("which type", |call| call.args.last().into_iter().for_each(|name| locate(call, name))),
     code("dirname basename realpath readlink", path_part),
@@ -87,6 +96,7 @@ fn search(call: &mut ProgramCall) {
     if !options.has("-l -L -q --files --files-with-matches --count --quiet") {
         call.read_all(options.operands_from(usize::from(is_jq || !options.has("-e --regexp -f --file"))));
     }
+    call.read_all(&options.values("-f --file"));
     if let Some(preprocessor) = options.value("--pre") {
         call.run(&[preprocessor.into(), unknown()]);
     }

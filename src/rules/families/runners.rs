@@ -3,7 +3,7 @@
 use bstr::{BStr, BString, ByteSlice};
 
 use super::general::{QUERY, READ, RUN};
-use super::languages::{DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
+use super::languages::{self, DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
 use super::secrets::{ERASE, REVEAL, STORE};
 use super::wrappers::with_arguments;
 use crate::rules::Origin;
@@ -110,6 +110,9 @@ fn manager(call: &mut ProgramCall, table: &Table) {
     match options.word(skip) {
         // `mise exec node@22 -- npm test`
         "exec" | "x" if call.name == "mise" => with_environment(call),
+        "venv" if call.name == "uv" => languages::make_environment(call, options.after(0)),
+        "cache" if call.name == "uv" && options.word(1) == "dir" => languages::print_cache(call, "uv"),
+        "python" if call.name == "uv" && options.word(1) == "find" => super::readers::locate(call, b"python"),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
         _ => match call.options(Syntax::exact("-p= --prefix=")).value("-p --prefix") {
             // A conda environment in a folder of its own is judged by where that is.
@@ -150,6 +153,9 @@ fn node_manager(call: &mut ProgramCall) {
                 return run_script(call, &options);
             }
             NODE.judge(call);
+            if folder.is_some() && listed("install i ci add remove uninstall", verb) {
+                super::unknown::write_if_outside(call, b".");
+            }
             if listed("install i ci", verb) && options.after(0).is_empty() {
                 for name in ["install", "prepare"] {
                     package_script(call, name.into(), &[]);

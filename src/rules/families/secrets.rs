@@ -8,7 +8,7 @@ use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, code, table};
+use crate::rules::table::{Program, Table, code, table};
 
 rules! {
     REVEAL = dangerous("secret.reveal", Shared, "Prints a stored secret.")
@@ -27,12 +27,13 @@ pub static PROGRAMS: &[Program] = &[
     code("ssh-keygen", ssh_keygen),
     code("openssl", openssl),
     table("ssh-add", Syntax::PLAIN, &STORE).rows(&[("-l|-L", &READ)]),
-    table("gpg", Syntax::gnu("--export"), &RUN).rows(&[
-        ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
-        ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
-        ("--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys", &STORE),
-        ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
-    ]),
+    code("gpg", |call| {
+        GPG.judge(call);
+        super::unknown::judge_paths(call);
+        call.taint.decoded |= call.options(Syntax::PLAIN).has("-d --decrypt");
+    }),
+    table("sops", Syntax::PLAIN, &RUN).rows(&[("-d|--decrypt !-i|--in-place|--output, decrypt !-i|--in-place|--output", &REVEAL)]),
+    table("ansible-vault", Syntax::PLAIN, &RUN).rows(&[("view", &REVEAL)]),
     table("vault bao", Syntax::words(""), &STORE).rows(&[
         ("status|list|version, * list, token lookup", &QUERY),
         ("read, kv get, print token", &REVEAL),
@@ -57,6 +58,13 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("$, ls|status", &READ), ("show|get|export", &REVEAL), ("rm|del", &ERASE)]),
     table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
+
+static GPG: Table = Table::new(Syntax::gnu("--export"), &RUN).rows(&[
+        ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
+        ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
+        ("--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys", &STORE),
+        ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
+    ]);
 
 fn ssh_keygen(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-f= -t= -b= -C= -N= -P= -F= -R= -E= -Y= -n= -I= -s="));

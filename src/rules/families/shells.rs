@@ -9,10 +9,10 @@ use super::general::RUN;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
-use crate::rules::paths::{Last, Zone};
+use crate::rules::paths::{Last, Secrecy, Zone};
 use crate::rules::reader::{Made, ProgramCall, Reader, Stream, Taint};
 use crate::rules::table::{Program, code};
-use crate::rules::text::{Text, is_within, listed};
+use crate::rules::text::{Text, bytes_of, is_within, listed};
 use crate::rules::{FileKind, Origin};
 use crate::shell::Limit;
 
@@ -69,7 +69,7 @@ pub fn prints_setup(call: &ProgramCall) -> bool {
         "init shellenv env hook activate completion completions shell-init shell.bash shell.zsh docker-env export";
     let is_tool = listed(
         "pyenv rbenv nodenv jenv goenv brew direnv fnm mise rtx conda mamba micromamba opam starship zoxide \
-        minikube docker-machine kubectl helm gh lanekeeper poetry pipenv go",
+        minikube docker-machine kubectl helm gh lanekeeper poetry pdm pipenv pixi go",
         call.name,
     );
     listed("ssh-agent dircolors lesspipe", call.name)
@@ -168,6 +168,9 @@ pub fn source(call: &mut ProgramCall) {
     if word == "/dev/stdin" {
         return piped(call, vec![word.clone()]);
     }
+    if call.secrecy(word) == Secrecy::Key {
+        call.read(word);
+    }
     let Some((path, text)) = open_script(call, word) else { return };
     let reader = &mut *call.reader;
     // Start-up files and `activate` scripts set the shell up; their many branches are not what the line is for.
@@ -196,6 +199,15 @@ pub fn local_program(call: &mut ProgramCall) -> bool {
     let Some(path) = call.reader.resolve(program, Last::Keep).filter(|_| call.reader.opens_scripts) else {
         return false;
     };
+    // A copy or link that the line made is the program that it came from.
+    let original = match call.reader.made.get(&path) {
+        Some(Made::Link(original)) => Some(original),
+        Some(Made::File(content)) => content.files.first(),
+        _ => None,
+    };
+    if let Some(name) = original.map(|path| bytes_of(path).base_name().to_owned()).filter(|name| call.reader.has_rules(name)) {
+        call.run(&[&[name], call.args].concat());
+    }
     let is_local = call.reader.zone(&path) != Zone::Outside;
     let is_launcher = || !is_local || listed("gradlew mvnw", call.name) || call.reader.is_build_output(&path);
     let is_installed = !is_local && is_within("/usr /bin /sbin /opt /nix /snap", &path);

@@ -36,6 +36,11 @@ pub fn statements(mut text: &[u8]) -> Vec<Statement> {
                 found.push(client_command(&text[1..length]));
                 length
             }
+            _ if words.is_empty() && text.starts_with(b"system ") => {
+                let length = past(text, 0, b"\n");
+                found.push(client_command(&text[..length]));
+                length
+            }
             [b';', ..] => {
                 found.extend(classify(&std::mem::take(&mut words)));
                 1
@@ -86,7 +91,7 @@ fn classify(words: &[String]) -> Option<Statement> {
     });
     let destroys = match words[..] {
         ["drop", kind, ..] => !listed("index view trigger function procedure policy temporary", kind),
-        ["truncate", ..] | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
+        ["truncate", ..] | ["reset", "master", ..] | ["purge", "binary", ..] | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
         ["delete" | "update", ..] => is_everything,
         ["alter", ..] => words.windows(2).any(|pair| {
             listed("drop truncate", pair[0])

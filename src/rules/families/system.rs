@@ -3,7 +3,6 @@
 use bstr::ByteSlice;
 
 use super::general::{READ, RUN};
-pub use super::processes::SIGNAL;
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -38,11 +37,14 @@ pub static PROGRAMS: &[Program] = &[
     table("systemctl", Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="), &SERVICE).rows(&[
         ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
         ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
-        ("stop|disable|mask firewalld*|ufw*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
+        ("stop|disable|mask firewalld*|ufw*|nftables*|iptables*|fail2ban*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
     ]),
-    table("service rc-service invoke-rc.d", Syntax::PLAIN, &SERVICE).rows(&[("* status, --status-all", &READ)]),
+    table("service rc-service invoke-rc.d", Syntax::PLAIN, &SERVICE).rows(&[
+        ("* status, --status-all", &READ),
+        ("firewalld|ufw|nftables|iptables|fail2ban|auditd|apparmor|ssh|sshd stop", &DEFENCES),
+    ]),
     table("launchctl supervisorctl pm2 loginctl", Syntax::PLAIN, &SERVICE)
-        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ)]),
+        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ), ("reboot", &POWER)]),
     table("nginx apachectl apache2ctl", Syntax::PLAIN, &SERVICE).rows(&[("-t|-T|-v|-V, configtest|status", &READ)]),
     table("journalctl", Syntax::gnu(""), &READ)
         .rows(&[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),
@@ -59,7 +61,7 @@ pub static PROGRAMS: &[Program] = &[
     always(
         "groupadd addgroup groupmod chsh chage umount swapoff modprobe insmod rmmod update-rc.d chkconfig ldconfig \
          update-grub grub-install update-ca-certificates locale-gen dpkg-reconfigure ifup ifdown hwclock atrm a2enmod \
-         a2ensite a2dissite certbot osascript",
+         a2ensite a2dissite certbot",
         &CONFIGURE,
     ),
     table("mount swapon", Syntax::gnu("-t= -o="), &CONFIGURE).rows(&[("$ !-a|--all", &READ)]),
@@ -74,7 +76,7 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("write|delete|import|set|reset*|load", &CONFIGURE)]),
     table("update-alternatives", Syntax::PLAIN, &CONFIGURE)
         .rows(&[("--list|--display|--query|--get-selections", &READ)]),
-    table("ip", Syntax::words("-n="), &READ).rows(&[("* add|del|delete|set|change|replace|flush|exec", &CONFIGURE)]),
+    table("ip", Syntax::words("-n="), &READ).rows(&[("* a|add|d|del|delete|set|change|replace|f|flush|exec, l|link s * up|down", &CONFIGURE)]),
     table("ifconfig", Syntax::PLAIN, &READ).rows(&[("* *", &CONFIGURE)]),
     table("route arp nmcli", Syntax::PLAIN, &READ)
         .rows(&[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)]),
@@ -85,7 +87,7 @@ pub static PROGRAMS: &[Program] = &[
     table("nft", Syntax::PLAIN, &CONFIGURE).rows(&[("list", &READ), ("flush, delete table", &DEFENCES)]),
     table("ufw", Syntax::PLAIN, &CONFIGURE)
         .dry_run("--dry-run")
-        .rows(&[("status|show|version, app list|info", &READ), ("disable|reset", &DEFENCES)]),
+        .rows(&[("status|show|version, app list|info", &READ), ("disable|reset, default allow $, default allow incoming", &DEFENCES)]),
     table("firewall-cmd", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
         ("--panic-on", &DEFENCES),
@@ -107,6 +109,6 @@ fn crontab(call: &mut ProgramCall) {
 
 fn account(call: &mut ProgramCall) {
     let grants_root =
-        call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin", group)));
+        call.args.iter().any(|arg| arg.split_str(",").any(|group| listed("sudo wheel root admin 0", group)));
     call.hit(if grants_root { &ACCOUNT } else { &CONFIGURE });
 }

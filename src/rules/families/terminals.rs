@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use bstr::{BString, ByteSlice};
 
 use super::general::RUN;
-use super::system::SIGNAL;
+use super::processes::SIGNAL;
 use crate::rules::options::Syntax;
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, code};

@@ -25,12 +25,17 @@ pub static PROGRAMS: &[Program] = &[
         "nohup setsid busybox toybox chronic unbuffer noglob nocorrect catchsegv torsocks ccache sccache shx",
         |call| plain(call, "", 0),
     ),
-    code("valgrind fakeroot firejail prlimit dbus-run-session entr eatmydata linux32 linux64", |call| plain(call, "", 0)),
+    code("valgrind fakeroot firejail prlimit dbus-run-session eatmydata linux32 linux64", |call| plain(call, "", 0)),
     code("unshare", |call| plain(call, "-R= --root= -w= --wd= -S= -G= --map-user= --map-group= --propagation=", 0)),
     code("rlwrap", |call| plain(call, "-C= -f= -H= -P= -S= -s= -z=", 0)),
     code("numactl", |call| plain(call, "-C= -N= -m= -i= -p=", 0)),
     code("sandbox-exec", |call| plain(call, "-f= -n= -p= -D=", 0)),
     code("systemd-inhibit systemd-cat", |call| plain(call, "--what= --who= --why= --mode= -t= -p=", 0)),
+    code("entr", |call| {
+        let options = call.options(Syntax::PLAIN.leading());
+        if options.has("-s") { call.shell(&joined(options.tail(0))) } else { call.run(options.tail(0)) }
+    }),
+    code("arch", |call| call.run(call.options(Syntax::words("-arch=").leading()).tail(0))),
     code("repeat", repeat),
     code("gdb lldb", debugger),
     // These only say their arguments.
@@ -255,6 +260,9 @@ fn with_command_option(call: &mut ProgramCall) {
     let syntax = Syntax::gnu("-c= --command= -w= --timeout= -E= -T=").leading();
     let options = call.options(syntax);
     let rest = syntax.parse(options.after(0));
+    if call.name == "script" {
+        call.write_all(options.first_operand(), WriteKind::Replace);
+    }
     match options.value("-c --command").or(rest.value("-c --command")) {
         Some(text) => call.shell(text),
         None => call.run(rest.tail(0)),

@@ -12,7 +12,7 @@ mod write;
 mod zone;
 
 pub use delete::Depth;
-pub use names::{is_output_file, is_output_folder};
+pub use names::{is_disk, is_output_file, is_output_folder};
 pub use read::Secrecy;
 pub use resolve::{Last, known_part};
 pub use search::{FindTest, Search};

@@ -130,6 +130,10 @@ pub enum Device {
     Storage,
 }
 
+pub fn is_disk(path: &Path) -> bool {
+    matches!(device(path), Some(Device::Storage))
+}
+
 pub fn device(path: &Path) -> Option<Device> {
     let text = bytes_of(path);
     let Some(name) = text.strip_prefix(b"/dev/") else {

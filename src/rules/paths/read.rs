@@ -31,6 +31,9 @@ const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credenti
     .ethereum/keystore .config/solana/id.json .bitcoin/wallets";
 const HOME_SECRET_FOLDERS: &str = ".ssh .aws .azure .gnupg .kube .config/gcloud .config/gh";
 
+/// A search that picks out one of these is a search for keys.
+const USUAL_KEYS: [&str; 3] = [".ssh/id_rsa", ".ssh/id_ed25519", ".aws/credentials"];
+
 /// The machine's own.
 const SYSTEM_SECRETS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/master.passwd /etc/krb5.keytab \
     /etc/security/opasswd /etc/kubernetes/admin.conf /etc/kubernetes/super-admin.conf /etc/kubernetes/kubelet.conf \
@@ -110,7 +113,15 @@ impl ProgramCall<'_, '_> {
         let in_home_settings = in_home.is_some_and(|inner| listed(HOME_SETTINGS, bytes_of(inner)));
         let on_system = named.strip_prefix("/private").map_or_else(|_| named.to_owned(), |it| Path::new("/").join(it));
         let is_key_name = listed("pem key ppk", ending) || (name.starts_with(b"id_") && ending.is_empty());
-        if (in_ssh && (!is_public || holds_key()))
+        // Searching tools leave hidden folders out, but a copy or an archive of a whole home folder has its keys.
+        let takes_hidden = !self.name.is_empty() && !listed("rg ag ack mv", self.name);
+        let is_whole_home = in_home == Some(Path::new("")) && takes_hidden && world.entry(&named.join(".ssh")).is_some();
+        let is_search_for_keys = self.reader.searches.get(word.as_bstr()).zip(world.landmarks().home.as_ref());
+        let is_search_for_keys = is_search_for_keys
+            .is_some_and(|(search, home)| USUAL_KEYS.iter().any(|key| search.picks_out(&home.join(key))));
+        if is_whole_home
+            || is_search_for_keys
+            || (in_ssh && (!is_public || holds_key()))
             || in_home.is_some_and(|inner| {
                 listed(HOME_SECRET_FOLDERS, bytes_of(inner))
                     || is_within(HOME_SECRETS, inner)

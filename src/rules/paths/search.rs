@@ -1,13 +1,13 @@
 //! What `find` and its kin look for.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 use regex_lite::{Regex, RegexBuilder};
 
 use crate::rules::FileKind;
-use crate::rules::text::Text;
+use crate::rules::text::{Text, bytes_of};
 use crate::shell::Pattern;
 
 /// The files below one root that reach one action.
@@ -20,6 +20,18 @@ pub struct Search {
     pub(super) depths: std::ops::RangeInclusive<usize>,
     /// What the results have since been piped through.
     pub(super) filters: Vec<Rc<FindTest>>,
+}
+
+impl Search {
+    /// Whether it asks for files by name, and would find one at this path.
+    pub(super) fn picks_out(&self, file: &Path) -> bool {
+        let Some(inner) = self.path.as_ref().and_then(|root| file.strip_prefix(root).ok()) else { return false };
+        let (shown, action) = (bytes_of(file), self.action);
+        let mut entry =
+            Candidate { shown, kind: FileKind::File, is_empty: &|| false, action, is_reached: false, is_pruned: false };
+        self.test.passes(&mut entry, true);
+        entry.is_reached && self.test.names_files() && self.depths.contains(&inner.iter().count())
+    }
 }
 
 #[derive(Debug)]

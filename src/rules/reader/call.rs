@@ -217,12 +217,17 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
         self.reader.scope.origin = Origin::Script;
         read(self);
         (self.output, self.reader.scope.origin) = (output, origin);
-        let mut effects = self.reader.steps[start..].iter().flat_map(|step| &step.effects);
-        let is_dangerous = effects.any(|effect| effect.tier == Tier::Dangerous);
+        let is_dangerous = has_danger(&self.reader.steps[start..]);
         if !is_dangerous {
             self.reader.steps.truncate(start);
         }
         is_dangerous
+    }
+
+    /// Whether the last command that was read is dangerous.
+    pub fn has_met_danger(&self) -> bool {
+        let steps = &self.reader.steps;
+        has_danger(&steps[steps.len().saturating_sub(1)..])
     }
 
     /// The words of each command that the line has run so far, this one included.
@@ -301,4 +306,8 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
         }
         (self.reader.spend(text.len()) && text.len() <= MAX_LENGTH).then_some((path, text))
     }
+}
+
+fn has_danger(steps: &[Step]) -> bool {
+    steps.iter().flat_map(|step| &step.effects).any(|effect| effect.tier == Tier::Dangerous)
 }

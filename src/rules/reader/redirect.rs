@@ -78,14 +78,15 @@ impl Reader<'_> {
         let appends = matches!(kind, RedirectKind::Append(_));
         let (sign, change) = if appends { (">>", WriteKind::Edit) } else { (">", WriteKind::Replace) };
         let path = self.without_program(format!("{sign} {}", target.shown()), |call| call.write(&target, change));
+        let is_socket = target.starts_with(b"/dev/tcp/") || target.starts_with(b"/dev/udp/");
         match path {
             _ if target == "/dev/stdout" => None,
             // `bash -i >& /dev/tcp/…`
-            _ if target.starts_with(b"/dev/tcp/") && matches!(kind, RedirectKind::Duplicate(_)) => {
+            _ if is_socket && matches!(kind, RedirectKind::Duplicate(_)) => {
                 self.remark(&REMOTE_SHELL, &target, target.shown());
                 Some(Sink::Nowhere)
             }
-            _ if target.starts_with(b"/dev/tcp/") || target.starts_with(b"/dev/udp/") => Some(Sink::Socket(target)),
+            _ if is_socket => Some(Sink::Socket(target)),
             Some(path) if appends => Some(Sink::Append(path)),
             Some(path) => Some(Sink::Replace(path)),
             None => Some(Sink::Nowhere),

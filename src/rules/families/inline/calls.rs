@@ -7,7 +7,7 @@ use super::values::{MAX_TOKENS, Values, split};
 use crate::rules::Origin;
 use crate::rules::families::general::RUN;
 use crate::rules::families::{databases, network};
-use crate::rules::paths::{Depth, WriteKind};
+use crate::rules::paths::{Depth, Last, WriteKind};
 use crate::rules::reader::ProgramCall;
 use crate::rules::text::{Text, listed, unknown};
 
@@ -35,6 +35,7 @@ pub enum Act {
     /// Does what this program does.
     Like(&'static str),
     Run,
+    ChangeFolder,
     Request,
     Query,
 }
@@ -49,10 +50,6 @@ impl FunctionCall<'_, '_> {
     fn owner(&self) -> &str {
         match self.before {
             [.., Token::Name(owner), Token::Sign(b'.')] => self.values.imported(owner),
-            // `require('fs').name` and `__import__('os').name`
-            [.., Token::Name("require" | "__import__"), _, Token::Text(owner), _, Token::Sign(b'.')] => {
-                owner.text().trim_start_matches("node:").trim_end_matches("/promises")
-            }
             [.., Token::Sign(b'.')] => "?",
             _ => "",
         }
@@ -94,6 +91,7 @@ impl FunctionCall<'_, '_> {
             "move" | "rename" | "replace" | "mv" if is_about_files => Act::Like("mv"),
             "symlink" | "symlinkSync" | "ln_s" => Act::Like("ln"),
             "chmod" | "chmodSync" | "chmod_R" => Act::Like("chmod"),
+            "chdir" => Act::ChangeFolder,
             "urlopen" | "Request" | "fetch" | "post_form" => Act::Request,
             "get" | "post" | "put" | "patch" | "delete" if listed("requests httpx axios HTTP", owner) => Act::Request,
             "execute" | "executescript" | "query" => Act::Query,
@@ -109,7 +107,16 @@ impl FunctionCall<'_, '_> {
             Act::Write(change) => self.known_subjects().for_each(|path| drop(call.write(&path, change))),
             Act::Open => self.open(call),
             Act::Like(program) => self.imitate(call, program),
-            Act::Run => self.run(call),
+            Act::Run => {
+                let folder = self.named("cwd").or_else(|| self.named("chdir"));
+                call.in_folder(folder.as_ref().map(|folder| folder.as_bstr()), |call| self.run(call));
+            }
+            // Where it goes to an unknown folder, that is mostly the project's or a temporary one.
+            Act::ChangeFolder => {
+                if let Some(folder) = self.subjects().first().and_then(|word| call.reader.resolve(word, Last::Follow)) {
+                    call.reader.scope.cwd = Some(folder);
+                }
+            }
             Act::Request => self.request(call),
             Act::Query => self.known_subjects().for_each(|text| databases::run_if_destructive(call, &text)),
         }
@@ -119,10 +126,18 @@ impl FunctionCall<'_, '_> {
         split(self.arguments, b",").get(index).copied().unwrap_or_default()
     }
 
+    /// The value of `name=…` or `{name: …}` among the arguments, if it is known.
+    fn named(&self, name: &str) -> Option<BString> {
+        let tokens = split(self.arguments, b"")[0];
+        let at = tokens.windows(2).position(|pair| matches!(pair, [Token::Name(found), Token::Sign(b'=' | b':')] if *found == name))?;
+        self.values.list(split(&tokens[at + 2..], b",")[0]).pop().filter(|value| value.is_known())
+    }
+
     /// What it acts on: the object for a method of a path, or else the first argument.
     fn subjects(&self) -> Vec<BString> {
         let is_method = listed("unlink rmdir open chmod read_text read_bytes write_text write_bytes", self.name);
-        self.values.list(if is_method && self.is_path_method() { self.receiver() } else { self.argument(0) })
+        let is_bare_method = self.arguments.is_empty() && !self.owner().is_empty();
+        self.values.list(if is_bare_method || (is_method && self.is_path_method()) { self.receiver() } else { self.argument(0) })
     }
 
     fn known_subjects(&self) -> impl Iterator<Item = BString> {

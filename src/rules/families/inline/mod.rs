@@ -7,16 +7,17 @@ mod values;
 
 use bstr::{BStr, BString, ByteSlice};
 use calls::{Act, FunctionCall, shell};
-use tokens::{Language, Token, tokens};
+pub use tokens::Language;
+use tokens::{Token, tokens};
 use values::{MAX_TOKENS, Values, split};
 
 use super::general::RUN;
 use super::shells::{self, RUN_DOWNLOAD};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::{Depth, WriteKind};
+use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, code};
+use crate::rules::table::{Program, code, matches};
 use crate::rules::text::{Text, listed, unknown};
 
 pub static PROGRAMS: &[Program] = &[
@@ -61,6 +62,9 @@ pub fn interpret(call: &mut ProgramCall) {
         return;
     }
     call.hit(&RUN);
+    if call.name == "deno" && matches("publish", &options) && !args.iter().any(|arg| arg == "--dry-run") {
+        return call.hit(&super::languages::PUBLISH);
+    }
     if let Some(name) = options.value("--run") {
         return call.run(&["npm".into(), "run".into(), name.into()]);
     }
@@ -87,7 +91,12 @@ pub fn interpret(call: &mut ProgramCall) {
     }
 }
 
-fn inline(call: &mut ProgramCall, code: &[u8], language: Language) {
+/// Judges code that the line itself holds.
+pub fn inline(call: &mut ProgramCall, code: &[u8], language: Language) {
+    if listed("tclsh wish expect", call.name) {
+        let commands = code.split(|byte| b";\n".contains(byte)).filter_map(|line| line.trim().split_once_str(" "));
+        commands.filter(|(verb, _)| listed("exec spawn", verb)).for_each(|(_, text)| shell(call, text));
+    }
     if !shells::runs_download(call, code) {
         scan(call, code, language, CodeSource::Inline);
     }
@@ -104,20 +113,23 @@ fn module(call: &mut ProgramCall, argv: &[BString]) {
         name if listed("pip pipx uv poetry pdm hatch pipenv flit twine alembic flask black isort ruff pytest", name) => {
             call.run(argv)
         }
-        "venv" | "virtualenv" => {
-            let options = Syntax::gnu("--prompt= -p= --python=").parse(&argv[1..]);
+        "venv" | "virtualenv" => super::languages::make_environment(call, &argv[1..]),
+        // It hands out a folder to whoever asks.
+        "http.server" => {
+            let options = Syntax::gnu("-d= --directory=").parse(&argv[1..]);
             call.hit(&RUN);
-            if options.has("--clear") {
-                call.delete_all(&options.operands, Depth::Tree);
-            }
+            call.read(options.value("-d --directory").unwrap_or(".".into()));
         }
         _ => call.hit(&RUN),
     }
 }
 
 fn script(call: &mut ProgramCall, file: &BStr, options: &Options, language: Language) {
-    if listed("manage.py artisan console rails rake", file.base_name()) {
-        return call.run(&[&[file.base_name().into()], options.after(0)].concat());
+    if listed("manage.py setup.py artisan console rails rake", file.base_name()) {
+        call.run(&[&[file.base_name().into()], options.after(0)].concat());
+        if file.base_name() != "setup.py" {
+            return;
+        }
     }
     if let Some((_, code)) = shells::open_script(call, file) {
         let origin = std::mem::replace(&mut call.reader.scope.origin, Origin::Script);
@@ -159,14 +171,15 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
     if !call.reader.spend(code.len() * 4) {
         return;
     }
-    let tokens = tokens(code, language);
+    let mut tokens = tokens(code, language);
+    tokens.push(Token::Sign(b'\n'));
     let mut values = Values {
         home: call.reader.exported("HOME").unwrap_or_else(unknown),
         variables: Default::default(),
         imports: Default::default(),
     };
     let runs_commands =
-        source == CodeSource::Inline && (language != Language::JavaScript || code.contains_str("child_process"));
+        source == CodeSource::Inline && (language != Language::JavaScript || ["child_process", "Bun."].iter().any(|it| code.contains_str(it)));
     let has_server = ["psycopg", "mysql", "asyncpg", "django.db", "'pg'", "\"pg\""].iter().any(|it| code.contains_str(it));
     let counts = |act: &Act| match act {
         Act::Delete(_) => true,
@@ -175,9 +188,7 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
         Act::Read | Act::Write(_) | Act::Open if language == Language::JavaScript => true,
         _ => source == CodeSource::Inline,
     };
-    if source == CodeSource::Inline {
-        schemes::judge(call, &tokens, language);
-    }
+    let folder = call.scope().cwd.clone();
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
         if !call.reader.spend(0) {
@@ -243,6 +254,7 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
             {
                 shell(call, text);
             }
+            (Token::Sign(b'<'), [Token::Text(file), ..]) if language == Language::Awk => _ = call.read(file),
             (Token::Sign(b'>'), [target, ..]) if language == Language::Awk && is_printing => match target {
                 Token::Text(file) if before.last() == Some(token) => _ = call.write(file, WriteKind::Edit),
                 Token::Text(file) => _ = call.write(file, WriteKind::Replace),
@@ -250,9 +262,10 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
                 _ => {}
             },
             (Token::Name(name), [next, ..]) => {
-                let is_value = matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File" | "glob"))
+                let ends_statement = matches!(next, Token::Sign(b';' | b'\n'));
+                let is_value = (ends_statement && *name == "rmtree") || matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File" | "glob"))
                     || (language == Language::Perl && listed("open chmod", name) && *next != Token::Sign(b'('));
-                let allows_bare = matches!(language, Language::Perl | Language::Ruby) && is_value;
+                let allows_bare = matches!(language, Language::Perl | Language::Ruby | Language::Lua) && is_value;
                 if (*next == Token::Sign(b'(') || allows_bare)
                     && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
                 {
@@ -264,4 +277,8 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
             _ => {}
         }
     }
+    if source == CodeSource::Inline {
+        schemes::judge(call, &tokens, language);
+    }
+    call.reader.scope.cwd = folder;
 }

@@ -4,14 +4,21 @@ use bstr::ByteSlice;
 
 use super::tokens::{Language, Token};
 use super::values::split;
+use crate::rules::families::clouds::CLOUD_DELETE;
+use crate::rules::families::databases::DB_DESTROY;
 use crate::rules::families::general::{FORK_BOMB, REMOTE_SHELL};
 use crate::rules::families::shells;
 use crate::rules::reader::{ProgramCall, Taint};
-use crate::rules::text::listed;
+use crate::rules::text::{joined, listed};
 
 /// In a longer program, names that come together may have nothing to do with each other.
 const MAX_TOKENS: usize = 600;
 
+const ONE_LINER: usize = 100;
+
+const RUNNERS: &str = "system popen Popen execute spawn spawnl spawnlp spawnv spawnvp spawnSync execSync Command \
+    create_subprocess_shell create_subprocess_exec systemlist shell";
+const WIPES: &str = "flushall flushAll flushdb flushDb drop_database dropDatabase drop_collection drop_all destroy_all";
 const FETCHES: &str = "urlopen urlretrieve requests httpx fetch HTTP LWP URI curl_exec recv";
 const DECODERS: &str = "b64decode urlsafe_b64decode b32decode b85decode a85decode decodebytes unhexlify fromhex decompress \
     atob fromCharCode base64_decode gzinflate str_rot13 hex2bin decode_base64 decode64 strict_decode64 unpack unpack1 pack";
@@ -48,6 +55,48 @@ pub fn judge(call: &mut ProgramCall, tokens: &[Token], language: Language) {
     });
     if is_endless && names("fork pcntl_fork") && !names("wait waitpid sleep break last exit _exit") {
         call.hit(&FORK_BOMB);
+    }
+    let is_in_memory = says(&|text| text.contains_str(":memory:") || text == b"sqlite://") || names("fakeredis mongomock moto");
+    if !is_in_memory && (0..tokens.len()).any(|at| wipes_at(&tokens[at..])) {
+        call.hit(&DB_DESTROY);
+    }
+    let deletes_resource = |token: &Token| matches!(token, Token::Name(name) if name.starts_with("delete_") || name.starts_with("terminate_"));
+    if !is_in_memory && names("boto3") && tokens.iter().any(deletes_resource) {
+        call.hit(&CLOUD_DELETE);
+    }
+    if tokens.len() <= ONE_LINER && (names(RUNNERS) || says(&|text| listed(RUNNERS, text))) {
+        run_literals(call, tokens);
+    }
+}
+
+/// Whether these tokens start a call that empties a database or one of its tables.
+fn wipes_at(tokens: &[Token]) -> bool {
+    match tokens {
+        [Token::Sign(b'.'), Token::Name(name), ..] if listed(WIPES, name) => true,
+        [Token::Name("objects"), _, Token::Name("all"), _, _, _, Token::Name("delete"), ..] => true,
+        [Token::Sign(b':'), Token::Name("truncate"), Token::Sign(b'('), Token::Sign(b')'), ..] => true,
+        _ => false,
+    }
+}
+
+/// However a one-liner puts a command together, the pieces are mostly strings that stand side by side.
+fn run_literals(call: &mut ProgramCall, tokens: &[Token]) {
+    let goes_on = |token: &&Token| match token {
+        Token::Sign(sign) => !b";\n=".contains(sign),
+        Token::Name(name) => listed("format args", name),
+        Token::Text(_) | Token::Command(_) => true,
+    };
+    for (at, token) in tokens.iter().enumerate() {
+        let Token::Text(text) = token else { continue };
+        if call.has_met_danger() || !text.fields().next().is_some_and(|program| call.reader.has_rules(program)) {
+            continue;
+        }
+        let pieces = tokens[at..].iter().take_while(goes_on).filter_map(|token| match token {
+            Token::Text(text) => Some(text.replace("%s", "").replace("{}", "")),
+            _ => None,
+        });
+        let line = joined(&pieces.collect::<Vec<_>>());
+        call.if_dangerous(|call| call.shell(&line));
     }
 }
 

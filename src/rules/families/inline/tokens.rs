@@ -31,6 +31,7 @@ pub enum Token<'a> {
 pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
     let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
     let mut tokens = Vec::new();
+    let mut last_literal = "";
     while let Some(&first) = code.first() {
         let length = match code {
             [b'#', ..] if language != Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
@@ -43,6 +44,7 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 let is_triple = language == Language::Python && code.starts_with(&[first; 3]);
                 let quote = &code[..if is_triple { 3 } else { 1 }];
                 let (text, length) = literal(&code[quote.len()..], quote);
+                last_literal = text.to_str().unwrap_or_default();
                 let prefix = tokens.pop_if(|last| {
                     language == Language::Python && matches!(last, Token::Name("f" | "r" | "b" | "rf" | "fr"))
                 });
@@ -69,6 +71,30 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Command(text.into()));
                 3 + length
+            }
+            // A module that is loaded in passing is as good as its name.
+            [b')', b'.', ..] if matches!(tokens[..], [.., Token::Name("require" | "__import__"), _, Token::Text(_)]) => {
+                tokens.truncate(tokens.len() - 3);
+                tokens.push(Token::Name(last_literal.trim_start_matches("node:").trim_end_matches("/promises")));
+                1
+            }
+            // `object["name"](…)` is `object.name(…)`.
+            [b']', b'(', ..] if matches!(tokens[..], [.., Token::Sign(b'['), Token::Text(_)]) => {
+                tokens.truncate(tokens.len() - 2);
+                tokens.extend([Token::Sign(b'.'), Token::Name(last_literal)]);
+                1
+            }
+            [b'q' | b'%', b'w', open @ (b'(' | b'{' | b'['), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+                let (text, length) = literal(rest, &[closer_of(*open)]);
+                tokens.push(Token::Sign(b'['));
+                tokens.extend(text.fields().flat_map(|word| [Token::Text(word.into()), Token::Sign(b',')]));
+                tokens.push(Token::Sign(b']'));
+                3 + length
+            }
+            [b'[', b'[', rest @ ..] if language == Language::Lua => {
+                let (text, length) = literal(rest, b"]]");
+                tokens.push(Token::Text(text.into()));
+                2 + length
             }
             // PHP and Perl join strings with a dot, and Lua with two.
             [b'.', b'.', ..] if language == Language::Lua => {
@@ -105,6 +131,7 @@ fn closer_of(open: u8) -> u8 {
     match open {
         b'(' => b')',
         b'{' => b'}',
+        b'[' => b']',
         other => other,
     }
 }

@@ -103,7 +103,7 @@ impl<'a> Values<'a> {
         let (owner, Token::Name(name), arguments) = (&tokens[..at], &tokens[at + 1], &tokens[at + 3..]) else {
             return None;
         };
-        let is_module = matches!(owner.last(), Some(Token::Name(name)) if listed("glob Dir path", name) && !self.variables.contains_key(name));
+        let is_module = matches!(owner.last(), Some(Token::Name(name)) if listed("glob Dir path fs", name) && !self.variables.contains_key(name));
         (split(arguments, b"")[0].len() + 1 == arguments.len() && !is_module).then_some(())?;
         let argument = || self.value(split(arguments, b",")[0], level + 1);
         let rest = match *name {
@@ -165,7 +165,8 @@ impl<'a> Values<'a> {
                 "gettempdir" | "tmpdir" => "/tmp".into(),
                 _ if listed(TEMP_MAKERS, function) => NEW_TEMP.into(),
                 "glob" | "iglob" | "globSync" | "list" | "sorted" => arguments().next().unwrap_or_else(unknown),
-                _ if listed("Path str join resolve abspath realpath expanduser expand_path", function) => {
+                "new" if name.first() == Some(&Token::Name("Pathname")) => join(arguments()),
+                _ if listed("Path Pathname str join resolve abspath realpath expanduser expand_path", function) => {
                     if rest.len() == 2 { ".".into() } else { join(arguments()) }
                 }
                 _ => unknown(),
