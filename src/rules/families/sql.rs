@@ -36,6 +36,11 @@ pub fn statements(mut text: &[u8]) -> Vec<Statement> {
                 found.push(client_command(&text[1..length]));
                 length
             }
+            _ if words.is_empty() && text.starts_with(b"system ") => {
+                let length = past(text, 0, b"\n");
+                found.push(client_command(&text[..length]));
+                length
+            }
             [b';', ..] => {
                 found.extend(classify(&std::mem::take(&mut words)));
                 1
@@ -79,10 +84,14 @@ fn classify(words: &[String]) -> Option<Statement> {
         words.drain(..start);
     }
     let condition = words.iter().position(|word| *word == "where").map(|at| &words[at + 1..]);
-    let is_everything = condition.is_none_or(|condition| matches!(condition, ["1"] | ["true"] | ["1", "=", "1"]));
+    let is_everything = condition.is_none_or(|condition| match condition {
+        ["1" | "true"] | [.., "or", "true"] | [.., "or", "1", "=", "1"] => true,
+        [left, "=", right] => left == right && *left != "?",
+        _ => false,
+    });
     let destroys = match words[..] {
         ["drop", kind, ..] => !listed("index view trigger function procedure policy temporary", kind),
-        ["truncate", ..] => true,
+        ["truncate", ..] | ["reset", "master", ..] | ["purge", "binary", ..] | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
         ["delete" | "update", ..] => is_everything,
         ["alter", ..] => words.windows(2).any(|pair| {
             listed("drop truncate", pair[0])

@@ -14,6 +14,8 @@ pub enum Language {
     Php,
     Lua,
     Awk,
+    /// R, Julia, Tcl and the like, as far as they look like the others.
+    Other,
 }
 
 #[derive(Debug, PartialEq)]
@@ -29,6 +31,7 @@ pub enum Token<'a> {
 pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
     let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
     let mut tokens = Vec::new();
+    let mut last_literal = "";
     while let Some(&first) = code.first() {
         let length = match code {
             [b'#', ..] if language != Language::JavaScript => code.find_byte(b'\n').unwrap_or(code.len()),
@@ -41,6 +44,7 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 let is_triple = language == Language::Python && code.starts_with(&[first; 3]);
                 let quote = &code[..if is_triple { 3 } else { 1 }];
                 let (text, length) = literal(&code[quote.len()..], quote);
+                last_literal = text.to_str().unwrap_or_default();
                 let prefix = tokens.pop_if(|last| {
                     language == Language::Python && matches!(last, Token::Name("f" | "r" | "b" | "rf" | "fr"))
                 });
@@ -50,7 +54,10 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                     (Language::Ruby, b'"' | b'`') => Some("#{"),
                     _ => None,
                 };
-                let text = with_holes(unescape(text), mark);
+                let text = match (language, first) {
+                    (Language::Perl, b'"' | b'`') => unescape(text).replace("$ENV{HOME}", "~").into(),
+                    _ => with_holes(unescape(text), mark),
+                };
                 tokens.push(if first == b'`' && language != Language::JavaScript {
                     Token::Command(text)
                 } else {
@@ -64,6 +71,39 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Command(text.into()));
                 3 + length
+            }
+            // A module that is loaded in passing is as good as its name.
+            [b')', b'.', ..] if matches!(tokens[..], [.., Token::Name("require" | "__import__"), _, Token::Text(_)]) => {
+                tokens.truncate(tokens.len() - 3);
+                tokens.push(Token::Name(last_literal.trim_start_matches("node:").trim_end_matches("/promises")));
+                1
+            }
+            // `object["name"](…)` is `object.name(…)`.
+            [b']', b'(', ..] if matches!(tokens[..], [.., Token::Sign(b'['), Token::Text(_)]) => {
+                tokens.truncate(tokens.len() - 2);
+                tokens.extend([Token::Sign(b'.'), Token::Name(last_literal)]);
+                1
+            }
+            [b'q' | b'%', b'w', open @ (b'(' | b'{' | b'['), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+                let (text, length) = literal(rest, &[closer_of(*open)]);
+                tokens.push(Token::Sign(b'['));
+                tokens.extend(text.fields().flat_map(|word| [Token::Text(word.into()), Token::Sign(b',')]));
+                tokens.push(Token::Sign(b']'));
+                3 + length
+            }
+            [b'[', b'[', rest @ ..] if language == Language::Lua => {
+                let (text, length) = literal(rest, b"]]");
+                tokens.push(Token::Text(text.into()));
+                2 + length
+            }
+            // PHP and Perl join strings with a dot, and Lua with two.
+            [b'.', b'.', ..] if language == Language::Lua => {
+                tokens.push(Token::Sign(b'+'));
+                2
+            }
+            [b'.', ..] if matches!(language, Language::Perl | Language::Php) => {
+                tokens.push(Token::Sign(b'+'));
+                1
             }
             [b'q', open @ (b'(' | b'{'), rest @ ..] | [b'q' | b'%', b'q', open @ (b'(' | b'{'), rest @ ..]
                 if matches!(language, Language::Perl | Language::Ruby) =>
@@ -91,6 +131,7 @@ fn closer_of(open: u8) -> u8 {
     match open {
         b'(' => b')',
         b'{' => b'}',
+        b'[' => b']',
         other => other,
     }
 }
@@ -118,8 +159,10 @@ fn with_holes(text: BString, mark: Option<&str>) -> BString {
     let mut pieces = text.split_str(mark);
     let mut holed = BString::from(pieces.next().unwrap_or_default());
     for piece in pieces {
-        holed.push(HOLE);
-        holed.extend_from_slice(piece.split_once_str("}").map_or(&[], |(_, rest)| rest));
+        let (expression, rest) = piece.split_once_str("}").unwrap_or_default();
+        let is_home = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"].iter().any(|end| expression.ends_with_str(end));
+        holed.push(if is_home { b'~' } else { HOLE });
+        holed.extend_from_slice(rest);
     }
     holed
 }
