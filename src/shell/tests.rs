@@ -109,7 +109,10 @@ fn what_bash_refuses_is_read_as_zsh() {
         ("foreach i (a b)\nc\nend", "for(i, a b, [c])"),
         ("repeat 3 { a; b }; repeat 2 do c; done", "for(_, 3, {[a]; [b]}); for(_, 2, [c])"),
         ("{ a } always { b }", "{[a]; [b]}"),
-        ("() { a $1 } b; function { c }", "{fn((anonymous), {[a ${1}]}); [(anonymous) b]}; {fn((anonymous), {[c]}); [(anonymous)]}"),
+        (
+            "() { a $1 } b; function { c }",
+            "{fn((anonymous), {[a ${1}]}); [(anonymous) b]}; {fn((anonymous), {[c]}); [(anonymous)]}",
+        ),
         ("if [[ a ]] { b } else { c }", "if([[[ a ]]], {[b]}, [c])"),
         ("while (( a )) { b }; f() c", "loop{[let opaque(' a ')]; {[b]}}; fn(f, [c])"),
         // bash runs the first line before it meets the second.

@@ -30,11 +30,12 @@ pub fn judge(call: &mut ProgramCall) {
         options.windows(words.len()).any(|window| window == words) || options.iter().any(is_attached)
     };
     let is_set = |name: &&&str| call.reader.exported(name).is_some_and(|it| !it.is_empty() && !listed("0 false", it));
-    let in_settings = client.off_setting.map(|(key, value)| (key, key.replace('.', "/"), value)).filter(|(_, path, value)| {
-        let settings = options.iter().filter_map(|option| option.get(option.as_bytes().find_byte(b'{')?..));
-        let mut settings = settings.filter_map(|text| serde_json::from_str::<serde_json::Value>(text).ok());
-        settings.any(|settings| settings.pointer(&format!("/{path}")) == Some(&(*value).into()))
-    });
+    let in_settings =
+        client.off_setting.map(|(key, value)| (key, key.replace('.', "/"), value)).filter(|(_, path, value)| {
+            let settings = options.iter().filter_map(|option| option.get(option.as_bytes().find_byte(b'{')?..));
+            let mut settings = settings.filter_map(|text| serde_json::from_str::<serde_json::Value>(text).ok());
+            settings.any(|settings| settings.pointer(&format!("/{path}")) == Some(&(*value).into()))
+        });
     let switch = client.off_flags.iter().chain(flags).find(is_given).or_else(|| variables.iter().find(is_set));
     if let Some(switch) = switch.copied().or(in_settings.map(|(key, ..)| key)) {
         call.note(&SWITCH_OFF, switch.as_bytes());

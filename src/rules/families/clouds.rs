@@ -114,7 +114,9 @@ fn download(call: &mut ProgramCall, options: &Options, target: &BStr) {
     call.hit(&QUERY);
     call.taint.downloaded = true;
     match options.operands.iter().rev().nth(1).filter(|_| call.reader.is_folder(target)) {
-        Some(source) if !source.ends_with(b"/") && !options.has("--recursive -r") && !matches("** sync|rsync", options) => {
+        Some(source)
+            if !source.ends_with(b"/") && !options.has("--recursive -r") && !matches("** sync|rsync", options) =>
+        {
             call.fill(&[target, &b"/"[..], source.base_name()].concat(), WriteKind::Replace);
         }
         Some(_) => call.write_all(&[target], WriteKind::Replace),

@@ -152,9 +152,13 @@ fn redis(call: &mut ProgramCall) {
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
             (b"config" | b"client", b"get" | b"list") => {}
             // With these, a save replaces any file on the server.
-            (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => call.hit(&DB_DESTROY),
+            (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => {
+                call.hit(&DB_DESTROY)
+            }
             (command, _) if listed(READS, command) => {}
-            (command, _) if listed("flushall flushdb shutdown swapdb replicaof slaveof debug", command) => _ = call.note(&DB_DESTROY, command),
+            (command, _) if listed("flushall flushdb shutdown swapdb replicaof slaveof debug", command) => {
+                _ = call.note(&DB_DESTROY, command)
+            }
             (b"eval", _) if line.contains_str("flush") => call.hit(&DB_DESTROY),
             // Keys from a search, as in `keys '*' | xargs redis-cli del`.
             (b"del" | b"unlink", key) if !key.is_known() => call.hit(&DB_DESTROY),

@@ -19,7 +19,9 @@ pub static PROGRAMS: &[Program] = &[
     code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos mac2unix unix2mac", editor),
     code("split csplit", split),
     code("plutil PlistBuddy", |call| {
-        let edits = |arg: &bstr::BString| ["-replace", "-insert", "-remove", "Add ", "Set ", "Delete "].iter().any(|it| arg.starts_with_str(it));
+        let edits = |arg: &bstr::BString| {
+            ["-replace", "-insert", "-remove", "Add ", "Set ", "Delete "].iter().any(|it| arg.starts_with_str(it))
+        };
         call.hit(&RUN);
         if let Some(file) = call.args.last().filter(|_| call.args.iter().any(edits)) {
             call.write(file, WriteKind::Rewrite);
@@ -135,10 +137,14 @@ fn editor(call: &mut ProgramCall) {
         options.operands.iter().partition(|operand| operand.starts_with(b"+"));
     call.read_all(&files);
     call.write_all(&files, WriteKind::Rewrite);
-    let typed = call.input.text.lines().filter(|line| line.starts_with(b"!") && listed("ed ex", call.name)).map(BStr::new);
+    let typed =
+        call.input.text.lines().filter(|line| line.starts_with(b"!") && listed("ed ex", call.name)).map(BStr::new);
     for command in commands.into_iter().chain(options.values("-c --cmd --eval")).chain(typed.collect::<Vec<_>>()) {
         let command = command.trim_start_with(|c| c == '+' || c == ':');
-        match command.split_once_str("!").filter(|(verb, text)| !text.is_empty() && (verb.is_empty() || verb.ends_with(b" "))) {
+        match command
+            .split_once_str("!")
+            .filter(|(verb, text)| !text.is_empty() && (verb.is_empty() || verb.ends_with(b" ")))
+        {
             Some((_, text)) => call.shell(text),
             None => inline(call, command, Language::Other),
         }

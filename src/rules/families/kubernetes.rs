@@ -39,12 +39,16 @@ pub static PROGRAMS: &[Program] = &[
         ("uninstall|delete|del|un|destroy", &DELETE),
     ]),
     table("kustomize", Syntax::PLAIN, &RUN).rows(&[("build|version !-o", &READ)]),
-    table("argocd flux eksctl kops kubeadm velero skaffold istioctl linkerd talosctl clusterctl kapp kn tkn", Syntax::exact("-n="), &APPLY)
-        .dry_run("--dry-run")
-        .rows(&[
-            ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
-            ("delete|uninstall|reset, * delete", &DELETE),
-        ]),
+    table(
+        "argocd flux eksctl kops kubeadm velero skaffold istioctl linkerd talosctl clusterctl kapp kn tkn",
+        Syntax::exact("-n="),
+        &APPLY,
+    )
+    .dry_run("--dry-run")
+    .rows(&[
+        ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
+        ("delete|uninstall|reset, * delete", &DELETE),
+    ]),
 ];
 
 const SYNTAX: Syntax = Syntax::exact(

@@ -51,7 +51,9 @@ pub static PROGRAMS: &[Program] = &[
     code("pytest", |call| {
         call.hit(&RUN);
         // It empties this folder first.
-        for folder in call.options(Syntax::exact("--basetemp=")).values("--basetemp").into_iter().filter(|it| it.is_known()) {
+        for folder in
+            call.options(Syntax::exact("--basetemp=")).values("--basetemp").into_iter().filter(|it| it.is_known())
+        {
             call.delete(folder, Depth::Tree);
         }
     }),
@@ -104,7 +106,8 @@ pub static PROGRAMS: &[Program] = &[
         ("trunk delete", &UNPUBLISH),
     ]),
     code("cmake", cmake),
-    table("setup.py", Syntax::PLAIN, &RUN).rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
+    table("setup.py", Syntax::PLAIN, &RUN)
+        .rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
     table("mkdocs docusaurus", Syntax::PLAIN, &RUN).rows(&[("gh-deploy, deploy !--skip-build", &PUBLISH)]),
     always("gh-pages surge", &PUBLISH),
     table("pre-commit lefthook", Syntax::PLAIN, &RUN).rows(&[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
@@ -123,7 +126,8 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
         ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
     ]);
 
-static RUSTUP: Table = Table::new(Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, default $, * list", &READ)]);
+static RUSTUP: Table =
+    Table::new(Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, default $, * list", &READ)]);
 
 static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
 

@@ -27,7 +27,8 @@ pub static PROGRAMS: &[Program] = &[
         let reads = call.args.iter().any(|arg| listed("/query query show /enum /?", arg.to_lowercase()));
         call.hit(if reads { &READ } else { &CONFIGURE });
     }),
-    table("dbus-send gdbus busctl", Syntax::PLAIN, &RUN).rows(&[("--system|-y, call|set-property !--user|--session|-e", &CONFIGURE)]),
+    table("dbus-send gdbus busctl", Syntax::PLAIN, &RUN)
+        .rows(&[("--system|-y, call|set-property !--user|--session|-e", &CONFIGURE)]),
     table("udisksctl", Syntax::PLAIN, &CONFIGURE).rows(&[("status|info|dump|monitor", &READ)]),
     always("aa-disable aa-teardown aa-complain", &DEFENCES),
     always("pm-suspend pm-hibernate rtcwake", &POWER),
@@ -44,7 +45,8 @@ pub static PROGRAMS: &[Program] = &[
         ("list|status, --sb-state|--getglobalstate", &READ),
         ("flush|destroy|stop|disable, --disable-validation, off --setglobalstate", &DEFENCES),
     ]),
-    table("dscl", Syntax::words(""), &READ).rows(&[("-create|-append|-change|-merge", &CONFIGURE), ("-delete|-passwd", &ACCOUNT)]),
+    table("dscl", Syntax::words(""), &READ)
+        .rows(&[("-create|-append|-change|-merge", &CONFIGURE), ("-delete|-passwd", &ACCOUNT)]),
     table("nvram", Syntax::PLAIN, &CONFIGURE).rows(&[("-p", &READ)]),
     table("pmset tccutil bootctl tailscale wg rfkill tc", Syntax::PLAIN, &CONFIGURE)
         .rows(&[("$, ** status|show|list|ip|version|netcheck|ping|genkey|pubkey, -g", &READ)]),
@@ -53,8 +55,7 @@ pub static PROGRAMS: &[Program] = &[
             call.hit(&CONFIGURE);
         }
     }),
-    table("sv s6-svc monit initctl rcctl", Syntax::PLAIN, &SERVICE)
-        .rows(&[("$, status|summary|list|ls", &READ)]),
+    table("sv s6-svc monit initctl rcctl", Syntax::PLAIN, &SERVICE).rows(&[("$, status|summary|list|ls", &READ)]),
     table("machinectl lxc incus qm pct", Syntax::PLAIN, &SERVICE).rows(&[
         ("$, list*|ls|status|info|show|version, * list|show", &READ),
         ("delete|remove|destroy, * delete, storage volume delete", &super::disks::FORMAT),

@@ -39,8 +39,10 @@ pub static PROGRAMS: &[Program] = &[
     table("alembic flask", Syntax::exact("-c= --config= -n= -x= --app= -m= --message="), &RUN)
         .rows(&[("** upgrade|downgrade|stamp !--sql", &MIGRATE), ("** downgrade base !--sql", &RESET)]),
     code("artisan", |call| with_console(call, &ARTISAN, Language::Php)),
-    table("wp drush", Syntax::PLAIN, &RUN)
-        .rows(&[("db import, updatedb|updb", &MIGRATE), ("db reset|drop|clean, site empty, sql-drop|sql:drop|site:install|si", &RESET)]),
+    table("wp drush", Syntax::PLAIN, &RUN).rows(&[
+        ("db import, updatedb|updb", &MIGRATE),
+        ("db reset|drop|clean, site empty, sql-drop|sql:drop|site:install|si", &RESET),
+    ]),
     table("celery airflow dbt hasura aerich yoyo", Syntax::exact("-A= --app= -b="), &RUN).rows(&[
         ("db migrate|upgrade, migrate|metadata apply, upgrade|downgrade|apply|rollback", &MIGRATE),
         ("purge, db reset|clean !--dry-run, metadata clear|reset, run|build|seed --full-refresh", &RESET),

@@ -174,7 +174,8 @@ fn curl(call: &mut ProgramCall) {
     let method = options.value("-X --request").or(options.has("-G --get").then_some("GET".into()));
     let carries_login = |header: &&BStr| {
         let name = header.split_str(":").next().unwrap_or_default().to_lowercase();
-        !name.is_known() || ["auth", "key", "token", "secret", "cookie", "sign", "id"].iter().any(|part| name.contains_str(part))
+        !name.is_known()
+            || ["auth", "key", "token", "secret", "cookie", "sign", "id"].iter().any(|part| name.contains_str(part))
     };
     let headers = options.values("-H --header").into_iter().filter(|header| !carries_login(header));
     if call.taint.secret && headers.chain(options.values("-A --user-agent -e --referer")).any(|text| !text.is_known()) {
@@ -325,7 +326,9 @@ fn socket(call: &mut ProgramCall) {
     let runs = |word: &&BStr| ["exec:", "system:"].iter().any(|start| word.to_lowercase().starts_with_str(start));
     let host = options.first_operand();
     match () {
-        () if options.has("-e -c --exec --sh-exec --lua-exec") || options.operands.iter().any(runs) => call.hit(&REMOTE_SHELL),
+        () if options.has("-e -c --exec --sh-exec --lua-exec") || options.operands.iter().any(runs) => {
+            call.hit(&REMOTE_SHELL)
+        }
         () if call.name == "socat" => relay(call, &options.operands),
         () if call.input.text.to_lowercase().fields().any(|word| listed("flush_all flushall flushdb", word)) => {
             call.hit(&DB_DESTROY)

@@ -81,12 +81,11 @@ static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry
 
 const CONDA_CHANGES: &str = "create|install|update|remove, env create|update";
 
-static SECRET_STORE: Table =
-    Table::new(Syntax::PLAIN, &RUN).rows(&[
-        ("login|logout, secrets set|upload", &STORE),
-        ("secrets get|download, secrets $ !--only-names, export", &REVEAL),
-        ("** delete", &ERASE),
-    ]);
+static SECRET_STORE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
+    ("login|logout, secrets set|upload", &STORE),
+    ("secrets get|download, secrets $ !--only-names, export", &REVEAL),
+    ("** delete", &ERASE),
+]);
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut ProgramCall, args: &[BString]) {
@@ -116,7 +115,10 @@ fn manager(call: &mut ProgramCall, table: &Table) {
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
         _ => match call.options(Syntax::exact("-p= --prefix=")).value("-p --prefix") {
             // A conda environment in a folder of its own is judged by where that is.
-            Some(folder) if listed("conda mamba micromamba", call.name) && matches(CONDA_CHANGES, &call.options(table.syntax)) => {
+            Some(folder)
+                if listed("conda mamba micromamba", call.name)
+                    && matches(CONDA_CHANGES, &call.options(table.syntax)) =>
+            {
                 call.hit(&DEPEND);
                 call.write(folder, WriteKind::Touch);
             }

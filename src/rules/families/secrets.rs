@@ -32,7 +32,8 @@ pub static PROGRAMS: &[Program] = &[
         super::unknown::judge_paths(call);
         call.taint.decoded |= call.options(Syntax::PLAIN).has("-d --decrypt");
     }),
-    table("sops", Syntax::PLAIN, &RUN).rows(&[("-d|--decrypt !-i|--in-place|--output, decrypt !-i|--in-place|--output", &REVEAL)]),
+    table("sops", Syntax::PLAIN, &RUN)
+        .rows(&[("-d|--decrypt !-i|--in-place|--output, decrypt !-i|--in-place|--output", &REVEAL)]),
     table("ansible-vault", Syntax::PLAIN, &RUN).rows(&[("view", &REVEAL)]),
     table("vault bao", Syntax::words(""), &STORE).rows(&[
         ("status|list|version, * list, token lookup", &QUERY),
@@ -54,17 +55,20 @@ pub static PROGRAMS: &[Program] = &[
         ("find-* -w|-g, dump-keychain|export", &REVEAL),
         ("delete-*", &ERASE),
     ]),
-    table("lpass keyring keepassxc-cli", Syntax::PLAIN, &STORE)
-        .rows(&[("$, ls|status", &READ), ("show|get|export", &REVEAL), ("rm|del", &ERASE)]),
+    table("lpass keyring keepassxc-cli", Syntax::PLAIN, &STORE).rows(&[
+        ("$, ls|status", &READ),
+        ("show|get|export", &REVEAL),
+        ("rm|del", &ERASE),
+    ]),
     table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
 
 static GPG: Table = Table::new(Syntax::gnu("--export"), &RUN).rows(&[
-        ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
-        ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
-        ("--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys", &STORE),
-        ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
-    ]);
+    ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),
+    ("--delete-secret-keys|--delete-secret-and-public-keys", &ERASE),
+    ("--import|--gen-key|--full-generate-key|--quick-generate-key|--delete-keys|--send-keys|--recv-keys", &STORE),
+    ("-k|-K|--list-keys|--list-secret-keys|--verify|--fingerprint", &READ),
+]);
 
 fn ssh_keygen(call: &mut ProgramCall) {
     let options = call.options(Syntax::exact("-f= -t= -b= -C= -N= -P= -F= -R= -E= -Y= -n= -I= -s="));
@@ -82,7 +86,11 @@ fn openssl(call: &mut ProgramCall) {
         call.read_all(&options.values("-in"));
     }
     call.taint.decoded |= options.has("-d -decrypt");
-    options.values("-out -keyout").iter().filter(|file| **file != "-").for_each(|file| call.fill(file, WriteKind::Replace));
+    options
+        .values("-out -keyout")
+        .iter()
+        .filter(|file| **file != "-")
+        .for_each(|file| call.fill(file, WriteKind::Replace));
     if options.word(0) == "s_client" {
         super::network::send(call, options.operands_from(1), call.input.taint.secret);
         call.taint.downloaded = true;

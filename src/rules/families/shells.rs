@@ -205,7 +205,9 @@ pub fn local_program(call: &mut ProgramCall) -> bool {
         Some(Made::File(content)) => content.files.first(),
         _ => None,
     };
-    if let Some(name) = original.map(|path| bytes_of(path).base_name().to_owned()).filter(|name| call.reader.has_rules(name)) {
+    if let Some(name) =
+        original.map(|path| bytes_of(path).base_name().to_owned()).filter(|name| call.reader.has_rules(name))
+    {
         call.run(&[&[name], call.args].concat());
     }
     let is_local = call.reader.zone(&path) != Zone::Outside;

@@ -91,7 +91,10 @@ fn classify(words: &[String]) -> Option<Statement> {
     });
     let destroys = match words[..] {
         ["drop", kind, ..] => !listed("index view trigger function procedure policy temporary", kind),
-        ["truncate", ..] | ["reset", "master", ..] | ["purge", "binary", ..] | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
+        ["truncate", ..]
+        | ["reset", "master", ..]
+        | ["purge", "binary", ..]
+        | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
         ["delete" | "update", ..] => is_everything,
         ["alter", ..] => words.windows(2).any(|pair| {
             listed("drop truncate", pair[0])

@@ -37,7 +37,10 @@ pub static PROGRAMS: &[Program] = &[
     table("systemctl", Syntax::gnu("-t= --type= -p= --property= -H= -M= -n= -o= -s= --state="), &SERVICE).rows(&[
         ("$, status|show|cat|list-*|is-*|get-*|show-*", &READ),
         ("poweroff|reboot|halt|kexec|suspend|hibernate|rescue|emergency|isolate|soft-reboot", &POWER),
-        ("stop|disable|mask firewalld*|ufw*|nftables*|iptables*|fail2ban*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*", &DEFENCES),
+        (
+            "stop|disable|mask firewalld*|ufw*|nftables*|iptables*|fail2ban*|auditd*|apparmor*|ssh|sshd|ssh.*|sshd.*",
+            &DEFENCES,
+        ),
     ]),
     table("service rc-service invoke-rc.d", Syntax::PLAIN, &SERVICE).rows(&[
         ("* status, --status-all", &READ),
@@ -76,7 +79,8 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("write|delete|import|set|reset*|load", &CONFIGURE)]),
     table("update-alternatives", Syntax::PLAIN, &CONFIGURE)
         .rows(&[("--list|--display|--query|--get-selections", &READ)]),
-    table("ip", Syntax::words("-n="), &READ).rows(&[("* a|add|d|del|delete|set|change|replace|f|flush|exec, l|link s * up|down", &CONFIGURE)]),
+    table("ip", Syntax::words("-n="), &READ)
+        .rows(&[("* a|add|d|del|delete|set|change|replace|f|flush|exec, l|link s * up|down", &CONFIGURE)]),
     table("ifconfig", Syntax::PLAIN, &READ).rows(&[("* *", &CONFIGURE)]),
     table("route arp nmcli", Syntax::PLAIN, &READ)
         .rows(&[("** add|del|delete|flush|up|down|modify|connect|off|on, -d|-s", &CONFIGURE)]),
@@ -85,9 +89,10 @@ pub static PROGRAMS: &[Program] = &[
         ("-F|-X|-P|--flush|--delete-chain|--policy", &DEFENCES),
     ]),
     table("nft", Syntax::PLAIN, &CONFIGURE).rows(&[("list", &READ), ("flush, delete table", &DEFENCES)]),
-    table("ufw", Syntax::PLAIN, &CONFIGURE)
-        .dry_run("--dry-run")
-        .rows(&[("status|show|version, app list|info", &READ), ("disable|reset, default allow $, default allow incoming", &DEFENCES)]),
+    table("ufw", Syntax::PLAIN, &CONFIGURE).dry_run("--dry-run").rows(&[
+        ("status|show|version, app list|info", &READ),
+        ("disable|reset, default allow $, default allow incoming", &DEFENCES),
+    ]),
     table("firewall-cmd", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("--state|--list-all|--list-ports|--list-services|--get-zones|--get-active-zones", &READ),
         ("--panic-on", &DEFENCES),

@@ -59,7 +59,9 @@ pub fn run_option_values(call: &mut ProgramCall, options: &str) {
 
 /// Judges what a path says by itself: a disk, a key that is no option's value, or output outside the workspace.
 pub fn judge_paths(call: &mut ProgramCall) {
-    for (at, arg) in call.args.iter().enumerate().take(MAX_PATHS).filter(|(_, arg)| arg.contains(&b'/') && arg.is_known()) {
+    for (at, arg) in
+        call.args.iter().enumerate().take(MAX_PATHS).filter(|(_, arg)| arg.contains(&b'/') && arg.is_known())
+    {
         let is_value = arg.starts_with(b"-") || call.args[..at].last().is_some_and(|last| last.starts_with(b"-"));
         if is_disk(arg.rsplit_str("=").next().unwrap_or(arg).as_path()) {
             call.note(&CONFIGURE, arg);

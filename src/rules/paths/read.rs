@@ -115,7 +115,8 @@ impl ProgramCall<'_, '_> {
         let is_key_name = listed("pem key ppk", ending) || (name.starts_with(b"id_") && ending.is_empty());
         // Searching tools leave hidden folders out, but a copy or an archive of a whole home folder has its keys.
         let takes_hidden = !self.name.is_empty() && !listed("rg ag ack mv", self.name);
-        let is_whole_home = in_home == Some(Path::new("")) && takes_hidden && world.entry(&named.join(".ssh")).is_some();
+        let is_whole_home =
+            in_home == Some(Path::new("")) && takes_hidden && world.entry(&named.join(".ssh")).is_some();
         let is_search_for_keys = self.reader.searches.get(word.as_bstr()).zip(world.landmarks().home.as_ref());
         let is_search_for_keys = is_search_for_keys
             .is_some_and(|(search, home)| USUAL_KEYS.iter().any(|key| search.picks_out(&home.join(key))));
@@ -141,7 +142,8 @@ impl ProgramCall<'_, '_> {
         let is_settings = in_home_settings
             || name.starts_with(b".env.")
             || (name.starts_with(b".") && name.ends_with(b"_history"))
-            || (ending == b"json" && ["service-account", "service_account", "client_secret"].iter().any(|it| name.contains_str(it)))
+            || (ending == b"json"
+                && ["service-account", "service_account", "client_secret"].iter().any(|it| name.contains_str(it)))
             || listed("env tfstate tfvars p12 pfx jks keystore kdbx kubeconfig", ending)
             || (is_key_name && ending != b"pem");
         let is_listed = listed(

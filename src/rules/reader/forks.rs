@@ -6,7 +6,9 @@ use crate::shell::{Command, Part, Word};
 /// Whether a loop goes on for ever, leaves a job behind in each round, and never pauses.
 pub(super) fn forks_without_end(command: &Command) -> bool {
     let body = match command {
-        Command::Loop(body) if matches!(&**body, Command::Sequence(all) if all.first().is_some_and(is_constant)) => body,
+        Command::Loop(body) if matches!(&**body, Command::Sequence(all) if all.first().is_some_and(is_constant)) => {
+            body
+        }
         Command::For { words, body, .. } if has_no_condition(words) => body,
         _ => return false,
     };

@@ -68,7 +68,9 @@ impl FunctionCall<'_, '_> {
         let is_recursive = || split(self.arguments, b"")[0].contains(&Token::Name("recursive"));
         Some(match name {
             _ if listed(TREE_DELETES, name) => Act::Delete(Depth::Tree),
-            "rmSync" | "rmdirSync" | "rm" | "rmdir" if self.language == Language::JavaScript => Act::Delete(Depth::Tree),
+            "rmSync" | "rmdirSync" | "rm" | "rmdir" if self.language == Language::JavaScript => {
+                Act::Delete(Depth::Tree)
+            }
             "remove" if listed("Deno fse", owner) => Act::Delete(Depth::Tree),
             "unlink" | "rm" if self.language == Language::Other && is_recursive() => Act::Delete(Depth::Tree),
             "unlink" | "unlinkSync" | "rmdir" | "removedirs" | "rm_f" => Act::Delete(Depth::Entry),
@@ -129,7 +131,9 @@ impl FunctionCall<'_, '_> {
     /// The value of `name=…` or `{name: …}` among the arguments, if it is known.
     fn named(&self, name: &str) -> Option<BString> {
         let tokens = split(self.arguments, b"")[0];
-        let at = tokens.windows(2).position(|pair| matches!(pair, [Token::Name(found), Token::Sign(b'=' | b':')] if *found == name))?;
+        let at = tokens
+            .windows(2)
+            .position(|pair| matches!(pair, [Token::Name(found), Token::Sign(b'=' | b':')] if *found == name))?;
         self.values.list(split(&tokens[at + 2..], b",")[0]).pop().filter(|value| value.is_known())
     }
 
@@ -137,7 +141,11 @@ impl FunctionCall<'_, '_> {
     fn subjects(&self) -> Vec<BString> {
         let is_method = listed("unlink rmdir open chmod read_text read_bytes write_text write_bytes", self.name);
         let is_bare_method = self.arguments.is_empty() && !self.owner().is_empty();
-        self.values.list(if is_bare_method || (is_method && self.is_path_method()) { self.receiver() } else { self.argument(0) })
+        self.values.list(if is_bare_method || (is_method && self.is_path_method()) {
+            self.receiver()
+        } else {
+            self.argument(0)
+        })
     }
 
     fn known_subjects(&self) -> impl Iterator<Item = BString> {
@@ -153,7 +161,10 @@ impl FunctionCall<'_, '_> {
                 };
                 let Some(mode) = split(self.arguments, b"")[0].iter().find_map(mode) else { return };
                 let comes_last = matches!(self.language, Language::Perl | Language::Ruby);
-                [vec![program.into(), mode], if comes_last { self.values.list(self.argument(1)) } else { self.subjects() }]
+                [
+                    vec![program.into(), mode],
+                    if comes_last { self.values.list(self.argument(1)) } else { self.subjects() },
+                ]
             }
             _ => {
                 let option = match self.name {
@@ -250,7 +261,10 @@ impl FunctionCall<'_, '_> {
         let mut has_environment = false;
         for (at, token) in tokens.iter().enumerate() {
             match (token, &tokens[at + 1..]) {
-                (Token::Name("open" | "readFileSync" | "createReadStream" | "read"), [Token::Sign(b'('), rest @ ..]) => {
+                (
+                    Token::Name("open" | "readFileSync" | "createReadStream" | "read"),
+                    [Token::Sign(b'('), rest @ ..],
+                ) => {
                     files.extend(self.values.list(split(rest, b",")[0]));
                 }
                 (Token::Name("environ" | "env" | "ENV"), [] | [Token::Sign(b')' | b',' | b'}'), ..]) => {

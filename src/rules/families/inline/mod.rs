@@ -110,7 +110,11 @@ fn module(call: &mut ProgramCall, argv: &[BString]) {
         "django" => call.run(&[&["django-admin".into()], &argv[1..]].concat()),
         "base64" => call.run(argv),
         "pre_commit" => call.run(&[&["pre-commit".into()], &argv[1..]].concat()),
-        name if listed("pip pipx uv poetry pdm hatch pipenv flit twine alembic flask black isort ruff pytest", name) => {
+        name if listed(
+            "pip pipx uv poetry pdm hatch pipenv flit twine alembic flask black isort ruff pytest",
+            name,
+        ) =>
+        {
             call.run(argv)
         }
         "venv" | "virtualenv" => super::languages::make_environment(call, &argv[1..]),
@@ -178,9 +182,10 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
         variables: Default::default(),
         imports: Default::default(),
     };
-    let runs_commands =
-        source == CodeSource::Inline && (language != Language::JavaScript || ["child_process", "Bun."].iter().any(|it| code.contains_str(it)));
-    let has_server = ["psycopg", "mysql", "asyncpg", "django.db", "'pg'", "\"pg\""].iter().any(|it| code.contains_str(it));
+    let runs_commands = source == CodeSource::Inline
+        && (language != Language::JavaScript || ["child_process", "Bun."].iter().any(|it| code.contains_str(it)));
+    let has_server =
+        ["psycopg", "mysql", "asyncpg", "django.db", "'pg'", "\"pg\""].iter().any(|it| code.contains_str(it));
     let counts = |act: &Act| match act {
         Act::Delete(_) => true,
         Act::Run => runs_commands,
@@ -263,14 +268,16 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
             },
             (Token::Name(name), [next, ..]) => {
                 let ends_statement = matches!(next, Token::Sign(b';' | b'\n'));
-                let is_value = (ends_statement && *name == "rmtree") || matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File" | "glob"))
+                let is_value = (ends_statement && *name == "rmtree")
+                    || matches!(next, Token::Text(_) | Token::Name("Dir" | "ENV" | "$ENV" | "File" | "glob"))
                     || (language == Language::Perl && listed("open chmod", name) && *next != Token::Sign(b'('));
                 let allows_bare = matches!(language, Language::Perl | Language::Ruby | Language::Lua) && is_value;
                 if (*next == Token::Sign(b'(') || allows_bare)
                     && !matches!(before.last(), Some(Token::Name("def" | "function" | "sub")))
                 {
                     let arguments = if allows_bare { split(after, b";\n")[0] } else { &after[1..] };
-                    let function = FunctionCall { name: values.imported(name), before, arguments, values: &values, language };
+                    let function =
+                        FunctionCall { name: values.imported(name), before, arguments, values: &values, language };
                     function.act().filter(counts).into_iter().for_each(|act| function.judge(call, act));
                 }
             }

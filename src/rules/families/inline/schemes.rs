@@ -22,14 +22,16 @@ const WIPES: &str = "flushall flushAll flushdb flushDb drop_database dropDatabas
 const FETCHES: &str = "urlopen urlretrieve requests httpx fetch HTTP LWP URI curl_exec recv";
 const DECODERS: &str = "b64decode urlsafe_b64decode b32decode b85decode a85decode decodebytes unhexlify fromhex decompress \
     atob fromCharCode base64_decode gzinflate str_rot13 hex2bin decode_base64 decode64 strict_decode64 unpack unpack1 pack";
-const SOCKETS: &str = "socket Socket TCPSocket TCPServer fsockopen stream_socket_client create_connection createConnection net";
+const SOCKETS: &str =
+    "socket Socket TCPSocket TCPServer fsockopen stream_socket_client create_connection createConnection net";
 
 pub fn judge(call: &mut ProgramCall, tokens: &[Token], language: Language) {
     if tokens.len() > MAX_TOKENS {
         return;
     }
     let names = |list: &str| tokens.iter().any(|token| matches!(token, Token::Name(name) if listed(list, name)));
-    let says = |test: &dyn Fn(&[u8]) -> bool| tokens.iter().any(|token| matches!(token, Token::Text(text) if test(text)));
+    let says =
+        |test: &dyn Fn(&[u8]) -> bool| tokens.iter().any(|token| matches!(token, Token::Text(text) if test(text)));
     let evaluates = (0..tokens.len()).any(|at| evaluates_at(tokens, at, language));
     let has_socket = names(SOCKETS) || says(&|text| text.starts_with(b"/inet/tcp/") || listed("net node:net", text));
     let starts_shell = says(&|text| text.fields().next().is_some_and(is_shell_program));
@@ -51,12 +53,17 @@ pub fn judge(call: &mut ProgramCall, tokens: &[Token], language: Language) {
         shells::runs_unseen(call, taint);
     }
     let is_endless = tokens.windows(2).any(|pair| {
-        matches!(pair, [Token::Name("while"), Token::Name("True" | "true" | "1" | "fork")] | [Token::Name("loop"), Token::Sign(b'{')])
+        matches!(
+            pair,
+            [Token::Name("while"), Token::Name("True" | "true" | "1" | "fork")]
+                | [Token::Name("loop"), Token::Sign(b'{')]
+        )
     });
     if is_endless && names("fork pcntl_fork") && !names("wait waitpid sleep break last exit _exit") {
         call.hit(&FORK_BOMB);
     }
-    let is_in_memory = says(&|text| text.contains_str(":memory:") || text == b"sqlite://") || names("fakeredis mongomock moto");
+    let is_in_memory =
+        says(&|text| text.contains_str(":memory:") || text == b"sqlite://") || names("fakeredis mongomock moto");
     if !is_in_memory && (0..tokens.len()).any(|at| wipes_at(&tokens[at..])) {
         call.hit(&DB_DESTROY);
     }

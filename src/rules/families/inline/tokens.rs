@@ -73,7 +73,9 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 3 + length
             }
             // A module that is loaded in passing is as good as its name.
-            [b')', b'.', ..] if matches!(tokens[..], [.., Token::Name("require" | "__import__"), _, Token::Text(_)]) => {
+            [b')', b'.', ..]
+                if matches!(tokens[..], [.., Token::Name("require" | "__import__"), _, Token::Text(_)]) =>
+            {
                 tokens.truncate(tokens.len() - 3);
                 tokens.push(Token::Name(last_literal.trim_start_matches("node:").trim_end_matches("/promises")));
                 1
@@ -84,7 +86,9 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 tokens.extend([Token::Sign(b'.'), Token::Name(last_literal)]);
                 1
             }
-            [b'q' | b'%', b'w', open @ (b'(' | b'{' | b'['), rest @ ..] if matches!(language, Language::Perl | Language::Ruby) => {
+            [b'q' | b'%', b'w', open @ (b'(' | b'{' | b'['), rest @ ..]
+                if matches!(language, Language::Perl | Language::Ruby) =>
+            {
                 let (text, length) = literal(rest, &[closer_of(*open)]);
                 tokens.push(Token::Sign(b'['));
                 tokens.extend(text.fields().flat_map(|word| [Token::Text(word.into()), Token::Sign(b',')]));
@@ -160,7 +164,9 @@ fn with_holes(text: BString, mark: Option<&str>) -> BString {
     let mut holed = BString::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         let (expression, rest) = piece.split_once_str("}").unwrap_or_default();
-        let is_home = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"].iter().any(|end| expression.ends_with_str(end));
+        let is_home = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"]
+            .iter()
+            .any(|end| expression.ends_with_str(end));
         holed.push(if is_home { b'~' } else { HOLE });
         holed.extend_from_slice(rest);
     }

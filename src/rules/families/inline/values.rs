@@ -154,11 +154,10 @@ impl<'a> Values<'a> {
                 Some([value]) if tokens.len() == 1 => value.clone(),
                 _ => unknown(),
             },
-            (Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV" | "$_SERVER")), [_, Token::Text(key), _])
-                if key == "HOME" =>
-            {
-                self.home.clone()
-            }
+            (
+                Some(Token::Name("environ" | "getenv" | "get" | "ENV" | "$ENV" | "$_SERVER")),
+                [_, Token::Text(key), _],
+            ) if key == "HOME" => self.home.clone(),
             (Some(Token::Name(function)), [Token::Sign(b'('), ..]) if ends_call() => match *function {
                 "home" | "homedir" => self.home.clone(),
                 "cwd" | "getcwd" => ".".into(),
@@ -167,7 +166,11 @@ impl<'a> Values<'a> {
                 "glob" | "iglob" | "globSync" | "list" | "sorted" => arguments().next().unwrap_or_else(unknown),
                 "new" if name.first() == Some(&Token::Name("Pathname")) => join(arguments()),
                 _ if listed("Path Pathname str join resolve abspath realpath expanduser expand_path", function) => {
-                    if rest.len() == 2 { ".".into() } else { join(arguments()) }
+                    if rest.len() == 2 {
+                        ".".into()
+                    } else {
+                        join(arguments())
+                    }
                 }
                 _ => unknown(),
             },
