@@ -7,6 +7,7 @@ use super::inline::{Language, inline};
 use super::packages::INSTALL;
 use super::system::{ACCOUNT, CONFIGURE, DEFENCES, ERASE_RECORDS, POWER, SERVICE};
 use crate::rules::options::Syntax;
+use crate::rules::paths::WriteKind;
 use crate::rules::table::{Program, always, code, table};
 use crate::rules::text::listed;
 
