@@ -88,12 +88,12 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -
     fields.iter().map(|(label, value)| format!("  {label:width$} {value}")).collect::<Vec<_>>().join("\n")
 }
 
-/// A table's cell.
 /// A command, cut to fit a table's column.
 pub fn shortened(command: &str) -> String {
     command.char_indices().nth(60).map_or_else(|| command.to_owned(), |(end, _)| format!("{}…", &command[..end]))
 }
 
+/// A table's cell.
 pub fn or_dash(value: Option<impl ToString>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }

@@ -117,7 +117,7 @@ fn evaluates_at(tokens: &[Token], at: usize, language: Language) -> bool {
     let is_method = tokens[..at].last() == Some(&Token::Sign(b'.'));
     let runs = match name {
         // Other objects have methods of these names, as a regular expression has.
-        "eval" | "exec" => !is_method && !(name == "exec" && language == Language::JavaScript),
+        "eval" | "exec" => !(is_method || name == "exec" && language == Language::JavaScript),
         "load" | "loadstring" => language == Language::Lua,
         _ => listed("system execSync shell_exec Function runInThisContext runInNewContext instance_eval", name),
     };
