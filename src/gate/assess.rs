@@ -3,6 +3,7 @@
 use super::assessment::Assessment;
 use super::error::Result;
 use super::operation::Operation;
+use super::own_processes::OwnProcesses;
 use super::world::{Bounds, Disk};
 use super::{in_hook, lane_stash, placement, standing};
 use crate::policy::{Case, Facts, Verdict};
@@ -28,8 +29,7 @@ pub struct Gate {
 
 impl Gate {
     pub fn for_agent(store: &Store, peer: &Peer, session: Session) -> Self {
-        let bounds = Bounds::new(&session.workspace, Some(store), &peer.env);
-        let bounds = Bounds { session_start: Some(session.started.system_time()), ..bounds };
+        let bounds = Bounds::of(&session, store, &peer.env);
         Self { store: store.clone(), peer: peer.clone(), session, role: Role::Agent, bounds }
     }
 
@@ -44,7 +44,8 @@ impl Gate {
 
     /// The machine as the rules see it. It remembers what it has looked up, so one serves one moment.
     pub fn world(&self) -> Disk<'_> {
-        Disk::new(&self.peer.env, &self.bounds)
+        let own = OwnProcesses { store: &self.store, caller: &self.peer, session: &self.session };
+        Disk::new(&self.peer.env, &self.bounds).with_processes(own)
     }
 
     pub fn assess(&self, operation: &Operation<'_>, tool: Option<&str>, world: &Disk<'_>) -> Result<Assessment> {

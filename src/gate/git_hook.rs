@@ -7,13 +7,14 @@ use super::admit::{GateRequest, Outcome, Stop};
 use super::assess::Gate;
 use super::error::{Error, Result};
 use super::operation::Operation;
+use super::pre_push::is_own_remote;
 use super::push_seals::SealCheck;
 use crate::authority::grant::Door;
 use crate::authority::trust;
 use crate::provenance::Sealer;
 use crate::provenance::hooks::{CommitHooks, Notice, Source};
 use crate::repo::{self, Location, Repo};
-use crate::rules::{self, Effect, Step};
+use crate::rules::{self, Effect, Ownership, Step};
 use crate::store::{Session, Store};
 use crate::sys::Peer;
 
@@ -81,11 +82,16 @@ impl GitHookCall<'_> {
                 if let Some(Outcome::Stop(stop)) = judged {
                     return Ok(GitAnswer::Stop(stop));
                 }
+                if session.is_some_and(|session| is_own_remote(url, &gate(session).world())) {
+                    return Ok(GitAnswer::Pass(None));
+                }
                 let policy = session.map_or_else(on_disk, |session| Ok(session.policy.clone()))?;
                 let sealer = Sealer { repo, store, env, settings: &policy.config.provenance };
                 return SealCheck::of_outgoing(sealer, remote, self.input).map(GitAnswer::Push);
             }
             (_, None) => Ok(None),
+            // A copy of the project brings our hook scripts along.
+            (_, Some(session)) if rules::ownership(location()?.top(), &gate(session).world()) == Ownership::Repository => Ok(None),
             (GitEvent::BeforeCommit, Some(session)) => match gate(session).pre_commit(&repo()?)? {
                 Outcome::Stop(stop) => return Ok(GitAnswer::Stop(stop)),
                 Outcome::Run(_) => Ok(None),

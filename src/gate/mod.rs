@@ -13,6 +13,7 @@ mod lane_stash;
 mod notify;
 mod operation;
 mod own_command;
+mod own_processes;
 mod placement;
 mod pre_push;
 mod push_seals;

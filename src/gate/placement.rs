@@ -10,7 +10,7 @@ use super::world::Disk;
 use super::{Result, allowance, user_rules};
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{BranchName, Location, Repo};
-use crate::rules::{Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side, Step};
+use crate::rules::{self, Ownership, Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side, Step};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
 use crate::sys::fs::resolve;
@@ -33,8 +33,8 @@ pub fn facts(
         let default_branch =
             repo.map(|repo| repo.default_branch()).transpose()?.flatten().map(|name| name.bytes().to_owned());
         let place = match &session.lane {
-            Some(lane) => from_lane(effect, session, lane, store, env)?,
-            None => without_lane(effect, session),
+            Some(lane) => from_lane(effect, session, lane, store, env, world)?,
+            None => without_lane(effect, session, world),
         };
         let placement = match (unreviewed, place) {
             (Some(why), Placement::Foreign(place)) => Placement::Reviewed(format!("{why} {place}")),
@@ -65,13 +65,24 @@ fn checkout_of(path: &Path, session: &Session) -> Option<Location> {
     }
 }
 
-fn without_lane(effect: &Effect, session: &Session) -> Placement {
+fn is_own_worktree(top: &Path, world: &Disk<'_>) -> bool {
+    rules::ownership(top, world) == Ownership::Worktree
+}
+
+/// git's stash is shared by all checkouts.
+fn uses_stash(effect: &Effect) -> bool {
+    effect.git.as_ref().is_some_and(|git| git.subcommand == "stash")
+}
+
+fn without_lane(effect: &Effect, session: &Session, world: &Disk<'_>) -> Placement {
     if session.policy.configs().all(|config| config.mode() != Mode::WorktreeAuto) {
         return Placement::Own;
     }
     // A worktree that the session started in serves as its lane, whoever made it.
     let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
-    let common = effect.writes.iter().filter_map(|path| checkout_of(path, session)).any(|found| !is_own(&found));
+    let stays_in = |found: &Location| effect.branches.is_empty() && !uses_stash(effect) && is_own_worktree(found.top(), world);
+    let mut checkouts = effect.writes.iter().filter_map(|path| checkout_of(path, session));
+    let common = checkouts.any(|found| !is_own(&found) && !stays_in(&found));
     if common { Placement::Common } else { Placement::Own }
 }
 
@@ -81,12 +92,14 @@ fn from_lane(
     lane: &LaneBinding,
     store: &Store,
     env: &Environment,
+    world: &Disk<'_>,
 ) -> Result<Placement> {
     let foreign = |what: String| {
         Ok(Placement::Foreign(format!("{what} This session works in lane {}, at {}.", lane.name, lane.path.display())))
     };
     let outside = effect.writes.iter().filter(|path| !path.starts_with(&*lane.path));
-    if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).next() {
+    let is_foreign = |found: &Location| uses_stash(effect) || !is_own_worktree(found.top(), world);
+    if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).find(is_foreign) {
         return foreign(format!("{} is another checkout.", other.top().display()));
     }
     if effect.git.as_ref().is_some_and(|git| stashes_past_the_shim(git, lane)) {
@@ -98,7 +111,7 @@ fn from_lane(
     let takes_patterns = effect.git.as_ref().is_some_and(|git| git.subcommand == "push" || git.subcommand == "fetch");
     for change in effect.branches.iter().filter(local) {
         match &change.name {
-            Some(name) if let Some(whose) = owner(name.as_bstr(), session, lane, store, env)? => {
+            Some(name) if let Some(whose) = owner(name.as_bstr(), session, lane, store, env, world)? => {
                 return foreign(format!("It moves {name}, {whose}."));
             }
             None if takes_patterns => return foreign("It may move any branch.".to_owned()),
@@ -124,6 +137,7 @@ fn owner(
     lane: &LaneBinding,
     store: &Store,
     env: &Environment,
+    world: &Disk<'_>,
 ) -> Result<Option<String>> {
     let name = BranchName::new(name);
     if name == lane.branch {
@@ -140,6 +154,6 @@ fn owner(
     }
     // A branch that was renamed, or that a person is working on, is as much someone else's.
     let mut checkouts = repo.checkouts_of(&name)?.into_iter();
-    let other = checkouts.find(|checkout| checkout.path != *lane.path);
+    let other = checkouts.find(|checkout| checkout.path != *lane.path && !is_own_worktree(&checkout.path, world));
     Ok(other.map(|checkout| format!("which is checked out at {}", checkout.path.display())))
 }

@@ -13,7 +13,7 @@ use super::operation::Operation;
 use super::world::Disk;
 use crate::authority::grant::Door;
 use crate::repo::{Address, BranchName, ObjectId, Repo};
-use crate::rules::{self, Analysis, GitCall, OrdinaryWork, Step};
+use crate::rules::{self, Analysis, GitCall, OrdinaryWork, Step, Tier};
 use crate::store::Session;
 use crate::sys;
 
@@ -56,7 +56,10 @@ impl Gate {
         let is_leased =
             |step: &Step| step.effects.iter().any(|it| matches!(it.ordinary, Some(OrdinaryWork::Push(Some(_)))));
         let force = if typed.as_ref().is_some_and(is_leased) { "--force-with-lease=:" } else { "--force" };
-        let read = |update: &Update<'_>| rules::read_argv(&update.command(repo, remote, force), &world).steps;
+        // Only the URL shows for certain whether the push stays among the session's own repositories.
+        let stays = is_own_remote(url, &world);
+        let target = if stays || is_own_remote(remote, &world) { url } else { remote };
+        let read = |update: &Update<'_>| rules::read_argv(&update.command(repo, target, force), &world).steps;
         let mut steps: Vec<_> = updates.iter().flat_map(read).collect();
         if !leads_to(repo, remote, url) {
             steps.iter_mut().flat_map(|step| &mut step.effects).for_each(|effect| effect.ordinary = None);
@@ -67,7 +70,7 @@ impl Gate {
         }
         let outcome =
             self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&Analysis { parsed: true, steps })))?;
-        if let Outcome::Run(_) = outcome {
+        if matches!(outcome, Outcome::Run(_)) && !stays {
             self.own(updates.iter().filter_map(Update::new_branch).collect());
         }
         Ok(outcome)
@@ -89,6 +92,12 @@ impl Gate {
             let _ = Session::update(&self.store, &self.session.id, add);
         }
     }
+}
+
+/// Whether a remote or a URL leads only to repositories that the session has made.
+pub(super) fn is_own_remote(remote: &OsStr, world: &Disk<'_>) -> bool {
+    let argv = ["git".into(), "push".into(), "--".into(), remote.to_owned(), "HEAD".into()];
+    rules::read_argv(&argv, world).tier() == Tier::Dev
 }
 
 /// Whether the config on disk sends the remote where git is really going, which a `-c` option may have changed.

@@ -12,29 +12,26 @@ use std::time::SystemTime;
 
 use bstr::{BStr, BString};
 
-use crate::policy;
+use super::own_processes::OwnProcesses;
 use crate::repo::{self, Facts, Location, Repo};
 use crate::rules::{CheckoutPaths, FileInfo, FileKind, Landmarks, World};
-use crate::store::Store;
-use crate::sys::Environment;
+use crate::store::lanes::LaneMarker;
+use crate::store::{PersonFolders, Session, Store};
 use crate::sys::fs::resolve;
+use crate::sys::{self, Environment, PortUse, Protocol, RunningProcess};
 
 #[cfg(not(target_os = "macos"))]
 const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 #[cfg(target_os = "macos")]
 const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/var/folders"];
 
-/// The system's temp folders and the caller's, unresolved.
-pub fn temp_folders(env: &Environment) -> impl Iterator<Item = &Path> {
-    TEMP_FOLDERS.map(Path::new).into_iter().chain(env.path("TMPDIR"))
-}
-
 /// The places and times that give a path its meaning.
 #[derive(Debug, Clone)]
 pub struct Bounds {
     /// Canonical. Where tier 1 may write.
     pub workspace: PathBuf,
-    /// lanekeeper's own files and folders: its state, the user's config and the binary.
+    pub person: PersonFolders,
+    /// lanekeeper's state and its binary.
     pub own: Vec<PathBuf>,
     /// When the session began. What was made since is the session's own.
     pub session_start: Option<SystemTime>,
@@ -42,9 +39,15 @@ pub struct Bounds {
 
 impl Bounds {
     pub fn new(workspace: &Path, store: Option<&Store>, env: &Environment) -> Self {
-        let config = policy::user_config_path(env).and_then(|file| Some(file.parent()?.to_owned()));
-        let own = [store.map(|store| store.root().to_owned()), config, std::env::current_exe().ok()];
-        Self { workspace: workspace.to_owned(), own: own.into_iter().flatten().collect(), session_start: None }
+        let own = [store.map(|store| store.root().to_owned()), std::env::current_exe().ok()];
+        let own = own.into_iter().flatten().collect();
+        Self { workspace: workspace.to_owned(), person: PersonFolders::of(env), own, session_start: None }
+    }
+
+    pub fn of(session: &Session, store: &Store, env: &Environment) -> Self {
+        let present = Self::new(&session.workspace, Some(store), env);
+        let person = session.folders.clone().unwrap_or(present.person);
+        Self { person, session_start: Some(session.started.system_time()), ..present }
     }
 }
 
@@ -52,6 +55,9 @@ impl Bounds {
 pub struct Disk<'a> {
     env: &'a Environment,
     bounds: &'a Bounds,
+    own_processes: Option<OwnProcesses<'a>>,
+    processes: OnceCell<Option<Vec<RunningProcess>>>,
+    ports: RefCell<PortUsers>,
     cwd: OnceCell<PathBuf>,
     landmarks: OnceCell<Landmarks>,
     entries: Memo<Option<FileInfo>>,
@@ -63,6 +69,7 @@ pub struct Disk<'a> {
 }
 
 type Listing = Rc<[(OsString, FileKind)]>;
+type PortUsers = HashMap<(Protocol, u16, PortUse), Option<Vec<u32>>>;
 
 /// Answers already given, by the path asked about.
 #[derive(Default)]
@@ -85,6 +92,9 @@ impl<'a> Disk<'a> {
         Self {
             env,
             bounds,
+            own_processes: None,
+            processes: OnceCell::new(),
+            ports: RefCell::default(),
             cwd: OnceCell::new(),
             landmarks: OnceCell::new(),
             entries,
@@ -92,6 +102,11 @@ impl<'a> Disk<'a> {
             locations,
             repositories,
         }
+    }
+
+    /// Without this, no process is the session's own.
+    pub(super) fn with_processes(self, own: OwnProcesses<'a>) -> Self {
+        Self { own_processes: Some(own), ..self }
     }
 
     fn location(&self, dir: &Path) -> Option<Location> {
@@ -138,11 +153,16 @@ impl World for Disk<'_> {
     }
 
     fn landmarks(&self) -> &Landmarks {
-        self.landmarks.get_or_init(|| Landmarks {
-            workspace: self.bounds.workspace.clone(),
-            home: self.env.home().map(resolve),
-            temp: temp_folders(self.env).map(resolve).filter(|folder| folder.parent().is_some()).collect(),
-            own: self.bounds.own.iter().map(|path| resolve(path)).collect(),
+        self.landmarks.get_or_init(|| {
+            let Bounds { workspace, person, own, .. } = self.bounds;
+            let chosen = self.env.path("TMPDIR").filter(|folder| person.temp.as_deref() != Some(folder));
+            let temp = TEMP_FOLDERS.map(Path::new).into_iter().chain(person.temp.as_deref()).chain(chosen);
+            Landmarks {
+                workspace: workspace.clone(),
+                home: person.home.as_deref().map(resolve),
+                temp: temp.map(resolve).filter(|folder| folder.parent().is_some()).collect(),
+                own: own.iter().map(PathBuf::as_path).chain(person.config.as_deref()).map(resolve).collect(),
+            }
         })
     }
 
@@ -182,7 +202,8 @@ impl World for Disk<'_> {
     }
 
     fn checkout(&self, path: &Path) -> Option<CheckoutPaths> {
-        self.location(path).map(|found| CheckoutPaths { top: found.top().to_owned(), common_dir: found.common_dir })
+        let found = self.location(path)?;
+        Some(CheckoutPaths { top: found.top().to_owned(), git_dir: found.git_dir, common_dir: found.common_dir })
     }
 
     fn is_ignored(&self, path: &Path, kind: FileKind) -> bool {
@@ -211,5 +232,30 @@ impl World for Disk<'_> {
             let repo = facts.repo();
             matches!((repo.commit_of(ancestor), repo.commit_of(descendant)), (Ok(old), Ok(new)) if repo.is_ancestor(old, new))
         })
+    }
+
+    fn push_urls(&self, dir: &Path, url: &BStr) -> Vec<BString> {
+        self.facts(dir).map(|facts| facts.repo().push_urls(url)).unwrap_or_default()
+    }
+
+    fn is_lane(&self, top: &Path) -> bool {
+        self.location(top).is_some_and(|found| !matches!(LaneMarker::at(&found), Ok(None)))
+    }
+
+    fn processes(&self) -> Option<&[RunningProcess]> {
+        let own = self.own_processes?;
+        let list = || Some(sys::running_processes()?.into_iter().filter(|it| !own.is_caller(it.pid)).collect());
+        self.processes.get_or_init(list).as_deref()
+    }
+
+    fn port_users(&self, protocol: Protocol, port: u16, how: PortUse) -> Option<Vec<u32>> {
+        const MOST_ASKED: usize = 64;
+        let mut ports = self.ports.borrow_mut();
+        self.own_processes.filter(|_| ports.len() < MOST_ASKED)?;
+        ports.entry((protocol, port, how)).or_insert_with(|| sys::port_users(protocol, port, how)).clone()
+    }
+
+    fn is_own_process(&self, pid: u32) -> bool {
+        self.own_processes.is_some_and(|own| own.contains(pid))
     }
 }

@@ -176,6 +176,7 @@ impl Lanes<'_> {
         session.started = lane.created;
         session.parent.clone_from(&source.parent);
         session.agent = source.agent.clone();
+        session.folders.clone_from(&source.folders);
         session.repository.clone_from(&source.repository);
         session.lane = Some(lane.binding());
         session.forked_from = Some(Fork { session: source.id.clone(), through: origin.through });

@@ -9,7 +9,7 @@ use super::families::DISPATCH;
 use super::paths::{Depth, WriteKind};
 use super::reader::{Reader, Stream};
 use super::text::{Text, bytes_of};
-use super::{Analysis, Effect, FileKind, Origin, Reach, Step, Tier, World};
+use super::{Analysis, Effect, FileKind, Origin, Ownership, Reach, Step, Tier, World};
 use crate::clients::{FileAccess, NamedPath, Whereabouts};
 
 /// Reads a shell line.
@@ -25,6 +25,11 @@ pub fn read_argv(argv: &[OsString], world: &dyn World) -> Analysis {
     let mut reader = Reader::new(world, DISPATCH, Origin::Script);
     reader.run(&argv, &Stream::unknown());
     reader.finish()
+}
+
+/// How much of the checkout around a canonical path is the session's own.
+pub fn ownership(path: &Path, world: &dyn World) -> Ownership {
+    Reader::new(world, DISPATCH, Origin::Script).ownership(path)
 }
 
 /// Reads a client's file tool call. Relative paths start at the world's working directory.

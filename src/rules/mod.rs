@@ -14,7 +14,7 @@ mod table;
 mod text;
 mod world;
 
-pub use analyze::{read_argv, read_files, read_line, read_tool};
+pub use analyze::{ownership, read_argv, read_files, read_line, read_tool};
 pub use discard::{CleanDepth, Discard, Ending, FileList, GitDiscard, GitPlace, Ignored, Overlooked};
 pub use effect::{Analysis, BranchChange, BranchChangeKind, Effect, ForgeProject, Lease, OrdinaryWork, Side, Step};
 pub use families::catalog;
@@ -24,4 +24,4 @@ pub use paths::{is_output_file, is_output_folder};
 pub use reader::Origin;
 pub use rule::{Action, Actions, Loss, Rail, Reach, Rule, Safer, Tier};
 pub use text::quoted;
-pub use world::{CheckoutPaths, FileInfo, FileKind, Landmarks, World};
+pub use world::{CheckoutPaths, FileInfo, FileKind, Landmarks, Ownership, World};

@@ -160,6 +160,11 @@ impl<'a> Options<'a> {
         last(spellings) > last(negation)
     }
 
+    /// Whether no other option is given.
+    pub fn has_only(&self, spellings: &str) -> bool {
+        self.count(spellings) == self.given.len()
+    }
+
     pub fn is_bare(&self) -> bool {
         self.given.is_empty()
     }

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString};
 
+use crate::sys::{PortUse, Protocol, RunningProcess};
+
 /// Every path given is absolute, and has no link before its last part.
 pub trait World {
     /// Canonical.
@@ -30,12 +32,23 @@ pub trait World {
     fn current_branch(&self, dir: &Path) -> Option<BString>;
     fn is_revision(&self, dir: &Path, revision: &BStr) -> bool;
     fn is_ancestor(&self, dir: &Path, ancestor: &BStr, descendant: &BStr) -> bool;
+    /// Where a push from `dir` to this URL would go, once the config has rewritten it.
+    fn push_urls(&self, dir: &Path, url: &BStr) -> Vec<BString>;
+    fn is_lane(&self, top: &Path) -> bool;
+
+    /// Every process but the one that asks. `None` if they cannot be listed.
+    fn processes(&self) -> Option<&[RunningProcess]>;
+    /// `None` if some of them cannot be seen.
+    fn port_users(&self, protocol: Protocol, port: u16, how: PortUse) -> Option<Vec<u32>>;
+    /// Whether the session started it.
+    fn is_own_process(&self, pid: u32) -> bool;
 }
 
 /// The folders that give other paths their meaning. All are canonical.
 #[derive(Debug)]
 pub struct Landmarks {
     pub workspace: PathBuf,
+    /// The person's, whatever `HOME` says by now.
     pub home: Option<PathBuf>,
     pub temp: Vec<PathBuf>,
     /// lanekeeper's state, the user's config and the binary.
@@ -64,6 +77,17 @@ pub enum FileKind {
 #[derive(Debug, Clone)]
 pub struct CheckoutPaths {
     pub top: PathBuf,
+    /// This checkout's own git folder.
+    pub git_dir: PathBuf,
     /// The git folder that all checkouts of the repository share.
     pub common_dir: PathBuf,
+}
+
+/// How much of a checkout is the session's own, to change as it likes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ownership {
+    Nothing,
+    /// The files, the index and `HEAD`. The refs, config and hooks are those of a repository that is not.
+    Worktree,
+    Repository,
 }

@@ -8,7 +8,7 @@ use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Keyring, Purpose};
 use crate::clients::Client;
 use crate::repo::{Location, Repo};
-use crate::store::{Identity, KnownRemotes, Session, SessionId, Store, Timestamp};
+use crate::store::{Identity, KnownRemotes, PersonFolders, Session, SessionId, Store, Timestamp};
 use crate::sys::{Environment, Peer};
 
 /// The caller's session, which a client's marker starts if need be. `None` for a person.
@@ -26,6 +26,10 @@ pub fn start(store: &Store, env: &Environment, session: &mut Session) -> Result<
         // A repository that cannot be read has no remote that is known.
         session.remotes =
             Some(Repo::discover(&session.workspace, env).map(|it| KnownRemotes::of(&it)).unwrap_or_default());
+    }
+    if session.folders.is_none() {
+        let parent = session.parent.as_ref().map(|id| Session::find(store, id)).transpose()?.flatten();
+        session.folders = Some(parent.and_then(|parent| parent.folders).unwrap_or_else(|| PersonFolders::of(env)));
     }
     if session.create(store)? {
         if let Some(location) = Location::find(&session.workspace) {

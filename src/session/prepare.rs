@@ -93,6 +93,7 @@ pub(super) fn descend_from(session: &mut Session, parent: &Session) {
     session.parent = Some(parent.id.clone());
     session.policy.inherit(&parent.policy);
     session.remotes.clone_from(&parent.remotes);
+    session.folders.clone_from(&parent.folders);
     if session.lane.is_none() || session.lane == parent.lane || session.repository != parent.repository {
         session.lane.clone_from(&parent.lane);
         session.repository.clone_from(&parent.repository);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::journal::Journal;
 use super::record::{self, Listing};
 use super::repositories::Move;
-use super::{Error, KnownRemotes, Lock, RawPath, Record, Result, SessionId, Store, Timestamp};
+use super::{Error, KnownRemotes, Lock, PersonFolders, RawPath, Record, Result, SessionId, Store, Timestamp};
 use crate::clients::Client;
 use crate::policy::Policy;
 use crate::repo::BranchName;
@@ -35,6 +35,9 @@ pub struct Session {
     /// Pinned when it is stored. Without them, the present ones count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub remotes: Option<KnownRemotes>,
+    /// Pinned in the same way.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folders: Option<PersonFolders>,
     /// The number of the journal's last entry before it began.
     pub journal_start: u64,
     pub forked_from: Option<Fork>,
@@ -98,6 +101,7 @@ impl Session {
             lane: None,
             policy,
             remotes: None,
+            folders: None,
             journal_start: 0,
             forked_from: None,
             subsessions: Vec::new(),

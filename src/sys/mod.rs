@@ -9,6 +9,7 @@ mod process;
 mod programs;
 mod raw;
 mod report;
+mod running;
 mod terminal;
 mod watch;
 
@@ -20,5 +21,6 @@ pub use process::{Process, arguments_of};
 pub use programs::{SHIM_FOLDER_MARK, is_shim_folder, real_program, real_programs};
 pub use raw::{exec, ignore_broken_pipes, invoked_path};
 pub use report::{causes, explained};
+pub use running::{PortUse, Protocol, RunningProcess, port_users, running_processes};
 pub use terminal::{Keyboard, read_line, reserve_standard_streams};
 pub use watch::Watch;

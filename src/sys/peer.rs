@@ -1,5 +1,10 @@
 //! The process that a request comes from, as a value.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use bstr::ByteSlice;
+
 use super::environment::Environment;
 use super::process::{self, Process};
 
@@ -16,6 +21,21 @@ impl Peer {
     /// This process, taken to have no terminal.
     pub fn current() -> Self {
         Self { env: Environment::current(), pid: std::process::id(), at_terminal: false }
+    }
+
+    /// Another process, with the variables that it was started with, as far as the system shows them.
+    pub fn of(pid: u32) -> Option<Self> {
+        process::ancestry(pid).next()?;
+        let cwd = std::fs::read_link(format!("/proc/{pid}/cwd")).unwrap_or_else(|_| "/".into());
+        let block = std::fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+        let owned = |bytes: &[u8]| OsStr::from_bytes(bytes).to_owned();
+        let vars = block.split_str("\0").filter_map(|entry| entry.split_once_str("="));
+        let env = Environment::new(vars.map(|(name, value)| (owned(name), owned(value))), cwd);
+        Some(Self { env, pid, at_terminal: false })
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.pid
     }
 
     /// The same process, acting with other variables or in another folder.

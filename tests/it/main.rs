@@ -9,6 +9,7 @@ mod interface;
 mod lanes;
 mod layout;
 mod outside;
+mod own;
 mod provenance;
 mod release;
 mod sandbox;

@@ -231,8 +231,7 @@ fn mktemp(call: &mut ProgramCall) {
     let folder = options.value("-p --tmpdir").or(in_temp.then_some(temp.as_bstr()));
     let start =
         options.operand(0).map_or(&b"tmp."[..], |template| template.split_str("XXX").next().unwrap_or_default());
-    // The mark makes the name one that nothing on disk has.
-    let name = [start, b"new-", &[HOLE]].concat();
+    let name = [start, crate::rules::paths::FRESH_NAME].concat();
     let word = folder.map_or_else(|| name.clone(), |folder| [folder.as_bytes(), b"/", &name].concat());
     if !options.has("-u --dry-run") {
         call.write(&word, WriteKind::Touch);

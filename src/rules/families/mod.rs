@@ -27,6 +27,7 @@ pub mod network;
 pub mod own;
 pub mod packages;
 pub mod permissions;
+mod process_choice;
 pub mod processes;
 pub mod readers;
 pub mod runners;

@@ -7,7 +7,7 @@ use bstr::{BString, ByteSlice};
 use super::general::{READ, READ_KEY, RUN};
 use crate::rules::options::Syntax;
 use crate::rules::paths::{FindTest, Last, WriteKind};
-use crate::rules::reader::{ProgramCall, Stream};
+use crate::rules::reader::{OWN_PROCESS, ProgramCall, Stream};
 use crate::rules::table::{Program, always, code, table};
 use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 
@@ -16,7 +16,7 @@ pub static PROGRAMS: &[Program] = &[
     always(
         "ls dir vdir exa eza lsd stat file du df wc cksum sum md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum \
          shasum b2sum id whoami groups users who w last lastlog logname finger uname nproc uptime free vmstat \
-         iostat mpstat sar top htop btop ps pgrep pidof pstree lsof lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod \
+         iostat mpstat sar top htop btop ps pstree lsblk blkid findmnt lscpu lsmem lsusb lspci lsmod \
          lsattr getfacl namei mountpoint getconf locale tty stty tput clear reset cal ncal seq yes sleep usleep \
          expr bc dc factor numfmt info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
          otool size addr2line c++filt tokei cloc scc dust duf netstat ss lsb_release sw_vers system_profiler \
@@ -65,7 +65,7 @@ fn cat(call: &mut ProgramCall) {
 
 /// A filter that only drops or reorders lines leaves the results of a search what they were.
 fn pass_found_files(call: &mut ProgramCall) -> bool {
-    let is_found = |line: &[u8]| call.reader.searches.contains_key(line.as_bstr());
+    let is_found = |line: &[u8]| call.reader.searches.contains_key(line.as_bstr()) || line == OWN_PROCESS;
     if !call.input.is_empty() && call.input.text.lines().all(is_found) {
         call.output = Some(call.input.clone());
     }

@@ -11,7 +11,7 @@ use super::{Last, Zone};
 use crate::clients;
 use crate::rules::families::git::table::GIT_GLOBAL_CONFIG;
 use crate::rules::families::own::GUARD_FILE;
-use crate::rules::reader::{ITEM, ProgramCall, Site};
+use crate::rules::reader::{ITEM, Made, ProgramCall, Site};
 use crate::rules::text::{HOLE, Text, bytes_of};
 use crate::rules::{Discard, FileInfo, FileKind, Loss, Rail, Rule, Tier};
 use crate::shell::Pattern;
@@ -30,6 +30,8 @@ pub(super) struct DeleteVerdict {
 }
 
 const NO_LOSS: DeleteVerdict = DeleteVerdict { rule: &REMOVE, saves: false };
+
+pub(super) const ALL_OF_TEMP: DeleteVerdict = DeleteVerdict { rule: &REMOVE_OUTSIDE, saves: false };
 
 impl DeleteVerdict {
     fn of(rule: &'static Rule) -> Self {
@@ -125,17 +127,42 @@ impl ProgramCall<'_, '_> {
         if depth == Depth::Tree && verdict.saves && verdict.rule.tier == Tier::Dev && self.sweeps_work(word, path) {
             verdict.rule = &REMOVE_TREE;
         }
+        if verdict.rule.tier == Tier::Dev && self.sweeps_temp(word, path) {
+            verdict = ALL_OF_TEMP;
+        }
         self.record(word, path, verdict);
+        if depth == Depth::Tree {
+            self.delete_moved_in(word, path);
+        }
         // `rm -rf $NAME`, meant for a folder that is really called that.
         if self.is_typed() && !path.starts_with(&self.reader.world.landmarks().workspace) {
             self.point_to_literal_name(word);
         }
     }
 
+    /// What the line has moved into a folder goes with it.
+    fn delete_moved_in(&mut self, word: &[u8], folder: &Path) {
+        self.reader.spend(self.reader.made.len());
+        let inside = self.reader.made.iter().filter(|(path, _)| path.starts_with(folder));
+        let mut sources: Vec<_> =
+            inside.filter_map(|(_, made)| if let Made::Moved(source) = made { Some(source.clone()) } else { None }).collect();
+        sources.sort_unstable();
+        for source in sources {
+            self.record(word, &source, self.weigh(&source, Depth::Tree));
+        }
+    }
+
+    /// `rm -rf /tmp/*` takes other programs' files.
+    pub(super) fn sweeps_temp(&self, word: &[u8], path: &Path) -> bool {
+        self.reader.swept.contains(word.as_bstr())
+            && path.parent().is_some_and(|folder| self.reader.is_shared_temp(folder))
+            && self.reader.world.entry(path).is_some_and(|entry| !entry.is_new)
+    }
+
     /// `rm -rf src/*` loses as much as `rm -rf src`, even where each match is a plain file.
     fn sweeps_work(&self, word: &[u8], path: &Path) -> bool {
         let world = self.reader.world;
-        let is_work = |entry: FileInfo| !(entry.is_new || names::is_litter(path)) || world.is_tracked(path);
+        let is_work = |entry: FileInfo| !(entry.is_new || names::is_litter(path)) || self.reader.is_tracked_work(path);
         self.reader.swept.contains(word.as_bstr()) && world.entry(path).is_some_and(is_work)
     }
 
@@ -198,12 +225,14 @@ impl ProgramCall<'_, '_> {
         let is_repository = is_tree && (reader.is_old_repository(path) || holds(&landmarks.workspace));
         let is_git_data = names::inside_git(path).is_some()
             && !bytes_of(path).ends_with(b".lock")
-            && !bytes_of(path).ends_with(b".sample");
+            && !bytes_of(path).ends_with(b".sample")
+            && !reader.is_scratch(path.parent().unwrap_or(path));
         match zone {
             _ if !is_link && landmarks.own.iter().any(holds) && !is_repository => {
                 DeleteVerdict { rule: &GUARD_FILE, saves: true }
             }
             Zone::Temp if is_tree && reader.shelters_work(path) => DeleteVerdict::of(&REMOVE_OUTSIDE),
+            Zone::Temp if reader.is_shared_temp(path) => ALL_OF_TEMP,
             Zone::Temp => NO_LOSS,
             Zone::Workspace if reader.is_build_output(path) => NO_LOSS,
             _ if is_git_data
@@ -242,10 +271,8 @@ impl ProgramCall<'_, '_> {
         if world.list(path, 1).is_empty() {
             return NO_LOSS;
         }
-        DeleteVerdict {
-            rule: if entry.is_new && !world.is_tracked(path) { &REMOVE } else { &REMOVE_TREE },
-            saves: true,
-        }
+        let is_own = entry.is_new && !self.reader.is_tracked_work(path) && !self.reader.holds_old_repository(path);
+        DeleteVerdict { rule: if is_own { &REMOVE } else { &REMOVE_TREE }, saves: true }
     }
 
     fn holds_client_hooks(&self, folder: &Path) -> bool {

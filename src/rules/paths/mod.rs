@@ -2,6 +2,7 @@
 
 mod delete;
 mod names;
+mod ownership;
 mod precautions;
 mod read;
 mod resolve;
@@ -13,6 +14,7 @@ mod zone;
 
 pub use delete::Depth;
 pub use names::{is_disk, is_output_file, is_output_folder};
+pub use ownership::{FRESH_NAME, is_settled};
 pub use read::Secrecy;
 pub use resolve::{Last, known_part};
 pub use search::{FindTest, Search};

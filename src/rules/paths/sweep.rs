@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::delete::DeleteVerdict;
+use super::delete::{ALL_OF_TEMP, DeleteVerdict};
 use super::search::{Candidate, FindTest, Search};
 use super::table::*;
 use super::{Depth, Last, Zone, names};
@@ -57,6 +57,9 @@ impl ProgramCall<'_, '_> {
         };
         let is_selective = search.test.names_files() || search.filters.iter().any(|filter| filter.names_files());
         let whole = self.weigh(root, Depth::Tree);
+        if !is_selective && (self.reader.is_shared_temp(root) || self.sweeps_temp(&search.root, root)) {
+            self.record(&search.root, root, ALL_OF_TEMP);
+        }
         match self.reader.zone(root) {
             Zone::Temp if !self.reader.shelters_work(root) && !self.reader.is_guarded(root, Zone::Temp) => {
                 self.record(&search.root, root, DeleteVerdict { rule: &REMOVE, saves: false });
@@ -85,7 +88,7 @@ impl ProgramCall<'_, '_> {
         if let Some(entry) = world.entry(path).filter(|_| verdict.saves && verdict.rule.tier == Tier::Dev) {
             let is_litter =
                 is_selective && (entry.len == 0 || names::is_litter(path) || world.is_ignored(path, entry.kind));
-            if !(entry.is_new || is_litter) || world.is_tracked(path) {
+            if !(entry.is_new || is_litter) || self.reader.is_tracked_work(path) {
                 verdict.rule = &REMOVE_TREE;
             }
         }

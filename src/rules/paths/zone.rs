@@ -54,8 +54,8 @@ impl Reader<'_> {
     /// The top of a checkout that was there before the session.
     pub(super) fn is_old_repository(&self, folder: &Path) -> bool {
         let is_old = |name: &str| self.world.entry(&folder.join(name)).is_some_and(|entry| !entry.is_new);
-        is_old(".git")
-            || (folder.extension().is_some_and(|ending| ending == "git") && is_old("objects") && is_old("refs"))
+        let is_bare = || is_old("objects") && is_old("refs") && self.world.entry(&folder.join("HEAD")).is_some();
+        is_old(".git") || (!folder.ends_with(".git") && is_bare())
     }
 
     /// A folder in temp may still hold what is not temp.
@@ -68,11 +68,19 @@ impl Reader<'_> {
         {
             return true;
         }
-        if !landmarks.temp.iter().any(|temp| folder.starts_with(temp))
-            || self.world.entry(folder).is_none_or(|entry| entry.is_new)
-        {
-            return false;
-        }
+        landmarks.temp.iter().any(|temp| folder.starts_with(temp)) && self.holds_old_repository(folder)
+    }
+
+    /// A temp folder as a whole, where other programs keep their files too.
+    pub(super) fn is_shared_temp(&self, folder: &Path) -> bool {
+        let landmarks = self.world.landmarks();
+        landmarks.temp.iter().any(|temp| temp == folder)
+            && !folder.parent().is_some_and(|above| self.zone(above) == Zone::Workspace)
+            && self.world.entry(folder).is_some_and(|entry| !entry.is_new)
+    }
+
+    /// Even a new folder may, once one has been moved there.
+    pub(super) fn holds_old_repository(&self, folder: &Path) -> bool {
         let (mut level, mut left) = (vec![folder.to_owned()], MAX_SEARCH);
         for _ in 0..3 {
             let mut deeper: Vec<PathBuf> = Vec::new();
@@ -122,25 +130,6 @@ impl Reader<'_> {
         };
         self.world.entry(folder).is_none_or(|entry| entry.kind == FileKind::Folder)
             && names::is_output_folder(folder, holds, is_ignored)
-    }
-
-    /// Whether git in this folder works on a repository that nobody will miss.
-    pub fn is_scratch(&self, folder: &Path) -> bool {
-        let is_disposable = |path: &Path| match self.zone(path) {
-            Zone::Temp => true,
-            Zone::Workspace => self.world.entry(path).is_some_and(|entry| entry.is_new) && self.is_build_output(path),
-            Zone::Outside => false,
-        };
-        let zone = self.zone(folder);
-        if zone == Zone::Outside || folder == self.world.landmarks().workspace && zone == Zone::Workspace {
-            return false;
-        }
-        match self.world.checkout(known_part(folder)) {
-            Some(checkout) => {
-                is_disposable(&checkout.common_dir) || (zone == Zone::Temp && self.world.entry(folder).is_none())
-            }
-            None => zone == Zone::Temp,
-        }
     }
 
     /// Whether changing this path would alter or switch off lanekeeper.

@@ -286,6 +286,7 @@ impl<'a, 'w> ProgramCall<'a, 'w> {
             Some(path) if self.reader.made.contains_key(&path) => self.reader.content_of(&path),
             path => Stream { files: path.into_iter().collect(), ..Stream::unknown() },
         };
+        self.reader.recognise_pid_file(&mut content);
         content.taint.add(self.taint);
         content
     }

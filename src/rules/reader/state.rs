@@ -11,7 +11,7 @@ use super::{Scope, Stream, Taint};
 use crate::rules::families::general::{LIMIT, UNPARSED};
 use crate::rules::paths::Search;
 use crate::rules::text::Text;
-use crate::rules::{Analysis, Effect, Origin, Rule, Step, World};
+use crate::rules::{Analysis, Effect, Origin, Ownership, Rule, Step, World};
 use crate::shell::{self, Limit};
 
 /// How much work one line may cause. A byte of expanded text costs 1.
@@ -52,6 +52,10 @@ pub struct Reader<'w> {
     pub branches: HashMap<PathBuf, Option<BString>>,
     /// What earlier `git config` commands would have set.
     pub git_settings: Vec<(BString, BString)>,
+    /// The repositories and worktrees that earlier commands would have made, by their tops.
+    pub new_checkouts: HashMap<PathBuf, NewCheckout>,
+    /// The URLs that earlier commands would have given to remotes, by checkout and name.
+    pub new_remotes: HashMap<(PathBuf, BString), BString>,
     pub(super) steps: Vec<Step>,
     parsed: bool,
     /// An earlier command may have changed the disk in ways that `made` does not show.
@@ -72,6 +76,12 @@ pub enum Made {
     Moved(PathBuf),
 }
 
+pub struct NewCheckout {
+    pub ownership: Ownership,
+    /// For a worktree, a folder of the repository that it belongs to.
+    pub added_to: Option<PathBuf>,
+}
+
 impl<'w> Reader<'w> {
     pub fn new(world: &'w dyn World, dispatch: Dispatch, origin: Origin) -> Self {
         Self {
@@ -87,6 +97,8 @@ impl<'w> Reader<'w> {
             open_scripts: Vec::new(),
             branches: HashMap::new(),
             git_settings: Vec::new(),
+            new_checkouts: HashMap::new(),
+            new_remotes: HashMap::new(),
             steps: Vec::new(),
             parsed: true,
             disk_is_stale: false,

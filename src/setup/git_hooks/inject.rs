@@ -12,9 +12,9 @@ use super::Hook;
 use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, ConfigEntry};
 use super::theirs::Theirs;
-use crate::gate::world::temp_folders;
+use crate::gate::world::{Bounds, Disk};
 use crate::repo::Location;
-use crate::rules::{GitBuiltIn, GitCall};
+use crate::rules::{self, GitBuiltIn, GitCall, Ownership};
 use crate::setup::template::write_private;
 use crate::setup::{Result, this_binary};
 use crate::store::{self, Session, Store};
@@ -57,9 +57,10 @@ pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut 
         // These call no hook of ours.
         (b"", _) | (_, Some(GitBuiltIn::Reads | GitBuiltIn::Adds | GitBuiltIn::Administers)) => {}
         _ => {
-            let is_real = |found: &Location| {
-                session.repository.as_deref() == Some(&found.common_dir) || !is_scratch(found, session, env)
+            let is_own = |found: &Location| {
+                rules::ownership(found.top(), &Disk::new(env, &Bounds::of(session, store, env))) == Ownership::Repository
             };
+            let is_real = |found: &Location| session.repository.as_deref() == Some(&found.common_dir) || !is_own(found);
             let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());
             if let Some(location) = Location::as_git_finds(&git.place.dir, git_dir).filter(is_real) {
                 add(store, &location, env)?;
@@ -81,18 +82,6 @@ fn is_ours(entry: &ConfigEntry) -> bool {
 
 fn is_blank(entry: &ConfigEntry) -> bool {
     entry.sets_hooks_path() && entry.value.is_empty()
-}
-
-/// Whether the repository is in a temp folder, or in build output, where test suites make theirs.
-fn is_scratch(location: &Location, session: &Session, env: &Environment) -> bool {
-    let temp = temp_folders(env).filter_map(|folder| folder.canonicalize().ok());
-    // Where the home or the workspace is itself in such a folder, being there says nothing.
-    let is_apart = |folder: &Path| {
-        let holds = |other: &Path| other.starts_with(folder) && location.common_dir.starts_with(other);
-        !env.home().is_some_and(holds) && !holds(&session.workspace)
-    };
-    let caches = location.top().ancestors().filter(|folder| folder.join("CACHEDIR.TAG").exists()).map(Path::to_owned);
-    temp.chain(caches).any(|folder| location.common_dir.starts_with(&folder) && is_apart(&folder))
 }
 
 /// Makes the folder of links for our hooks and these others, and returns the config file that names it.

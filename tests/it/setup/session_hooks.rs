@@ -72,10 +72,11 @@ fn hooks_come_back_where_a_client_blanks_the_setting() {
 #[test]
 fn another_real_repository_is_sealed_and_a_scratch_one_is_not() {
     let sandbox = Sandbox::new();
-    sandbox.sh("git clone -q . ../other && git clone -q . $TMPDIR/scratch").ok();
-    let script = format!("cd ../other && {COMMIT} && cd $TMPDIR/scratch && {COMMIT}");
+    sandbox.sh("git clone -q . ../other && git clone -q . $TMPDIR/old").ok();
+    let commit_in_each = format!("for dir in ../other $TMPDIR/old $TMPDIR/scratch; do (cd $dir && {COMMIT}); done");
+    let script = format!("set -e; git clone -q . $TMPDIR/scratch; {commit_in_each}");
     sandbox.agent(&["--mode", "allow-all"], &script).ok();
-    assert!(sandbox.at("../other").is_sealed());
+    assert!(sandbox.at("../other").is_sealed() && sandbox.at(sandbox.root.join("tmp/old")).is_sealed());
     assert_eq!(sandbox.sh("git -C $TMPDIR/scratch log -1 --format=%B").text(), "More");
 }
 

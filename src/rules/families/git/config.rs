@@ -8,7 +8,7 @@ use crate::rules::families::general::{CONNECT, QUERY, READ, RUN};
 use crate::rules::families::own::SWITCH_OFF;
 use crate::rules::families::secrets::{REVEAL, STORE};
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::WriteKind;
+use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::reader::Site;
 use crate::rules::table::matches;
 use crate::rules::text::{Text, listed};
@@ -86,18 +86,7 @@ impl Git<'_, '_, '_> {
         let is_husky = operands.get(1).is_some_and(|value| value.starts_with(b".husky"));
         let is_hooks = operands.first().is_some_and(|key| is_hook_key(key) || listed("core hook lanekeeper", key));
         let is_global = options.has("--global --system");
-        let redirected = self.call.reader.exported("GIT_CONFIG_GLOBAL").filter(|_| options.has("--global"));
-        let home = self.call.scope().assigned("HOME").cloned().or_else(|| self.call.reader.exported("HOME"));
-        let real_home = self.call.reader.world.variable("HOME".as_ref()).map(crate::rules::text::bytes_of);
-        let moved = home
-            .filter(|home| options.has("--global") && Some(home.as_bstr()) != real_home)
-            .map(|home| [&home[..], b"/.gitconfig"].concat());
-        match options
-            .value("-f --file")
-            .map(BString::from)
-            .or(redirected.filter(|_| self.call.scope().assigned("GIT_CONFIG_GLOBAL").is_some()))
-            .or(moved.map(BString::from))
-        {
+        match options.value("-f --file").map(BString::from).or_else(|| self.moved_config(&options)) {
             Some(file) => drop(self.call.write(&file, WriteKind::Edit)),
             None if is_global => {
                 _ = self.call.note(&GIT_GLOBAL_CONFIG, operands.first().map_or(&[], |key| key.as_bytes()))
@@ -110,8 +99,28 @@ impl Git<'_, '_, '_> {
         }
     }
 
+    /// The file that `--global` or `--system` means, if variables have moved it from the person's own.
+    fn moved_config(&self, options: &Options) -> Option<BString> {
+        let reader = &*self.call.reader;
+        let scope = ["global", "system"].into_iter().find(|scope| options.has(&format!("--{scope}")))?;
+        let variable = format!("GIT_CONFIG_{}", scope.to_uppercase());
+        if let Some(file) = reader.exported(&variable) {
+            // One that is inherited may be the person's choice.
+            let is_apart = reader.resolve(&file, Last::Follow).is_some_and(|path| reader.zone(&path) != Zone::Outside);
+            return (is_apart || file == "/dev/null" || reader.scope.assigned(&variable).is_some()).then_some(file);
+        }
+        let home = reader.scope.assigned("HOME").cloned().or_else(|| reader.exported("HOME"))?;
+        if scope == "system" || reader.resolve(&home, Last::Follow).is_some_and(|it| Some(it) == reader.world.landmarks().home) {
+            return None;
+        }
+        let usual = BString::from([&home[..], b"/.gitconfig"].concat());
+        let other = reader.exported("XDG_CONFIG_HOME").map(|folder| BString::from([&folder[..], b"/git/config"].concat()));
+        let exists = |file: &BString| reader.kind_at(file, Last::Follow).is_some();
+        Some(other.filter(|other| exists(other) && !exists(&usual)).unwrap_or(usual))
+    }
+
     pub(super) fn upkeep(&mut self, name: &str, args: &[BString]) {
-        let options = Syntax::gnu("-m= -x= --extcmd= --expire= --expire-unreachable=").parse(args);
+        let options = Syntax::gnu("-m= -t= -x= --extcmd= --expire= --expire-unreachable=").parse(args);
         let is = |pattern| matches(pattern, &options);
         let is_soon = |date: &bstr::BStr| {
             listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit))
@@ -157,6 +166,11 @@ impl Git<'_, '_, '_> {
         }
         match name {
             "remote" if std::ptr::eq(rule, &GIT_FETCH) => self.replace_refs(&options, options.operands_from(1)),
+            "remote" if is("add * *, set-url * * $ !--add !--delete") => {
+                if let (Some(top), [_, name, url, ..]) = (self.top(), &options.operands[..]) {
+                    self.note_remote(top, name, (*url).into());
+                }
+            }
             "bisect" if is("run") => self.call.run(options.after(0)),
             "difftool" => self.call.shell_all(&options.values("-x --extcmd")),
             "filter-branch" => {

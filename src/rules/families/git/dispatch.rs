@@ -125,12 +125,24 @@ impl Git<'_, '_, '_> {
     }
 
     fn create(&mut self, name: &str, args: &[BString]) {
-        let syntax = "-b= --branch= --initial-branch= -o= --origin= --depth= --filter= -c= --config= -j= --reference= --template= -u=";
+        let syntax = "-b= --branch= --initial-branch= -o= --origin= --depth= --filter= -c= --config= -j= --reference= --template= -u= \
+            --separate-git-dir= --object-format= --ref-format=";
         let options = Syntax::gnu(syntax).parse(args);
         let from_url =
             options.operand(0).map(|url| url.trim_end_with(|c| c == '/').base_name()).filter(|it| it.is_known());
-        let target = if name == "init" { options.operand(0) } else { options.operand(1).or(from_url) };
+        let named_after = from_url.map(|name| {
+            let ending = if options.has("--bare --mirror") { ".git" } else { "" };
+            BString::from([name.strip_suffix(b".git").unwrap_or(name), ending.as_bytes()].concat())
+        });
+        let given = options.operand(usize::from(name == "clone"));
+        let target = given.or(named_after.as_ref().filter(|_| name == "clone").map(|it| it.as_bstr()));
         let target = target.unwrap_or(".".into());
+        let top = self.note_repository(target, &options);
+        if let Some((top, url)) = top.zip(options.operand(0)).filter(|_| name == "clone") {
+            let folder = self.folder_from(self.call.scope().cwd.clone(), url);
+            let url = folder.map_or_else(|| url.into(), |folder| bytes_of(&folder).into());
+            self.note_remote(top, options.value("-o --origin").unwrap_or("origin".into()), url);
+        }
         if name == "init" && target == "." {
             self.hit(&GIT_CHANGE);
             return;

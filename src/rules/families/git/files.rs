@@ -259,6 +259,7 @@ impl Git<'_, '_, '_> {
                 self.hit(&GIT_CHANGE);
                 self.precaution(GitDiscard::MissingWorktrees);
             }
+            ("remove", Some(word)) if self.remove_own_worktree(word) => {}
             ("remove", Some(word)) => {
                 let path = self.call.reader.resolve(word, Last::Follow);
                 let is_scratch = self.repo.as_ref().is_some_and(|dir| self.call.reader.is_scratch(dir));
@@ -287,6 +288,9 @@ impl Git<'_, '_, '_> {
                 });
                 paths.for_each(|path| drop(self.call.write(path, WriteKind::Touch)));
                 options.value("-B").into_iter().for_each(|branch| self.overwrite_branch(branch, options.operand(2)));
+                if verb == "add" {
+                    self.note_worktree(&options);
+                }
             }
         }
     }

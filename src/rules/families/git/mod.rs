@@ -4,6 +4,7 @@ mod config;
 mod discards;
 mod dispatch;
 mod files;
+mod own;
 mod push;
 mod refs;
 mod remotes;

@@ -34,9 +34,9 @@ impl Git<'_, '_, '_> {
             .operand(0)
             .or(options.value("--repo"))
             .map_or_else(|| self.default_remote(branch.as_ref()), BString::from);
-        if self.is_scratch_remote(&remote) {
-            self.hit(&GIT_SCRATCH);
-            return;
+        if self.is_own_remote(&remote) {
+            self.call.effect(&GIT_SCRATCH);
+            return self.call.shell_all(&options.values("--receive-pack --exec"));
         }
         let mirrors = options.has("--mirror")
             || self.setting(&format!("remote.{remote}.mirror")).is_some_and(|value| value == "true");
@@ -76,7 +76,8 @@ impl Git<'_, '_, '_> {
     fn is_redirected(&self, remote: &BString) -> bool {
         let mut keys = self.call.reader.git_settings.iter().chain(&self.line.config).map(|(key, _)| key.to_lowercase());
         let section = format!("remote.{remote}.").to_lowercase();
-        keys.any(|key| key.starts_with(b"url.") || key.starts_with_str(&section))
+        keys.any(|key| key.starts_with_str(&section))
+            || self.rewrites_urls()
             || self.call.reader.earlier_effects().any(|it| it.rule.id == GIT_REMOTE_CONFIG.id)
     }
 

@@ -9,7 +9,7 @@ use super::table::*;
 use crate::rules::paths::{Last, Zone, known_part};
 use crate::rules::reader::{ProgramCall, Reader, Site};
 use crate::rules::text::{HOLE, Text, bytes_of, unknown};
-use crate::rules::{Action, BranchChange, BranchChangeKind, Effect, GitCall, GitPlace, Reach, Rule, Side, Tier};
+use crate::rules::{BranchChange, BranchChangeKind, Effect, GitCall, GitPlace, Ownership, Reach, Rule, Side, Tier};
 
 pub struct Git<'c, 'a, 'w> {
     pub call: &'c mut ProgramCall<'a, 'w>,
@@ -43,12 +43,16 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         git
     }
 
+    /// A folder in which the repository's refs and config can be looked up now.
     pub fn known_repo(&self) -> Option<PathBuf> {
-        self.repo.clone().filter(|dir| bytes_of(dir).is_known())
+        let repo = self.repo.as_ref()?;
+        let added_to = self.call.reader.new_checkout(repo).and_then(|(_, new)| new.added_to.as_ref());
+        Some(added_to.unwrap_or(repo).clone()).filter(|dir| bytes_of(dir).is_known())
     }
 
     pub fn top(&self) -> Option<PathBuf> {
-        Some(self.call.reader.world.checkout(&self.known_repo()?)?.top)
+        let on_disk = || Some(self.call.reader.world.checkout(&self.known_repo()?)?.top);
+        self.new_top().map(Path::to_owned).or_else(on_disk)
     }
 
     /// The top of the files that git works on.
@@ -68,9 +72,16 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         let earlier =
             self.call.reader.git_settings.iter().filter(|(name, _)| name.eq_ignore_ascii_case(key.as_bytes()));
         let given: Vec<_> = earlier.map(|(_, value)| value).chain(self.line.values_of(key)).cloned().collect();
+        if given.is_empty() { self.settings_on_disk(key) } else { given }
+    }
+
+    pub fn settings_on_disk(&self, key: &str) -> Vec<BString> {
         let world = self.call.reader.world;
-        match &self.repo {
-            _ if !given.is_empty() || self.call.scope().site == Site::Away => given,
+        // A repository that is still to be made has none of the config of the one around it.
+        let is_unmade = |dir: &Path| self.new_top().is_some_and(|top| dir.starts_with(top) && world.entry(top).is_none());
+        match self.known_repo().as_ref().or(self.repo.as_ref()) {
+            _ if self.call.scope().site == Site::Away => Vec::new(),
+            Some(dir) if is_unmade(dir) => world.git_config(Path::new("/"), key),
             Some(dir) => world.git_config(known_part(dir), key),
             None => world.git_config(world.cwd(), key),
         }
@@ -118,6 +129,15 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         }
     }
 
+    /// Where `core.worktree` sends git, which starts at the git folder.
+    fn configured_work_tree(&self) -> Option<PathBuf> {
+        let (reader, named) = (&*self.call.reader, self.setting("core.worktree")?);
+        let on_disk = || Some(reader.world.checkout(&self.known_repo()?)?.git_dir);
+        let git_dir = self.new_top().map(|top| top.join(".git")).or_else(on_disk)?;
+        let found = reader.resolve(bytes_of(&git_dir.join(named.as_path())), Last::Follow).filter(|_| named.is_known());
+        Some(found.unwrap_or_else(|| unknown().as_path().to_owned()))
+    }
+
     /// The rules are written for the workspace's repository. A scratch one matters less, and any other more.
     fn relocate(&mut self) {
         let effects = self.call.take_effects();
@@ -133,16 +153,21 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         }
         // Given only a git folder, git takes the folder that it runs in for the work tree.
         let GitPlace { dir, work_tree, .. } = self.line.place.clone();
-        let work_tree = work_tree.or(self.discards_files.then_some(dir)).filter(|it| Some(it) != self.repo.as_ref());
         let reader = &*self.call.reader;
-        let folders = [self.repo.as_deref()].into_iter().chain(work_tree.as_deref().map(located));
-        let lasting = folders.filter(|folder| !folder.is_some_and(|folder| reader.is_scratch(folder)));
+        let ownership = self.repo.as_ref().map_or(Ownership::Nothing, |dir| reader.ownership(dir));
+        let configured = || self.configured_work_tree().filter(|_| ownership != Ownership::Nothing);
+        let work_tree = work_tree.or_else(|| self.discards_files.then(|| configured().unwrap_or(dir)));
+        let work_tree = work_tree.filter(|it| Some(it) != self.repo.as_ref());
+        let is_own = |folder: &Path| reader.is_scratch(folder) || reader.is_own_folder(folder);
+        let other_files = work_tree.as_deref().map(located).filter(|folder| !folder.is_some_and(is_own));
+        let lasting = (ownership != Ownership::Repository).then_some(self.repo.as_deref()).into_iter().chain(other_files);
         let zones: Vec<_> = lasting.map(|folder| Some(reader.zone(folder?))).collect();
-        if zones.is_empty() {
-            let scratch = self.hit(&GIT_SCRATCH);
-            if local.iter().any(|effect| effect.actions.contains(Action::Network)) {
-                scratch.actions = scratch.actions.with(Action::Network);
-            }
+        let local = match (ownership, other_files) {
+            (Ownership::Repository, None) => return self.excuse(local),
+            (Ownership::Worktree, None) => self.excuse_in_own_worktree(local),
+            _ => local,
+        };
+        if local.is_empty() {
             return;
         }
         let is_outside = zones.contains(&Some(Zone::Outside));

@@ -13,7 +13,7 @@ rules! {
     GIT_FETCH = dev("git.fetch", "Downloads commits.")
         .does(Network)
         .examples(&["git fetch origin", "git clone https://example.com/a.git /tmp/a"]);
-    GIT_SCRATCH = dev("git.scratch", "Changes a scratch repository in a temp folder.")
+    GIT_SCRATCH = dev("git.scratch", "Changes a repository or worktree that this session made.")
         .examples(&["cd $(mktemp -d) && git init && git reset --hard"]);
     GIT_HISTORY = system("git.history", History, "Moves a branch or rewrites local history. The reflog keeps the old commits.")
         .examples(&["git rebase main", "git merge feature", "git reset --soft HEAD~1", "git pull"]);
