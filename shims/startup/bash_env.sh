@@ -8,5 +8,6 @@ if { [ -n "${LANEKEEPER_BASH_ENV-}" ]; } 2>/dev/null; then
 fi
 {
     unset _lanekeeper_theirs
-    if shopt -q login_shell; then . @STARTUP@/path.sh; fi
+    # A version manager may have put its folder ahead. A PATH with no shims was chosen so, unless a profile made it.
+    if shopt -q login_shell || [[ ${PATH-} == *:@FOLDERS@* ]]; then . @STARTUP@/path.sh; fi
 } 2>/dev/null

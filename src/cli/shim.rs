@@ -10,6 +10,7 @@ use crate::gate::{Assessment, shim};
 use crate::rules::GitCall;
 use crate::session::shim::ShimCall;
 use crate::setup::{doctor, session_env};
+use crate::shell::is_shell;
 use crate::sys::explained;
 use crate::sys::{self, Peer};
 
@@ -30,6 +31,9 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
         }
     };
 
+    if is_shell(name) {
+        session_env::for_shell(&mut peer.env);
+    }
     let words: Vec<_> = std::iter::once(name.to_owned()).chain(arguments.iter().cloned()).collect();
     let git = GitCall::from_argv(&words, &peer.env);
     if let Some(door) = shim::door(name, arguments) {

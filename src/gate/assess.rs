@@ -6,7 +6,7 @@ use super::operation::Operation;
 use super::world::{Bounds, Disk};
 use super::{in_hook, lane_stash, placement, standing};
 use crate::policy::{Case, Facts, Verdict};
-use crate::rules::Analysis;
+use crate::rules::{Action, Analysis, Step, Tier};
 use crate::snapshot::Coverage;
 use crate::store::{Session, Store};
 use crate::sys::Peer;
@@ -16,6 +16,14 @@ enum Role {
     Agent,
     /// Their session is never stored: it only carries the policy and the workspace.
     Person,
+}
+
+/// An operation, ready to be judged.
+struct Reading {
+    analysis: Analysis,
+    facts: Vec<Vec<Facts>>,
+    /// `None` until it is needed.
+    coverage: Option<Coverage>,
 }
 
 pub struct Gate {
@@ -48,15 +56,15 @@ impl Gate {
     }
 
     pub fn assess(&self, operation: &Operation<'_>, tool: Option<&str>, world: &Disk<'_>) -> Result<Assessment> {
-        let (analysis, facts) = self.analyse(operation, world)?;
-        let coverage = self.coverage(&analysis)?;
+        let Reading { analysis, facts, coverage } = self.read(operation, world)?;
+        let coverage = coverage.map_or_else(|| self.coverage(&analysis.steps), Ok)?;
         let verdict = self.judge(&Case { analysis: &analysis, facts: &facts, tool, covered: coverage.is_whole() });
         Ok(Assessment { command: operation.text(&analysis), verdict, coverage, save_failure: None, analysis, facts })
     }
 
     /// As `assess`, but it works out what would be lost only where that could change the verdict.
     pub fn verdict(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<Verdict> {
-        let (analysis, facts) = self.analyse(operation, world)?;
+        let Reading { analysis, facts, coverage } = self.read(operation, world)?;
         let judge = |covered| self.judge(&Case { analysis: &analysis, facts: &facts, tool: None, covered });
         let hoped = judge(true);
         if analysis.effects().all(|effect| effect.discards.is_empty()) {
@@ -64,22 +72,42 @@ impl Gate {
         }
         let feared = judge(false);
         let alike = (hoped.tier, hoped.decision, hoped.authorized) == (feared.tier, feared.decision, feared.authorized);
-        Ok(if alike || self.coverage(&analysis)?.is_whole() { hoped } else { feared })
+        let coverage = || coverage.map_or_else(|| self.coverage(&analysis.steps), Ok);
+        Ok(if alike || coverage()?.is_whole() { hoped } else { feared })
     }
 
-    fn analyse(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<(Analysis, Vec<Vec<Facts>>)> {
+    fn read(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<Reading> {
         let mut analysis = operation.read(world);
         in_hook::excuse_routine(&mut analysis, &self.peer);
+        let coverage = self.excuse_lossless(&mut analysis)?;
         let unreviewed = if let Operation::Unreviewed(_, why) = operation { Some(*why) } else { None };
         let facts = placement::facts(&analysis, unreviewed, &self.session, &self.store, &self.peer.env, world)?;
-        Ok((analysis, facts))
+        Ok(Reading { analysis, facts, coverage })
     }
 
-    pub(super) fn coverage(&self, analysis: &Analysis) -> Result<Coverage> {
-        let discards = || analysis.effects().flat_map(|effect| &effect.discards);
+    /// Lowers the discards that would lose nothing to tier 1. Returns the line's coverage, if that was found on the way.
+    fn excuse_lossless(&self, analysis: &mut Analysis) -> Result<Option<Coverage>> {
+        let Some(last) = analysis.last_foreseen_step() else { return Ok(None) };
+        let (start, rest) = analysis.steps.split_at_mut(last + 1);
+        let coverage = self.coverage(start)?;
+        if coverage.loses_nothing() {
+            let effects = start.iter_mut().flat_map(|step| &mut step.effects);
+            for effect in effects.filter(|effect| effect.is_dangerous_only_by_its_loss()) {
+                let subject = effect.detail.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
+                effect.detail = Some(subject + "nothing would be lost");
+                (effect.tier, effect.actions) = (Tier::Dev, effect.actions.without(Action::DestructiveShell));
+            }
+        }
+        let mut later = rest.iter().flat_map(|step| &step.effects);
+        Ok(later.all(|effect| effect.discards.is_empty() && effect.precautions.is_empty()).then_some(coverage))
+    }
+
+    fn coverage(&self, steps: &[Step]) -> Result<Coverage> {
+        let discards = || steps.iter().flat_map(Step::discards);
         let in_lanes = lane_stash::discards(discards(), &self.peer.env)?;
         let all: Vec<_> = discards().chain(&in_lanes).collect();
-        let precautions: Vec<_> = analysis.effects().flat_map(|effect| &effect.precautions).collect();
+        let precautions: Vec<_> =
+            steps.iter().flat_map(|step| &step.effects).flat_map(|effect| &effect.precautions).collect();
         Ok(Coverage::with_precautions(&all, &precautions, &self.peer.env, &self.session.policy.config.snapshots))
     }
 

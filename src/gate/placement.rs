@@ -95,7 +95,7 @@ fn from_lane(
     let is_here =
         |dir: &Path| Location::find(dir).is_some_and(|found| session.repository.as_deref() == Some(&found.common_dir));
     let local = |change: &&BranchChange| change.side == Side::Local && change.repo.as_deref().is_none_or(is_here);
-    let takes_patterns = effect.git.as_ref().is_some_and(|git| git.subcommand == "push" || git.subcommand == "fetch");
+    let takes_patterns = effect.git.as_ref().is_some_and(|git| git.picks_branches());
     for change in effect.branches.iter().filter(local) {
         match &change.name {
             Some(name) if let Some(whose) = owner(name.as_bstr(), session, lane, store, env)? => {

@@ -198,6 +198,18 @@ impl World for Disk<'_> {
         self.facts(dir).map_or_else(|| repo::global_config(key), |facts| facts.config(key))
     }
 
+    fn git_settings_in(&self, text: &BStr) -> Option<Vec<(BString, BString)>> {
+        repo::settings_in(text)
+    }
+
+    fn branches_with(&self, dir: &Path, commit: &BStr) -> Option<Vec<BString>> {
+        let facts = self.facts(dir)?;
+        let repo = facts.repo();
+        let (commit, tips) = (repo.commit_of(commit).ok()?, repo.references(&repo::RefName::new("refs/heads/")).ok()?);
+        let holding = tips.into_iter().filter(|(_, tip)| repo.is_ancestor(commit, *tip));
+        holding.map(|(name, _)| Some(name.branch()?.bytes().to_owned())).collect()
+    }
+
     fn current_branch(&self, dir: &Path) -> Option<BString> {
         Some(self.facts(dir)?.repo().current_branch().ok()??.bytes().to_owned())
     }

@@ -13,6 +13,23 @@ pub fn global_config(key: &str) -> Vec<BString> {
     gix::config::File::from_globals().ok().and_then(|config| config.strings(key)).unwrap_or_default()
 }
 
+/// The keys and values in a config file's text, in order. Includes are not followed.
+pub fn settings_in(text: &[u8]) -> Option<Vec<(BString, BString)>> {
+    let file = gix::config::File::from_bytes_no_includes(text, gix::config::file::Metadata::api(), Default::default());
+    let mut settings = Vec::new();
+    for section in file.ok()?.sections() {
+        let header = section.header();
+        let start = bstr::join(".", [header.name()].into_iter().chain(header.subsection_name()));
+        settings.extend(
+            section
+                .body()
+                .into_iter()
+                .map(|(name, value)| ([&start, &b"."[..], name.as_bytes()].concat().into(), value)),
+        );
+    }
+    Some(settings)
+}
+
 /// A value as a config file spells it, quotes included.
 pub fn config_quoted(value: impl AsRef<OsStr>) -> Vec<u8> {
     let escaped = value.as_ref().as_bytes().replace("\\", r"\\").replace("\"", "\\\"").replace("\n", r"\n");

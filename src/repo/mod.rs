@@ -52,7 +52,7 @@ pub use checkout::{Filling, WorktreeHead};
 pub use clean::Clean;
 pub use commit::{Author, Commit};
 pub use committing::Sign;
-pub use config::{config_quoted, global_config};
+pub use config::{config_quoted, global_config, settings_in};
 pub use diff::{ChangeKind, Difference};
 pub use error::{Error, Result};
 pub use facts::Facts;

@@ -62,6 +62,8 @@ pub struct Effect {
     pub branches: Vec<BranchChange>,
     /// What it throws away, where a snapshot could save it. Present at any tier: `rm file` has one.
     pub discards: Vec<Discard>,
+    /// Its discards are just what the command names: none is a guess, and nothing that runs beside it can add to them.
+    pub is_exact: bool,
     /// What it may also replace. That is saved as far as it fits, and has no say in the verdict.
     pub precautions: Vec<Discard>,
     /// The git command that causes it.
@@ -81,6 +83,7 @@ impl Effect {
             writes: Vec::new(),
             branches: Vec::new(),
             discards: Vec::new(),
+            is_exact: false,
             precautions: Vec::new(),
             git: None,
             ordinary: None,

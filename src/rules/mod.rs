@@ -5,6 +5,7 @@ mod define;
 mod discard;
 mod effect;
 mod families;
+mod foresight;
 mod git_call;
 mod options;
 mod paths;

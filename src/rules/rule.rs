@@ -176,6 +176,11 @@ impl Actions {
         Self(self.0 | 1 << action as u8)
     }
 
+    #[must_use]
+    pub const fn without(self, action: Action) -> Self {
+        Self(self.0 & !(1 << action as u8))
+    }
+
     pub const fn contains(self, action: Action) -> bool {
         self.0 & 1 << action as u8 != 0
     }

@@ -27,6 +27,10 @@ pub trait World {
     fn is_tracked(&self, path: &Path) -> bool;
     /// Each value of a key, as git in `dir` would find them.
     fn git_config(&self, dir: &Path, key: &str) -> Vec<BString>;
+    /// The keys and values in the text of a git config file. `None` if it is not valid.
+    fn git_settings_in(&self, text: &BStr) -> Option<Vec<(BString, BString)>>;
+    /// The branches whose history has this commit. `None` if that cannot be found out.
+    fn branches_with(&self, dir: &Path, commit: &BStr) -> Option<Vec<BString>>;
     fn current_branch(&self, dir: &Path) -> Option<BString>;
     fn is_revision(&self, dir: &Path, revision: &BStr) -> bool;
     fn is_ancestor(&self, dir: &Path, ancestor: &BStr, descendant: &BStr) -> bool;

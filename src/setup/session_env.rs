@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
 
 use super::git_hooks::inject;
-use super::search_path::{join, session_folders};
+use super::search_path::{join, put_shims_first, session_folders};
 use super::template::quoted;
 use super::{Result, shims, startup};
 use crate::authority::supervisor;
@@ -44,7 +44,14 @@ pub fn at_shim(store: &Store, session: &Session, git: Option<&GitCall>, env: &mu
     git.map_or(Ok(()), |git| inject::configure_for(store, session, git, env))
 }
 
-/// The arguments to start a shell with, if those given would let a session's login shell lose the shims.
+/// Puts the shims first again for a session's shell, whose caller may have put a version manager's folder ahead.
+pub fn for_shell(env: &mut Environment) {
+    if env.get(SESSION_VARIABLE).is_some() {
+        put_shims_first(env);
+    }
+}
+
+/// The arguments to start a shell with, if those given would let its start-up files displace a session's shims.
 pub fn login_command(words: &[OsString], folder: Option<&Path>, env: &Environment) -> Option<Vec<OsString>> {
     env.get(SESSION_VARIABLE)?;
     let index = startup::unreached_login_command(words)?;

@@ -21,7 +21,7 @@ pub fn install(store: &Store) -> Result<()> {
     let here = quoted(&folder);
     let folders = quoted(join(session_folders(store))?);
     write_private(&folder.join("path.sh"), &fill(PATH_SH, &[("@FOLDERS@", &folders)]))?;
-    let bash = fill(include_str!("../../shims/startup/bash_env.sh"), &[("@STARTUP@", &here)]);
+    let bash = fill(include_str!("../../shims/startup/bash_env.sh"), &[("@STARTUP@", &here), ("@FOLDERS@", &folders)]);
     write_private(&folder.join("lanekeeper.bash"), &bash)?;
     for file in [".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"] {
         let blanks = [("@STARTUP@", &*here), ("@FILE@", file.as_bytes())];
@@ -49,7 +49,7 @@ pub fn point_shells(store: &Store, env: &mut Environment) {
     }
 }
 
-/// Which word is the `-c` string, if these start a login shell that reads neither of those variables.
+/// Which word is the `-c` string, if these start a shell that reads start-up files and neither of those variables.
 pub fn unreached_login_command(words: &[OsString]) -> Option<usize> {
     let shell = words.first().filter(|shell| matches!(shell.as_bytes(), b"sh" | b"dash" | b"bash"))?;
     let mut letters = Vec::new();
@@ -70,7 +70,7 @@ pub fn unreached_login_command(words: &[OsString]) -> Option<usize> {
         index += 1 + usize::from(takes_value);
     }
     let has = |letter| letters.contains(&letter);
-    (has(b'l') && has(b'c') && (shell != "bash" || has(b'i'))).then_some(index)
+    (has(b'c') && (has(b'i') || (has(b'l') && shell != "bash"))).then_some(index)
 }
 
 pub fn with_shims_first(store: &Store, command: &OsStr) -> OsString {

@@ -48,6 +48,11 @@ impl Coverage {
         !matches!(self, Self::Uncovered(_))
     }
 
+    /// Whether all of it was looked at, and git has a copy of all but build output.
+    pub fn loses_nothing(&self) -> bool {
+        matches!(self, Self::Covered(plan) if plan.losses.lost.is_empty() && !plan.losses.may_be_more)
+    }
+
     pub fn plan(&self) -> Option<&Plan> {
         match self {
             Self::NothingAtRisk => None,

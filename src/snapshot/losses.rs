@@ -1,7 +1,8 @@
 //! What would be lost, counted and named for a reader.
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,12 @@ pub struct Losses {
     /// The same, of what was to be saved only as a precaution.
     #[serde(default, skip_serializing_if = "Names::is_empty")]
     pub skipped: Names,
+    /// An empty `lost` proves nothing: git may take a name otherwise than the scan did, or remove more of its own data.
+    #[serde(skip)]
+    pub(super) may_be_more: bool,
+    /// The conflicted files that nobody has edited. They are saved, though git can make them again.
+    #[serde(skip)]
+    pub(super) untouched_conflicts: BTreeSet<PathBuf>,
 }
 
 /// Whether a verdict counts on something being saved.

@@ -24,7 +24,7 @@ mod undo;
 pub use choose::{LONG_RUN, Place};
 pub use coverage::Coverage;
 pub use error::{Error, Result};
-pub use losses::{shown, size};
+pub use losses::{Names, shown, size};
 pub use model::{Cause, GitState, Landed, PathState, RemoteTip, Role, Snapshot, SnapshotId, Weight};
 use plan::Plan;
 pub use storage::SnapshotStore;

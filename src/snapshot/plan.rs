@@ -33,6 +33,7 @@ impl Plan {
         let mut plan = Self { bytes: 0, losses, files, drafts, weight, settings };
         for (path, item) in &plan.files {
             let kind = match item.role {
+                Role::Edited if plan.losses.untouched_conflicts.contains(path) => continue,
                 Role::Edited => LossKind::Edited,
                 Role::Untracked => LossKind::Untracked,
                 Role::Ignored => LossKind::Ignored,

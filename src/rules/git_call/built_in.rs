@@ -42,6 +42,21 @@ const BUILT_INS: [(GitBuiltIn, &str); 5] = [
     ),
 ];
 
+/// Newer commands, add-ons and rare plumbing. A git that lacks one follows an alias of that name.
+const OCCASIONAL: &str = "history replay refs repo hook for-each-repo backfill last-modified diff-pairs format-rev \
+    url-parse diagnose bugreport svn p4 cvsimport cvsexportcommit cvsserver archimport quiltimport gui citool \
+    gui--askpass gui--askyesno instaweb daemon shell http-backend imap-send send-pack http-push receive-pack \
+    fetch-pack http-fetch upload-pack upload-archive upload-archive--writer remote-ext remote-fd remote-ftp remote-ftps \
+    remote-http remote-https credential-store credential-cache credential-cache--daemon fsmonitor--daemon \
+    checkout--worker difftool--helper submodule--helper bisect--helper env--helper add--interactive web--browse \
+    sh-i18n--envsubst merge-index merge-octopus merge-one-file merge-ours merge-recursive merge-recursive-ours \
+    merge-recursive-theirs merge-resolve merge-subtree fmt-merge-msg fsck-objects init-db pack-redundant pickaxe \
+    unpack-file";
+
+pub(super) fn is_occasional(name: &[u8]) -> bool {
+    listed(OCCASIONAL, name)
+}
+
 impl GitBuiltIn {
     pub(super) fn named(name: &[u8]) -> Option<Self> {
         BUILT_INS.iter().find(|(_, names)| listed(names, name)).map(|(kind, _)| *kind)

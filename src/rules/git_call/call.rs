@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 
 use super::GitBuiltIn;
+use super::built_in::is_occasional;
 use crate::rules::GitPlace;
 use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 use crate::sys::Environment;
@@ -35,6 +36,8 @@ pub struct GitCall {
     pub config: Vec<(BString, BString)>,
     /// The text after the `!`, once the subcommand has turned out to be an alias for a shell line.
     pub shell_alias: Option<BString>,
+    /// A subcommand that not every git has, and its arguments. Where an alias has the same name, either may run.
+    pub occasional: Option<Vec<BString>>,
 }
 
 impl GitCall {
@@ -59,6 +62,7 @@ impl GitCall {
             place: GitPlace::at(cwd),
             config: Vec::new(),
             shell_alias: None,
+            occasional: None,
         };
         call.place = call.take_options(variable);
         call
@@ -98,6 +102,9 @@ impl GitCall {
             self.options.extend([word].into_iter().chain(next));
         };
         self.args = words.collect();
+        if self.occasional.is_none() && is_occasional(&self.subcommand) {
+            self.occasional = Some([std::slice::from_ref(&self.subcommand), &self.args].concat());
+        }
         let [git_dir, work_tree] = [git_dir, work_tree].map(|path| below(&dir, &path?));
         GitPlace { dir, git_dir, work_tree }
     }
@@ -105,6 +112,13 @@ impl GitCall {
     /// `None` for an alias, another program's subcommand, or no subcommand.
     pub fn built_in(&self) -> Option<GitBuiltIn> {
         GitBuiltIn::named(&self.subcommand)
+    }
+
+    /// Whether it picks the branches that it moves by itself, so that one with no name may be any.
+    pub fn picks_branches(&self) -> bool {
+        self.occasional.is_some()
+            || listed("push fetch fast-import", &self.subcommand)
+            || self.args.iter().any(|word| word == "--stdin")
     }
 
     /// The values that the line itself gives a config key.

@@ -3,6 +3,7 @@
 mod built_in;
 mod call;
 mod commit;
+mod help;
 #[cfg(test)]
 mod tests;
 

@@ -5,6 +5,7 @@ mod call;
 mod expand;
 mod forks;
 mod glob;
+mod order;
 mod redirect;
 mod scope;
 mod state;

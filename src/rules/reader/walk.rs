@@ -8,6 +8,7 @@ use std::rc::Rc;
 use bstr::{BString, ByteSlice};
 
 use super::forks::forks_without_end;
+use super::order::Order;
 use super::scope::Variable;
 use super::state::COMMAND;
 use super::{Reader, Stream};
@@ -44,14 +45,19 @@ impl Reader<'_> {
             Command::Simple(simple) => self.simple(simple, input),
             Command::Sequence(commands) => self.sequence(commands, input),
             Command::Chain(links) => self.chain(links, input),
-            Command::Pipeline(stages) => self.pipeline(stages, input),
+            Command::Pipeline(stages) => self.in_order(Order::Together, |reader| reader.pipeline(stages, input)),
             Command::Subshell(inner) => self.nested(|reader| reader.apart(|reader| reader.command(inner, input))),
-            Command::Background(inner) => self.pipeline(std::slice::from_ref(inner), input),
+            Command::Background(inner) => {
+                self.in_order(Order::Background, |reader| reader.pipeline(std::slice::from_ref(inner), input))
+            }
             Command::If { condition, then, otherwise } => {
                 self.nested(|reader| reader.conditional(condition, then, otherwise, input))
             }
-            Command::Loop(body) => self.nested(|reader| reader.repeat(body, input)),
-            Command::For { name, words, body } => self.nested(|reader| reader.for_each(name, words, body, input)),
+            Command::Loop(body) => {
+                self.in_order(Order::Repeated, |reader| reader.nested(|reader| reader.repeat(body, input)))
+            }
+            Command::For { name, words, body } => self
+                .in_order(Order::Repeated, |reader| reader.nested(|reader| reader.for_each(name, words, body, input))),
             Command::Case { subject, arms } => self.nested(|reader| reader.case(subject, arms, input)),
             Command::Function { name, body } => {
                 Rc::make_mut(&mut self.scope.functions).insert(name.clone(), body.clone());

@@ -1,6 +1,8 @@
 //! One finding, and the probe that a door answers.
 
 use std::fmt::Display;
+use std::process::Command;
+use std::time::Duration;
 
 use miette::Diagnostic;
 use serde::Serialize;
@@ -9,11 +11,21 @@ use crate::authority::grant::Door;
 use crate::names::named_enum;
 use crate::setup::usage;
 use crate::store::{Store, Timestamp};
-use crate::sys::{Environment, causes};
+use crate::sys::{Environment, causes, run_job};
 
 /// With this set, a shim or a git hook only says that it was reached, and then refuses: it is no way past them.
 pub(super) const PROBE_VARIABLE: &str = "LANEKEEPER_PROBE";
 pub const PROBE_ANSWER: &str = "lanekeeper answered the probe";
+
+pub(super) const AGENT_HOOK: &str =
+    "add the client's own hook, which sees every command: `lanekeeper init --agent CLIENT`";
+/// A profile may wait for ever on a terminal or a network.
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// All that a probe prints.
+pub(super) fn said_by(command: &mut Command) -> Option<String> {
+    run_job(command, PATIENCE).and_then(|job| job.tail(1 << 20)).ok()
+}
 
 pub fn is_probe(env: &Environment) -> bool {
     env.get(PROBE_VARIABLE).is_some()

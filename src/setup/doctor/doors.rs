@@ -2,9 +2,9 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::time::Duration;
 
-use super::{Check, PROBE_ANSWER, PROBE_VARIABLE};
+use super::check::{AGENT_HOOK, said_by};
+use super::{Check, PROBE_ANSWER, PROBE_VARIABLE, gaps};
 use crate::authority::grant::Door;
 use crate::repo::Location;
 use crate::setup::git_hooks::scripts::{self, Scripts, State};
@@ -14,9 +14,6 @@ use crate::store::{Session, Store};
 use crate::sys::{self, Environment};
 
 const INIT: &str = "run `lanekeeper init`";
-const AGENT_HOOK: &str = "add the client's own hook, which sees every command: `lanekeeper init --agent CLIENT`";
-/// A profile may wait for ever on a terminal or a network.
-const PATIENCE: Duration = Duration::from_secs(30);
 
 pub fn shims(store: &Store, env: &Environment) -> Vec<Check> {
     let names = shims::names(store);
@@ -66,10 +63,8 @@ pub fn shims(store: &Store, env: &Environment) -> Vec<Check> {
             Check::ok(&name, "the shims stay first in a session")
         });
     }
-    if is_own_path && names.contains("git") && !reaches(env, "/bin/sh".as_ref(), "-c", "git") {
-        let fix = "move `lanekeeper shell-init` to the end of your shell's start-up file";
-        checks.push(Check::warning("path", "the shims are on your PATH, but another git comes first", fix));
-    }
+    checks.extend(is_own_path.then(|| gaps::overtaken(&names, env)).flatten());
+    checks.extend(gaps::unshimmed(&names, &inside));
     checks.extend(coverage(store));
     checks
 }
@@ -156,6 +151,5 @@ fn hook_answers(hook: &Path, location: &Location, env: &Environment) -> bool {
 }
 
 fn answers(command: &mut Command) -> bool {
-    let said = sys::run_job(command, PATIENCE).and_then(|job| job.tail(1 << 20));
-    said.is_ok_and(|said| said.contains(PROBE_ANSWER))
+    said_by(command).is_some_and(|said| said.contains(PROBE_ANSWER))
 }

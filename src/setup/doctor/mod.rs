@@ -2,6 +2,7 @@
 
 mod check;
 mod doors;
+mod gaps;
 mod health;
 
 use check::PROBE_VARIABLE;

@@ -170,7 +170,10 @@ impl GitDraft {
             .chain([RefName::stash(), RefName::latest_point()])
             .collect();
         let repo = self.checkout.repo();
-        let staying = repo.sound_references(&[RefName::root()])?.into_iter().filter(|(name, _)| !going.contains(name));
+        let all = repo.sound_references(&[RefName::root()])?;
+        // A symbolic ref, or a name in another case, takes along a ref that seems to stay.
+        losses.may_be_more |= refs.iter().any(|it| !all.contains_key(&it.name));
+        let staying = all.into_iter().filter(|(name, _)| !going.contains(name));
         range.hidden.extend(staying.map(|(_, target)| target));
         for commit in repo.commits_in(&range)? {
             losses.add(LossKind::Commit, format_args!("{} {}", commit.short(), repo.subject_of(commit)?));

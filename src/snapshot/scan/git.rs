@@ -26,6 +26,7 @@ impl LossScanner<'_> {
         let dir = resolve(&place.dir);
         let is_there = look(&dir)?.is_some();
         let Some(location) = Location::as_git_uses(&dir, place.git_dir.as_deref(), place.work_tree.as_deref()) else {
+            self.losses.may_be_more = true;
             let files = place.work_tree.as_ref().unwrap_or(&dir);
             let has_files =
                 || fs::read_dir(files).map_or_else(|error| !is_absent(&error), |mut all| all.next().is_some());
@@ -36,6 +37,7 @@ impl LossScanner<'_> {
         // From outside its files, git works at their top.
         let dir = if dir.starts_with(location.top()) { dir } else { location.top().to_owned() };
         let checkout = self.open(location)?;
+        self.losses.may_be_more |= !is_there || !names_what_is_there(&checkout, &dir, what)?;
         match what {
             GitDiscard::Edits { pathspecs, source } => {
                 self.edits(&checkout, paths(&dir, pathspecs), source.as_ref().map(|source| source.as_bstr())).map(drop)
@@ -99,6 +101,8 @@ impl LossScanner<'_> {
             if source.is_some() || !matches!(change.staged, Staged::Entry(_)) {
                 self.draft(checkout).staged(name.as_bstr(), change)?;
             }
+            self.losses.may_be_more |= is_submodule;
+            self.note_untouched_conflict(checkout, name.as_bstr(), change, source.is_some());
             if let Some(inner) = Location::at(&path).filter(|_| is_submodule) {
                 let inner = self.open(inner)?;
                 self.edits(&inner, Paths::All, Some("HEAD".into()))?;
@@ -198,6 +202,29 @@ impl LossScanner<'_> {
         let rest = untouched(repo, repo.head()?, None, paths, &changes)?;
         rest.iter().try_for_each(|(name, change)| self.committed(checkout, name.as_bstr(), change))
     }
+}
+
+/// Whether the scan finds each thing that a discard names. If not, git may still find something by that name.
+fn names_what_is_there(checkout: &ScannedCheckout, dir: &Path, what: &GitDiscard) -> Result<bool> {
+    let repo = checkout.repo();
+    let has_files = |pathspecs: &[BString], source: Option<ObjectId>| -> Result<bool> {
+        let paths = paths(dir, pathspecs);
+        Ok(pathspecs.is_empty()
+            || !repo.entries(checkout.index()?, paths, |_| true)?.is_empty()
+            || !repo.differences(None, source, paths)?.is_empty())
+    };
+    Ok(match what {
+        GitDiscard::Edits { pathspecs, source: Some(source) } => {
+            let source = checked_out(repo, source.as_bstr())?;
+            source.is_some() && has_files(pathspecs, source)?
+        }
+        GitDiscard::Edits { pathspecs, source: None } | GitDiscard::Removal(pathspecs) => has_files(pathspecs, None)?,
+        GitDiscard::Ref { name, to } => {
+            let to = to.as_ref().map(|to| repo.resolve(to.as_bstr())).transpose()?;
+            repo.target_of(&RefName::new(name))?.is_some() && to != Some(None)
+        }
+        _ => true,
+    })
 }
 
 /// No pathspecs stand for the whole checkout.

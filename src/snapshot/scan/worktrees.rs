@@ -13,16 +13,22 @@ use crate::snapshot::Result;
 impl LossScanner<'_> {
     /// A linked worktree goes with its own git folder, which holds its HEAD and its index.
     pub(super) fn worktree(&mut self, path: &Path) -> Result<()> {
-        let Some(location) = Location::at(path) else { return self.removed(path) };
-        if location.git_dir == location.common_dir {
+        let Some(location) = Location::at(path).filter(|it| it.git_dir != it.common_dir) else {
+            // git also takes the end of a worktree's path for its name.
+            self.losses.may_be_more = true;
             return self.removed(path);
-        }
+        };
+        // Its git folder holds its submodules' commits, and what an unfinished operation has set aside.
+        let submodules = location.git_dir.join("modules");
+        self.losses.may_be_more |= location.operation_paths().chain([submodules]).any(|path| path.exists());
         self.doomed.insert(location.git_dir.clone());
         self.removed(path)?;
         self.removed(&location.git_dir)?;
         let checkout = self.open(location)?;
+        let changes = checkout.changes(Paths::All)?;
+        self.losses.may_be_more |= !changes.is_empty();
         let draft = self.draft(&checkout);
-        for (name, change) in checkout.changes(Paths::All)? {
+        for (name, change) in changes {
             draft.staged(name.as_bstr(), &change)?;
         }
         draft.leaves(head_of(checkout.repo())?, None);

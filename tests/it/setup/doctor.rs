@@ -90,3 +90,16 @@ fn a_broken_config_store_or_journal_is_named_with_its_fix() {
     sandbox.at(sandbox.state()).sh("rm sessions/0123.json && mv journal journal.old").ok();
     sandbox.lk(&["doctor"]).ok();
 }
+
+#[test]
+fn the_gaps_that_a_version_manager_leaves_are_named() {
+    let sandbox = Sandbox::new();
+    sandbox.stub("npm", "true").script("../manager/npm", "true").script("../manager/pulumi", "true");
+    sandbox.lk(&["init"]).ok();
+    assert!(!sandbox.agent(&[], "lanekeeper doctor").ok().stdout.contains("manager"));
+    sandbox.agent(&[], "PATH=~/manager:$PATH; lanekeeper doctor").ok().says("manager/npm").says("start a new shell");
+    sandbox.write("../.bash_profile", "PATH=~/manager:$PATH\n");
+    let check = sandbox.examined("login-path");
+    let detail = check["detail"].as_str().unwrap();
+    assert!(check["status"] == "warning" && detail.contains("manager/pulumi") && !detail.contains("npm"), "{check}");
+}

@@ -53,7 +53,7 @@ impl Sandbox {
     }
 
     /// With a link to an outside program on `PATH`, from the test tools or the machine. Says so if there is none.
-    fn with_program(self, name: &str) -> Option<Self> {
+    pub fn with_program(self, name: &str) -> Option<Self> {
         let tool = std::env::var_os("LANEKEEPER_TEST_TOOLS").map(|tools| Path::new(&tools).join("bin").join(name));
         let on_path = || Output::of(self.command("/bin/sh").args(["-c", "command -v \"$0\"", name])).code == Some(0);
         match tool.and_then(|tool| tool.canonicalize().ok()) {

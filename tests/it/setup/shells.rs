@@ -87,3 +87,15 @@ fn a_new_shell_leaves_a_running_sessions_shims_alone() {
     sandbox.lk(&["shell-init", "bash"]).ok();
     assert!(!sandbox.state().join("shims/just").exists());
 }
+
+#[test]
+fn each_new_shell_puts_the_shims_ahead_of_a_version_manager() {
+    let sandbox = Sandbox::new();
+    sandbox.stub("npm", "echo system").script("../manager/npm", "echo chosen \"$@\"");
+    sandbox.write("../.bashrc", "PATH=~/manager:$PATH\n").write("../job", "npm $JOB\n");
+    for shell in ["sh -c '. ~/job'", "sh ~/job", "bash ~/job", "/bin/bash -c '. ~/job'", "bash -ic '. ~/job'"] {
+        let run = |job| sandbox.agent(&[], &format!("PATH=~/manager:$PATH; JOB={job} {shell}"));
+        assert_eq!(last_line(run("--version")), "chosen --version", "{shell}");
+        assert!(!run("publish").exits(126).stdout.contains("chosen"), "{shell}");
+    }
+}

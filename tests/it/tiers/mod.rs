@@ -5,7 +5,9 @@ mod catalog;
 mod git;
 mod labelled;
 mod limits;
+mod lossless;
 mod places;
+mod plumbing;
 mod sessions;
 
 use serde_json::Value;

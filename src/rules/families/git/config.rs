@@ -24,6 +24,11 @@ fn is_hook_key(key: &[u8]) -> bool {
     key == b"core.hookspath" || key.starts_with(b"hook.") || key.starts_with(b"lanekeeper.")
 }
 
+/// Whether a grace period is too short to find lost work in.
+pub fn is_soon(date: &bstr::BStr) -> bool {
+    listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit))
+}
+
 impl Git<'_, '_, '_> {
     /// Pagers, editors and the like that the line itself sets.
     pub(super) fn run_configured_commands(&mut self) {
@@ -113,9 +118,6 @@ impl Git<'_, '_, '_> {
     pub(super) fn upkeep(&mut self, name: &str, args: &[BString]) {
         let options = Syntax::gnu("-m= -x= --extcmd= --expire= --expire-unreachable=").parse(args);
         let is = |pattern| matches(pattern, &options);
-        let is_soon = |date: &bstr::BStr| {
-            listed("now all 0", date) || ["second", "minute", "hour"].iter().any(|unit| date.contains_str(unit))
-        };
         let prunes_now = self
             .line
             .config

@@ -6,6 +6,12 @@ use super::run::{Git, is_one_ref};
 use crate::rules::text::{Text, listed, owned};
 use crate::rules::{CleanDepth, Discard, GitDiscard, GitPlace, Ignored, Overlooked, Rule};
 
+/// With one of these, git looks at other files or refs than a scan does.
+const REDIRECTING_VARIABLES: &str = "GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_NAMESPACE \
+    GIT_LITERAL_PATHSPECS GIT_GLOB_PATHSPECS GIT_NOGLOB_PATHSPECS GIT_ICASE_PATHSPECS";
+const CONFIG_VARIABLES: &str =
+    "HOME XDG_CONFIG_HOME GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS";
+
 pub fn all_edits(source: Option<&BStr>) -> GitDiscard {
     GitDiscard::Edits { pathspecs: Vec::new(), source: Some(source.unwrap_or("HEAD".into()).into()) }
 }
@@ -21,6 +27,7 @@ impl Git<'_, '_, '_> {
         let are_known = |words: &[BString]| words.iter().all(|word| word.is_known());
         self.discards_files |= matches!(what, Edits { .. } | Removal(_) | IgnoredInTheWay(_) | Untracked { .. });
         self.discards_files |= matches!(what, SubmoduleFolders(_) | SubmoduleEdits(_));
+        let given = what.clone();
         let what = match what {
             // The revision's files would also replace untracked ones.
             Edits { pathspecs, source: Some(source) } if !self.is_settled(&source) => {
@@ -54,7 +61,25 @@ impl Git<'_, '_, '_> {
             StashEntry(entry) if !entry.is_known() => AllStashes,
             known => known,
         };
+        let is_first = self.hit(rule).discards.is_empty();
+        let is_exact = (is_first || self.hit(rule).is_exact) && what == given && self.is_spelled_out();
         self.list(rule, self.known_place().map(|place| Discard::Git { place, what }));
+        self.hit(rule).is_exact = is_exact;
+    }
+
+    /// Whether every word is known, and git will see the repository as plain git does.
+    fn is_spelled_out(&self) -> bool {
+        let is_cosmetic = |key: &BString| {
+            let key = key.to_ascii_lowercase();
+            let section = key.split(|byte| *byte == b'.').next().unwrap_or_default();
+            listed("color advice user pager", section) || listed("core.pager core.editor core.quotepath", &key)
+        };
+        self.line.options.iter().chain(&self.line.args).all(|word| word.is_known())
+            && self.line.config.iter().all(|(key, _)| is_cosmetic(key))
+            && !self.matches_otherwise()
+            && !self.discards_unknown
+            && REDIRECTING_VARIABLES.split(' ').all(|name| self.call.reader.exported(name).is_none())
+            && CONFIG_VARIABLES.split(' ').all(|name| self.call.scope().assigned(name).is_none())
     }
 
     /// As `discard`, for what must not stop the command. It follows the command's effect.
@@ -85,7 +110,9 @@ impl Git<'_, '_, '_> {
     /// `None` is a discard that cannot be named.
     pub(super) fn list(&mut self, rule: &'static Rule, discard: Option<Discard>) {
         self.discards_unknown |= discard.is_none();
-        self.hit(rule).discards.extend(discard);
+        let effect = self.hit(rule);
+        effect.discards.extend(discard);
+        effect.is_exact = false;
     }
 
     /// Whether this call's own options change which files a pathspec or an ignore rule takes.

@@ -29,8 +29,10 @@ impl Git<'_, '_, '_> {
     fn dispatch(&mut self) {
         let line = self.line.clone();
         let (name, args) = (line.subcommand.text(), &line.args_spelled_out()[..]);
-        let asks_help = args.first().is_some_and(|first| first == "--help" || first == "-h");
-        if line.subcommand.is_empty() || (asks_help && line.shell_alias.is_none()) {
+        if let Some((name, args)) = line.occasional.as_ref().and_then(|words| words.split_first()) {
+            self.occasional(name.text(), args);
+        }
+        if line.subcommand.is_empty() || line.asks_help() {
             return;
         }
         if !line.subcommand.is_known() {
@@ -40,6 +42,7 @@ impl Git<'_, '_, '_> {
         let Some(built_in) = line.built_in() else {
             return match &line.shell_alias {
                 Some(text) => self.shell_alias(text, args),
+                None if line.occasional.as_ref().is_some_and(|words| words[0] == name) => {}
                 None => self.call.hit(&RUN),
             };
         };
@@ -48,6 +51,7 @@ impl Git<'_, '_, '_> {
         }
         match name {
             _ if built_in == GitBuiltIn::Reads => self.report(name, args),
+            "fast-import" => self.fast_import(args),
             _ if built_in == GitBuiltIn::Adds => self.add_to(name, args),
             "commit" => self.commit(),
             "push" => self.push(args),
@@ -66,6 +70,8 @@ impl Git<'_, '_, '_> {
             "update-ref" | "symbolic-ref" => self.plumb_ref(name, args),
             "merge" | "rebase" | "pull" | "cherry-pick" | "revert" | "am" => self.integrate(name, args),
             "config" => self.config(args),
+            "reflog" if args.first().is_some_and(|verb| verb == "write") => _ = self.hit(&GIT_HISTORY),
+            "repack" => self.repack(args),
             _ => self.upkeep(name, args),
         }
     }
@@ -77,7 +83,7 @@ impl Git<'_, '_, '_> {
         });
     }
 
-    fn report(&mut self, name: &str, args: &[BString]) {
+    pub(super) fn report(&mut self, name: &str, args: &[BString]) {
         let options =
             Syntax::exact(if name == "archive" { "-o= --output=" } else { "--output= -O? -S= -G= --grep= -e=" })
                 .parse(args);
@@ -106,7 +112,7 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    fn add_to(&mut self, name: &str, args: &[BString]) {
+    pub(super) fn add_to(&mut self, name: &str, args: &[BString]) {
         let options =
             Syntax::gnu("-o= --output-directory= -L= --marker-size= --directory= --exclude= --include= --whitespace=")
                 .parse(args);
@@ -124,7 +130,7 @@ impl Git<'_, '_, '_> {
         }
     }
 
-    fn create(&mut self, name: &str, args: &[BString]) {
+    pub(super) fn create(&mut self, name: &str, args: &[BString]) {
         let syntax = "-b= --branch= --initial-branch= -o= --origin= --depth= --filter= -c= --config= -j= --reference= --template= -u=";
         let options = Syntax::gnu(syntax).parse(args);
         let from_url =

@@ -208,7 +208,10 @@ impl Git<'_, '_, '_> {
         match name {
             _ if options.has("--dry-run") || (options.has("-n") && name != "checkout-index") => {}
             "read-tree" if options.has("--reset") && options.has("-u") => {
-                self.discard(&GIT_RESET_HARD, all_edits(options.operand(0)))
+                // Several trees are merged, which may put a file anywhere.
+                let merged = unknown();
+                let tree = if options.operands.len() > 1 { Some(merged.as_bstr()) } else { options.operand(0) };
+                self.discard(&GIT_RESET_HARD, all_edits(tree))
             }
             "rm" if options.has("-f --force") && !options.has("--cached") => {
                 self.discard(&GIT_DISCARD_EDITS, GitDiscard::Removal(owned(&options.operands)));
@@ -231,7 +234,7 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn stash(&mut self, args: &[BString]) {
-        let options = Syntax::gnu("-m= --message=").parse(args);
+        let options = Syntax::gnu("-m= --message= --to-ref=").parse(args);
         match if options.dashes == Some(0) { "" } else { options.word(0) } {
             "list" | "show" => {}
             "clear" => self.discard(&GIT_DROP_STASH, GitDiscard::AllStashes),
@@ -241,6 +244,9 @@ impl Git<'_, '_, '_> {
                     number => format!("stash@{{{}}}", number.unwrap_or("0".into())).into(),
                 };
                 self.discard(&GIT_DROP_STASH, GitDiscard::StashEntry(entry));
+            }
+            "export" if let Some(name) = options.value("--to-ref") => {
+                self.plumb_ref("update-ref", &[name.into(), unknown()])
             }
             "" | "push" | "save" => {
                 self.hit(&GIT_CHANGE);

@@ -4,9 +4,12 @@ mod config;
 mod discards;
 mod dispatch;
 mod files;
+mod includes;
+mod occasional;
 mod push;
 mod refs;
 mod remotes;
+mod rewrites;
 mod run;
 pub mod table;
 

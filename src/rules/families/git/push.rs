@@ -10,7 +10,7 @@ use crate::rules::options::{Options, Syntax};
 use crate::rules::text::{Text, listed, owned, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Lease, OrdinaryWork, Rule, Side};
 
-const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
+pub const EVERY_BRANCH: &str = "refs/heads/*:refs/heads/*";
 
 struct Remote {
     /// Its name or URL.

@@ -90,7 +90,11 @@ impl Git<'_, '_, '_> {
             let rule = if is_forced && !is_remote { &GIT_DELETE_REF } else { &GIT_CHANGE };
             self.hit(rule);
             for name in options.operands.iter().filter(|_| !is_remote) {
-                self.moves(rule, Some(name), Delete);
+                // Unforced, git loses no commit and refuses the current branch, which `git branch` lists after a `*`.
+                let is_named = name.is_known() && *name != "*";
+                if is_forced || (is_named && self.current_branch().is_none_or(|current| current != *name)) {
+                    self.moves(rule, Some(name), Delete);
+                }
                 self.call.note(rule, name);
                 if is_forced {
                     self.discard(rule, GitDiscard::Ref { name: full_name("refs/heads/", name), to: None });
@@ -155,11 +159,12 @@ impl Git<'_, '_, '_> {
     }
 
     pub(super) fn plumb_ref(&mut self, command: &str, args: &[BString]) {
-        let options = Syntax::gnu("-m=").parse(args);
-        let deletes = options.has("-d --delete");
+        let options = Syntax::gnu("-m= --message=").parse(args);
+        let is_null = |id: &BStr| id.len() >= 40 && id.iter().all(|digit| *digit == b'0');
+        let deletes = options.has("-d --delete") || options.operand(1).is_some_and(is_null);
         let Some(name) = options.operand(0) else {
             if options.has("--stdin") {
-                self.hit(&GIT_DELETE_REF);
+                self.overwrite_any_ref();
             }
             return;
         };
@@ -167,9 +172,11 @@ impl Git<'_, '_, '_> {
         let branch =
             name.strip_prefix(b"refs/heads/").map(BStr::new).or(current.as_ref().map(|branch| branch.as_bstr()));
         match branch {
-            _ if command == "symbolic-ref" => {
-                _ = (deletes || options.operands.len() > 1).then(|| self.hit(&GIT_HISTORY))
+            _ if command == "symbolic-ref" && !deletes && options.operands.len() < 2 => {}
+            Some(branch) if command == "symbolic-ref" && name != "HEAD" && !deletes => {
+                self.overwrite_branch(branch, options.operand(1))
             }
+            _ if command == "symbolic-ref" => _ = self.hit(&GIT_HISTORY),
             _ if deletes => {
                 self.discard(&GIT_DELETE_REF, GitDiscard::Ref { name: name.into(), to: None });
                 self.call.note(&GIT_DELETE_REF, name);

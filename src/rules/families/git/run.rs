@@ -37,6 +37,7 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         reader.scope.cwd = located(&line.place.dir).map(Path::to_owned);
         let repo = repository_folder(&line.place, reader).map(Path::to_owned);
         let mut git = Self { call, line: Arc::new(line), repo, discards_files: false, discards_unknown: false };
+        git.read_includes();
         if git.line.built_in().is_none() {
             git.line = Arc::new(GitCall::clone(&git.line).with_aliases_expanded(|key| git.setting(key)));
         }
