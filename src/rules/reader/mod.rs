@@ -6,6 +6,7 @@ mod expand;
 mod forks;
 mod glob;
 mod pid_files;
+mod order;
 mod redirect;
 mod scope;
 mod state;

@@ -5,9 +5,12 @@ mod discards;
 mod dispatch;
 mod files;
 mod own;
+mod includes;
+mod occasional;
 mod push;
 mod refs;
 mod remotes;
+mod rewrites;
 mod run;
 pub mod table;
 
