@@ -28,3 +28,7 @@ pub enum Limit {
 }
 
 pub(super) type Result<T> = std::result::Result<T, Error>;
+
+pub(super) fn require(is_valid: bool) -> Result<()> {
+    if is_valid { Ok(()) } else { Err(Error::Syntax) }
+}

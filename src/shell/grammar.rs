@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use bstr::BString;
 
-use super::error::Result;
+use super::error::{Result, require};
 use super::names::is_name_byte;
 use super::scanner::{Dialect, Scanner};
 use super::{Command, Connector, Error, Limit, MAX_LENGTH, Script, Simple, Word};
@@ -84,13 +84,13 @@ impl Scanner<'_> {
         Ok(commands)
     }
 
-    fn body_until(&mut self, closer: &str) -> Result<Vec<Command>> {
+    pub(super) fn body_until(&mut self, closer: &str) -> Result<Vec<Command>> {
         let commands = self.body()?;
         require(self.eat_word(closer))?;
         Ok(commands)
     }
 
-    fn chain(&mut self) -> Result<Command> {
+    pub(super) fn chain(&mut self) -> Result<Command> {
         let mut links = vec![(Connector::And, self.pipeline()?)];
         while let Some(operator) = self.eat_any(&["&&", "||"]) {
             self.skip_lines()?;
@@ -193,7 +193,7 @@ impl Scanner<'_> {
         }
     }
 
-    fn eat_empty_brackets(&mut self) -> bool {
+    pub(super) fn eat_empty_brackets(&mut self) -> bool {
         let start = self.at;
         let found = ["(", ")"].iter().all(|bracket| {
             self.skip_blanks();
@@ -203,7 +203,7 @@ impl Scanner<'_> {
         found
     }
 
-    fn function(&mut self, name: BString) -> Result<Command> {
+    pub(super) fn function(&mut self, name: BString) -> Result<Command> {
         self.skip_lines()?;
         let body = match self.compound()? {
             None if self.is_zsh() => self.nested(Self::simple)?,
@@ -267,7 +267,7 @@ impl Scanner<'_> {
     }
 
     /// What follows `if` or `elif`.
-    fn conditional(&mut self) -> Result<Command> {
+    pub(super) fn conditional(&mut self) -> Result<Command> {
         let condition = sequence(self.body()?);
         if !self.eat_word("then") {
             return self.short_conditional(condition);
@@ -310,7 +310,7 @@ impl Scanner<'_> {
         Ok(Command::For { name, words, body: self.loop_body()?.into() })
     }
 
-    fn loop_body(&mut self) -> Result<Command> {
+    pub(super) fn loop_body(&mut self) -> Result<Command> {
         self.skip_blanks();
         self.eat(";");
         self.skip_lines()?;
@@ -349,100 +349,9 @@ impl Scanner<'_> {
         }
     }
 
-    fn bare_word(&mut self) -> Result<BString> {
+    pub(super) fn bare_word(&mut self) -> Result<BString> {
         Ok(self.required_word()?.as_bare().ok_or(Error::Syntax)?.into())
     }
-}
-
-/// The commands that only zsh has.
-impl Scanner<'_> {
-    fn zsh_command(&mut self) -> Result<Option<Command>> {
-        if !self.is_zsh() {
-            return Ok(None);
-        }
-        let start = self.at;
-        if self.eat_word("repeat") {
-            let words = vec![self.required_word()?];
-            return Ok(Some(Command::For { name: "_".into(), words, body: self.nested(Self::loop_body)?.into() }));
-        }
-        if self.eat_word("foreach") {
-            let (name, words) = (self.bare_word()?, self.bracketed_list()?.ok_or(Error::Syntax)?);
-            self.eat(";");
-            let body = self.nested(|scanner| scanner.body_until("end"))?;
-            return Ok(Some(Command::For { name, words, body: sequence(body).into() }));
-        }
-        if self.eat_empty_brackets() || self.eat_word("function") {
-            self.skip_blanks();
-            if self.is_at_word("{") {
-                // A function with no name is called at once, with the words after it.
-                let name = b"(anonymous)";
-                let definition = self.function(name.into())?;
-                let words = [vec![Word::bare(name)], self.words()?].concat();
-                let call = Simple { words, redirects: self.redirects()?, negated: false };
-                return Ok(Some(Command::Sequence(vec![definition, Command::Simple(call)])));
-            }
-        }
-        self.at = start;
-        Ok(None)
-    }
-
-    /// What follows the first name in `for x (a b)` and `for key value in …`.
-    fn zsh_for(&mut self, name: &BString) -> Result<Option<Command>> {
-        if !self.is_zsh() {
-            return Ok(None);
-        }
-        let mut more_names = Vec::new();
-        self.skip_blanks();
-        while self.peek().is_some_and(is_name_byte) && !self.is_at_word("in") && !self.is_at_word("do") {
-            require(more_names.len() < 8)?;
-            more_names.push(self.bare_word()?);
-            self.skip_blanks();
-        }
-        let words = match self.bracketed_list()? {
-            Some(words) => words,
-            None if self.eat_word("in") => self.words()?,
-            None => return require(more_names.is_empty()).map(|()| None),
-        };
-        // The names share the words, so any of them may get any word.
-        let each = |body: Command, name| Command::For { name, words: words.clone(), body: body.into() };
-        Ok(Some(each(more_names.into_iter().fold(self.loop_body()?, each), name.clone())))
-    }
-
-    fn bracketed_list(&mut self) -> Result<Option<Vec<Word>>> {
-        self.skip_blanks();
-        (self.peek() == Some(b'(')).then(|| self.items()).transpose()
-    }
-
-    /// A body without `do` or `then`.
-    fn short_body(&mut self) -> Result<Command> {
-        require(self.is_zsh())?;
-        self.chain()
-    }
-
-    /// What follows the condition in `if [[ a ]] { b } else { c }`.
-    fn short_conditional(&mut self, condition: Command) -> Result<Command> {
-        let then = self.short_body()?;
-        let otherwise = match () {
-            () if self.eat_word("elif") => self.nested(Self::conditional)?,
-            () if self.eat_word("else") => self.loop_body()?,
-            () => Command::Sequence(Vec::new()),
-        };
-        Ok(Command::If { condition: condition.into(), then: then.into(), otherwise: otherwise.into() })
-    }
-
-    fn always_block(&mut self) -> Result<Option<Command>> {
-        self.skip_blanks();
-        (self.is_zsh() && self.eat_word("always")).then(|| self.nested(Self::loop_body)).transpose()
-    }
-
-    /// zsh needs no `;` before the `}` of a group.
-    fn is_at_lone_brace(&self) -> bool {
-        matches!(self.dialect, Dialect::Zsh { from } if self.at >= from) && self.is_at_word("}")
-    }
-}
-
-fn require(is_valid: bool) -> Result<()> {
-    if is_valid { Ok(()) } else { Err(Error::Syntax) }
 }
 
 fn sequence(mut commands: Vec<Command>) -> Command {

@@ -12,7 +12,8 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 mod words;
-mod zsh;
+mod zsh_commands;
+mod zsh_patterns;
 
 pub use error::{Error, Limit, MAX_DEPTH, MAX_LENGTH, MAX_WORDS};
 pub use escapes::unescape;

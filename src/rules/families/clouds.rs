@@ -1,7 +1,8 @@
 //! AWS, Google Cloud and Azure, and the tools that copy to their storage.
 
-use bstr::BStr;
+use bstr::{BStr, ByteSlice};
 
+use super::databases::run_if_destructive;
 use super::general::{QUERY, READ, SEND};
 use super::network;
 use super::secrets::REVEAL;
@@ -29,8 +30,14 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    code("aws", |call| with_storage(call, &AWS, "s3 cp|sync|mv", 2)),
-    code("gcloud", |call| with_storage(call, &GCLOUD, "storage cp|rsync|mv", 2)),
+    code("aws", |call| {
+        with_storage(call, &AWS, "s3 cp|sync|mv", 2);
+        judge_payloads(call);
+    }),
+    code("gcloud", |call| {
+        with_storage(call, &GCLOUD, "storage cp|rsync|mv", 2);
+        judge_payloads(call);
+    }),
     code("gsutil s3cmd rclone azcopy", |call| {
         with_storage(call, &STORAGE, "cp|copy|copyto|sync|rsync|mv|move|get|put", 1)
     }),
@@ -44,12 +51,9 @@ pub static PROGRAMS: &[Program] = &[
         ("$, version", &READ),
         ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
         ("keyvault secret show|download, account get-access-token, ** keys list, ** credential show, ** show-connection-string", &REVEAL),
-        ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
+        ("** delete|delete-*|purge|remove|destroy, deployment ** create Complete|complete", &CLOUD_DELETE),
     ]),
     table("aws-nuke cloud-nuke", Syntax::PLAIN, &CLOUD_DELETE).dry_run("--dry-run").rows(&[("version|inspect-*", &QUERY)]),
-    table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE)
-        .dry_run("-n|--dry-run")
-        .rows(&[("snapshots|list|ls|info|check|stats|diff", &QUERY), ("forget|prune|delete|repo-delete, key remove", &CLOUD_DELETE)]),
 ];
 
 const AWS_SYNTAX: Syntax = Syntax::exact(
@@ -62,7 +66,7 @@ static AWS: Table = Table::new(AWS_SYNTAX, &CLOUD_CHANGE).dry_run("--dryrun|--dr
     ("* deploy|update-function-code|update-service", &DEPLOY),
     ("* get-secret-value, ssm get-parameter* --with-decryption, configure export-credentials, configure get *secret_access_key", &REVEAL),
     ("* batch-get-secret-value|get-session-token|get-authorization-token, iam create-access-key, kms decrypt", &REVEAL),
-    ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion|close-account|disable-key|stop-logging|remove-account-from-organization, s3 sync --delete", &CLOUD_DELETE),
+    ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|admin-delete-*|release-address|schedule-key-deletion|close-account|disable-key|stop-logging|remove-account-from-organization, s3 sync --delete", &CLOUD_DELETE),
 ]);
 
 static GCLOUD: Table =
@@ -73,8 +77,8 @@ static GCLOUD: Table =
             ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
             ("** deploy", &DEPLOY),
             ("secrets versions access, auth ** print-*", &REVEAL),
-            ("** delete|destroy|rm, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
-            ("** create|update|set|add-*|remove-*|start|stop|reset|ssh", &CLOUD_CHANGE),
+            ("** delete|bulk-delete|destroy|rm, sql backups restore, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
+            ("** create|update|set|add-*|remove-*|start|stop|suspend|reset|disable|ssh", &CLOUD_CHANGE),
         ]);
 
 static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --include="), &CLOUD_CHANGE)
@@ -103,6 +107,15 @@ fn with_storage(call: &mut ProgramCall, table: &Table, copies: &str, first: usiz
     }
     if let Some(text) = options.value("--command") {
         call.shell_with(text, |scope| scope.enter_remote());
+    }
+}
+
+/// The deletes that stand in an option's value: SQL, and a batch of changes to a DNS zone.
+fn judge_payloads(call: &mut ProgramCall) {
+    let options = call.options(Syntax::exact("--sql= --ddl= --query-string= --statement= --change-batch="));
+    options.values("--sql --ddl --query-string --statement").iter().for_each(|text| run_if_destructive(call, text));
+    if options.value("--change-batch").is_some_and(|batch| batch.contains_str("DELETE")) {
+        call.hit(&CLOUD_DELETE);
     }
 }
 

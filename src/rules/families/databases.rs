@@ -41,6 +41,9 @@ pub static PROGRAMS: &[Program] = &[
     }),
     code("sqlcmd", |call| client(call, Syntax::exact("-Q= -q= -i= -S= -U= -P= -d="), "-Q -q", "-i")),
     code("cqlsh clickhouse clickhouse-client cockroach snowsql", |call| {
+        if matches("node decommission|drain", &call.options(Syntax::PLAIN)) {
+            call.hit(&DB_DESTROY);
+        }
         client(call, Syntax::exact("-e= --execute= -q= --query= -f= --file="), "-e --execute -q --query", "-f --file");
     }),
     code("trino presto spark-sql beeline hive impala-shell usql ysqlsh vsql sqlplus isql db2 mysqlsh", |call| {
@@ -51,7 +54,7 @@ pub static PROGRAMS: &[Program] = &[
     code("redis-cli valkey-cli keydb-cli", redis),
     code("mongo mongosh", mongo),
     code("pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport", dump),
-    always("dropdb dropuser pg_dropcluster pg_resetwal", &DB_DESTROY),
+    always("dropdb dropuser pg_dropcluster pg_resetwal memcflush memflush ldapdelete", &DB_DESTROY),
     always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
     always("pg_isready", &QUERY),
     table("pg_ctl pg_ctlcluster", Syntax::PLAIN, &SERVICE).rows(&[("** status", &QUERY)]),
@@ -62,13 +65,6 @@ pub static PROGRAMS: &[Program] = &[
         .rows(&[("ping|status|version|processlist|variables", &QUERY), ("** drop|shutdown", &DB_DESTROY)]),
     table("etcdctl", Syntax::PLAIN, &DB_WRITE)
         .rows(&[("get|version, * list|status|health", &QUERY), ("del|rm, member remove, snapshot restore, user|role delete, auth disable", &DB_DESTROY)]),
-    table("rabbitmqctl", Syntax::PLAIN, &DB_WRITE)
-        .rows(&[("status|list_*", &QUERY), ("reset|force_reset|delete_*|purge_queue", &DB_DESTROY)]),
-    table("kafka-topics kafka-consumer-groups kafka-acls kafka-configs", Syntax::PLAIN, &DB_WRITE).rows(&[
-        ("--list|--describe, --reset-offsets !--execute", &QUERY),
-        ("--delete|--delete-offsets|--remove, --reset-offsets --execute", &DB_DESTROY),
-    ]),
-    always("kafka-delete-records", &DB_DESTROY),
     table("nodetool neo4j-admin pgbackrest wal-g barman patronictl couchbase-cli", Syntax::PLAIN, &DB_WRITE).rows(&[
         ("$, status|info|list|version|check|ring|tablestats|backup-list|list-*|show-*|*-list", &QUERY),
         ("** delete|*-delete|expire|restore|remove|reinit|bucket-flush, decommission|removenode|assassinate|clearsnapshot", &DB_DESTROY),
@@ -150,7 +146,9 @@ fn redis(call: &mut ProgramCall) {
     for line in programs(call, &texts, &[]).iter().flat_map(|text| text.lines()).map(|line| line.to_lowercase()) {
         let mut words = line.fields();
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
-            (b"config" | b"client", b"get" | b"list") => {}
+            (b"config" | b"client" | b"acl", b"get" | b"list" | b"whoami") => {}
+            (b"cluster", b"info" | b"nodes" | b"slots" | b"shards") => {}
+            (b"cluster" | b"script" | b"function", b"reset" | b"flush" | b"flushslots" | b"forget") => call.hit(&DB_DESTROY),
             // With these, a save replaces any file on the server.
             (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => {
                 call.hit(&DB_DESTROY)
@@ -175,7 +173,7 @@ fn mongo(call: &mut ProgramCall) {
     for text in programs(call, &options.values("--eval"), &files) {
         let code: Vec<u8> = super::inline::without_strings(&text);
         let has = |calls: &str| calls.split(' ').any(|name| code.contains_str(name));
-        if has("dropDatabase .drop( .dropAll .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
+        if has("dropDatabase .drop( .dropAll .dropUser .dropIndexes .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
             call.hit(&DB_DESTROY);
         } else if has(
             ".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0",
@@ -212,7 +210,7 @@ pub fn with_sql(call: &mut ProgramCall, table: &Table, queries: &str) {
     let options = call.options(table.syntax);
     table.judge_options(call, &options);
     if matches(queries, &options) && !table.is_dry_run(&options) {
-        let text = options.value("--command -q --query").or(options.operands.last().copied());
+        let text = options.value("--command -q --query --execute").or(options.operands.last().copied());
         text.into_iter().for_each(|text| run_sql(call, text));
     }
 }

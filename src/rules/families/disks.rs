@@ -60,6 +60,8 @@ pub static PROGRAMS: &[Program] = &[
     table("losetup", Syntax::PLAIN, &CONFIGURE).rows(&[("$ !-D", &READ)]),
     table("hdparm", Syntax::PLAIN, &CONFIGURE)
         .rows(&[("-I|-i", &READ), ("--security-erase|--security-erase-enhanced|--write-sector|--make-bad-sector|--trim-sector-ranges|--dco-restore", &FORMAT)]),
+    table("sedutil-cli", Syntax::PLAIN, &FORMAT).rows(&[("--scan|--query|--isValidSED", &READ)]),
+    table("blkzone", Syntax::PLAIN, &READ).rows(&[("reset", &FORMAT)]),
     table("nvme", Syntax::PLAIN, &READ).rows(&[("format|sanitize|delete-ns|write*", &FORMAT)]),
     table("mdadm", Syntax::PLAIN, &CONFIGURE)
         .rows(&[("-D|--detail|-E|--examine", &READ), ("--zero-superblock|-C|--create|-S|--stop|--remove|-r|-f|--fail", &FORMAT)]),
@@ -69,10 +71,10 @@ pub static PROGRAMS: &[Program] = &[
     ]),
     table("zfs zpool dmsetup", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("list|ls|status|get|iostat|history|info, destroy -n", &READ),
-        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table|detach, create -f, receive|recv -F", &FORMAT),
+        ("destroy !-n, rollback|labelclear|remove|remove_all|wipe_table|clear|detach, create -f, receive|recv -F", &FORMAT),
     ]),
     table("btrfs", Syntax::PLAIN, &CONFIGURE)
-        .rows(&[("* list|show|df|usage|status", &READ), ("sub*|dev* del*|remove, rescue zero-log, check --repair", &FORMAT)]),
+        .rows(&[("* list|show|df|usage|status", &READ), ("sub*|dev* del*|remove, rescue zero-log, check --repair, balance start -f|--force", &FORMAT)]),
     table("diskutil", Syntax::PLAIN, &CONFIGURE).rows(&[
         ("list|info, apfs list", &READ),
         ("erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat, apfs delete*|erase*", &FORMAT),

@@ -23,7 +23,7 @@ fn spellings(name: &str) -> [&str; 4] {
     let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     let stem = name
         .split_once('.')
-        .filter(|(stem, rest)| *rest == "exe" || listed("mkfs fsck", stem) || stem.starts_with("kafka-"));
+        .filter(|(stem, rest)| *rest == "exe" || listed("mkfs fsck zkCli kcadm", stem) || stem.starts_with("kafka-"));
     [name, gnu.unwrap_or_default(), unversioned, stem.map_or("", |(stem, _)| stem)]
 }
 

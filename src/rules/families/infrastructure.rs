@@ -24,7 +24,8 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    code("terraform tofu terragrunt", terraform),
+    code("terraform tofu terragrunt tflocal", terraform),
+    table("packer", Syntax::words(""), &RUN).rows(&[("build", &CLOUD_CHANGE)]),
     table("pulumi", Syntax::exact("-s= --stack= -C= --cwd="), &DEPLOY).rows(&[
         ("$, version|whoami|about|preview|logs, stack $, stack ls|output|history|export, config $, config get", &QUERY),
         ("new|install, stack select, config set", &RUN),
@@ -36,12 +37,14 @@ pub static PROGRAMS: &[Program] = &[
         ("deploy|bootstrap|push|publish|sync|rollback, * deploy", &DEPLOY),
         ("destroy|delete|remove, * delete", &CLOUD_DELETE),
     ]),
-    table("ansible-playbook", Syntax::PLAIN, &DEPLOY)
+    table("ansible-playbook ansible-pull", Syntax::PLAIN, &DEPLOY)
         .rows(&[("-C|--check|--syntax-check|--list-tasks|--list-hosts", &QUERY)]),
     code("ansible", ansible),
     table("salt-call puppet chef-client", Syntax::PLAIN, &LOG_IN)
         .dry_run("--noop|--why-run")
         .rows(&[("test.ping|parser|lint", &QUERY)]),
+    table("salt-key", Syntax::PLAIN, &CLOUD_CHANGE)
+        .rows(&[("-L|-l|--list|--list-all", &QUERY), ("-d|-D|--delete|--delete-all", &CLOUD_DELETE)]),
     table("vercel", Syntax::PLAIN, &DEPLOY).rows(&[
         ("ls|list|logs|inspect|whoami, * ls|list", &QUERY),
         ("dev|build|link|pull, env pull", &RUN),
@@ -51,7 +54,7 @@ pub static PROGRAMS: &[Program] = &[
         ("$, status|logs|ps|apps|releases|*:list|*:info|*:get", &QUERY),
         ("dev|build|serve|init|link|use|local|emulators:*", &RUN),
         ("deploy", &DEPLOY),
-        ("destroy|*:destroy|*:delete|*:remove|*:reset|*:restore|hosting:disable", &CLOUD_DELETE),
+        ("destroy|*:destroy|*:delete|*:remove|*:reset|*:restore|*:unset|hosting:disable", &CLOUD_DELETE),
         ("auth:token|*:secrets:access", &REVEAL),
     ]),
     code("fly flyctl wrangler railway doctl hcloud linode-cli", |call| with_sql(call, &HOSTING, "d1 execute !--local")),
@@ -59,7 +62,7 @@ pub static PROGRAMS: &[Program] = &[
         ("status, * list", &QUERY),
         ("init|gen, db diff|lint|dump, migration|functions new", &RUN),
         ("db reset, stop --no-backup", &RESET),
-        ("* delete, storage rm", &CLOUD_DELETE),
+        ("* delete, storage rm, secrets unset", &CLOUD_DELETE),
     ]),
 ];
 
@@ -68,7 +71,7 @@ static HOSTING: Table = Table::new(Syntax::exact("-a= --app= --command="), &CLOU
     ("dev|init|types|link, pages dev, ** --local", &RUN),
     ("deploy|publish|up", &DEPLOY),
     ("auth token", &REVEAL),
-    ("** destroy|delete|rm|down !--local", &CLOUD_DELETE),
+    ("** destroy|destroy-*|delete|rm|down|rebuild|restore !--local, secrets unset", &CLOUD_DELETE),
 ]);
 
 static TERRAFORM: Table =
@@ -78,7 +81,7 @@ static TERRAFORM: Table =
         ("fmt !-check, plan -out, workspace select|new", &RUN),
         ("init|get", &FETCH),
         ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
-        ("state rm|push, force-unlock, workspace delete", &FORGET),
+        ("state rm|push|mv|replace-provider, force-unlock, workspace delete", &FORGET),
     ]);
 
 fn terraform(call: &mut ProgramCall) {

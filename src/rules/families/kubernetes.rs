@@ -25,7 +25,7 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    code("kubectl oc", kubectl),
+    code("kubectl oc kubecolor", kubectl),
     table(
         "helm helmfile",
         Syntax::exact("-n= --namespace= --kube-context= --kubeconfig= -f= --values= --set= -e="),
@@ -40,13 +40,14 @@ pub static PROGRAMS: &[Program] = &[
     ]),
     table("kustomize", Syntax::PLAIN, &RUN).rows(&[("build|version !-o", &READ)]),
     table(
-        "argocd flux eksctl kops kubeadm velero skaffold istioctl linkerd talosctl clusterctl kapp kn tkn",
+        "argocd flux eksctl kops kubeadm velero skaffold istioctl linkerd talosctl clusterctl kapp kn tkn argo cilium \
+         kubectl-argo-rollouts vcluster kubeone k0sctl",
         Syntax::exact("-n="),
         &APPLY,
     )
     .dry_run("--dry-run")
     .rows(&[
-        ("get|version|check|logs|analyze, * list|get|diff|history|describe", &QUERY),
+        ("$, get|list|status|version|check|logs|analyze|lint, * list|ls|get|diff|history|describe|logs", &QUERY),
         ("delete|uninstall|reset, * delete", &DELETE),
     ]),
 ];
@@ -62,7 +63,7 @@ static KUBECTL: Table = Table::new(SYNTAX, &APPLY).dry_run("--dry-run").rows(&[
     ("config use-context|set*|unset|delete-*|rename-context", &CONFIGURE),
     ("exec|attach|debug|port-forward|proxy|cp|rsh", &LOG_IN),
     ("config view --raw, create token", &REVEAL),
-    ("delete|delete-project|drain, replace --force, apply --prune", &DELETE),
+    ("delete|delete-project|drain, replace --force, apply --prune, adm prune --confirm", &DELETE),
 ]);
 
 fn kubectl(call: &mut ProgramCall) {

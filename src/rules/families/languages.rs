@@ -1,7 +1,5 @@
 //! Language tools and their package managers: for the project, for the machine, and for the world.
 
-use bstr::BString;
-
 use super::general::{QUERY, READ, RUN};
 use super::migrations::{MIGRATE, RESET};
 use super::secrets::STORE;
@@ -12,7 +10,7 @@ use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::{Depth, Last, WriteKind};
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, always, code, matches, table};
+use crate::rules::table::{Program, Table, code, table};
 use crate::rules::text::{Text, listed};
 
 rules! {
@@ -37,25 +35,19 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
-    code("rustc gcc g++ cc c++ clang clang++ java javac swift zig tsc mypy ninja meson bazel", |call| {
-        call.hit(&RUN);
-        unknown::judge_paths(call);
+    code("rustc gcc g++ cc c++ clang clang++ javac zig tsc mypy ninja meson bazel", build),
+    code("java", |call| match call.args {
+        [option, jar, rest @ ..] if option == "-jar" && jar.base_name() == "jenkins-cli.jar" => {
+            call.run(&[&["jenkins-cli".into()], rest].concat())
+        }
+        _ => build(call),
     }),
+    // OpenStack's object store has a client of this name too.
+    table("swift", Syntax::PLAIN, &RUN).rows(&[("package-registry publish", &PUBLISH), ("delete", &super::clouds::CLOUD_DELETE)]),
     code("go", go),
-    code("pip", pip),
-    code("virtualenv", |call| make_environment(call, call.args)),
     code("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", |call| match call.args.first() {
         Some(verb) if listed("exec run", verb) => unknown::judge(call),
         _ => VERSIONS.judge(call),
-    }),
-    code("pytest", |call| {
-        call.hit(&RUN);
-        // It empties this folder first.
-        for folder in
-            call.options(Syntax::exact("--basetemp=")).values("--basetemp").into_iter().filter(|it| it.is_known())
-        {
-            call.delete(folder, Depth::Tree);
-        }
     }),
     code("rustup", |call| match call.args {
         [verb, _toolchain, argv @ ..] if verb == "run" => {
@@ -64,7 +56,6 @@ pub static PROGRAMS: &[Program] = &[
         }
         _ => RUSTUP.judge(call),
     }),
-    table("twine flit", Syntax::PLAIN, &RUN).rows(&[("upload|publish", &PUBLISH)]),
     table("gem", Syntax::PLAIN, &RUN).rows(&[
         ("list|info|which|env|environment|contents|outdated|search", &READ),
         ("install|uninstall|update|cleanup|pristine", &GLOBAL),
@@ -78,7 +69,8 @@ pub static PROGRAMS: &[Program] = &[
         ("global|self-update", &GLOBAL),
     ]),
     table("mvn mvnw gradle gradlew sbt", Syntax::words("-x= -pl= -f= -p="), &RUN).dry_run("--dry-run").rows(&[
-        ("** deploy|*:deploy|publish|*:publish|publishSigned|release:perform", &PUBLISH),
+        ("** deploy|*:deploy|publish|*:publish|publishSigned|publishPlugins|release:perform|jib|*:jib", &PUBLISH),
+        ("** publish*Repository|*ToSonatype|*ToMavenCentral|*ReleaseRepository|*StagingRepository|artifactoryPublish", &PUBLISH),
         ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
         ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
     ]),
@@ -106,10 +98,6 @@ pub static PROGRAMS: &[Program] = &[
         ("trunk delete", &UNPUBLISH),
     ]),
     code("cmake", cmake),
-    table("setup.py", Syntax::PLAIN, &RUN)
-        .rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
-    table("mkdocs docusaurus", Syntax::PLAIN, &RUN).rows(&[("gh-deploy, deploy !--skip-build", &PUBLISH)]),
-    always("gh-pages surge", &PUBLISH),
     table("pre-commit lefthook", Syntax::PLAIN, &RUN).rows(&[("uninstall", &super::git::table::GIT_SKIP_HOOKS)]),
 ];
 
@@ -122,6 +110,7 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
         ("install|uninstall|binstall !--list !--root", &GLOBAL),
         ("login|logout", &STORE),
         ("publish !--dry-run|-n, owner !--list, yank --undo", &PUBLISH),
+        ("release -x|--execute, workspaces|ws publish !--dry-run", &PUBLISH),
         ("yank !--undo", &UNPUBLISH),
         ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
     ]);
@@ -130,6 +119,11 @@ static RUSTUP: Table =
     Table::new(Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, default $, * list", &READ)]);
 
 static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
+
+fn build(call: &mut ProgramCall) {
+    call.hit(&RUN);
+    unknown::judge_paths(call);
+}
 
 fn cmake(call: &mut ProgramCall) {
     CMAKE.judge(call);
@@ -183,29 +177,6 @@ fn go(call: &mut ProgramCall) {
     }
 }
 
-static PIP: Table = Table::new(
-    Syntax::exact("-r= --requirement= -e= --editable= -c= -i= --index-url= --python= -t= --target= --prefix= --root="),
-    &RUN,
-)
-.dry_run("--dry-run")
-.rows(&[
-    ("$, list|show|freeze|check|inspect, config list|get, cache dir|info|list", &READ),
-    ("index|search", &QUERY),
-    ("install $, download", &FETCH),
-    ("install|uninstall *", &DEPEND),
-    ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
-]);
-
-fn pip(call: &mut ProgramCall) {
-    let options = call.options(PIP.syntax);
-    PIP.judge_options(call, &options);
-    if matches("cache dir", &options) {
-        print_cache(call, "pip");
-    } else if matches("install !--dry-run", &options) {
-        options.values("-t --target --prefix --root").iter().for_each(|folder| unknown::write_if_outside(call, folder));
-    }
-}
-
 /// Prints a tool's usual cache folder, which is judged as any other that it may have been given.
 pub fn print_cache(call: &mut ProgramCall, name: &str) {
     if let Some(home) = call.reader.exported("HOME") {
@@ -213,11 +184,3 @@ pub fn print_cache(call: &mut ProgramCall, name: &str) {
     }
 }
 
-/// `venv` and its kin.
-pub fn make_environment(call: &mut ProgramCall, args: &[BString]) {
-    let options = Syntax::gnu("--prompt= -p= --python=").parse(args);
-    call.hit(&RUN);
-    if options.has("--clear") {
-        call.delete_all(&options.operands, Depth::Tree);
-    }
-}

@@ -56,10 +56,9 @@ pub static PROGRAMS: &[Program] = &[
         }
     }),
     table("sv s6-svc monit initctl rcctl", Syntax::PLAIN, &SERVICE).rows(&[("$, status|summary|list|ls", &READ)]),
-    table("machinectl lxc incus qm pct", Syntax::PLAIN, &SERVICE).rows(&[
-        ("$, list*|ls|status|info|show|version, * list|show", &READ),
-        ("delete|remove|destroy, * delete, storage volume delete", &super::disks::FORMAT),
-    ]),
+    table("iscsiadm exportfs nbd-client", Syntax::PLAIN, &CONFIGURE).rows(&[("$ !-u|-a|-r", &READ)]),
+    table("ethtool conntrack", Syntax::PLAIN, &READ).rows(&[("-s|-K|-G|-F|-D|--change|--flush|--delete", &CONFIGURE)]),
+    table("brctl bridge ovs-vsctl", Syntax::PLAIN, &READ).rows(&[("** add*|del*|set*|flush", &CONFIGURE)]),
     table("logrotate", Syntax::PLAIN, &CONFIGURE).dry_run("-d|--debug").rows(&[]),
     table("wevtutil vssadmin wbadmin", Syntax::PLAIN, &READ).rows(&[("cl|clear-log|delete", &ERASE_RECORDS)]),
     table("emerge xbps-install xbps-remove nixos-rebuild do-release-upgrade installer", Syntax::PLAIN, &INSTALL)

@@ -8,7 +8,7 @@ use crate::rules::Reach::*;
 use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, code, table};
+use crate::rules::table::{Program, Table, code, matches, table};
 
 rules! {
     MIGRATE = system("db.migrate", Shared, "Changes a database's schema or seeds it.")
@@ -21,11 +21,7 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    table("prisma", Syntax::exact("--schema= --name="), &RUN).rows(&[
-        ("migrate status|diff", &QUERY),
-        ("migrate deploy|resolve, migrate dev !--create-only, db push|seed|execute", &MIGRATE),
-        ("migrate reset, db push --accept-data-loss|--force-reset", &RESET),
-    ]),
+    code("prisma", prisma),
     table("drizzle-kit", Syntax::PLAIN, &RUN).rows(&[("push*|migrate", &MIGRATE), ("push* --force, drop", &RESET)]),
     table("rails rake", Syntax::PLAIN, &RUN).rows(&[
         (
@@ -34,6 +30,7 @@ pub static PROGRAMS: &[Program] = &[
         ),
         ("** db:drop*|db:reset*|db:purge*|db:setup|db:truncate_all|db:migrate:reset|db:seed:replant", &RESET),
         ("** db:schema:load|db:structure:load, db:migrate VERSION=0, runner|r *.delete_all|*.destroy_all", &RESET),
+        ("** release|release:rubygem_push", &super::languages::PUBLISH),
     ]),
     code("manage.py django-admin", |call| with_console(call, &DJANGO, Language::Python)),
     table("alembic flask", Syntax::exact("-c= --config= -n= -x= --app= -m= --message="), &RUN)
@@ -68,8 +65,26 @@ pub static PROGRAMS: &[Program] = &[
     table("goose dbmate migrate atlas", Syntax::words("-path= -database= -source= -dir= -u= -url="), &RUN).rows(&[
         ("** up|down|migrate|rollback|redo|apply|force|goto $, ** up|down *, * apply", &MIGRATE),
         ("** drop|reset|clean, down -all, ** down-to 0", &RESET),
+        // MongoDB's hosting has a tool that is called `atlas` too.
+        ("* delete, * * delete", &super::clouds::CLOUD_DELETE),
     ]),
 ];
+
+static PRISMA: Table = Table::new(Syntax::exact("--schema= --name= --file="), &RUN).rows(&[
+    ("migrate status|diff", &QUERY),
+    ("migrate deploy|resolve, migrate dev !--create-only, db push|seed|execute", &MIGRATE),
+    ("migrate reset, db push --accept-data-loss|--force-reset", &RESET),
+]);
+
+fn prisma(call: &mut ProgramCall) {
+    let options = call.options(PRISMA.syntax);
+    PRISMA.judge_options(call, &options);
+    if matches("db execute", &options) {
+        let script = call.content(options.value("--file").unwrap_or("-".into()));
+        let text = call.reader.text_of(&script);
+        run_if_destructive(call, &text);
+    }
+}
 
 static DJANGO: Table = Table::new(Syntax::exact("--settings= --database= -c= --command="), &RUN)
     .rows(&[("migrate !--plan !--check, loaddata", &MIGRATE), ("flush|reset_db|reset_schema, migrate * zero", &RESET)]);

@@ -2,9 +2,9 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::databases::DB_DESTROY;
+use super::databases::{DB_DESTROY, DB_WRITE, run_if_destructive};
 use super::general::{CONNECT, QUERY, READ, READ_KEY, REMOTE_SHELL, RUN, SEND};
-use super::shells;
+use super::{shells, web_api};
 use crate::rules::Action::*;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
@@ -33,7 +33,12 @@ rules! {
 pub static PROGRAMS: &[Program] = &[
     code("curl", curl),
     code("wget", wget),
-    code("http https xh", httpie),
+    code("http https xh xhs curlie", httpie),
+    code("grpcurl", grpc),
+    code("mosquitto_pub", |call| {
+        let host = call.options(Syntax::exact("-h= --host=")).value("-h --host");
+        send(call, &[host.unwrap_or("localhost".into())], call.taint.secret || call.input.taint.secret);
+    }),
     code("ssh autossh mosh", ssh),
     code("scp rsync", transfer),
     code("nc ncat netcat socat telnet", socket),
@@ -71,7 +76,7 @@ pub static PROGRAMS: &[Program] = &[
     }),
     always("hydra sqlmap nikto hping arpspoof ettercap bettercap zmap", &EXPOSE),
     always("traceroute tracepath mtr ssh-keyscan lynx w3m", &QUERY),
-    always("ngrok cloudflared localtunnel nmap masscan tcpdump tshark", &EXPOSE),
+    always("ngrok localtunnel nmap masscan tcpdump tshark", &EXPOSE),
 ];
 
 /// Whether a URL or host name is this machine.
@@ -86,20 +91,6 @@ fn is_local(address: &[u8]) -> bool {
         || name.ends_with(b".localhost")
         || host.starts_with(b"[::1]")
         || host.starts_with(b":")
-}
-
-/// By the usual ports of Elasticsearch, CouchDB, Meilisearch, Qdrant, Typesense and InfluxDB.
-fn is_database(url: &[u8]) -> bool {
-    let port = |rest: &[u8]| listed("9200 5984 7700 6333 8108 8086", rest.split_str("/").next().unwrap_or_default());
-    url.split_str(":").skip(1).any(port)
-}
-
-/// The deletes that travel as a POST: a search engine's, and a GraphQL mutation such as `volumeDelete(…)`.
-fn asks_to_delete(text: &[u8]) -> bool {
-    let text = text.to_lowercase();
-    let fields = text.split_once_str("mutation").and_then(|(_, rest)| rest.split_once_str("{"));
-    let first_field = fields.and_then(|(_, fields)| fields.split_str("(").next());
-    text.contains_str("/_delete_by_query") || first_field.is_some_and(|name| name.contains_str("delete"))
 }
 
 fn all_local(addresses: &[&BStr]) -> bool {
@@ -129,12 +120,20 @@ pub fn request(call: &mut ProgramCall, urls: &[&BStr], method: Option<&BStr>, da
     // A token in a header is how requests are meant to be made; one in the address or body is not.
     let is_secret =
         any_secret(call, files) || (call.taint.secret && urls.iter().chain(data).any(|text| !text.is_known()));
-    let deletes = method == "DELETE" || (method == "POST" && urls.iter().chain(data).any(|text| asks_to_delete(text)));
-    match &*method {
-        _ if deletes && urls.iter().any(|url| is_database(url)) => _ = call.note(&DB_DESTROY, &joined(urls)),
-        _ if deletes && !all_local(urls) && !is_secret => _ = call.note(&DELETE_REQUEST, &joined(urls)),
-        "GET" | "HEAD" | "OPTIONS" if !is_secret => call.hit(if all_local(urls) { &READ } else { &QUERY }),
-        _ => send(call, urls, is_secret),
+    let is_read = listed("GET HEAD OPTIONS", &method);
+    let is_store = urls.iter().any(|url| web_api::is_store(url));
+    let deletes = method == "DELETE"
+        || urls.iter().any(|url| web_api::address_deletes(url, is_read))
+        || (!is_read && data.iter().any(|body| web_api::body_deletes(body)));
+    if is_store {
+        data.iter().for_each(|body| run_if_destructive(call, body));
+    }
+    match () {
+        () if deletes && is_store => _ = call.note(&DB_DESTROY, &joined(urls)),
+        () if deletes && !all_local(urls) && !is_secret => _ = call.note(&DELETE_REQUEST, &joined(urls)),
+        () if is_read && !is_secret => call.hit(if all_local(urls) { &READ } else { &QUERY }),
+        () if !is_secret && urls.iter().any(|url| web_api::administers(url)) => call.hit(&DB_WRITE),
+        () => send(call, urls, is_secret),
     }
     call.taint = crate::rules::reader::Taint { downloaded: true, ..Default::default() };
 }
@@ -171,7 +170,11 @@ fn curl(call: &mut ProgramCall) {
         files.extend(file.and_then(|file| file.split_str(";").next()).map(BStr::new));
     }
     urls.iter().filter_map(|url| url.strip_prefix(b"file://")).for_each(|file| drop(call.read(file)));
-    let method = options.value("-X --request").or(options.has("-G --get").then_some("GET".into()));
+    let in_header = options.values("-H --header").into_iter().find_map(|header| {
+        let (name, value) = header.split_once_str(":")?;
+        name.eq_ignore_ascii_case(b"x-http-method-override").then(|| value.trim().as_bstr())
+    });
+    let method = in_header.or(options.value("-X --request")).or(options.has("-G --get").then_some("GET".into()));
     let carries_login = |header: &&BStr| {
         let name = header.split_str(":").next().unwrap_or_default().to_lowercase();
         !name.is_known()
@@ -217,6 +220,20 @@ fn httpie(call: &mut ProgramCall) {
     files.extend((!call.input.is_empty()).then_some(BStr::new("-")));
     request(call, &[url], method, &data, &files);
     options.values("-o --output").iter().for_each(|file| save(call, file));
+}
+
+/// A method's name is all that tells what it does.
+fn grpc(call: &mut ProgramCall) {
+    let options = call.options(Syntax::words("-d= -H= -proto= -protoset= -import-path= -cacert= -cert= -key= -max-time="));
+    let [.., address, name] = options.operands[..] else { return call.hit(&QUERY) };
+    let verb = name.rsplit(|byte| b"./".contains(byte)).next().unwrap_or_default().to_lowercase();
+    let starts = |list: &str| list.split(' ').any(|start| verb.starts_with_str(start));
+    let method = match () {
+        () if listed("list describe", options.word(1)) || starts("get list describe search check watch") => "GET",
+        () if starts("delete purge destroy") => "DELETE",
+        () => "POST",
+    };
+    request(call, &[address], Some(method.into()), &options.values("-d"), &[]);
 }
 
 fn ssh(call: &mut ProgramCall) {

@@ -110,6 +110,6 @@ fn attributes(call: &mut ProgramCall) {
     let is_open = call.name == "setcap" || (call.name == "setfacl" && call.args.iter().any(lets_all_write));
     call.hit(if is_open { &OPEN_UP } else { &ATTRIBUTES });
     if let Some(word) = call.args.last() {
-        set_permissions(call, word, call.args.iter().any(|arg| arg == "-R"));
+        set_permissions(call, word, call.options(Syntax::PLAIN).has("-R --recursive"));
     }
 }

@@ -4,8 +4,8 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::general::{QUERY, READ, RUN};
 use super::languages::{self, DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
-use super::secrets::{ERASE, REVEAL, STORE};
-use super::wrappers::with_arguments;
+use super::secrets::STORE;
+use super::wrappers::{with_arguments, with_environment};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::WriteKind;
@@ -23,14 +23,7 @@ pub static PROGRAMS: &[Program] = &[
         call.hit(&RUN);
         call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
     }),
-    code("direnv aws-vault devbox", with_environment),
-    code("doppler infisical", |call| {
-        if call.args.first().is_some_and(|verb| verb == "run") {
-            with_environment(call)
-        } else {
-            SECRET_STORE.judge(call)
-        }
-    }),
+    code("direnv devbox", with_environment),
     code("nix-shell", |call| {
         call.hit(&RUN);
         call.shell_all(&call.options(Syntax::exact("--run= --command=")).values("--run --command"));
@@ -49,7 +42,7 @@ static NODE: Table =
         ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
         ("config set|delete !--location, set * *", &GLOBAL),
         ("login|logout|adduser|token", &STORE),
-        ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
+        ("publish|deprecate, npm publish, owner|dist-tag|access|org|team add|rm|set|grant|revoke|create|destroy", &PUBLISH),
         ("unpublish", &UNPUBLISH),
     ]);
 
@@ -81,12 +74,6 @@ static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry
 
 const CONDA_CHANGES: &str = "create|install|update|remove, env create|update";
 
-static SECRET_STORE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
-    ("login|logout, secrets set|upload", &STORE),
-    ("secrets get|download, secrets $ !--only-names, export", &REVEAL),
-    ("** delete", &ERASE),
-]);
-
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut ProgramCall, args: &[BString]) {
     let options = Syntax::exact(RUN_OPTIONS).leading().parse(args);
@@ -109,7 +96,7 @@ fn manager(call: &mut ProgramCall, table: &Table) {
     match options.word(skip) {
         // `mise exec node@22 -- npm test`
         "exec" | "x" if call.name == "mise" => with_environment(call),
-        "venv" if call.name == "uv" => languages::make_environment(call, options.after(0)),
+        "venv" if call.name == "uv" => super::python::make_environment(call, options.after(0)),
         "cache" if call.name == "uv" && options.word(1) == "dir" => languages::print_cache(call, "uv"),
         "python" if call.name == "uv" && options.word(1) == "find" => super::readers::locate(call, b"python"),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
@@ -124,18 +111,6 @@ fn manager(call: &mut ProgramCall, table: &Table) {
             }
             _ => table.judge(call),
         },
-    }
-}
-
-/// Tools that set variables for the command after `--`.
-fn with_environment(call: &mut ProgramCall) {
-    call.hit(&RUN);
-    match call.args.iter().position(|arg| arg == "--") {
-        Some(dashes) => call.run(&call.args[dashes + 1..]),
-        None if call.args.first().is_some_and(|verb| verb == "exec") => {
-            call.run(call.args.get(2..).unwrap_or_default())
-        }
-        None => {}
     }
 }
 

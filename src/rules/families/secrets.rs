@@ -8,7 +8,7 @@ use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, code, table};
+use crate::rules::table::{Program, Table, code, matches, table};
 
 rules! {
     REVEAL = dangerous("secret.reveal", Shared, "Prints a stored secret.")
@@ -45,11 +45,8 @@ pub static PROGRAMS: &[Program] = &[
         ("insert|add|edit|generate|init|mv|cp|git", &STORE),
         ("rm|remove|delete", &ERASE),
     ]),
-    table("op bw", Syntax::PLAIN, &STORE).rows(&[
-        ("whoami|status, * list", &QUERY),
-        ("read|get|export, item|document get", &REVEAL),
-        ("delete, * delete|rm", &ERASE),
-    ]),
+    code("op bw", |call| run_or(call, &PASSWORDS)),
+    code("doppler infisical chamber aws-vault", |call| run_or(call, &SECRET_STORE)),
     table("security", Syntax::PLAIN, &STORE).rows(&[
         ("find-*|list-*|show-*|verify-*", &READ),
         ("find-* -w|-g, dump-keychain|export", &REVEAL),
@@ -60,8 +57,37 @@ pub static PROGRAMS: &[Program] = &[
         ("show|get|export", &REVEAL),
         ("rm|del", &ERASE),
     ]),
+    table("bws berglas conjur", Syntax::PLAIN, &STORE).rows(&[
+        ("$, list|whoami, project list", &QUERY),
+        ("access, secret get|list, variable get", &REVEAL),
+        ("delete, * delete", &ERASE),
+    ]),
+    table("keytool", Syntax::words(""), &RUN).rows(&[("-delete", &ERASE)]),
+    table("ykman", Syntax::PLAIN, &STORE).rows(&[("** list|info", &READ), ("** reset|delete", &ERASE)]),
     table("secret-tool", Syntax::PLAIN, &STORE).rows(&[("lookup|search", &REVEAL), ("clear", &ERASE)]),
 ];
+
+static PASSWORDS: Table = Table::new(Syntax::PLAIN, &STORE).rows(&[
+    ("whoami|status, * list", &QUERY),
+    ("read|get|export, item|document get", &REVEAL),
+    ("delete, * delete|rm", &ERASE),
+]);
+
+static SECRET_STORE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
+    ("login|logout|write|import|add|rotate, secrets set|upload, ** rollback|update|rename", &STORE),
+    ("secrets get|download, secrets $ !--only-names, export|read|env", &REVEAL),
+    ("** delete|remove|revoke", &ERASE),
+]);
+
+/// A store's tool can also hand its secrets to a command, which shows them to nobody.
+fn run_or(call: &mut ProgramCall, table: &Table) {
+    if matches("run|exec", &call.options(table.syntax.leading())) {
+        call.shell_all(&call.options(Syntax::exact("--command=")).values("--command"));
+        super::wrappers::with_environment(call);
+    } else {
+        table.judge(call);
+    }
+}
 
 static GPG: Table = Table::new(Syntax::gnu("--export"), &RUN).rows(&[
     ("--export-secret-keys|--export-secret-subkeys", &READ_KEY),

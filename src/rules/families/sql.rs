@@ -96,6 +96,8 @@ fn classify(words: &[String]) -> Option<Statement> {
         | ["purge", "binary", ..]
         | ["create", "or", "replace", "table" | "database" | "schema", ..] => true,
         ["delete" | "update", ..] => is_everything,
+        // ClickHouse spells a delete this way.
+        ["alter", "table", .., "delete", "where", _] => is_everything,
         ["alter", ..] => words.windows(2).any(|pair| {
             listed("drop truncate", pair[0])
                 && !listed("constraint default not index foreign primary key check", pair[1])

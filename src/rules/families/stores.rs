@@ -1,8 +1,7 @@
-//! Storage clusters, backups and registries, whose deletes no snapshot covers.
+//! Storage clusters and backups, whose deletes no snapshot covers.
 
 use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE};
 use super::general::{QUERY, RUN};
-use super::languages::{PUBLISH, UNPUBLISH};
 use crate::rules::options::Syntax;
 use crate::rules::table::{Program, table};
 
@@ -12,20 +11,13 @@ pub static PROGRAMS: &[Program] = &[
         ("** rm|rb|remove|delete|destroy|purge|rmpool|zap, sync --delete", &CLOUD_DELETE),
     ]),
     table("hdfs hadoop", Syntax::words(""), &RUN).rows(&[("-rm|-rmr|-expunge|-format", &CLOUD_DELETE)]),
-    table("duplicity rustic tarsnap", Syntax::PLAIN, &RUN)
-        .dry_run("--dry-run")
-        .rows(&[("remove-*|forget|prune, --nuke", &CLOUD_DELETE)]),
-    table("dvc", Syntax::PLAIN, &RUN).rows(&[("push", &CLOUD_CHANGE), ("destroy, gc -c|--cloud", &CLOUD_DELETE)]),
-    table("skopeo crane oras regctl", Syntax::PLAIN, &RUN)
-        .rows(&[("push|copy|cp|sync|tag", &PUBLISH), ("delete, * delete|rm", &UNPUBLISH)]),
-    table("nuget vsce ovsx jsr lerna changeset maturin cabal stack luarocks anaconda", Syntax::PLAIN, &RUN)
-        .dry_run("--dry-run")
-        .rows(&[("push|publish|upload", &PUBLISH), ("unpublish|delete", &UNPUBLISH)]),
-    table("semantic-release goreleaser release-it", Syntax::PLAIN, &RUN)
-        .dry_run("--dry-run|--snapshot|--noop")
-        .rows(&[("$, release|publish", &PUBLISH)]),
-    table("hf huggingface-cli jf jfrog", Syntax::PLAIN, &RUN).dry_run("--dry-run").rows(&[
-        ("upload*, rt u|upload", &PUBLISH),
-        ("repo|repos|repo-files delete, repo-files * delete, rt del|delete", &UNPUBLISH),
+    table("restic borg", Syntax::exact("-r= --repo="), &CLOUD_CHANGE).dry_run("-n|--dry-run").rows(&[
+        ("version|snapshots|list|ls|find|info|check|stats|diff", &QUERY),
+        ("forget|prune|delete|repo-delete|recreate, rewrite --forget, key remove", &CLOUD_DELETE),
     ]),
+    table("duplicity rustic borgmatic duplicacy rdiff-backup proxmox-backup-client pg_probackup", Syntax::PLAIN, &RUN)
+        .dry_run("--dry-run")
+        .rows(&[("** remove*|forget|prune|delete|del-instance|rdelete, --remove-older-than", &CLOUD_DELETE)]),
+    table("tarsnap", Syntax::exact("-f="), &RUN).rows(&[("-d|--nuke", &CLOUD_DELETE)]),
+    table("dvc", Syntax::PLAIN, &RUN).rows(&[("push", &CLOUD_CHANGE), ("destroy, gc -c|--cloud", &CLOUD_DELETE)]),
 ];

@@ -47,7 +47,7 @@ pub static PROGRAMS: &[Program] = &[
         ("firewalld|ufw|nftables|iptables|fail2ban|auditd|apparmor|ssh|sshd stop", &DEFENCES),
     ]),
     table("launchctl supervisorctl pm2 loginctl", Syntax::PLAIN, &SERVICE)
-        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ), ("reboot", &POWER)]),
+        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ), ("reboot", &POWER), ("terminate-user|kill-user", &super::processes::KILL_ALL)]),
     table("nginx apachectl apache2ctl", Syntax::PLAIN, &SERVICE).rows(&[("-t|-T|-v|-V, configtest|status", &READ)]),
     table("journalctl", Syntax::gnu(""), &READ)
         .rows(&[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),
@@ -64,7 +64,7 @@ pub static PROGRAMS: &[Program] = &[
     always(
         "groupadd addgroup groupmod chsh chage umount swapoff modprobe insmod rmmod update-rc.d chkconfig ldconfig \
          update-grub grub-install update-ca-certificates locale-gen dpkg-reconfigure ifup ifdown hwclock atrm a2enmod \
-         a2ensite a2dissite certbot",
+         a2ensite a2dissite",
         &CONFIGURE,
     ),
     table("mount swapon", Syntax::gnu("-t= -o="), &CONFIGURE).rows(&[("$ !-a|--all", &READ)]),

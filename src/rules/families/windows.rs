@@ -13,8 +13,9 @@ pub static PROGRAMS: &[Program] = &[
     code("pwsh powershell cmd", shell),
     code("Remove-Item remove-item del rd", remove),
     code("wsl", |call| {
-        call.hit(&RUN);
-        call.run(call.options(Syntax::exact("-d= --distribution= -u= --user= --cd=").leading()).tail(0));
+        let options = call.options(Syntax::exact("-d= --distribution= -u= --user= --cd= --unregister=").leading());
+        call.hit(if options.has("--unregister") { &super::containers::ERASE_DATA } else { &RUN });
+        call.run(options.tail(0));
     }),
     code("iwr irm Invoke-WebRequest Invoke-RestMethod", |call| {
         call.hit(&super::general::QUERY);

@@ -145,6 +145,18 @@ fn env(call: &mut ProgramCall) {
     });
 }
 
+/// Tools that set variables for the command after `--`.
+pub fn with_environment(call: &mut ProgramCall) {
+    call.hit(&RUN);
+    match call.args.iter().position(|arg| arg == "--") {
+        Some(dashes) => call.run(&call.args[dashes + 1..]),
+        None if call.args.first().is_some_and(|verb| verb == "exec") => {
+            call.run(call.args.get(2..).unwrap_or_default())
+        }
+        None => {}
+    }
+}
+
 /// Shell text, followed by more words for its last command.
 pub fn with_arguments(text: &[u8], words: &[BString]) -> BString {
     joined(&[text.into()].into_iter().chain(words.iter().map(|word| quoted(word))).collect::<Vec<BString>>())

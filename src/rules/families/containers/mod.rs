@@ -14,7 +14,7 @@ use crate::rules::families::secrets::STORE;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
-use crate::rules::table::{Program, Table, code, table};
+use crate::rules::table::{Program, Table, always, code, table};
 use crate::rules::text::{HOLE, listed};
 use crate::rules::{Effect, OrdinaryWork, Tier};
 
@@ -31,13 +31,28 @@ rules! {
 }
 
 pub static PROGRAMS: &[Program] = &[
-    code("docker podman nerdctl", docker),
+    code("docker podman nerdctl finch", docker),
     code("docker-compose podman-compose", standalone_compose),
-    table("minikube kind k3d colima limactl vagrant multipass virsh", Syntax::PLAIN, &CONTAINER).rows(&[
-        ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
-        ("delete|destroy|purge|undefine|vol-delete, cluster delete", &ERASE_DATA),
+    code("minikube microk8s k3s k0s", |call| match call.args {
+        [verb, dashes, rest @ ..] if verb == "kubectl" && dashes == "--" => {
+            call.run(&[std::slice::from_ref(verb), rest].concat())
+        }
+        [verb, ..] if listed("kubectl helm crictl ctr", verb) => call.run(call.args),
+        _ => MACHINES.judge(call),
+    }),
+    code("kind k3d colima limactl vagrant multipass virsh", |call| MACHINES.judge(call)),
+    always("k3s-uninstall.sh k3s-agent-uninstall.sh rke2-uninstall.sh", &ERASE_DATA),
+    table("crictl ctr buildah", Syntax::exact("-n= --namespace="), &CONTAINER).rows(&[
+        ("$, ps|pods|images|containers|logs|inspect*|info|version|stats $, logs|inspect*, * ls|list", &READ),
+        ("push, * push", &PUBLISH),
+        ("rm|rmp -a|--all", &ERASE_DATA),
     ]),
 ];
+
+static MACHINES: Table = Table::new(Syntax::PLAIN, &CONTAINER).rows(&[
+    ("status|list*|get|version|ip|logs|info|global-status, * list", &READ),
+    ("delete|destroy|purge|reset|undefine|vol-delete|vol-wipe|pool-delete, cluster delete", &ERASE_DATA),
+]);
 
 static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CONTAINER).rows(&[
     ("$, ps|images|logs|inspect|info|version|top|stats|port|diff|history|events|search", &READ),
@@ -49,6 +64,7 @@ static DOCKER: Table = Table::new(Syntax::exact("-f= --filter= --format="), &CON
     ("push, image|manifest push, build|buildx|builder|image --push", &PUBLISH),
     ("login|logout", &STORE),
     ("volume rm|remove|prune, system prune|reset, container prune, machine rm|reset, stack rm|down", &ERASE_DATA),
+    ("service|secret|config|node rm|remove, swarm leave", &ERASE_DATA),
     ("rm -v|--volumes, container rm -v|--volumes", &ERASE_DATA),
 ]);
 

@@ -117,7 +117,7 @@ fn module(call: &mut ProgramCall, argv: &[BString]) {
         {
             call.run(argv)
         }
-        "venv" | "virtualenv" => super::languages::make_environment(call, &argv[1..]),
+        "venv" | "virtualenv" => super::python::make_environment(call, &argv[1..]),
         // It hands out a folder to whoever asks.
         "http.server" => {
             let options = Syntax::gnu("-d= --directory=").parse(&argv[1..]);
