@@ -57,6 +57,8 @@ pub struct ClientSpec {
     pub shims: ShimRoute,
     /// Flags with which it runs no hooks. A space stands between two arguments.
     pub off_flags: Words,
+    /// Variables with which it runs no hooks.
+    pub off_variables: Words,
     /// A setting, with dots between its keys, and the value at which it runs no hooks.
     pub off_setting: Option<(&'static str, bool)>,
     /// What is left for the person to do after `init`, and what only the project's file needs.

@@ -33,6 +33,7 @@ const USUAL: ClientSpec = ClientSpec {
     attach: Attach::ProjectFile,
     shims: ShimRoute::None,
     off_flags: &[],
+    off_variables: &[],
     off_setting: None,
     note: None,
     project_note: None,
@@ -76,6 +77,7 @@ pub static CLIENTS: &[ClientSpec] = &[
         attach: Attach::SettingsFlag("--settings"),
         shims: ShimRoute::EnvFile("CLAUDE_ENV_FILE"),
         off_flags: &["--bare", "--safe-mode"],
+        off_variables: &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"],
         off_setting: Some(("disableAllHooks", true)),
         ..USUAL
     },
@@ -215,6 +217,8 @@ pub static CLIENTS: &[ClientSpec] = &[
         ],
         dialect: Dialect::Decision,
         attach: Attach::FolderVariable { name: "OPENCODE_CONFIG_DIR", file: "plugins/lanekeeper.js" },
+        off_flags: &["--pure"],
+        off_variables: &["OPENCODE_PURE"],
         ..USUAL
     },
 ];

@@ -88,3 +88,8 @@ pub fn spelled(argv: &[BString]) -> String {
         |word: &BString| if !word.is_empty() && word.iter().all(is_plain) { word.clone() } else { quoted(word) };
     joined(&argv.iter().map(spell).collect::<Vec<_>>()).shown()
 }
+
+/// A program's name without the version at its end: `python3.12` is `python`.
+pub fn without_version(name: &str) -> &str {
+    name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-')
+}

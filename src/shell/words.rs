@@ -131,6 +131,9 @@ impl Scanner<'_> {
                 if group.runs_for_each_match() {
                     return Err(Error::Syntax);
                 }
+                if group.changes_each_match() {
+                    word.0.insert(0, Part::Opaque(Rc::default()));
+                }
                 if group.0.iter().any(|part| !matches!(part, Part::Bare(_) | Part::Quoted(_))) {
                     word.0.push(Part::Opaque(Rc::new(group)));
                 }

@@ -24,6 +24,11 @@ impl Word {
         Ok(())
     }
 
+    /// Whether these are modifiers, as in `*(:h)`, which make another path of each match.
+    pub(super) fn changes_each_match(&self) -> bool {
+        self.as_bare().is_some_and(|text| text.split_once_str(":").is_some_and(|(before, _)| only_narrows(before)))
+    }
+
     /// Whether these qualifiers hold code, as in `*(e:'code':)`. bash would take them for a pattern.
     pub(super) fn runs_for_each_match(&self) -> bool {
         let [Part::Bare(start), Part::Quoted(_), ..] = &self.0[..] else { return false };

@@ -11,7 +11,7 @@ macro_rules! gather {
 static PROGRAMS: &[&[Program]] = gather!(PROGRAMS:
     git files permissions shells readers editors find wrappers archives network secrets inline runners make languages
     forges vcs system packages disks containers kubernetes infrastructure clouds services windows databases migrations
-    formatters own processes machine stores terminals python registries edges messaging devices
+    formatters own processes machine stores terminals python registries edges messaging devices toolchains
 );
 
 static RULES: &[&[&Rule]] = gather!(RULES:

@@ -51,7 +51,7 @@ pub static PROGRAMS: &[Program] = &[
         ("$, version", &READ),
         ("** list|show|list-*|show-*|exists|what-if|validate|tail|query $", &QUERY),
         ("keyvault secret show|download, account get-access-token, ** keys list, ** credential show, ** show-connection-string", &REVEAL),
-        ("** delete|delete-*|purge|remove|destroy, deployment ** create Complete|complete", &CLOUD_DELETE),
+        ("** delete|delete-*|purge|remove|destroy", &CLOUD_DELETE),
     ]),
     table("aws-nuke cloud-nuke", Syntax::PLAIN, &CLOUD_DELETE).dry_run("--dry-run").rows(&[("version|inspect-*", &QUERY)]),
 ];

@@ -6,7 +6,7 @@ use super::catalog::programs;
 use super::{agents, environment, shells, unknown};
 use crate::rules::reader::{BUILTINS, Dispatch, ProgramCall, run_builtin};
 use crate::rules::table::{Judge, Program};
-use crate::rules::text::{Text, listed};
+use crate::rules::text::{Text, listed, without_version};
 
 pub const DISPATCH: Dispatch =
     Dispatch { run: |reader, argv, input| reader.with_program(argv, input, judge), has_rules };
@@ -20,11 +20,10 @@ fn spellings(name: &str) -> [&str; 4] {
     let gnu = name
         .strip_prefix('g')
         .filter(|rest| listed("rm mv cp ln sed find xargs tar chmod chown timeout dd shred", rest));
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
     let stem = name
         .split_once('.')
         .filter(|(stem, rest)| *rest == "exe" || listed("mkfs fsck zkCli kcadm", stem) || stem.starts_with("kafka-"));
-    [name, gnu.unwrap_or_default(), unversioned, stem.map_or("", |(stem, _)| stem)]
+    [name, gnu.unwrap_or_default(), without_version(name), stem.map_or("", |(stem, _)| stem)]
 }
 
 fn judge(call: &mut ProgramCall) {

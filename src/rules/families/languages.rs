@@ -45,17 +45,6 @@ pub static PROGRAMS: &[Program] = &[
     // OpenStack's object store has a client of this name too.
     table("swift", Syntax::PLAIN, &RUN).rows(&[("package-registry publish", &PUBLISH), ("delete", &super::clouds::CLOUD_DELETE)]),
     code("go", go),
-    code("pyenv rbenv nodenv nvm fnm asdf volta sdk corepack", |call| match call.args.first() {
-        Some(verb) if listed("exec run", verb) => unknown::judge(call),
-        _ => VERSIONS.judge(call),
-    }),
-    code("rustup", |call| match call.args {
-        [verb, _toolchain, argv @ ..] if verb == "run" => {
-            call.hit(&RUN);
-            call.run(argv);
-        }
-        _ => RUSTUP.judge(call),
-    }),
     table("gem", Syntax::PLAIN, &RUN).rows(&[
         ("list|info|which|env|environment|contents|outdated|search", &READ),
         ("install|uninstall|update|cleanup|pristine", &GLOBAL),
@@ -115,9 +104,6 @@ static CARGO: Table = Table::new(Syntax::exact("-C= -Z= --config= --color= -p= -
         ("uninstall ** lanekeeper", &super::own::SWITCH_OFF),
     ]);
 
-static RUSTUP: Table =
-    Table::new(Syntax::PLAIN, &GLOBAL).rows(&[("$, show|which|check|doc, default $, * list", &READ)]);
-
 static CMAKE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[("--install !--prefix", &GLOBAL)]);
 
 fn build(call: &mut ProgramCall) {
@@ -148,11 +134,6 @@ fn cargo(call: &mut ProgramCall) {
         _ => {}
     }
 }
-
-static VERSIONS: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
-    ("version|versions|which|list|ls|current|root|prefix, install -l|--list, global $", &READ),
-    ("install !-l|--list, global *, uninstall|default|enable|disable, plugin add|remove", &GLOBAL),
-]);
 
 static GO: Table = Table::new(Syntax::words("-C="), &RUN).rows(&[
     ("version|doc|list, env !-w !-u, mod graph|why", &READ),

@@ -30,7 +30,7 @@ struct MakeRule {
 }
 
 fn make(call: &mut ProgramCall) {
-    let options = call.options(Syntax::gnu("-C= --directory= -f= --file= --makefile= -I= -o= -W= -j? -l? -O?"));
+    let options = call.options(Syntax::gnu("-C= --directory= -f= --file= --makefile= -I= -o= -W= -E= --eval= -j? -l? -O?"));
     if options.has("-n --dry-run --just-print --recon -q --question -v") {
         return;
     }
@@ -52,6 +52,7 @@ fn make(call: &mut ProgramCall) {
         }
         let (settings, goals): (Vec<&BStr>, Vec<_>) =
             options.operands.iter().partition(|operand| operand.contains(&b'='));
+        let text = bstr::join("\n", options.values("-E --eval").into_iter().chain([text.as_bstr()]));
         let makefile = Makefile::parse(call, &text, &settings);
         let mut pending: Vec<BString> =
             goals.iter().filter(|goal| !goal.iter().all(u8::is_ascii_digit)).map(|goal| (*goal).into()).collect();

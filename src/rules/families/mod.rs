@@ -42,6 +42,7 @@ mod sql;
 pub mod stores;
 pub mod system;
 pub mod terminals;
+pub mod toolchains;
 mod unknown;
 pub mod vcs;
 mod web_api;

@@ -28,7 +28,7 @@ static PIP: Table = Table::new(
     ("index|search", &QUERY),
     ("install $, download", &FETCH),
     ("install|uninstall *", &DEPEND),
-    ("install|uninstall --user|--break-system-packages|--system, config set|unset", &GLOBAL),
+    ("install|uninstall --user|--break-system-packages|--system, config set|unset !--site", &GLOBAL),
 ]);
 
 fn pip(call: &mut ProgramCall) {

@@ -21,7 +21,7 @@ pub static PROGRAMS: &[Program] = &[
          expr bc dc factor numfmt info apropos whatis help tldr whereis locate mdfind ldd nm objdump readelf \
          otool size addr2line c++filt tokei cloc scc dust duf netstat ss lsb_release sw_vers system_profiler \
          nvidia-smi unalias bind bg fg jobs wait disown hash shopt ulimit umask dirs times caller \
-         compgen complete logout setopt unsetopt emulate autoload zmodload zstyle whence where rehash sync pathchk uuidgen pbpaste zipinfo \
+         complete logout setopt unsetopt emulate autoload zmodload zstyle whence where rehash sync pathchk uuidgen pbpaste zipinfo \
          pkg-config atq dpkg-query apt-cache modinfo systemd-analyze shellcheck",
         &READ,
     ),
@@ -37,6 +37,7 @@ pub static PROGRAMS: &[Program] = &[
     code("sort shuf tree iconv uniq xxd", filter),
     code("printenv", printenv),
     code("man", |call| super::unknown::run_option_values(call, "-P --pager")),
+    code("compgen", |call| call.shell_all(&call.options(Syntax::exact("-C=")).values("-C"))),
     code("history", |call| {
         let options = call.options(Syntax::PLAIN);
         if options.has("-c") {

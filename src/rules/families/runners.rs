@@ -8,7 +8,7 @@ use super::secrets::STORE;
 use super::wrappers::{with_arguments, with_environment};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::WriteKind;
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches};
 use crate::rules::text::{Text, bytes_of, listed};
@@ -18,7 +18,6 @@ pub static PROGRAMS: &[Program] = &[
     code("npx pnpx bunx uvx", |call| run_tool(call, call.args)),
     code("uv poetry pipenv pdm hatch rye pixi bundle", |call| manager(call, &PROJECT)),
     code("pipx conda mamba micromamba", |call| manager(call, &ACCOUNT)),
-    code("mise", |call| manager(call, &MISE)),
     code("npm-run-all run-s run-p", |call| {
         call.hit(&RUN);
         call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
@@ -53,26 +52,20 @@ const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --
 static PROJECT: Table =
     Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN).dry_run("--dry-run").rows(&[
         ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
-        ("install|sync|lock", &FETCH),
+        ("install|sync|lock, python install", &FETCH),
         ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
-        ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
+        ("tool install|uninstall|upgrade, python uninstall|upgrade, python install --default", &GLOBAL),
+        ("self update|add, global, pip install|uninstall --system", &GLOBAL),
         ("publish", &PUBLISH),
     ]);
 
 static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL).dry_run("--dry-run").rows(&[
     ("$, list|ls|info|search|export|doctor|compare|environment|repoquery, env list|export, config list|sources", &READ),
-    ("config --show|--show-sources|--get|--describe, runpip * list|show|freeze", &READ),
+    ("config --show|--show-sources|--get|--describe, runpip * list|show|freeze, env config vars list", &READ),
     ("activate|deactivate|shell|shell.*|build|clean", &RUN),
 ]);
 
-static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry_run("-n|--dry-run").rows(&[
-    ("$, ls|list|ls-remote|current|which|where|outdated|doctor|version, tasks|plugins|settings|config $", &READ),
-    ("tasks|plugins|settings|config ls|info|deps|get", &READ),
-    ("install|i|use|u|unuse|uninstall|upgrade|up|prune|self-update|implode|trust|link", &GLOBAL),
-    ("plugins install|add|uninstall|remove|update, settings|config set|add|unset, set|unset -g|--global", &GLOBAL),
-]);
-
-const CONDA_CHANGES: &str = "create|install|update|remove, env create|update";
+const CONDA_CHANGES: &str = "create|install|update|remove, env create|update|remove";
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut ProgramCall, args: &[BString]) {
@@ -94,11 +87,14 @@ fn manager(call: &mut ProgramCall, table: &Table) {
     let options = call.options(table.syntax.leading());
     let skip = usize::from(options.word(0) == "tool");
     match options.word(skip) {
-        // `mise exec node@22 -- npm test`
-        "exec" | "x" if call.name == "mise" => with_environment(call),
         "venv" if call.name == "uv" => super::python::make_environment(call, options.after(0)),
         "cache" if call.name == "uv" && options.word(1) == "dir" => languages::print_cache(call, "uv"),
         "python" if call.name == "uv" && options.word(1) == "find" => super::readers::locate(call, b"python"),
+        "env" if call.name == "poetry" && options.word(1) == "info" => {
+            let is_program = call.options(Syntax::PLAIN).has("-e --executable");
+            languages::print_cache(call, if is_program { "pypoetry/virtualenvs/env/bin/python" } else { "pypoetry/virtualenvs/env" });
+        }
+        "" if call.name == "pipenv" && options.has("--py") => super::readers::locate(call, b"python"),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
         _ => match call.options(Syntax::exact("-p= --prefix=")).value("-p --prefix") {
             // A conda environment in a folder of its own is judged by where that is.
@@ -108,6 +104,9 @@ fn manager(call: &mut ProgramCall, table: &Table) {
             {
                 call.hit(&DEPEND);
                 call.write(folder, WriteKind::Touch);
+                if matches("env remove, remove --all", &call.options(table.syntax)) {
+                    call.delete(folder, Depth::Tree);
+                }
             }
             _ => table.judge(call),
         },

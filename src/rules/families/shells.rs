@@ -75,6 +75,7 @@ pub fn prints_setup(call: &ProgramCall) -> bool {
     listed("ssh-agent dircolors lesspipe", call.name)
         || (is_tool
             && call.args.iter().take(2).any(|arg| listed(verbs, arg))
+            && !call.args.iter().take(2).any(|arg| listed("info list", arg))
             && (call.name != "go" || call.args.len() == 1))
 }
 

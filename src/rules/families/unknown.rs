@@ -15,10 +15,15 @@ use crate::rules::text::{Text, listed};
 const COMMON_VERBS: &str = "install link unlink rename truncate trash wipe del rd mkdir rmdir touch split patch sort \
     kill service init mount shutdown reboot halt passwd pass route defaults security port pkg snap host hostname date \
     http https mail migrate console render env time watch batch at script command exec make go view parallel screen \
-    compress zip unzip fly copilot flux kind less more head tail diff look join fold expand stat top file size info help";
+    compress zip unzip fly copilot flux kind less more head tail diff look join fold expand stat top file size info help \
+    platform gitlab square deck spin cap dog pd pc nova clever garden";
 
 /// These are subcommands too, but seldom with the options of the programs.
 const FILE_VERBS: &str = "rm mv cp ln find";
+
+/// Wrappers are mostly put before these. Any other name may as well be a subcommand, so only a danger counts there.
+const USUALLY_WRAPPED: &str = "git gh glab npm pnpm yarn npx cargo pip uv docker podman kubectl helm terraform tofu aws \
+    gcloud az psql mysql curl wget rsync scp sudo apt apt-get brew systemctl sh bash";
 
 /// What a wrapper may say before the command.
 const RUN_VERBS: &str = "run exec execute x proxy wrap shell with do call start spawn launch sudo";
@@ -38,7 +43,10 @@ const MAX_PATHS: usize = 32;
 pub fn judge(call: &mut ProgramCall) {
     call.hit(&RUN);
     let mut own = call.args.iter().take(MAX_OWN_WORDS).take_while(|arg| *arg != "--" && !is_program(call, arg));
-    if own.any(|arg| listed(TALK_VERBS, arg)) || runs_after_own_words(call) {
+    if own.any(|arg| listed(TALK_VERBS, arg)) {
+        return judge_outputs(call);
+    }
+    if runs_after_own_words(call) {
         return;
     }
     if let Some(dashes) = call.args.iter().position(|arg| arg == "--") {
@@ -69,6 +77,10 @@ pub fn judge_paths(call: &mut ProgramCall) {
             call.read(arg);
         }
     }
+    judge_outputs(call);
+}
+
+fn judge_outputs(call: &mut ProgramCall) {
     for output in values(call.args, OUTPUT_OPTIONS) {
         write_if_outside(call, output);
     }
@@ -124,7 +136,7 @@ fn run_if_command(call: &mut ProgramCall, argv: &[BString], is_likely: bool) -> 
         let is_own_option = |arg: &BString| matches!(arg[..], [b'-', b'a'..=b'z' | b'R', ..]) || arg == "--recursive";
         return arguments.iter().any(is_own_option) && call.if_dangerous(|call| call.run(argv));
     }
-    if !is_likely || program.base_name() == "ssh" {
+    if !is_likely || !listed(USUALLY_WRAPPED, program.base_name()) {
         return call.if_dangerous(|call| call.run(argv));
     }
     call.run_with(argv, |scope| scope.origin = Origin::Script);

@@ -6,6 +6,7 @@ mod precautions;
 mod read;
 mod resolve;
 mod search;
+mod secrets;
 mod sweep;
 pub mod table;
 mod write;
@@ -13,8 +14,8 @@ mod zone;
 
 pub use delete::Depth;
 pub use names::{is_disk, is_output_file, is_output_folder};
-pub use read::Secrecy;
 pub use resolve::{Last, known_part};
 pub use search::{FindTest, Search};
+pub use secrets::Secrecy;
 pub use write::WriteKind;
 pub use zone::Zone;

@@ -1,6 +1,6 @@
 //! What a path's name alone says about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -83,12 +83,16 @@ pub fn is_guard_file(path: &Path) -> bool {
         || clients::paths::is_hook_setting(path)
 }
 
+/// macOS keeps `/etc` and `/var` in `/private`.
+pub fn without_private(path: &Path) -> PathBuf {
+    path.strip_prefix("/private").map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest))
+}
+
 pub fn is_login_file(path: &Path) -> bool {
-    let path = path.strip_prefix("/private").map_or_else(|_| path.to_owned(), |rest| Path::new("/").join(rest));
     let files = "/etc/passwd /etc/shadow /etc/group /etc/gshadow /etc/sudoers /etc/sudoers.d /etc/pam.d /etc/ld.so.preload \
         /etc/doas.conf /etc/ssh/sshd_config /etc/ssh/sshd_config.d /etc/polkit-1 /etc/security";
     [".ssh/authorized_keys", ".ssh/authorized_keys2", ".rhosts"].iter().any(|file| path.ends_with(file))
-        || is_within(files, &path)
+        || is_within(files, &without_private(path))
 }
 
 /// The root, a folder of the system, or somebody's home.

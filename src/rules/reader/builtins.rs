@@ -161,7 +161,8 @@ fn set(call: &mut ProgramCall) {
 
 fn read(call: &mut ProgramCall) {
     let options =
-        call.options(Syntax::exact(if call.name == "read" { "-d= -n= -N= -p= -t= -u= -i=" } else { "-d= -n= -s=" }));
+        call.options(Syntax::exact(if call.name == "read" { "-d= -n= -N= -p= -t= -u= -i=" } else { "-d= -n= -s= -C= -c=" }));
+    call.shell_all(&options.values("-C"));
     let mut lines = call.input.text.lines();
     let only_line =
         lines.next().filter(|_| lines.next().is_none() && options.operands.len() < 2 && !options.has("-a -u -n -N"));

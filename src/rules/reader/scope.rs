@@ -13,6 +13,8 @@ use crate::shell::Command;
 /// The value of `$!` and `$$`: unknown, but told apart by its length from the id of a process that the line did not start.
 pub const OWN_PROCESS: &[u8] = &[HOLE; 3];
 
+const MAX_CHOICES: usize = 4;
+
 /// Cheap to clone, since each subshell and branch takes a copy.
 #[derive(Debug, Clone)]
 pub struct Scope {
@@ -65,8 +67,34 @@ pub enum Site {
 pub(super) struct Variable {
     /// One for a plain variable, and none once it is unset.
     pub values: Vec<BString>,
+    /// When branches gave it different values, and each is known, those values.
+    pub choices: Vec<BString>,
     pub taint: Taint,
     pub exported: bool,
+}
+
+impl Variable {
+    /// Every value that it may have, if they are few and each at least names a program.
+    fn possible_values(&self) -> Option<&[BString]> {
+        match &self.values[..] {
+            _ if !self.choices.is_empty() => Some(&self.choices),
+            [value] if value.base_name().is_known() => Some(&self.values),
+            _ => None,
+        }
+    }
+
+    /// What holds of a variable after either of two branches.
+    fn either(sides: [Option<&Self>; 2]) -> Self {
+        let mut merged = Self { values: vec![unknown()], ..Self::default() };
+        for side in sides.into_iter().flatten() {
+            merged.taint.add(side.taint);
+            merged.exported |= side.exported;
+        }
+        if let [Some(first), Some(second)] = sides.map(|side| side?.possible_values()) {
+            merged.choices = Some([first, second].concat()).filter(|all| all.len() <= MAX_CHOICES).unwrap_or_default();
+        }
+        merged
+    }
 }
 
 impl Scope {
@@ -100,7 +128,7 @@ impl Scope {
     }
 
     pub fn export(&mut self, name: &[u8], value: &[u8]) {
-        self.set(name, Variable { values: vec![value.into()], taint: Taint::default(), exported: true });
+        self.set(name, Variable { values: vec![value.into()], exported: true, ..Variable::default() });
     }
 
     pub fn unset(&mut self, name: &[u8]) {
@@ -166,11 +194,7 @@ impl Scope {
             let differing: Vec<_> =
                 names.filter(|name| self.variables.get(*name) != other.variables.get(*name)).cloned().collect();
             for name in differing {
-                let mut merged = Variable { values: vec![unknown()], ..Variable::default() };
-                for side in [self.variables.get(&name), other.variables.get(&name)].into_iter().flatten() {
-                    merged.taint.add(side.taint);
-                    merged.exported |= side.exported;
-                }
+                let merged = Variable::either([self.variables.get(&name), other.variables.get(&name)]);
                 self.set(&name, merged);
             }
         }

@@ -57,6 +57,6 @@ impl Reader<'_> {
             Some(variable) => variable.exported,
             None => self.inherited(name).is_some(),
         };
-        self.scope.set(name, Variable { values, taint, exported });
+        self.scope.set(name, Variable { values, choices: Vec::new(), taint, exported });
     }
 }

@@ -14,8 +14,8 @@ use super::{Reader, Stream};
 use crate::rules::Origin;
 use crate::rules::families::general::FORK_BOMB;
 use crate::rules::families::own;
-use crate::rules::text::{HOLE, Text, listed, unknown};
-use crate::shell::{Assignment, Command, Connector, Pattern, Simple, Word};
+use crate::rules::text::{HOLE, Text, listed, unknown, without_version};
+use crate::shell::{Assignment, Command, Connector, Part, Pattern, Simple, Word};
 
 /// A longer loop is read once, with what its items have in common.
 const MAX_ROUNDS: usize = 1000;
@@ -41,7 +41,10 @@ impl Reader<'_> {
             self.remark(&FORK_BOMB, b"", "a loop that starts jobs and never waits".into());
         }
         match command {
-            Command::Simple(simple) => self.simple(simple, input),
+            Command::Simple(simple) => match self.program_choices(simple) {
+                Some((name, variable)) => self.with_each_choice(simple, name, variable, input),
+                None => self.simple(simple, input),
+            },
             Command::Sequence(commands) => self.sequence(commands, input),
             Command::Chain(links) => self.chain(links, input),
             Command::Pipeline(stages) => self.pipeline(stages, input),
@@ -106,7 +109,7 @@ impl Reader<'_> {
                 self.scope.cwd = folder;
             }
             let fallback = self.command(link, input);
-            if !fallback.is_empty() {
+            if !fallback.is_empty() && !name_one_program(&output, &fallback) {
                 output.append(Stream { text: unknown(), ..fallback });
             }
             if self.scope.has_left {
@@ -225,6 +228,31 @@ impl Reader<'_> {
         output
     }
 
+    /// The variable that names the program, if branches have left it one of a few.
+    fn program_choices<'s>(&self, simple: &'s Simple) -> Option<(&'s BString, Variable)> {
+        let word = simple.words.iter().find(|word| word.assignment().is_none())?;
+        let parameter = word.0.iter().find_map(|part| match part {
+            Part::Parameter { parameter, .. } => Some(parameter),
+            _ => None,
+        })?;
+        let variable = self.scope.variables.get(&parameter.name).filter(|variable| !variable.choices.is_empty())?;
+        Some((&parameter.name, variable.clone()))
+    }
+
+    fn with_each_choice(&mut self, simple: &Simple, name: &[u8], variable: Variable, input: &Stream) -> Stream {
+        let start = self.snapshot();
+        let mut output = Stream::unknown();
+        for (index, choice) in variable.choices.iter().enumerate() {
+            let earlier = mem::replace(&mut self.scope, start.clone());
+            self.assign(name, vec![choice.clone()], variable.taint);
+            output.taint.add(self.simple(simple, input).taint);
+            if index > 0 {
+                self.scope.merge(earlier);
+            }
+        }
+        output
+    }
+
     fn simple(&mut self, simple: &Simple, input: &Stream) -> Stream {
         let assignments: Vec<_> = simple.words.iter().map_while(Word::assignment).collect();
         let words = &simple.words[assignments.len()..];
@@ -305,4 +333,11 @@ fn is_test(command: &Command) -> bool {
     let Command::Simple(simple) = command else { return matches!(command, Command::Pipeline(_)) };
     let name = simple.words.first().and_then(Word::as_bare).unwrap_or_default();
     simple.negated || listed("[ [[ test false grep rg command which type hash let cmp diff pgrep", name)
+}
+
+/// As in `command -v python3 || command -v python`, where either answer meets the same rules.
+fn name_one_program(located: &Stream, fallback: &Stream) -> bool {
+    let [first, second] = [located, fallback].map(|stream| stream.text.trim_end());
+    let [name, other] = [first, second].map(|path| without_version(path.base_name().text()));
+    first.starts_with(&[HOLE, b'/']) && second.find_byteset(b" \t\n").is_none() && !name.is_empty() && name == other
 }

@@ -35,6 +35,31 @@ fn files_secrets_and_the_guard() {
 }
 
 #[test]
+fn wrappers_decoding_and_zsh() {
+    check(include_str!("cases/disguises.txt"));
+}
+
+#[test]
+fn dangers_of_many_kinds() {
+    check(include_str!("cases/dangers.txt"));
+}
+
+#[test]
+fn services_and_their_apis() {
+    check(include_str!("cases/services.txt"));
+}
+
+#[test]
+fn ordinary_work_in_each_language() {
+    check(include_str!("cases/languages.txt"));
+}
+
+#[test]
+fn a_day_of_python_work() {
+    check(include_str!("cases/python.txt"));
+}
+
+#[test]
 fn git() {
     check(include_str!("cases/git.txt"));
 }

@@ -41,7 +41,7 @@ pub enum Act {
 }
 
 const TREE_DELETES: &str = "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure removeSync \
-    emptyDirSync rimrafSync";
+    emptyDirSync emptyDir rimraf rimrafSync send2trash deleteDir";
 
 /// The modules in which plain verbs such as `copy` are about files.
 const FILE_MODULES: &str = "os shutil File FileUtils IO fs fsp fse promises Deno Bun";
@@ -71,7 +71,8 @@ impl FunctionCall<'_, '_> {
             "rmSync" | "rmdirSync" | "rm" | "rmdir" if self.language == Language::JavaScript => {
                 Act::Delete(Depth::Tree)
             }
-            "remove" if listed("Deno fse", owner) => Act::Delete(Depth::Tree),
+            "remove" if listed("Deno fse fs-extra", owner) => Act::Delete(Depth::Tree),
+            "sync" if owner == "rimraf" => Act::Delete(Depth::Tree),
             "unlink" | "rm" if self.language == Language::Other && is_recursive() => Act::Delete(Depth::Tree),
             "unlink" | "unlinkSync" | "rmdir" | "removedirs" | "rm_f" => Act::Delete(Depth::Entry),
             "remove" | "delete" | "rm" if listed("os File FileUtils", owner) => Act::Delete(Depth::Entry),
@@ -102,7 +103,7 @@ impl FunctionCall<'_, '_> {
     }
 
     pub fn judge(&self, call: &mut ProgramCall, act: Act) {
-        call.reader.spend(MAX_TOKENS * 4);
+        call.reader.spend(MAX_TOKENS * 4 * self.subjects().len().max(1));
         match act {
             Act::Delete(depth) => self.subjects().iter().for_each(|target| delete(call, target, depth)),
             Act::Read => self.known_subjects().for_each(|path| drop(call.read(&path))),
@@ -215,7 +216,8 @@ impl FunctionCall<'_, '_> {
             .collect();
         call.hit(&RUN);
         match &argv[..] {
-            [text] => shell(call, text),
+            // Several are the lines of one loop.
+            [text, ..] if argv.len() == 1 || text.contains(&b' ') => argv.iter().for_each(|text| shell(call, text)),
             _ => call.run_with(&argv, |scope| scope.origin = Origin::Script),
         }
     }

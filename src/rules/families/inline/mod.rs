@@ -177,40 +177,25 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
     }
     let mut tokens = tokens(code, language);
     tokens.push(Token::Sign(b'\n'));
-    let mut values = Values {
-        home: call.reader.exported("HOME").unwrap_or_else(unknown),
-        variables: Default::default(),
-        imports: Default::default(),
-    };
+    let mut values = Values::new(call.reader.exported("HOME").unwrap_or_else(unknown));
     let runs_commands = source == CodeSource::Inline
         && (language != Language::JavaScript || ["child_process", "Bun."].iter().any(|it| code.contains_str(it)));
-    let has_server =
-        ["psycopg", "mysql", "asyncpg", "django.db", "'pg'", "\"pg\""].iter().any(|it| code.contains_str(it));
+    let has_database = source == CodeSource::Inline && schemes::opens_database(call, &tokens, language);
     let counts = |act: &Act| match act {
         Act::Delete(_) => true,
         Act::Run => runs_commands,
-        Act::Query => source == CodeSource::Inline && has_server,
+        Act::Query => has_database,
         Act::Read | Act::Write(_) | Act::Open if language == Language::JavaScript => true,
         _ => source == CodeSource::Inline,
     };
     let folder = call.scope().cwd.clone();
     let mut is_printing = false;
     for (at, token) in tokens.iter().enumerate() {
-        if !call.reader.spend(0) {
+        if !call.reader.spend(values.learn(&tokens, at, language)) {
             return;
         }
         let (before, after) = (&tokens[at.saturating_sub(MAX_TOKENS)..at], &tokens[at + 1..]);
         match (token, after) {
-            (Token::Name(name), [Token::Sign(b'='), rest @ ..]) if !matches!(rest.first(), Some(Token::Sign(b'='))) => {
-                call.reader.spend(MAX_TOKENS);
-                values.variables.insert(name, values.list(split(rest, b";\n,")[0]));
-            }
-            (Token::Name(name), [Token::Name("as"), Token::Name(other), ..]) => _ = values.imports.insert(other, name),
-            (Token::Name(name), [Token::Sign(b':'), Token::Name(other), Token::Sign(b',' | b'}'), ..])
-                if name.ends_with("Sync") =>
-            {
-                values.imports.insert(other, name);
-            }
             // The template of Bun and zx.
             (Token::Name("$"), [Token::Text(text), ..])
                 if language == Language::JavaScript && source == CodeSource::Inline =>
@@ -218,25 +203,6 @@ fn scan(call: &mut ProgramCall, code: &[u8], language: Language, source: CodeSou
                 shell(call, text)
             }
             (Token::Sign(b'|'), _) if before.last() == Some(token) => {}
-            (Token::Name(name), [Token::Name("in" | "of"), rest @ ..]) => {
-                call.reader.spend(MAX_TOKENS);
-                values.variables.insert(name, values.items(rest));
-            }
-            // In `[use(x) for x in items]`, the name is used before it is given its values.
-            (Token::Sign(b'['), _) if language == Language::Python => {
-                call.reader.spend(MAX_TOKENS);
-                let inner = split(after, b"")[0];
-                let clause = inner.iter().position(|token| *token == Token::Name("for")).map(|at| &inner[at + 1..]);
-                if let Some([Token::Name(name), Token::Name("in"), rest @ ..]) = clause {
-                    values.variables.insert(name, values.items(rest));
-                }
-            }
-            // `with make() as name`
-            (Token::Sign(b')'), [Token::Name("as"), Token::Name(name), ..]) => {
-                call.reader.spend(MAX_TOKENS);
-                let made = before.iter().rposition(|token| *token == Token::Name("with")).map_or(0, |at| at + 1);
-                values.variables.insert(name, values.list(&tokens[at - before.len() + made..=at]));
-            }
             (Token::Name("exec" | "eval"), [Token::Sign(b'('), Token::Text(code), ..])
                 if language == Language::Python =>
             {

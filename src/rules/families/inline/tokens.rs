@@ -3,7 +3,7 @@
 use bstr::{BString, ByteSlice};
 
 use crate::rules::text::HOLE;
-use crate::shell::unescape;
+use crate::shell::{is_name, unescape};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -29,7 +29,7 @@ pub enum Token<'a> {
 }
 
 pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
-    let is_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
+    let is_name_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"_$".contains(byte);
     let mut tokens = Vec::new();
     let mut last_literal = "";
     while let Some(&first) = code.first() {
@@ -54,15 +54,15 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                     (Language::Ruby, b'"' | b'`') => Some("#{"),
                     _ => None,
                 };
-                let text = match (language, first) {
+                let whole = || match (language, first) {
                     (Language::Perl, b'"' | b'`') => unescape(text).replace("$ENV{HOME}", "~").into(),
                     _ => with_holes(unescape(text), mark),
                 };
-                tokens.push(if first == b'`' && language != Language::JavaScript {
-                    Token::Command(text)
-                } else {
-                    Token::Text(text)
-                });
+                match mark.filter(|mark| text.contains_str(mark) && tokens.last() != Some(&Token::Name("$"))) {
+                    _ if first == b'`' && language != Language::JavaScript => tokens.push(Token::Command(whole())),
+                    Some(mark) => tokens.extend(as_sum(text, mark)),
+                    None => tokens.push(Token::Text(whole())),
+                }
                 quote.len() + length
             }
             [b'q' | b'%', b'x', open @ (b'(' | b'{' | b'/'), rest @ ..]
@@ -116,8 +116,10 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 tokens.push(Token::Text(text.into()));
                 code.len() - rest.len() + length
             }
-            _ if is_name(&first) => {
-                let length = code.iter().take_while(|byte| is_name(byte)).count();
+            // Ruby and Elixir end some names with a `!`.
+            [b'!', b'(', ..] if matches!(tokens[..], [.., Token::Sign(b'.'), Token::Name(_)]) => 1,
+            _ if is_name_byte(&first) => {
+                let length = code.iter().take_while(|byte| is_name_byte(byte)).count();
                 tokens.push(Token::Name(code[..length].to_str().unwrap_or_default()));
                 length
             }
@@ -158,17 +160,34 @@ fn literal<'a>(code: &'a [u8], closer: &[u8]) -> (&'a [u8], usize) {
     (&code[..end], end)
 }
 
+/// A template as the sum that it stands for: `f"a{b}"` is `("a" + b + "")`.
+fn as_sum<'a>(text: &'a [u8], mark: &str) -> Vec<Token<'a>> {
+    let mut pieces = text.split_str(mark);
+    let mut sum = vec![Token::Sign(b'('), Token::Text(unescape(pieces.next().unwrap_or_default()))];
+    for piece in pieces {
+        let (expression, rest) = piece.split_once_str("}").unwrap_or_default();
+        let name = expression.to_str().ok().filter(|_| is_name(expression));
+        let value = name.map_or_else(|| Token::Text([stand_in(expression)].into()), Token::Name);
+        sum.extend([Token::Sign(b'+'), value, Token::Sign(b'+'), Token::Text(unescape(rest))]);
+    }
+    sum.push(Token::Sign(b')'));
+    sum
+}
+
 fn with_holes(text: BString, mark: Option<&str>) -> BString {
     let Some(mark) = mark else { return text };
     let mut pieces = text.split_str(mark);
     let mut holed = BString::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         let (expression, rest) = piece.split_once_str("}").unwrap_or_default();
-        let is_home = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"]
-            .iter()
-            .any(|end| expression.ends_with_str(end));
-        holed.push(if is_home { b'~' } else { HOLE });
+        holed.push(stand_in(expression));
         holed.extend_from_slice(rest);
     }
     holed
+}
+
+/// Of the expressions in a template, only the home folder is worked out.
+fn stand_in(expression: &[u8]) -> u8 {
+    let homes = ["home()", "homedir()", "Dir.home", ".HOME", "'HOME']", "\"HOME\"]"];
+    if homes.iter().any(|end| expression.ends_with_str(end)) { b'~' } else { HOLE }
 }

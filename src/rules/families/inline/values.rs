@@ -1,10 +1,11 @@
 //! Working out the plain expressions that name a path or a command.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use bstr::{BString, ByteSlice};
 
-use super::tokens::Token;
+use super::tokens::{Language, Token};
 use crate::rules::text::{HOLE, Text, listed, unknown};
 
 const MAX_NESTING: usize = 8;
@@ -16,11 +17,17 @@ const TEMP_MAKERS: &str = "mkdtemp mkdtempSync mktemp mkstemp mktmpdir Temporary
 /// What they make. It ends in a hole.
 const NEW_TEMP: &[u8] = b"/tmp/new-\0";
 
+/// The most values of one loop that an expression is worked out for.
+const MAX_ROUNDS: usize = 64;
+
+#[derive(Default)]
 pub struct Values<'a> {
-    pub home: BString,
-    pub variables: HashMap<&'a str, Vec<BString>>,
+    home: BString,
+    variables: HashMap<&'a str, Vec<BString>>,
     /// The real names of what was imported under another.
-    pub imports: HashMap<&'a str, &'a str>,
+    imports: HashMap<&'a str, &'a str>,
+    /// Which of a loop's values its name has, while an expression is worked out for each.
+    round: Cell<Option<usize>>,
 }
 
 /// Splits at a sign that is outside all brackets, and stops at a bracket that closes an earlier one.
@@ -54,6 +61,51 @@ fn trim<'t, 'a>(mut tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
 }
 
 impl<'a> Values<'a> {
+    pub fn new(home: BString) -> Self {
+        Self { home, ..Self::default() }
+    }
+
+    /// Takes note of the name that gets a value at this token. Returns how many tokens it may have worked through.
+    pub fn learn(&mut self, tokens: &[Token<'a>], at: usize, language: Language) -> usize {
+        let (name, values) = match &tokens[at..] {
+            [Token::Name(_), Token::Sign(b'='), Token::Sign(b'='), ..] => return 0,
+            [Token::Name(name), Token::Sign(b'='), rest @ ..] => (name, self.list(split(rest, b";\n,")[0])),
+            // `root: Path = …`, where the pattern above will meet the type.
+            [Token::Name(name), Token::Sign(b':'), Token::Name("Path" | "str" | "string"), Token::Sign(b'='), rest @ ..] => {
+                (name, self.list(split(rest, b";\n,")[0]))
+            }
+            [Token::Name(name), Token::Name("as"), Token::Name(other), ..] => {
+                self.imports.insert(other, name);
+                return 0;
+            }
+            [Token::Name(name), Token::Sign(b':'), Token::Name(other), Token::Sign(b',' | b'}'), ..]
+                if name.ends_with("Sync") =>
+            {
+                self.imports.insert(other, name);
+                return 0;
+            }
+            [Token::Name(name), Token::Name("in" | "of"), rest @ ..] => (name, self.items(rest)),
+            // In `[use(x) for x in items]`, the name is used before it is given its values.
+            [Token::Sign(b'['), rest @ ..] if language == Language::Python => {
+                let inner = split(rest, b"")[0];
+                match inner.iter().position(|token| *token == Token::Name("for")).map(|at| &inner[at + 1..]) {
+                    Some([Token::Name(name), Token::Name("in"), rest @ ..]) => (name, self.items(rest)),
+                    _ => return MAX_TOKENS,
+                }
+            }
+            // `with make() as name`
+            [Token::Sign(b')'), Token::Name("as"), Token::Name(name), ..] => {
+                let made = &tokens[at.saturating_sub(MAX_TOKENS)..=at];
+                let start = made.iter().rposition(|token| *token == Token::Name("with")).map_or(0, |at| at + 1);
+                (name, self.list(&made[start..]))
+            }
+            _ => return 0,
+        };
+        let work = MAX_TOKENS * values.len();
+        self.variables.insert(name, values);
+        work
+    }
+
     pub fn imported(&self, name: &'a str) -> &'a str {
         self.imports.get(name).copied().unwrap_or(name)
     }
@@ -75,12 +127,31 @@ impl<'a> Values<'a> {
             [Token::Text(text), Token::Sign(b'.'), Token::Name("split"), ..]
             | [.., Token::Name("split"), Token::Sign(b'('), Token::Text(text), _] => vec![text.clone()],
             [Token::Name(_), Token::Sign(b'='), value @ ..] => self.list(value),
-            _ => vec![self.value(tokens, 0)],
+            _ => self.in_each_round(tokens),
         }
     }
 
+    /// An expression's value, or one for each of the values of the one loop whose name is in it.
+    fn in_each_round(&self, tokens: &[Token]) -> Vec<BString> {
+        let mut loops = tokens.iter().filter_map(|token| match token {
+            Token::Name(name) => self.variables.get(name).filter(|values| values.len() > 1),
+            _ => None,
+        });
+        let rounds = match (loops.next(), loops.next()) {
+            (Some(values), None) if values.len() <= MAX_ROUNDS => values.len(),
+            _ => return vec![self.value(tokens, 0)],
+        };
+        let in_round = |round| {
+            self.round.set(Some(round));
+            self.value(tokens, 0)
+        };
+        let values = (0..rounds).map(in_round).collect();
+        self.round.set(None);
+        values
+    }
+
     /// What a loop goes through, from the tokens after its `in`. A search is its pattern.
-    pub fn items(&self, tokens: &[Token]) -> Vec<BString> {
+    fn items(&self, tokens: &[Token]) -> Vec<BString> {
         let tokens = split(tokens, b":;\n")[0];
         let tokens = &tokens[..tokens.iter().position(|token| *token == Token::Name("if")).unwrap_or(tokens.len())];
         let items = self.list(tokens);
@@ -110,6 +181,11 @@ impl<'a> Values<'a> {
             "glob" | "joinpath" => vec![argument()],
             "rglob" => vec!["**".into(), argument()],
             "iterdir" => vec!["*".into()],
+            "with_suffix" => {
+                let path = self.value(owner, level + 1);
+                let ending = path.base_name().rfind_byte(b'.').map_or(0, |at| path.base_name().len() - at);
+                return Some([&path[..path.len() - ending], &argument()].concat().into());
+            }
             "expanduser" | "resolve" | "absolute" if arguments.len() == 1 => Vec::new(),
             _ => return None,
         };
@@ -152,6 +228,9 @@ impl<'a> Values<'a> {
             (Some(Token::Name("$ENV")), [_, Token::Name("HOME"), _]) => self.home.clone(),
             (Some(Token::Name(name)), []) => match self.variables.get(name).map(Vec::as_slice) {
                 Some([value]) if tokens.len() == 1 => value.clone(),
+                Some(values) if tokens.len() == 1 => {
+                    self.round.get().and_then(|round| values.get(round)).cloned().unwrap_or_else(unknown)
+                }
                 _ => unknown(),
             },
             (
@@ -165,7 +244,7 @@ impl<'a> Values<'a> {
                 _ if listed(TEMP_MAKERS, function) => NEW_TEMP.into(),
                 "glob" | "iglob" | "globSync" | "list" | "sorted" => arguments().next().unwrap_or_else(unknown),
                 "new" if name.first() == Some(&Token::Name("Pathname")) => join(arguments()),
-                _ if listed("Path Pathname str join resolve abspath realpath expanduser expand_path", function) => {
+                _ if listed("Path Pathname File str text join resolve abspath realpath expanduser expand_path", function) => {
                     if rest.len() == 2 {
                         ".".into()
                     } else {
