@@ -69,17 +69,22 @@ static AWS: Table = Table::new(AWS_SYNTAX, &CLOUD_CHANGE).dry_run("--dryrun|--dr
     ("* rm|rb|delete-*|terminate-*|purge-*|deregister-*|batch-delete-*|admin-delete-*|release-address|schedule-key-deletion|close-account|disable-key|stop-logging|remove-account-from-organization, s3 sync --delete", &CLOUD_DELETE),
 ]);
 
-static GCLOUD: Table =
-    Table::new(Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="), &CLOUD_CHANGE)
-        .dry_run("--dry-run")
-        .rows(&[
-            ("$, version|info|topic", &READ),
-            ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
-            ("** deploy", &DEPLOY),
-            ("secrets versions access, auth ** print-*", &REVEAL),
-            ("** delete|bulk-delete|destroy|rm, sql backups restore, storage rsync --delete-unmatched-destination-objects", &CLOUD_DELETE),
-            ("** create|update|set|add-*|remove-*|start|stop|suspend|reset|disable|ssh", &CLOUD_CHANGE),
-        ]);
+static GCLOUD: Table = Table::new(
+    Syntax::exact("--project= --zone= --region= --account= --format= --filter= --command="),
+    &CLOUD_CHANGE,
+)
+.dry_run("--dry-run")
+.rows(&[
+    ("$, version|info|topic", &READ),
+    ("** list|describe|ls|cat|du|read|tail|get|get-value|get-iam-policy|list-*", &QUERY),
+    ("** deploy", &DEPLOY),
+    ("secrets versions access, auth ** print-*", &REVEAL),
+    (
+        "** delete|bulk-delete|destroy|rm, sql backups restore, storage rsync --delete-unmatched-destination-objects",
+        &CLOUD_DELETE,
+    ),
+    ("** create|update|set|add-*|remove-*|start|stop|suspend|reset|disable|ssh", &CLOUD_CHANGE),
+]);
 
 static STORAGE: Table = Table::new(Syntax::exact("-o= -h= -x= --exclude= --include="), &CLOUD_CHANGE)
     .dry_run("--dry-run, rsync|sync|delete|purge -n")

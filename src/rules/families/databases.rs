@@ -148,7 +148,9 @@ fn redis(call: &mut ProgramCall) {
         match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
             (b"config" | b"client" | b"acl", b"get" | b"list" | b"whoami") => {}
             (b"cluster", b"info" | b"nodes" | b"slots" | b"shards") => {}
-            (b"cluster" | b"script" | b"function", b"reset" | b"flush" | b"flushslots" | b"forget") => call.hit(&DB_DESTROY),
+            (b"cluster" | b"script" | b"function", b"reset" | b"flush" | b"flushslots" | b"forget") => {
+                call.hit(&DB_DESTROY)
+            }
             // With these, a save replaces any file on the server.
             (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => {
                 call.hit(&DB_DESTROY)
@@ -173,7 +175,9 @@ fn mongo(call: &mut ProgramCall) {
     for text in programs(call, &options.values("--eval"), &files) {
         let code: Vec<u8> = super::inline::without_strings(&text);
         let has = |calls: &str| calls.split(' ').any(|name| code.contains_str(name));
-        if has("dropDatabase .drop( .dropAll .dropUser .dropIndexes .deleteMany({}) .deleteMany() .remove({}) .updateMany({},") {
+        if has(
+            "dropDatabase .drop( .dropAll .dropUser .dropIndexes .deleteMany({}) .deleteMany() .remove({}) .updateMany({},",
+        ) {
             call.hit(&DB_DESTROY);
         } else if has(
             ".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0",

@@ -12,8 +12,10 @@ use crate::rules::text::joined;
 pub static PROGRAMS: &[Program] = &[
     code("adb", adb),
     table("fastboot", Syntax::PLAIN, &READ).rows(&[("erase|format*|flash*|update|oem, -w", &FORMAT)]),
-    table("ipmitool racadm", Syntax::exact("-H= -U= -P= -I="), &READ)
-        .rows(&[("** power off|cycle|reset|soft, serveraction power*|hardreset", &POWER), ("** set|clear|raw", &CONFIGURE)]),
+    table("ipmitool racadm", Syntax::exact("-H= -U= -P= -I="), &READ).rows(&[
+        ("** power off|cycle|reset|soft, serveraction power*|hardreset", &POWER),
+        ("** set|clear|raw", &CONFIGURE),
+    ]),
     table("VBoxManage vboxmanage vmrun prlctl xe docker-machine", Syntax::PLAIN, &CONTAINER).rows(&[
         ("$, list*|ls|show*|status|env|ip|inspect|*-list", &READ),
         ("rm|delete*|*-destroy|*-uninstall, snapshot * delete|restore, unregistervm|closemedium --delete", &ERASE_DATA),

@@ -81,7 +81,7 @@ static TERRAFORM: Table =
         ("fmt !-check, plan -out, workspace select|new", &RUN),
         ("init|get", &FETCH),
         ("destroy|destroy-all, apply -destroy", &CLOUD_DELETE),
-        ("state rm|push|mv|replace-provider, force-unlock, workspace delete", &FORGET),
+        ("state rm|push|mv|replace-provider, init -force-copy, force-unlock, workspace delete", &FORGET),
     ]);
 
 fn terraform(call: &mut ProgramCall) {

@@ -36,10 +36,8 @@ pub static PROGRAMS: &[Program] = &[
     code("cargo", cargo),
     // Listed so that `--version` and `--help` only read.
     code("rustc gcc g++ cc c++ clang clang++ javac zig tsc mypy ninja meson bazel", build),
-    code("java", |call| match call.args {
-        [option, jar, rest @ ..] if option == "-jar" && jar.base_name() == "jenkins-cli.jar" => {
-            call.run(&[&["jenkins-cli".into()], rest].concat())
-        }
+    code("java", |call| match call.options(Syntax::words("-cp= -classpath=").leading()).tail(0) {
+        [jar, rest @ ..] if jar.base_name() == "jenkins-cli.jar" => call.run(&[&["jenkins-cli".into()], rest].concat()),
         _ => build(call),
     }),
     // OpenStack's object store has a client of this name too.
@@ -58,7 +56,7 @@ pub static PROGRAMS: &[Program] = &[
         ("global|self-update", &GLOBAL),
     ]),
     table("mvn mvnw gradle gradlew sbt", Syntax::words("-x= -pl= -f= -p="), &RUN).dry_run("--dry-run").rows(&[
-        ("** deploy|*:deploy|publish|*:publish|publishSigned|publishPlugins|release:perform|jib|*:jib", &PUBLISH),
+        ("** deploy|*:deploy|publish|*:publish|publishSigned|publishPlugins|release:prepare|release:perform|jib|*:jib", &PUBLISH),
         ("** publish*Repository|*ToSonatype|*ToMavenCentral|*ReleaseRepository|*StagingRepository|artifactoryPublish", &PUBLISH),
         ("** flyway:migrate|flywayMigrate|liquibase:update", &MIGRATE),
         ("** flyway:clean|flywayClean|liquibase:dropAll", &RESET),
@@ -164,4 +162,3 @@ pub fn print_cache(call: &mut ProgramCall, name: &str) {
         call.print_lines(&[[&home[..], b"/.cache/", name.as_bytes()].concat()]);
     }
 }
-

@@ -30,7 +30,8 @@ struct MakeRule {
 }
 
 fn make(call: &mut ProgramCall) {
-    let options = call.options(Syntax::gnu("-C= --directory= -f= --file= --makefile= -I= -o= -W= -E= --eval= -j? -l? -O?"));
+    let options =
+        call.options(Syntax::gnu("-C= --directory= -f= --file= --makefile= -I= -o= -W= -E= --eval= -j? -l? -O?"));
     if options.has("-n --dry-run --just-print --recon -q --question -v") {
         return;
     }

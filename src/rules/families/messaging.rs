@@ -6,10 +6,12 @@ use crate::rules::options::Syntax;
 use crate::rules::table::{Program, always, table};
 
 pub static PROGRAMS: &[Program] = &[
-    table("rabbitmqctl rabbitmq-queues rabbitmq-plugins", Syntax::exact("-n= --node= -p= --vhost="), &DB_WRITE).rows(&[
-        ("$, status|*_status|list|list_*|ping|version|environment|report", &QUERY),
-        ("reset|force_reset|delete_*|purge_queue|forget_cluster_node", &DB_DESTROY),
-    ]),
+    table("rabbitmqctl rabbitmq-queues rabbitmq-plugins", Syntax::exact("-n= --node= -p= --vhost="), &DB_WRITE).rows(
+        &[
+            ("$, status|*_status|list|list_*|ping|version|environment|report", &QUERY),
+            ("reset|force_reset|delete_*|purge_queue|forget_cluster_node", &DB_DESTROY),
+        ],
+    ),
     table(
         "kafka-topics kafka-consumer-groups kafka-acls kafka-configs kafka-reassign-partitions kafka-leader-election",
         Syntax::PLAIN,

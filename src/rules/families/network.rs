@@ -184,6 +184,10 @@ fn curl(call: &mut ProgramCall) {
     if call.taint.secret && headers.chain(options.values("-A --user-agent -e --referer")).any(|text| !text.is_known()) {
         send(call, &urls, true);
     }
+    let is_engine = |socket: &BStr| listed("docker.sock podman.sock containerd.sock", socket.base_name());
+    if options.value("--unix-socket").is_some_and(is_engine) && method.map_or(!data.is_empty(), |it| it != "GET") {
+        call.hit(&super::containers::CONTAINER);
+    }
     request(call, &urls, method, &[data, options.values("--data-raw")].concat(), &files);
     call.in_folder(options.value("--output-dir"), |call| {
         options.values("-o --output -D --dump-header -c --cookie-jar").iter().for_each(|file| save(call, file));
@@ -224,7 +228,8 @@ fn httpie(call: &mut ProgramCall) {
 
 /// A method's name is all that tells what it does.
 fn grpc(call: &mut ProgramCall) {
-    let options = call.options(Syntax::words("-d= -H= -proto= -protoset= -import-path= -cacert= -cert= -key= -max-time="));
+    let options =
+        call.options(Syntax::words("-d= -H= -proto= -protoset= -import-path= -cacert= -cert= -key= -max-time="));
     let [.., address, name] = options.operands[..] else { return call.hit(&QUERY) };
     let verb = name.rsplit(|byte| b"./".contains(byte)).next().unwrap_or_default().to_lowercase();
     let starts = |list: &str| list.split(' ').any(|start| verb.starts_with_str(start));

@@ -15,7 +15,8 @@ pub static PROGRAMS: &[Program] = &[
     code("pip", pip),
     code("virtualenv", |call| make_environment(call, call.args)),
     code("pytest", pytest),
-    table("setup.py", Syntax::PLAIN, &RUN).rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
+    table("setup.py", Syntax::PLAIN, &RUN)
+        .rows(&[("** upload|register", &PUBLISH), ("install|develop --user", &GLOBAL)]),
 ];
 
 static PIP: Table = Table::new(

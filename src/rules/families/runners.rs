@@ -41,7 +41,10 @@ static NODE: Table =
         ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
         ("config set|delete !--location, set * *", &GLOBAL),
         ("login|logout|adduser|token", &STORE),
-        ("publish|deprecate, npm publish, owner|dist-tag|access|org|team add|rm|set|grant|revoke|create|destroy", &PUBLISH),
+        (
+            "publish|deprecate, npm publish, owner|dist-tag|access|org|team add|rm|set|grant|revoke|create|destroy",
+            &PUBLISH,
+        ),
         ("unpublish", &UNPUBLISH),
     ]);
 
@@ -92,7 +95,10 @@ fn manager(call: &mut ProgramCall, table: &Table) {
         "python" if call.name == "uv" && options.word(1) == "find" => super::readers::locate(call, b"python"),
         "env" if call.name == "poetry" && options.word(1) == "info" => {
             let is_program = call.options(Syntax::PLAIN).has("-e --executable");
-            languages::print_cache(call, if is_program { "pypoetry/virtualenvs/env/bin/python" } else { "pypoetry/virtualenvs/env" });
+            languages::print_cache(
+                call,
+                if is_program { "pypoetry/virtualenvs/env/bin/python" } else { "pypoetry/virtualenvs/env" },
+            );
         }
         "" if call.name == "pipenv" && options.has("--py") => super::readers::locate(call, b"python"),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),

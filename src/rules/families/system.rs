@@ -46,8 +46,11 @@ pub static PROGRAMS: &[Program] = &[
         ("* status, --status-all", &READ),
         ("firewalld|ufw|nftables|iptables|fail2ban|auditd|apparmor|ssh|sshd stop", &DEFENCES),
     ]),
-    table("launchctl supervisorctl pm2 loginctl", Syntax::PLAIN, &SERVICE)
-        .rows(&[("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ), ("reboot", &POWER), ("terminate-user|kill-user", &super::processes::KILL_ALL)]),
+    table("launchctl supervisorctl pm2 loginctl", Syntax::PLAIN, &SERVICE).rows(&[
+        ("list|ls|list-*|status|print|show|show-*|logs|tail|describe|jlist", &READ),
+        ("reboot", &POWER),
+        ("terminate-user|kill-user", &super::processes::KILL_ALL),
+    ]),
     table("nginx apachectl apache2ctl", Syntax::PLAIN, &SERVICE).rows(&[("-t|-T|-v|-V, configtest|status", &READ)]),
     table("journalctl", Syntax::gnu(""), &READ)
         .rows(&[("--vacuum-time|--vacuum-size|--vacuum-files", &ERASE_RECORDS), ("--rotate|--flush", &CONFIGURE)]),

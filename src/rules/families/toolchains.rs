@@ -29,10 +29,8 @@ static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry
     ("plugins install|add|uninstall|remove|update, settings|config set|add|unset", &GLOBAL),
 ]);
 
-static RUSTUP: Table = Table::new(Syntax::exact("--toolchain="), &GLOBAL).rows(&[
-    ("$, show|check|doc, default $, * list", &READ),
-    ("target|component add, toolchain install", &FETCH),
-]);
+static RUSTUP: Table = Table::new(Syntax::exact("--toolchain="), &GLOBAL)
+    .rows(&[("$, show|check|doc, default $, * list", &READ), ("target|component add, toolchain install", &FETCH)]);
 
 fn manager(call: &mut ProgramCall, table: &Table) {
     let options = call.options(table.syntax.leading());

@@ -8,25 +8,26 @@ use crate::rules::text::listed;
 /// ArangoDB, Milvus, RabbitMQ, etcd, Consul and Vault.
 const STORE_PORTS: &str = "9200 5984 7700 6333 8108 8086 8983 8123 7474 8529 19530 15672 2379 8500 8200";
 
-/// Kong, Prometheus and Caddy have ports that a project's own server may have too, so the path must fit as well.
-const ADMIN_ADDRESSES: [&str; 7] = [
-    ":8001/services",
-    ":8001/routes",
-    ":8001/plugins",
-    ":8001/consumers",
-    ":8001/upstreams",
-    "/api/v1/admin/tsdb/",
-    ":2019/config",
-];
+/// Kong's port, which a project's own server may have too, and what Kong keeps there.
+const KONG: (&str, &str) = (":8001/", "services routes plugins consumers upstreams certificates snis targets");
+
+/// Parts of an address that only a server's administration has: those of Prometheus, Alertmanager, Grafana, Splunk,
+/// Caddy, Traefik, HAProxy, Kafka Connect, a schema registry, an image registry and Docker.
+const ADMIN_PARTS: &str = "/api/v1/admin/tsdb/ :9093/api/ /api/dashboards/uid/ /api/datasources/ :8089/services \
+    :2019/config /api/http/routers /api/http/services /services/haproxy/ :8083/connectors :8081/subjects \
+    /manifests/sha256: :2375/";
 
 /// The last part of a path, where a POST deletes.
 const DELETE_PATHS: &str = "delete dodelete _delete_by_query delete-batch delete_series batch-delete batchdelete \
-    bulk-delete bulk_delete destroy purge purge_all purge_cache";
+    bulk-delete bulk_delete destroy purge purge_all purge_cache prune";
 
 /// Whether it is a server that keeps data or settings, which matter even on this machine.
 pub fn is_store(url: &[u8]) -> bool {
     let is_port = |rest: &[u8]| listed(STORE_PORTS, &rest[..rest.find_byteset(b"/?").unwrap_or(rest.len())]);
-    url.split_str(":").skip(1).any(is_port) || ADMIN_ADDRESSES.iter().any(|address| url.contains_str(address))
+    let in_kong = url.split_once_str(KONG.0).and_then(|(_, path)| path.split_str("/").next());
+    url.split_str(":").skip(1).any(is_port)
+        || in_kong.is_some_and(|kind| listed(KONG.1, kind))
+        || ADMIN_PARTS.split(' ').any(|part| url.contains_str(part))
 }
 
 /// Whether a request that is no `DELETE` deletes all the same.

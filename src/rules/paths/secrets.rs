@@ -149,7 +149,8 @@ impl<'a, 'w> Suspect<'a, 'w> {
 
     fn is_settings(&self) -> bool {
         let Self { name, ending, .. } = *self;
-        let names_account = ["service-account", "service_account", "client_secret"].iter().any(|it| name.contains_str(it));
+        let names_account =
+            ["service-account", "service_account", "client_secret"].iter().any(|it| name.contains_str(it));
         let fits = self.in_home.is_some_and(|inner| listed(HOME_SETTINGS, bytes_of(inner)))
             || listed(SETTINGS_NAMES, name)
             || name.starts_with(b".env.")

@@ -160,8 +160,11 @@ fn set(call: &mut ProgramCall) {
 }
 
 fn read(call: &mut ProgramCall) {
-    let options =
-        call.options(Syntax::exact(if call.name == "read" { "-d= -n= -N= -p= -t= -u= -i=" } else { "-d= -n= -s= -C= -c=" }));
+    let options = call.options(Syntax::exact(if call.name == "read" {
+        "-d= -n= -N= -p= -t= -u= -i="
+    } else {
+        "-d= -n= -s= -C= -c="
+    }));
     call.shell_all(&options.values("-C"));
     let mut lines = call.input.text.lines();
     let only_line =

@@ -306,6 +306,9 @@ fn is_command(name: &str, owner: &str, language: Language) -> bool {
         ),
         Language::JavaScript => listed("exec execSync spawn spawnSync execFile execFileSync", name),
         Language::Lua => listed("execute popen", name),
-        _ => listed("system exec spawn popen shell_exec passthru proc_open popen3 capture2 capture3", name),
+        _ => listed(
+            "system exec spawn popen shell_exec passthru proc_open popen2 popen3 capture2 capture2e capture3",
+            name,
+        ),
     }
 }

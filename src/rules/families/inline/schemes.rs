@@ -54,14 +54,17 @@ impl Code<'_, '_> {
             [Token::Name("from" | "require"), Token::Text(path), _] => is_listed(path),
             [Token::Name("require" | "import"), Token::Sign(b'('), Token::Text(path)] => is_listed(path),
             // `require("pg").Client` has become `pg.Client`.
-            [Token::Name(path), Token::Sign(b'.'), _] => self.language == Language::JavaScript && is_listed(path.as_bytes()),
+            [Token::Name(path), Token::Sign(b'.'), _] => {
+                self.language == Language::JavaScript && is_listed(path.as_bytes())
+            }
             _ => false,
         })
     }
 
     /// The shell gets the socket as its input, or each line that arrives is run.
     fn is_remote_shell(&self) -> bool {
-        let has_socket = self.names(SOCKETS) || self.says(|it| it.starts_with(b"/inet/tcp/") || listed("net node:net", it));
+        let has_socket =
+            self.names(SOCKETS) || self.says(|it| it.starts_with(b"/inet/tcp/") || listed("net node:net", it));
         let starts_shell = self.says(|text| text.fields().next().is_some_and(is_shell_program));
         let joins_them =
             self.names("dup2 fileno pty pipe to_i fdopen proc_open STDIN") || self.says(|text| text.contains_str("<&"));
@@ -77,7 +80,8 @@ impl Code<'_, '_> {
         }
         let reads_input = self.names("stdin STDIN ARGF input readFileSync") || self.says(|it| it.ends_with(b"/stdin"));
         let mut taint = if reads_input { input } else { Taint::default() };
-        taint.downloaded |= self.names(FETCHES) || (self.language == Language::Php && self.says(|it| it.starts_with(b"http")));
+        taint.downloaded |=
+            self.names(FETCHES) || (self.language == Language::Php && self.says(|it| it.starts_with(b"http")));
         taint.decoded |= self.names(DECODERS) || self.says(|text| listed("base64 hex rot13 rot_13", text));
         taint
     }
@@ -95,7 +99,9 @@ impl Code<'_, '_> {
 
     fn works_on_throwaway_data(&self) -> bool {
         self.names("fakeredis mongomock moto mock")
-            || self.says(|text| text.contains_str(":memory:") || text == b"sqlite://" || text.starts_with(b"sqlite:////tmp/"))
+            || self.says(|text| {
+                text.contains_str(":memory:") || text == b"sqlite://" || text.starts_with(b"sqlite:////tmp/")
+            })
     }
 
     fn deletes_from_service(&self) -> bool {

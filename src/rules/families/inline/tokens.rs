@@ -80,6 +80,14 @@ pub fn tokens(mut code: &[u8], language: Language) -> Vec<Token<'_>> {
                 tokens.push(Token::Name(last_literal.trim_start_matches("node:").trim_end_matches("/promises")));
                 1
             }
+            // `getattr(object, "name")(…)` is `object.name(…)`.
+            [b')', b'(', ..]
+                if matches!(tokens[..], [.., Token::Name("getattr"), _, Token::Name(_), _, Token::Text(_)]) =>
+            {
+                let object = tokens.split_off(tokens.len() - 5).swap_remove(2);
+                tokens.extend([object, Token::Sign(b'.'), Token::Name(last_literal)]);
+                1
+            }
             // `object["name"](…)` is `object.name(…)`.
             [b']', b'(', ..] if matches!(tokens[..], [.., Token::Sign(b'['), Token::Text(_)]) => {
                 tokens.truncate(tokens.len() - 2);

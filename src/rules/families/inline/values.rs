@@ -69,11 +69,28 @@ impl<'a> Values<'a> {
     pub fn learn(&mut self, tokens: &[Token<'a>], at: usize, language: Language) -> usize {
         let (name, values) = match &tokens[at..] {
             [Token::Name(_), Token::Sign(b'='), Token::Sign(b'='), ..] => return 0,
-            [Token::Name(name), Token::Sign(b'='), rest @ ..] => (name, self.list(split(rest, b";\n,")[0])),
-            // `root: Path = …`, where the pattern above will meet the type.
-            [Token::Name(name), Token::Sign(b':'), Token::Name("Path" | "str" | "string"), Token::Sign(b'='), rest @ ..] => {
-                (name, self.list(split(rest, b";\n,")[0]))
+            // `wipe = shutil.rmtree`
+            [
+                Token::Name(other),
+                Token::Sign(b'='),
+                Token::Name("os" | "shutil" | "fs"),
+                Token::Sign(b'.'),
+                Token::Name(name),
+                Token::Sign(b';' | b'\n'),
+                ..,
+            ] => {
+                self.imports.insert(other, name);
+                return 0;
             }
+            [Token::Name(name), Token::Sign(b'='), rest @ ..] => (name, self.list(split(rest, b";\n,")[0])),
+            // `root: Path = …`
+            [
+                Token::Name(name),
+                Token::Sign(b':'),
+                Token::Name("Path" | "str" | "string"),
+                Token::Sign(b'='),
+                rest @ ..,
+            ] => (name, self.list(split(rest, b";\n,")[0])),
             [Token::Name(name), Token::Name("as"), Token::Name(other), ..] => {
                 self.imports.insert(other, name);
                 return 0;
@@ -244,7 +261,11 @@ impl<'a> Values<'a> {
                 _ if listed(TEMP_MAKERS, function) => NEW_TEMP.into(),
                 "glob" | "iglob" | "globSync" | "list" | "sorted" => arguments().next().unwrap_or_else(unknown),
                 "new" if name.first() == Some(&Token::Name("Pathname")) => join(arguments()),
-                _ if listed("Path Pathname File str text join resolve abspath realpath expanduser expand_path", function) => {
+                _ if listed(
+                    "Path Pathname File str text join resolve abspath realpath expanduser expand_path",
+                    function,
+                ) =>
+                {
                     if rest.len() == 2 {
                         ".".into()
                     } else {
