@@ -4,11 +4,11 @@ use bstr::{BStr, BString, ByteSlice};
 
 use super::general::{QUERY, READ, RUN};
 use super::languages::{self, DEPEND, FETCH, GLOBAL, PUBLISH, UNPUBLISH};
-use super::secrets::{ERASE, REVEAL, STORE};
-use super::wrappers::with_arguments;
+use super::secrets::STORE;
+use super::wrappers::{with_arguments, with_environment};
 use crate::rules::Origin;
 use crate::rules::options::{Options, Syntax};
-use crate::rules::paths::WriteKind;
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches};
 use crate::rules::text::{Text, bytes_of, listed};
@@ -18,19 +18,11 @@ pub static PROGRAMS: &[Program] = &[
     code("npx pnpx bunx uvx", |call| run_tool(call, call.args)),
     code("uv poetry pipenv pdm hatch rye pixi bundle", |call| manager(call, &PROJECT)),
     code("pipx conda mamba micromamba", |call| manager(call, &ACCOUNT)),
-    code("mise", |call| manager(call, &MISE)),
     code("npm-run-all run-s run-p", |call| {
         call.hit(&RUN);
         call.options(Syntax::PLAIN).operands.iter().for_each(|name| _ = package_script(call, name, &[]));
     }),
-    code("direnv aws-vault devbox", with_environment),
-    code("doppler infisical", |call| {
-        if call.args.first().is_some_and(|verb| verb == "run") {
-            with_environment(call)
-        } else {
-            SECRET_STORE.judge(call)
-        }
-    }),
+    code("direnv devbox", with_environment),
     code("nix-shell", |call| {
         call.hit(&RUN);
         call.shell_all(&call.options(Syntax::exact("--run= --command=")).values("--run --command"));
@@ -49,7 +41,10 @@ static NODE: Table =
         ("install|i|add|remove|rm|uninstall|un|update|up|link -g|--global, global add|remove|upgrade, link $", &GLOBAL),
         ("config set|delete !--location, set * *", &GLOBAL),
         ("login|logout|adduser|token", &STORE),
-        ("publish|deprecate, npm publish, owner|dist-tag|access add|rm|set|grant|revoke", &PUBLISH),
+        (
+            "publish|deprecate, npm publish, owner|dist-tag|access|org|team add|rm|set|grant|revoke|create|destroy",
+            &PUBLISH,
+        ),
         ("unpublish", &UNPUBLISH),
     ]);
 
@@ -60,32 +55,20 @@ const RUN_OPTIONS: &str = "-p= --package= -c= --call= --with= --from= --spec= --
 static PROJECT: Table =
     Table::new(Syntax::exact("--directory= -C= --project= --python="), &RUN).dry_run("--dry-run").rows(&[
         ("$, show|list|tree|graph|info|outdated, pip list|show|freeze|tree|check, tool|python list", &READ),
-        ("install|sync|lock", &FETCH),
+        ("install|sync|lock, python install", &FETCH),
         ("add|remove|update|uninstall, pip install|uninstall|sync, install *", &DEPEND),
-        ("tool|python install|uninstall|upgrade, self update|add, global, pip install|uninstall --system", &GLOBAL),
+        ("tool install|uninstall|upgrade, python uninstall|upgrade, python install --default", &GLOBAL),
+        ("self update|add, global, pip install|uninstall --system", &GLOBAL),
         ("publish", &PUBLISH),
     ]);
 
 static ACCOUNT: Table = Table::new(Syntax::exact("-n= --name="), &GLOBAL).dry_run("--dry-run").rows(&[
     ("$, list|ls|info|search|export|doctor|compare|environment|repoquery, env list|export, config list|sources", &READ),
-    ("config --show|--show-sources|--get|--describe, runpip * list|show|freeze", &READ),
+    ("config --show|--show-sources|--get|--describe, runpip * list|show|freeze, env config vars list", &READ),
     ("activate|deactivate|shell|shell.*|build|clean", &RUN),
 ]);
 
-static MISE: Table = Table::new(Syntax::exact("-C= --cd= -E= --env="), &RUN).dry_run("-n|--dry-run").rows(&[
-    ("$, ls|list|ls-remote|current|which|where|outdated|doctor|version, tasks|plugins|settings|config $", &READ),
-    ("tasks|plugins|settings|config ls|info|deps|get", &READ),
-    ("install|i|use|u|unuse|uninstall|upgrade|up|prune|self-update|implode|trust|link", &GLOBAL),
-    ("plugins install|add|uninstall|remove|update, settings|config set|add|unset, set|unset -g|--global", &GLOBAL),
-]);
-
-const CONDA_CHANGES: &str = "create|install|update|remove, env create|update";
-
-static SECRET_STORE: Table = Table::new(Syntax::PLAIN, &RUN).rows(&[
-    ("login|logout, secrets set|upload", &STORE),
-    ("secrets get|download, secrets $ !--only-names, export", &REVEAL),
-    ("** delete", &ERASE),
-]);
+const CONDA_CHANGES: &str = "create|install|update|remove, env create|update|remove";
 
 /// Runs a tool named as a package, such as `prisma@5`.
 fn run_tool(call: &mut ProgramCall, args: &[BString]) {
@@ -107,11 +90,17 @@ fn manager(call: &mut ProgramCall, table: &Table) {
     let options = call.options(table.syntax.leading());
     let skip = usize::from(options.word(0) == "tool");
     match options.word(skip) {
-        // `mise exec node@22 -- npm test`
-        "exec" | "x" if call.name == "mise" => with_environment(call),
-        "venv" if call.name == "uv" => languages::make_environment(call, options.after(0)),
+        "venv" if call.name == "uv" => super::python::make_environment(call, options.after(0)),
         "cache" if call.name == "uv" && options.word(1) == "dir" => languages::print_cache(call, "uv"),
         "python" if call.name == "uv" && options.word(1) == "find" => super::readers::locate(call, b"python"),
+        "env" if call.name == "poetry" && options.word(1) == "info" => {
+            let is_program = call.options(Syntax::PLAIN).has("-e --executable");
+            languages::print_cache(
+                call,
+                if is_program { "pypoetry/virtualenvs/env/bin/python" } else { "pypoetry/virtualenvs/env" },
+            );
+        }
+        "" if call.name == "pipenv" && options.has("--py") => super::readers::locate(call, b"python"),
         "run" | "exec" => call.in_folder(options.value("--directory -C"), |call| run_tool(call, options.after(skip))),
         _ => match call.options(Syntax::exact("-p= --prefix=")).value("-p --prefix") {
             // A conda environment in a folder of its own is judged by where that is.
@@ -121,21 +110,12 @@ fn manager(call: &mut ProgramCall, table: &Table) {
             {
                 call.hit(&DEPEND);
                 call.write(folder, WriteKind::Touch);
+                if matches("env remove, remove --all", &call.options(table.syntax)) {
+                    call.delete(folder, Depth::Tree);
+                }
             }
             _ => table.judge(call),
         },
-    }
-}
-
-/// Tools that set variables for the command after `--`.
-fn with_environment(call: &mut ProgramCall) {
-    call.hit(&RUN);
-    match call.args.iter().position(|arg| arg == "--") {
-        Some(dashes) => call.run(&call.args[dashes + 1..]),
-        None if call.args.first().is_some_and(|verb| verb == "exec") => {
-            call.run(call.args.get(2..).unwrap_or_default())
-        }
-        None => {}
     }
 }
 
