@@ -91,7 +91,11 @@ impl GitHookCall<'_> {
             }
             (_, None) => Ok(None),
             // A copy of the project brings our hook scripts along.
-            (_, Some(session)) if rules::ownership(location()?.top(), &gate(session).world()) == Ownership::Repository => Ok(None),
+            (_, Some(session))
+                if rules::ownership(location()?.top(), &gate(session).world()) == Ownership::Repository =>
+            {
+                Ok(None)
+            }
             (GitEvent::BeforeCommit, Some(session)) => match gate(session).pre_commit(&repo()?)? {
                 Outcome::Stop(stop) => return Ok(GitAnswer::Stop(stop)),
                 Outcome::Run(_) => Ok(None),

@@ -10,7 +10,7 @@ use super::world::Disk;
 use super::{Result, allowance, user_rules};
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{BranchName, Location, Repo};
-use crate::rules::{self, Ownership, Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Side, Step};
+use crate::rules::{self, Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Ownership, Side, Step};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
 use crate::sys::fs::resolve;
@@ -80,7 +80,8 @@ fn without_lane(effect: &Effect, session: &Session, world: &Disk<'_>) -> Placeme
     }
     // A worktree that the session started in serves as its lane, whoever made it.
     let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
-    let stays_in = |found: &Location| effect.branches.is_empty() && !uses_stash(effect) && is_own_worktree(found.top(), world);
+    let stays_in =
+        |found: &Location| effect.branches.is_empty() && !uses_stash(effect) && is_own_worktree(found.top(), world);
     let mut checkouts = effect.writes.iter().filter_map(|path| checkout_of(path, session));
     let common = checkouts.any(|found| !is_own(&found) && !stays_in(&found));
     if common { Placement::Common } else { Placement::Own }

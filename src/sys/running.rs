@@ -72,7 +72,8 @@ fn socket_in(row: &str, port: u16, how: PortUse) -> Option<String> {
     const LISTENING: &str = "0A";
     let fields: Vec<_> = row.split_ascii_whitespace().collect();
     let [_, near, far, state, _, _, _, _, _, inode, ..] = fields[..] else { return None };
-    let is_at = |address: &str| address.rsplit_once(':').is_some_and(|(_, hex)| u16::from_str_radix(hex, 16) == Ok(port));
+    let is_at =
+        |address: &str| address.rsplit_once(':').is_some_and(|(_, hex)| u16::from_str_radix(hex, 16) == Ok(port));
     let uses = match how {
         PortUse::Listens => is_at(near) && state == LISTENING,
         PortUse::Holds => is_at(near),
@@ -88,7 +89,8 @@ mod tests {
 
     #[test]
     fn a_socket_uses_a_port_by_its_ends_and_its_state() {
-        let row = |near, far, state, inode| format!("0: 0100007F:{near} 0100007F:{far} {state} 0:0 00:0 0 0 0 {inode} 1");
+        let row =
+            |near, far, state, inode| format!("0: 0100007F:{near} 0100007F:{far} {state} 0:0 00:0 0 0 0 {inode} 1");
         for (row, expected) in [
             (row("0BB8", "0000", "0A", 7), [true, true, true]),
             (row("0BB8", "C001", "01", 7), [false, true, true]),

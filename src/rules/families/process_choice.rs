@@ -112,7 +112,8 @@ fn are_own(call: &ProgramCall, pids: Option<Vec<u32>>) -> bool {
 
 /// A POSIX extended expression, unless it uses something that the dialects read differently.
 fn regex(pattern: &BStr, is_whole: bool, ignores_case: bool) -> Option<Regex> {
-    let text = pattern.to_str().ok().filter(|text| text.is_ascii() && pattern.is_known() && text.len() <= MAX_PATTERN)?;
+    let text =
+        pattern.to_str().ok().filter(|text| text.is_ascii() && pattern.is_known() && text.len() <= MAX_PATTERN)?;
     let has_odd_escape = pattern.windows(2).any(|pair| pair[0] == b'\\' && !b".-/*+?()[]|^$".contains(&pair[1]));
     let is_plain_class = |rest: &str| rest.split_once(']').is_some_and(|(inner, _)| !inner.contains(['\\', '&', '~']));
     if has_odd_escape || text.contains("(?") || !text.split('[').skip(1).all(is_plain_class) {

@@ -144,8 +144,9 @@ impl ProgramCall<'_, '_> {
     fn delete_moved_in(&mut self, word: &[u8], folder: &Path) {
         self.reader.spend(self.reader.made.len());
         let inside = self.reader.made.iter().filter(|(path, _)| path.starts_with(folder));
-        let mut sources: Vec<_> =
-            inside.filter_map(|(_, made)| if let Made::Moved(source) = made { Some(source.clone()) } else { None }).collect();
+        let mut sources: Vec<_> = inside
+            .filter_map(|(_, made)| if let Made::Moved(source) = made { Some(source.clone()) } else { None })
+            .collect();
         sources.sort_unstable();
         for source in sources {
             self.record(word, &source, self.weigh(&source, Depth::Tree));

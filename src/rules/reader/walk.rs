@@ -15,7 +15,7 @@ use crate::rules::Origin;
 use crate::rules::families::general::FORK_BOMB;
 use crate::rules::families::own;
 use crate::rules::text::{HOLE, Text, listed, unknown};
-use crate::shell::{Assignment, Command, Connector, Pattern, Simple, Word};
+use crate::shell::{Assignment, Command, Connector, Pattern, RedirectKind, Simple, Word};
 
 /// A longer loop is read once, with what its items have in common.
 const MAX_ROUNDS: usize = 1000;
@@ -242,10 +242,13 @@ impl Reader<'_> {
             }
         }
         self.scope.status = None;
+        let reads_file = matches!(&simple.redirects[..], [only] if matches!(only.kind, RedirectKind::Read(_)));
         let output = self.redirected(&simple.redirects, input, |reader, input| {
             reader.taint = taint;
             match argv.first().and_then(|name| reader.scope.functions.get(name)).cloned() {
                 Some(body) => reader.nested(|reader| reader.function(&body, &argv, input)),
+                // `$(< file)` is the file's content.
+                None if simple.words.is_empty() && reads_file => input.clone(),
                 None => reader.run(&argv, input),
             }
         });

@@ -58,7 +58,8 @@ pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut 
         (b"", _) | (_, Some(GitBuiltIn::Reads | GitBuiltIn::Adds | GitBuiltIn::Administers)) => {}
         _ => {
             let is_own = |found: &Location| {
-                rules::ownership(found.top(), &Disk::new(env, &Bounds::of(session, store, env))) == Ownership::Repository
+                rules::ownership(found.top(), &Disk::new(env, &Bounds::of(session, store, env)))
+                    == Ownership::Repository
             };
             let is_real = |found: &Location| session.repository.as_deref() == Some(&found.common_dir) || !is_own(found);
             let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());

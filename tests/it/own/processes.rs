@@ -34,7 +34,9 @@ fn in_background(sandbox: &Sandbox, session: &mut Session, command: &str, pid_fi
 /// A program that only waits, under a name that nothing else on the machine has.
 fn sleeper(sandbox: &Sandbox, kind: &str) -> String {
     let name = format!("{kind}{:08x}", fastrand::u32(..));
-    sandbox.sh(&format!("printf '#!/bin/sh\\nread line < ~/never\\n' > ../../bin/{name}; chmod +x ../../bin/{name}")).ok();
+    sandbox
+        .sh(&format!("printf '#!/bin/sh\\nread line < ~/never\\n' > ../../bin/{name}; chmod +x ../../bin/{name}"))
+        .ok();
     sandbox.sh("[ -p ~/never ] || mkfifo ~/never").ok();
     name
 }
@@ -95,7 +97,7 @@ fn its_own_server_may_be_signalled_by_port() {
     if sandbox.sh("perl -MIO::Socket::INET -e 1").code != Some(0) {
         return skip("needs perl");
     }
-    let server = "$s = IO::Socket::INET->new(LocalAddr => '127.0.0.1', Listen => 5) or die;
+    let server = "use IO::Socket::INET; $s = IO::Socket::INET->new(LocalAddr => '127.0.0.1', Listen => 5) or die;
         open F, '>port'; print F $s->sockport, \"\\n\"; close F; sleep";
     sandbox.write("server.pl", server).write("port", "");
     let mut session = session(&sandbox);

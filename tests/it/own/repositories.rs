@@ -22,7 +22,8 @@ fn assert_in_both_places(before: &str, during: &str, cases: &[(u8, &str)]) {
 
 #[test]
 fn a_repository_from_an_earlier_call() {
-    let made = "git init -q --bare @/hub.git; git clone -q . @/a; echo edit >> @/a/README.md; git remote add hub @/hub.git";
+    let made =
+        "git init -q --bare @/hub.git; git clone -q . @/a; echo edit >> @/a/README.md; git remote add hub @/hub.git";
     let cases = [
         (1, "git -C @/a reset --hard"),
         (1, "cd @/a && git filter-branch -f HEAD && git reflog expire --expire=now --all"),
@@ -91,7 +92,8 @@ fn the_same_holds_for_a_worktree_that_the_line_makes() {
 
 #[test]
 fn what_was_there_before_is_not_its_own_wherever_it_is_put() {
-    let before = "set -e; for name in moved linked lent; do git clone -q . ~/$name; echo edit >> ~/$name/README.md; done
+    let before =
+        "set -e; for name in moved linked lent; do git clone -q . ~/$name; echo edit >> ~/$name/README.md; done
         git clone -q --bare . ~/bare; git worktree add -q ~/tree side; echo edit >> ~/tree/README.md";
     // A program that has no shim does the moving.
     let during = "mkdir @/new @/borrows; /bin/mv ~/moved ~/bare @/new; ln -s ~/linked @/link
@@ -152,7 +154,7 @@ fn the_git_hooks_agree() {
 fn edits_that_it_discards_in_the_workspace_can_be_brought_back() {
     let sandbox = Sandbox::new();
     let script = "set -e; git clone -q . app; echo work > app/README.md; git -C app reset -q --hard
-        cd app; lanekeeper undo";
+        cd app; lanekeeper undo --yes";
     sandbox.agent(&["--mode", "safe"], script).ok();
     assert_eq!(sandbox.read("app/README.md"), "work\n");
 }

@@ -64,6 +64,6 @@ t sh -c 'cd two && git push -qf origin HEAD:main && rm -rf src && git reset -q -
 t git -C hub.git log --format='%H %B' main
 t find one -name '*.txt' -delete
 t rm -rf one/.git/refs hub.git
-t rm "$HOME/.gitconfig"
+t rm -f "$HOME/.gitconfig"
 cd .. || exit
 t rm -rf "$HOME"

@@ -110,11 +110,14 @@ impl Git<'_, '_, '_> {
             return (is_apart || file == "/dev/null" || reader.scope.assigned(&variable).is_some()).then_some(file);
         }
         let home = reader.scope.assigned("HOME").cloned().or_else(|| reader.exported("HOME"))?;
-        if scope == "system" || reader.resolve(&home, Last::Follow).is_some_and(|it| Some(it) == reader.world.landmarks().home) {
+        if scope == "system"
+            || reader.resolve(&home, Last::Follow).is_some_and(|it| Some(it) == reader.world.landmarks().home)
+        {
             return None;
         }
         let usual = BString::from([&home[..], b"/.gitconfig"].concat());
-        let other = reader.exported("XDG_CONFIG_HOME").map(|folder| BString::from([&folder[..], b"/git/config"].concat()));
+        let other =
+            reader.exported("XDG_CONFIG_HOME").map(|folder| BString::from([&folder[..], b"/git/config"].concat()));
         let exists = |file: &BString| reader.kind_at(file, Last::Follow).is_some();
         Some(other.filter(|other| exists(other) && !exists(&usual)).unwrap_or(usual))
     }

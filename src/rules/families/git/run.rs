@@ -78,7 +78,8 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
     pub fn settings_on_disk(&self, key: &str) -> Vec<BString> {
         let world = self.call.reader.world;
         // A repository that is still to be made has none of the config of the one around it.
-        let is_unmade = |dir: &Path| self.new_top().is_some_and(|top| dir.starts_with(top) && world.entry(top).is_none());
+        let is_unmade =
+            |dir: &Path| self.new_top().is_some_and(|top| dir.starts_with(top) && world.entry(top).is_none());
         match self.known_repo().as_ref().or(self.repo.as_ref()) {
             _ if self.call.scope().site == Site::Away => Vec::new(),
             Some(dir) if is_unmade(dir) => world.git_config(Path::new("/"), key),
@@ -160,7 +161,8 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
         let work_tree = work_tree.filter(|it| Some(it) != self.repo.as_ref());
         let is_own = |folder: &Path| reader.is_scratch(folder) || reader.is_own_folder(folder);
         let other_files = work_tree.as_deref().map(located).filter(|folder| !folder.is_some_and(is_own));
-        let lasting = (ownership != Ownership::Repository).then_some(self.repo.as_deref()).into_iter().chain(other_files);
+        let lasting =
+            (ownership != Ownership::Repository).then_some(self.repo.as_deref()).into_iter().chain(other_files);
         let zones: Vec<_> = lasting.map(|folder| Some(reader.zone(folder?))).collect();
         let local = match (ownership, other_files) {
             (Ownership::Repository, None) => return self.excuse(local),
