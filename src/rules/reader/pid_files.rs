@@ -21,7 +21,7 @@ impl Reader<'_> {
         let Some(text) = is_small.then(|| self.world.read(file, MAX_SIZE)).flatten() else { return };
         let pids: Option<Vec<u32>> = text.fields().map(|word| word.text().parse().ok()).collect();
         if pids.is_some_and(|pids| self.are_own_processes(&pids)) {
-            content.text = OWN_PROCESS.into();
+            content.text = [OWN_PROCESS, b"\n"].concat().into();
         }
     }
 }
