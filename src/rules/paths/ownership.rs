@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
+use super::names;
 use super::resolve::{Last, known_part};
 use super::zone::Zone;
 use crate::rules::reader::{NewCheckout, Reader};
@@ -44,6 +45,14 @@ impl Reader<'_> {
         self.ownership(folder) == Ownership::Repository
     }
 
+    /// Whether a guard file is that of a scratch repository, and not of a folder above it.
+    pub(super) fn guards_only_scratch(&self, file: &Path) -> bool {
+        let folder = file.parent().unwrap_or(file);
+        let on_disk = || Some(self.world.checkout(known_part(folder))?.top);
+        let top = self.new_checkout(folder).map(|(top, _)| top.to_owned()).or_else(on_disk);
+        top.is_some_and(|top| file.strip_prefix(top).is_ok_and(names::is_guard_file)) && self.is_scratch(folder)
+    }
+
     /// The checkout around a folder and its top, if an earlier command of the line would have made it.
     pub fn new_checkout<'p>(&self, folder: &'p Path) -> Option<(&'p Path, &NewCheckout)> {
         let (top, new) = folder.ancestors().find_map(|top| Some((top, self.new_checkouts.get(top)?)))?;
@@ -56,6 +65,7 @@ impl Reader<'_> {
         match self.zone(folder) {
             Zone::Temp => true,
             Zone::Workspace if self.world.landmarks().workspace.starts_with(folder) => false,
+            Zone::Workspace if names::inside_git(folder).is_some() => false,
             Zone::Workspace if !bytes_of(folder).is_known() => is_settled(folder),
             Zone::Workspace => self.world.entry(folder).is_none_or(|it| it.is_new) && !self.is_tracked_work(folder),
             Zone::Outside => false,

@@ -135,7 +135,7 @@ impl Reader<'_> {
     /// Whether changing this path would alter or switch off lanekeeper.
     pub(super) fn is_guarded(&self, path: &Path, zone: Zone) -> bool {
         self.world.landmarks().own.iter().any(|own| path.starts_with(own))
-            || (names::is_guard_file(path) && zone != Zone::Temp && !self.is_scratch(path.parent().unwrap_or(path)))
+            || (names::is_guard_file(path) && zone != Zone::Temp && !self.guards_only_scratch(path))
     }
 }
 

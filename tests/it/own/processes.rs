@@ -7,7 +7,7 @@ use std::process::Child;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{assert_tiers, session};
-use crate::sandbox::{Sandbox, Session, eventually, skip};
+use crate::sandbox::{BINARY, Output, Sandbox, Session, eventually, skip};
 
 /// Ends a process that a test started.
 struct Started(Pid, Option<Child>);
@@ -74,6 +74,7 @@ fn its_own_may_be_signalled_by_id_or_name_and_no_other() {
         (2, format!("kill {own_id} {their_id}")),
         (2, format!("kill {run}")),
         (2, "kill $(cat their.pid)".into()),
+        (3, "rm -rf $(< their.pid)".into()),
         (2, "kill $(cat rival.pid)".into()),
         (2, "kill $(cat .pid their.pid)".into()),
         (2, format!("echo {their_id} > .pid; kill $(cat .pid)")),
@@ -89,6 +90,24 @@ fn its_own_may_be_signalled_by_id_or_name_and_no_other() {
     session.sh("sh -c 'kill $(cat .pid)'").ok();
     eventually("its end", || !is_running(own.0));
     assert!(is_running(person.0));
+}
+
+#[test]
+fn a_clients_marker_shows_whose_a_process_is_without_run() {
+    let sandbox = Sandbox::new();
+    let name = sleeper(&sandbox, "own");
+    let child =
+        sandbox.with_var("CODEX_THREAD_ID", "mine").command(sandbox.root.join("bin").join(&name)).spawn().unwrap();
+    let server = Started(Pid::from_child(&child), Some(child));
+    wait_for_name(&server, &name);
+    for (conversation, is_stopped) in [("mine", false), ("another", true)] {
+        let payload = serde_json::json!({
+            "session_id": conversation, "cwd": sandbox.cwd, "hook_event_name": "PreToolUse", "tool_name": "Bash",
+            "tool_input": {"command": format!("pkill {name}")}, "tool_use_id": "1",
+        });
+        let answer = Output::with_input(sandbox.command(BINARY).args(["hook", "codex"]), payload.to_string());
+        assert_eq!(answer.stdout.contains("\"deny\""), is_stopped, "{answer}");
+    }
 }
 
 #[test]
