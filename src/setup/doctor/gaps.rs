@@ -1,6 +1,6 @@
 //! The guarded programs that a shell would start with no shim, as it does once a version manager has changed `PATH`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::Check;
@@ -46,8 +46,13 @@ pub fn unshimmed(names: &BTreeSet<String>, inside: &Environment) -> Option<Check
     ))
 }
 
-/// `None` if there are none.
+/// Such as "npm, npx in /opt/node/bin". `None` if there are none.
 fn spelled(programs: impl Iterator<Item = PathBuf>) -> Option<String> {
-    let names: Names = programs.map(|program| program.display().to_string()).collect();
-    (names.count > 0).then(|| names.to_string())
+    let mut by_folder = BTreeMap::<_, Vec<_>>::new();
+    for program in programs {
+        by_folder.entry(program.parent()?.to_owned()).or_default().push(program.file_name()?.display().to_string());
+    }
+    let said =
+        by_folder.into_iter().map(|(folder, names)| format!("{} in {}", Names::from_iter(names), folder.display()));
+    said.reduce(|all, more| all + "; " + &more)
 }

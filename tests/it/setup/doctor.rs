@@ -97,9 +97,12 @@ fn the_gaps_that_a_version_manager_leaves_are_named() {
     sandbox.stub("npm", "true").script("../manager/npm", "true").script("../manager/pulumi", "true");
     sandbox.lk(&["init"]).ok();
     assert!(!sandbox.agent(&[], "lanekeeper doctor").ok().stdout.contains("manager"));
-    sandbox.agent(&[], "PATH=~/manager:$PATH; lanekeeper doctor").ok().says("manager/npm").says("start a new shell");
+    sandbox.agent(&[], "PATH=~/manager:$PATH; lanekeeper doctor").ok().says("PATH: npm in ").says("start a new shell");
     sandbox.write("../.bash_profile", "PATH=~/manager:$PATH\n");
     let check = sandbox.examined("login-path");
     let detail = check["detail"].as_str().unwrap();
-    assert!(check["status"] == "warning" && detail.contains("manager/pulumi") && !detail.contains("npm"), "{check}");
+    assert!(
+        check["status"] == "warning" && detail.contains(&format!(" pulumi in {}/manager", sandbox.home.display())),
+        "{check}"
+    );
 }
