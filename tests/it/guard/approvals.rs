@@ -145,7 +145,7 @@ fn a_changed_object_id_is_stopped() {
     let sandbox = diverged();
     let mut session = sandbox.session(&[]);
     for line in ["git push -f", "/usr/bin/git push -f", "git reset --hard origin/topic", "git branch -D spare"] {
-        sandbox.sh("git branch -f spare").ok();
+        sandbox.sh("git branch -f spare $(git commit-tree -m Spare HEAD^{tree})").ok();
         approved(&sandbox, &mut session, line, &[]);
         session.sh("git commit -q --allow-empty -m Unseen").ok();
         assert_ne!(session.sh(line).says("lanekeeper approve").code, Some(0));

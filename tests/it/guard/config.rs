@@ -12,7 +12,7 @@ fn check(sandbox: &Sandbox, flags: &[&str], line: &str) -> Value {
 #[test]
 fn check_reports_the_tiers_and_stores_nothing() {
     let sandbox = Sandbox::new();
-    let verdict = check(&sandbox, &[], "git reset --hard");
+    let verdict = check(sandbox.write("README.md", "edited"), &[], "git reset --hard");
     let fields =
         ["tier", "tier_name", "decision", "authorized", "missing", "parsed"].map(|field| verdict[field].clone());
     assert_eq!(fields, [json!(3), json!("dangerous"), json!("escalate"), json!(1), json!(2), json!(true)]);
