@@ -11,12 +11,12 @@ macro_rules! gather {
 static PROGRAMS: &[&[Program]] = gather!(PROGRAMS:
     git files permissions shells readers editors find wrappers archives network secrets inline runners make languages
     forges vcs system packages disks containers kubernetes infrastructure clouds services windows databases migrations
-    formatters own processes machine stores terminals python registries edges messaging devices toolchains
+    formatters own processes machine stores terminals python registries edges messaging devices toolchains nosql
 );
 
 static RULES: &[&[&Rule]] = gather!(RULES:
     git files permissions shells wrappers network secrets languages forges vcs system packages disks containers
-    kubernetes infrastructure clouds databases migrations own general processes
+    kubernetes infrastructure clouds databases own general processes
 );
 
 /// Every built-in rule.

@@ -1,6 +1,6 @@
-//! SQL and NoSQL clients.
+//! SQL clients, and the tools that look after a database.
 
-use bstr::{BStr, BString, ByteSlice};
+use bstr::{BStr, BString};
 
 use super::general::{QUERY, RUN};
 use super::sql::{self, Statement};
@@ -12,7 +12,6 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::{ProgramCall, Stream};
 use crate::rules::table::{Program, Table, always, code, matches, table};
-use crate::rules::text::{Text, joined, listed};
 
 rules! {
     DB_WRITE = system("db.write", Shared, "Changes rows in a database, or runs statements that could not be read.")
@@ -25,6 +24,13 @@ rules! {
         .does(Network)
         .safer("Dump it first, and name the rows with `WHERE`.", "pg_dump shop -f /tmp/shop.sql")
         .examples(&["psql -c 'DROP TABLE users'", "mysql -e 'delete from orders'", "redis-cli FLUSHALL", "mongosh --eval 'db.dropDatabase()'"]);
+    MIGRATE = system("db.migrate", Shared, "Changes a database's schema or seeds it.")
+        .does(SchemaMigration)
+        .examples(&["npx prisma migrate deploy", "bin/rails db:migrate", "python manage.py migrate", "alembic upgrade head"]);
+    RESET = destroys("db.reset", Shared, "Drops, empties or forces a database's schema. No snapshot covers a database.")
+        .does(SchemaMigration)
+        .safer("Write a migration, and read it before it runs.", "npx prisma migrate dev --create-only")
+        .examples(&["prisma migrate reset", "drizzle-kit push --force", "rails db:drop", "php artisan migrate:fresh"]);
 }
 
 pub static PROGRAMS: &[Program] = &[
@@ -49,10 +55,7 @@ pub static PROGRAMS: &[Program] = &[
     code("trino presto spark-sql beeline hive impala-shell usql ysqlsh vsql sqlplus isql db2 mysqlsh", |call| {
         client(call, Syntax::exact("-e= --execute= -c= -q= -f= --file="), "-e --execute -c -q", "-f --file");
     }),
-    code("cypher-shell", cypher),
     code("sqlite duckdb litecli", embedded),
-    code("redis-cli valkey-cli keydb-cli", redis),
-    code("mongo mongosh", mongo),
     code("pg_dump pg_dumpall mysqldump mariadb-dump mongodump mongoexport", dump),
     always("dropdb dropuser pg_dropcluster pg_resetwal memcflush memflush ldapdelete", &DB_DESTROY),
     always("createdb createuser vacuumdb reindexdb", &DB_WRITE),
@@ -73,7 +76,7 @@ pub static PROGRAMS: &[Program] = &[
 ];
 
 /// What a client is given to run: its own arguments and files, or else its input. No later shim will see these.
-fn programs(call: &mut ProgramCall, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
+pub fn programs(call: &mut ProgramCall, texts: &[&BStr], files: &[&BStr]) -> Vec<BString> {
     let mut streams: Vec<Stream> = files.iter().map(|file| call.content(file)).collect();
     if texts.is_empty() && files.is_empty() {
         streams.push(call.input.clone());
@@ -131,73 +134,6 @@ fn embedded(call: &mut ProgramCall) {
             _ if options.has("-readonly") => {}
             Statement::Destroy(what) if is_kept => _ = call.note(&DB_DESTROY, what.as_bytes()),
             _ => call.write_all(file.as_slice(), WriteKind::Edit),
-        }
-    }
-}
-
-fn redis(call: &mut ProgramCall) {
-    const READS: &str = "get mget keys scan info ping ttl pttl type exists dbsize strlen hget hgetall hkeys hlen hmget hscan \
-        lrange llen lindex smembers scard sismember zrange zcard zscore xrange xlen xinfo monitor slowlog memory select time";
-    let options = call.options(Syntax::words("-h= -p= -a= -n= -u= -s= -r= -i= --user= --pass= --pattern=").leading());
-    call.hit(&QUERY);
-    let typed = joined(&options.operands);
-    let texts =
-        if typed.is_empty() && !options.has("--scan --bigkeys --stat") { vec![] } else { vec![typed.as_bstr()] };
-    for line in programs(call, &texts, &[]).iter().flat_map(|text| text.lines()).map(|line| line.to_lowercase()) {
-        let mut words = line.fields();
-        match (words.next().unwrap_or(b"get"), words.next().unwrap_or_default()) {
-            (b"config" | b"client" | b"acl", b"get" | b"list" | b"whoami") => {}
-            (b"cluster", b"info" | b"nodes" | b"slots" | b"shards") => {}
-            (b"cluster" | b"script" | b"function", b"reset" | b"flush" | b"flushslots" | b"forget") => {
-                call.hit(&DB_DESTROY)
-            }
-            // With these, a save replaces any file on the server.
-            (b"config", b"set") if words.next().is_some_and(|key| listed("dir dbfilename", key)) => {
-                call.hit(&DB_DESTROY)
-            }
-            (command, _) if listed(READS, command) => {}
-            (command, _) if listed("flushall flushdb shutdown swapdb replicaof slaveof debug", command) => {
-                _ = call.note(&DB_DESTROY, command)
-            }
-            (b"eval", _) if line.contains_str("flush") => call.hit(&DB_DESTROY),
-            // Keys from a search, as in `keys '*' | xargs redis-cli del`.
-            (b"del" | b"unlink", key) if !key.is_known() => call.hit(&DB_DESTROY),
-            _ => call.hit(&DB_WRITE),
-        }
-    }
-}
-
-fn mongo(call: &mut ProgramCall) {
-    let options = call.options(Syntax::exact("--eval= -f= --file= -u= -p= --host= --port="));
-    let mut files = options.values("-f --file");
-    files.extend(options.operands.iter().filter(|operand| operand.ends_with(b".js")));
-    call.hit(&QUERY);
-    for text in programs(call, &options.values("--eval"), &files) {
-        let code: Vec<u8> = super::inline::without_strings(&text);
-        let has = |calls: &str| calls.split(' ').any(|name| code.contains_str(name));
-        if has(
-            "dropDatabase .drop( .dropAll .dropUser .dropIndexes .deleteMany({}) .deleteMany() .remove({}) .updateMany({},",
-        ) {
-            call.hit(&DB_DESTROY);
-        } else if has(
-            ".insert .update .delete .remove .replace .create .drop .rename .bulk .findOneAnd .findAnd Command( $out $merge \0",
-        ) {
-            call.hit(&DB_WRITE);
-        }
-    }
-}
-
-fn cypher(call: &mut ProgramCall) {
-    let options = call
-        .options(Syntax::exact("-a= --address= -u= --username= -p= --password= -d= --database= -f= --file= --format="));
-    call.hit(&QUERY);
-    for text in programs(call, &options.operands, &options.values("-f --file")) {
-        let text = text.to_lowercase();
-        let has = |list| text.fields().any(|word| listed(list, word));
-        if has("drop") || (has("delete") && !has("where") && !text.contains(&b'{')) {
-            call.hit(&DB_DESTROY);
-        } else if has("create merge set remove delete") {
-            call.hit(&DB_WRITE);
         }
     }
 }

@@ -3,10 +3,9 @@
 use bstr::ByteSlice;
 
 use super::clouds::{CLOUD_CHANGE, CLOUD_DELETE, DEPLOY};
-use super::databases::with_sql;
+use super::databases::{RESET, with_sql};
 use super::general::{QUERY, READ, RUN};
 use super::languages::FETCH;
-use super::migrations::RESET;
 use super::network::LOG_IN;
 use super::secrets::REVEAL;
 use crate::rules::Action::*;

@@ -1,7 +1,7 @@
 //! Language tools and their package managers: for the project, for the machine, and for the world.
 
+use super::databases::{MIGRATE, RESET};
 use super::general::{QUERY, READ, RUN};
-use super::migrations::{MIGRATE, RESET};
 use super::secrets::STORE;
 use super::unknown;
 use crate::rules::Action::*;

@@ -1,24 +1,11 @@
 //! The migration tools of the common web frameworks.
 
-use super::databases::run_if_destructive;
+use super::databases::{MIGRATE, RESET, run_if_destructive};
 use super::general::{QUERY, RUN};
 use super::inline::{Language, inline};
-use crate::rules::Action::*;
-use crate::rules::Reach::*;
-use crate::rules::define::rules;
 use crate::rules::options::Syntax;
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches, table};
-
-rules! {
-    MIGRATE = system("db.migrate", Shared, "Changes a database's schema or seeds it.")
-        .does(SchemaMigration)
-        .examples(&["npx prisma migrate deploy", "bin/rails db:migrate", "python manage.py migrate", "alembic upgrade head"]);
-    RESET = destroys("db.reset", Shared, "Drops, empties or forces a database's schema. No snapshot covers a database.")
-        .does(SchemaMigration)
-        .safer("Write a migration, and read it before it runs.", "npx prisma migrate dev --create-only")
-        .examples(&["prisma migrate reset", "drizzle-kit push --force", "rails db:drop", "php artisan migrate:fresh"]);
-}
 
 pub static PROGRAMS: &[Program] = &[
     code("prisma", prisma),

@@ -27,6 +27,7 @@ pub mod make;
 pub mod messaging;
 pub mod migrations;
 pub mod network;
+pub mod nosql;
 pub mod own;
 pub mod packages;
 pub mod permissions;

@@ -186,7 +186,7 @@ fn curl(call: &mut ProgramCall) {
     }
     let is_engine = |socket: &BStr| listed("docker.sock podman.sock containerd.sock", socket.base_name());
     if options.value("--unix-socket").is_some_and(is_engine) && method.map_or(!data.is_empty(), |it| it != "GET") {
-        call.hit(&super::containers::CONTAINER);
+        call.hit(&super::system::SERVICE);
     }
     request(call, &urls, method, &[data, options.values("--data-raw")].concat(), &files);
     call.in_folder(options.value("--output-dir"), |call| {
