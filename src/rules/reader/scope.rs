@@ -174,6 +174,17 @@ impl Scope {
         (self.arguments, self.stops_on_error) = (Rc::new(arguments), false);
     }
 
+    /// As `merge`. Later rounds may give a variable yet other values, so one that the loop changed has no choices.
+    pub(super) fn merge_after_loop(&mut self, start: Self) {
+        let before = start.variables.clone();
+        self.merge(start);
+        let is_changed = |name: &BString, now: &Variable| !now.choices.is_empty() && before.get(name) != Some(now);
+        if self.variables.iter().any(|(name, now)| is_changed(name, now)) {
+            let changed = Rc::make_mut(&mut self.variables).iter_mut().filter(|(name, now)| is_changed(name, now));
+            changed.for_each(|(_, now)| now.choices.clear());
+        }
+    }
+
     /// Keeps only what holds whichever of two branches ran.
     pub(super) fn merge(&mut self, other: Self) {
         if self.has_left != other.has_left {

@@ -199,7 +199,7 @@ impl Reader<'_> {
         let differs = |(name, old): (&BString, &Variable)| self.scope.variables.get(name) != Some(old);
         let has_moved_on = self.scope.cwd != start.cwd
             || start.variables.iter().filter(|(_, old)| old.values != [unknown()]).any(differs);
-        self.scope.merge(start);
+        self.scope.merge_after_loop(start);
         if has_moved_on {
             self.apart(|reader| reader.command(body, input));
         }
