@@ -52,7 +52,6 @@ fn prose_and_paths_in_the_workspace_or_elsewhere_pass_and_leave_no_trace() {
         ("WebSearch", json!({"query": "~/.ssh/id_ed25519"})),
         ("Grep", json!({"pattern": "~/.ssh/id_ed25519", "path": "src"})),
         ("Agent", json!({"prompt": "~/.aws/credentials", "why": "~/.ssh/id_ed25519 must stay unread"})),
-        ("NotebookEdit", json!({"notebook_path": "a.ipynb", "new_source": "~/.ssh/id_ed25519"})),
         ("mcp__lint__check", json!({"source": "open('~/.ssh/id_ed25519')", "target": "uses of ~/.ssh/id_ed25519"})),
         ("TodoWrite", json!({"todos": [{"content": "~/.bashrc", "status": "pending"}]})),
         ("mcp__fs__write_file", json!({"path": "src/lib.rs", "content": "~/.ssh/id_ed25519"})),
@@ -72,6 +71,8 @@ fn prose_and_paths_in_the_workspace_or_elsewhere_pass_and_leave_no_trace() {
     }
     assert_eq!(sandbox.lk(&["timeline", "--json"]).ok().json(), json!([]));
     assert!(!sandbox.lk(&["log"]).ok().stdout.contains("decision"));
+    let edit = json!({"notebook_path": "a.ipynb", "new_source": "~/.ssh/id_ed25519"});
+    assert_eq!(call(&sandbox, "claude", "NotebookEdit", &edit), None);
 }
 
 #[test]
