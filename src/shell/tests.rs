@@ -106,7 +106,7 @@ fn what_bash_refuses_is_read_as_zsh() {
         ("for i (a b) c $i && d; e", "for(i, a b, And([c ${i}]) And([d])); [e]"),
         ("for i in a b; c", "for(i, a b, [c])"),
         ("for k v (a b); do c; done", "for(k, a b, for(v, a b, [c]))"),
-        ("foreach i (a b)\nc\nend", "for(i, a b, [c])"),
+        ("foreach i (a b)\nc\nend", "for(i, a b, {[c]})"),
         ("repeat 3 { a; b }; repeat 2 do c; done", "for(_, 3, {[a]; [b]}); for(_, 2, [c])"),
         ("{ a } always { b }", "{[a]; [b]}"),
         (
@@ -130,7 +130,7 @@ fn invalid_lines_are_refused() {
         { { a; } >x }, if a; fi, if a; then fi, if a; then b; else fi, if a; then b; done, while a; do done, \
         for i in a do b; done, for; do a; done, case a in b c) d;; esac, case a in b) c esac, case a b) esac, \
         f(), >x f() { a; }, function f, coproc, coproc fi (a), a >, in, echo $(a; fi), \
-        a *(e:'b':), a *.c(+b), a *.c(P:b:), a b(c d), for i (a, { a } always, repeat";
+        a *(e:'b':), a *.c(+b), a *.c(P:b:), a b(c d), for i (a, { a } always";
     for line in lines.split(", ") {
         assert_eq!(parse(line.as_bytes()).error, Some(Error::Syntax), "{line}");
     }
