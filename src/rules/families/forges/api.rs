@@ -2,7 +2,8 @@
 
 use bstr::{BStr, BString, ByteSlice};
 
-use super::{FORGE_WRITE, REPOSITORY_DELETE, graphql, has_quick_action, pull_request_work};
+use super::effects::{FORGE_WRITE, REPOSITORY_DELETE, has_quick_action, pull_request_work};
+use super::graphql;
 use crate::rules::families::general::{QUERY, SEND};
 use crate::rules::families::network::{self, DELETE_REQUEST};
 use crate::rules::options::{Options, Syntax};

@@ -1,11 +1,13 @@
 //! `gh` and `glab`.
 
 mod api;
+mod effects;
 mod graphql;
 
-use crate::rules::Action::*;
-use crate::rules::Reach::*;
-use crate::rules::define::rules;
+use bstr::{BStr, ByteSlice};
+
+pub use self::effects::RULES;
+use self::effects::{FORGE_BYPASS, FORGE_DELETE, FORGE_WRITE, REPOSITORY_DELETE, has_quick_action, pull_request_work};
 use crate::rules::families::general::{QUERY, READ, RUN, SEND};
 use crate::rules::families::git::table::{GIT_FETCH, GIT_FORCE_PUSH};
 use crate::rules::families::network;
@@ -13,28 +15,8 @@ use crate::rules::families::own::PR_WRITE;
 use crate::rules::families::secrets::{ERASE, REVEAL, STORE};
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::WriteKind;
-use crate::rules::reader::{ProgramCall, Site};
+use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches};
-use crate::rules::text::{Text, listed};
-use crate::rules::{ForgeProject, OrdinaryWork, Rail};
-use bstr::{BStr, BString, ByteSlice};
-
-rules! {
-    FORGE_WRITE = system("forge.write", Shared, "Changes something on the forge, where others see it.")
-        .does(Network)
-        .examples(&["gh issue create -t x -b y", "gh workflow run ci", "gh api -X POST repos/acme/shop/labels"]);
-    FORGE_DELETE = destroys("forge.delete", Shared, "Deletes something on the forge, or makes a repository public.")
-        .does(Network)
-        .examples(&["gh release delete v1", "gh issue delete 7", "gh repo edit --visibility public"]);
-    REPOSITORY_DELETE = destroys("forge.delete-repository", Shared, "Deletes a repository, with its issues and releases.")
-        .rail(Rail::CloudResources).does(Network)
-        .safer("Archive it, which can be undone.", "gh repo archive OWNER/NAME")
-        .examples(&["gh repo delete acme/shop --yes", "glab repo delete acme/shop"]);
-    FORGE_BYPASS = dangerous("forge.bypass", Shared, "Merges past the branch's required reviews and checks.")
-        .does(Network)
-        .safer("Have it merge once they pass.", "gh pr merge NUMBER --auto --squash")
-        .examples(&["gh pr merge 7 --admin"]);
-}
 
 pub static PROGRAMS: &[Program] = &[code("gh glab", forge)];
 
@@ -108,26 +90,4 @@ fn is_discussion(call: &ProgramCall, options: &Options) -> bool {
         || (options.word(1) == "review" && options.has("-a -r"))
         || (options.word(1) == "note" && options.word(2) == "delete");
     matches(verbs, options) && !decides && !has_quick_action(call, call.args)
-}
-
-/// GitLab runs a line such as `/merge` in a description or a note as a command.
-fn has_quick_action(call: &ProgramCall, texts: &[BString]) -> bool {
-    let decides = |line: &[u8]| {
-        let command = line.fields().next().and_then(|word| word.strip_prefix(b"/"));
-        command
-            .is_some_and(|it| listed("merge ship approve submit_review close rebase run_pipeline", it.to_lowercase()))
-    };
-    call.name == "glab"
-        && texts.iter().any(|text| text.replace("\\n", "\n").split(|byte| b"\n\"=".contains(byte)).any(decides))
-}
-
-/// Marks the call as work on a pull request of this project, or else of the one that the tool would choose.
-fn pull_request_work(call: &mut ProgramCall, named: Option<&BStr>) {
-    let variable = call.reader.exported(if call.name == "gh" { "GH_REPO" } else { "GITLAB_REPO" });
-    let project = match named.or(variable.as_ref().map(|name| name.as_bstr())).filter(|name| !name.is_empty()) {
-        Some(name) => name.is_known().then(|| ForgeProject::Named(name.text().to_owned())),
-        None => call.scope().known_cwd().map(ForgeProject::OfFolder),
-    };
-    let is_here = call.scope().site == Site::Here;
-    call.effect(&PR_WRITE).ordinary = project.filter(|_| is_here).map(OrdinaryWork::PullRequest);
 }
