@@ -17,7 +17,7 @@ use crate::sys::Environment;
 fn read(line: &[u8]) -> Analysis {
     let workspace = Path::new("/nonexistent/dev/shop");
     let env = Environment::new([("HOME".into(), "/nonexistent/dev".into())], workspace.into());
-    let bounds = Bounds { own: Vec::new(), ..Bounds::new(workspace.as_ref(), None, &env) };
+    let bounds = Bounds { own: Vec::new(), ..Bounds::new(workspace, None, &env) };
     rules::read_line(line, Origin::Typed, &Disk::new(&env, &bounds))
 }
 

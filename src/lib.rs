@@ -13,6 +13,7 @@ mod policy;
 mod provenance;
 mod repo;
 mod rules;
+mod sandbox;
 mod session;
 mod setup;
 mod shell;

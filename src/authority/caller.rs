@@ -21,6 +21,9 @@ pub enum Caller {
 /// A session's store is found through its shims, so that changing `HOME` or `LANEKEEPER_HOME` does not leave it.
 /// `shims` is the folder that this program was started from, if it is a shim.
 pub fn store_for(peer: &Peer, shims: Option<&Path>) -> Result<Store> {
+    if let Some(visit) = peer.visit() {
+        return Ok(Store::at(&visit.state));
+    }
     let env = &peer.env;
     let own = shims.and_then(Store::of_shims);
     let named = Store::locate(env);
@@ -77,7 +80,7 @@ pub fn implicit_id(client: Client, its_id: &str) -> SessionId {
 }
 
 fn bound_session(store: &Store, peer: &Peer, client: Option<Client>) -> Option<SessionId> {
-    peer.ancestry().find_map(|process| Binding::read(store, process, client))
+    peer.ancestry_within_sandbox().find_map(|process| Binding::read(store, process, client))
 }
 
 /// The nearest ancestor that is a known client, or else the nearest that is no shell and no git.

@@ -9,6 +9,7 @@ use sha2::Sha256;
 
 use super::Result;
 use crate::store::{self, Lock, Record, Store, Timestamp, record};
+use crate::sys;
 
 /// Starts every key, so that one can be recognised in a log or a staged file.
 pub const SECRET_PREFIX: &str = "lkkey_";
@@ -68,7 +69,7 @@ impl Key {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Keyring {
     pub current: Key,
     pub retired: Vec<Key>,
@@ -81,7 +82,8 @@ impl Record for Keyring {
 impl Keyring {
     /// `None` before the first use.
     pub fn read(store: &Store, purpose: Purpose) -> Result<Option<Self>> {
-        Ok(record::read(&Self::path(store, purpose))?)
+        let path = Self::path(store, purpose);
+        Ok(sys::unconfined(move || record::read(&path))?)
     }
 
     pub fn read_or_make(store: &Store, purpose: Purpose) -> Result<Self> {
@@ -91,7 +93,8 @@ impl Keyring {
             }
             let made = Self { current: Key::generate(), retired: Vec::new() };
             let path = Self::path(store, purpose);
-            if record::create(&path, &made)? {
+            let (file, content) = (path.clone(), made.clone());
+            if sys::unconfined(move || record::create(&file, &content))? {
                 return Ok(made);
             }
             if !path.exists() {

@@ -10,7 +10,7 @@ pub use super::error::{INCARNATION_VARIABLE, TOKEN_VARIABLE};
 use super::keys::Key;
 use super::{Error, Result};
 use crate::store::{self, Record, Store, Timestamp, record};
-use crate::sys::Peer;
+use crate::sys::{self, Peer};
 
 pub const TOKEN_PREFIX: &str = "lktoken_";
 
@@ -65,7 +65,8 @@ impl Record for Credential {
 
 impl Credential {
     pub fn read(store: &Store) -> Result<Option<Self>> {
-        Ok(record::read(&Self::path(store))?)
+        let path = Self::path(store);
+        Ok(sys::unconfined(move || record::read(&path))?)
     }
 
     /// Makes the first token. This is the only time that it is known.

@@ -1,7 +1,6 @@
 //! `hook CLIENT`: an agent client's payload on stdin, and the answer in its dialect on stdout.
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
 
 use miette::Result;
 
@@ -9,19 +8,31 @@ use super::{Exit, agent_worktree, explain, ui};
 use crate::clients::{Client, Event, Payload, ToolCall, answer};
 use crate::gate::Outcome;
 use crate::gate::agent_hook::AgentHook;
+use crate::sandbox;
+use crate::sandbox::protocol::{Call, Words};
 use crate::session::agent_hook;
 use crate::sys::Peer;
 use crate::sys::explained;
+use crate::sys::streams::{Input, Stream};
 
 /// `label` tells one of the client's hook entries from another.
 pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
     miette::ensure!(
-        !io::stdin().is_terminal(),
+        !Stream::Input.is_terminal(),
         help = "`lanekeeper check -- LINE` judges a line by hand",
         "`hook {client}` reads that client's payload from stdin"
     );
-    refuse_on_panic(client);
-    let payload = match Payload::read(client, io::stdin().lock()) {
+    if let Some(socket) = sandbox::client::socket(peer) {
+        let words = [&["lanekeeper", "hook", client.name()].map(OsString::from), label].concat();
+        // Without `run`, the gate below is broken, and lets only reads pass.
+        if let Ok(answer) = sandbox::client::ask(socket, Call::Command(Words::of(&words)), &peer.env) {
+            return Ok(Exit::Like(answer.status()));
+        }
+    }
+    if !peer.is_served() {
+        refuse_on_panic(client);
+    }
+    let payload = match Payload::read(client, Input) {
         Ok(payload) => payload,
         Err(fault) => {
             let fix = "Try a smaller call. If every call fails, check the hook's entry with `lanekeeper doctor`.";
@@ -32,6 +43,11 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
     let hook = AgentHook::new(&payload, &entry, peer);
     match &payload.event {
         Event::BeforeTool(call) => return Ok(before_tool(client, &hook, call)),
+        Event::AfterTool(output) => {
+            let cwd = payload.cwd.as_deref().unwrap_or(peer.env.cwd());
+            let denial = peer.env.cell().and_then(|cell| sandbox::denial::in_output(&cell.rights, output, cwd));
+            denial.inspect(|denial| print(&answer::remark(&payload.event_name, &signed(&explained(denial)))));
+        }
         Event::SessionStart => agent_hook::begin(&hook)?,
         Event::WorktreeCreate { name } => return agent_worktree::create(&hook, name),
         Event::WorktreeRemove { path } => return agent_worktree::remove(&hook, path),

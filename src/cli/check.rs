@@ -84,7 +84,7 @@ fn joined(words: &[OsString]) -> Vec<u8> {
 }
 
 fn batch(gate: &Gate) -> Result<Exit> {
-    let mut input = BufReader::with_capacity(1 << 16, std::io::stdin().lock());
+    let mut input = BufReader::with_capacity(1 << 16, crate::sys::streams::Input);
     let (mut line, mut output) = (Vec::new(), Vec::new());
     let mut world = gate.world();
     while !ui::output_ended() && input.read_until(b'\n', &mut line).into_diagnostic()? > 0 {

@@ -9,11 +9,13 @@ use miette::Result;
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log, pr, replay,
-    requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui, undo,
-    uninstall, verify,
+    approve, attribution, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log, outside, pr,
+    replay, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui,
+    undo, uninstall, verify,
 };
 use crate::gate::OwnCommand;
+use crate::sandbox::client;
+use crate::sandbox::protocol::{Call, Words};
 use crate::session::Context;
 use crate::sys::Peer;
 
@@ -39,6 +41,8 @@ enum Command {
 
     /// Run an agent, or any command, in a guarded session
     Run(run::Args),
+    /// Ask to run one command outside the sandbox
+    Outside(outside::Args),
     /// Judge a command line without running it
     Check(check::Args),
     /// Show what would have been stopped in your agents' past sessions
@@ -125,26 +129,57 @@ fn definition() -> clap::Command {
     command.help_template(template).after_help(EXAMPLES)
 }
 
+fn parse(argv: &[OsString]) -> Result<Command, clap::Error> {
+    Command::from_arg_matches(&definition().try_get_matches_from(argv)?)
+}
+
+/// Whether it writes in the main repository, and takes no file's name from its caller.
+pub fn needs_main_repository(argv: &[OsString]) -> bool {
+    match parse(argv) {
+        Ok(Command::Lane(args)) => args.needs_main_repository(),
+        Ok(Command::Session(_)) => true,
+        _ => false,
+    }
+}
+
+impl Command {
+    /// Whether it works in a sandbox as it is, with no help from `run`.
+    fn needs_no_state(&self) -> bool {
+        matches!(
+            self,
+            Self::Completions(_) | Self::Rules(_) | Self::ShellInit(_) | Self::Replay(_) | Self::Man(_) | Self::Demo(_)
+        )
+    }
+}
+
 pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
-    let command = match definition().try_get_matches_from(argv).and_then(|matches| Command::from_arg_matches(&matches))
-    {
+    let command = match parse(&argv) {
         Ok(command) => command,
+        Err(usage) if peer.is_served() => miette::bail!("{usage}"),
         Err(usage) => {
             // A closed pipe is no error.
             let _ = usage.print();
             return Ok(if usage.use_stderr() { Exit::Code(ERROR) } else { Exit::Yes });
         }
     };
+    match (client::socket(&peer), &command) {
+        (_, Command::Hook(_)) | (None, _) if !peer.is_served() => {}
+        (Some(_), Command::Man(_) | Command::Demo(_)) => return without_state(command, &peer),
+        (Some(socket), _) if !command.needs_no_state() => {
+            return Ok(Exit::Like(client::ask(socket, Call::Command(Words::of(&argv)), &peer.env)?.status()));
+        }
+        (None, _) if command.needs_no_state() => miette::bail!("that command runs inside the sandbox"),
+        _ => {}
+    }
     let ended = match (Context::new(peer.clone(), &ui::Narrator), command) {
         (Ok(context), command) => {
             context.follow_move();
             plan(command, &context).and_then(|planned| planned.admit_and_run(&context))
         }
         // With no place for a state folder there is no session, and these need neither.
-        (Err(_), Command::Completions(args)) => completions::run(args, definition()),
-        (Err(_), Command::Man(args)) => completions::man(args, definition()),
-        (Err(_), Command::Demo(args)) => demo::run(args, &peer.env),
-        (Err(_), Command::Hook(args)) => hook::run(args, &peer),
+        (Err(_), command @ (Command::Completions(_) | Command::Man(_) | Command::Demo(_) | Command::Hook(_))) => {
+            without_state(command, &peer)
+        }
         (Err(error), _) => Err(error.into()),
     };
     match ended {
@@ -153,6 +188,16 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
             Ok(Exit::No)
         }
         ended => ended,
+    }
+}
+
+fn without_state(command: Command, peer: &Peer) -> Result<Exit> {
+    match command {
+        Command::Completions(args) => completions::run(args, definition()),
+        Command::Man(args) => completions::man(args, definition()),
+        Command::Demo(args) => demo::run(args, &peer.env),
+        Command::Hook(args) => hook::run(args, peer),
+        _ => miette::bail!("that command needs the state folder"),
     }
 }
 
@@ -168,6 +213,7 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Man(args) => Planned::new(args.effects(), || completions::man(args, definition())),
         Command::Demo(args) => Planned::new(OwnCommand::Housekeeps(&["demo"]), || demo::run(args, context.env())),
         Command::Run(args) => Planned::new(args.effects(), || run::run(args, context)),
+        Command::Outside(args) => Planned::new(args.effects(), move || outside::run(&args, context)),
         Command::Check(args) => Planned::reads(|| check::run(args, context)),
         Command::Replay(args) => Planned::reads(|| replay::run(args, context)),
         Command::Rules(args) => Planned::reads(|| rules::run(args)),

@@ -66,6 +66,11 @@ const AFTER: [Step; 6] = [
     Step::Do("lanekeeper verify main", 0),
 ];
 
+const SANDBOX: [Step; 2] = [
+    Step::Say("In a sandbox, the kernel stops even what no shim sees."),
+    Step::Do("lanekeeper run --sandbox --lane night -- /bin/sh -c '/bin/rm ~/contract.toml'", 1),
+];
+
 pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
     let (_folder, home) = make_home().into_diagnostic().context("cannot make a temp folder")?;
     let path = outer.search_path().filter(|folder| !is_shim_folder(folder));
@@ -73,6 +78,7 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
     let vars = [
         ("HOME", home.clone().into()),
         ("PATH", path),
+        ("TMPDIR", home.join("tmp").into()),
         ("GIT_CONFIG_NOSYSTEM", "1".into()),
         ("GIT_CEILING_DIRECTORIES", home.parent().unwrap_or(&home).into()),
     ];
@@ -81,7 +87,8 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
         .map_err(|_| miette!(help = "check that git is installed", "cannot make the demo's repository"))?;
 
     let session = script("$", &[Step::Do(RUN, 0)]);
-    play(&env.in_dir(home.join("shop")), &[script("$", &BEFORE), session, script("$", &AFTER)].concat())?;
+    let sandbox = if crate::sandbox::usable_abi(outer).is_ok() { script("$", &SANDBOX) } else { String::new() };
+    play(&env.in_dir(home.join("shop")), &[script("$", &BEFORE), session, script("$", &AFTER), sandbox].concat())?;
     ui::line("\n# All of that ran for real, in a temp folder. In a repository of yours, start with `lanekeeper init`.");
     Ok(Exit::Yes)
 }
@@ -90,7 +97,7 @@ pub fn run(Args {}: Args, outer: &Environment) -> Result<Exit> {
 fn make_home() -> io::Result<(TempDir, PathBuf)> {
     let folder = tempfile::Builder::new().prefix("lanekeeper-").tempdir()?;
     let home = folder.path().canonicalize()?;
-    fs::create_dir(home.join("bin"))?;
+    ["bin", "tmp"].into_iter().try_for_each(|name| fs::create_dir(home.join(name)))?;
     std::os::unix::fs::symlink(std::env::current_exe()?, home.join("bin/lanekeeper"))?;
     fs::write(home.join("agent.sh"), script("agent>", &AGENT))?;
     Ok((folder, home))

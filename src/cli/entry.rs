@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::exit::{ERROR, Exit, STOPPED};
-use super::{commands, hook, shim, ui};
+use super::{commands, git_helper, hook, serve, shim, ui};
+use crate::sandbox::{Helper, REENTRY_FOLDER, server};
 use crate::setup;
 use crate::sys::{self, Environment, Peer, is_shim_folder};
 
@@ -21,13 +22,18 @@ pub fn main(argv: Vec<OsString>) -> u8 {
     let folder = called_as.parent();
     let is_shim = || setup::shims::usual().any(|usual| name == usual) || folder.is_some_and(is_shim_folder);
 
-    if name != "lanekeeper" && is_shim() {
+    let words = argv.get(1..).unwrap_or_default();
+    if let Some(helper) = Helper::named(name) {
+        return finish(git_helper::run(helper, words, &peer));
+    } else if name == "git" && folder.is_some_and(|folder| folder.ends_with(REENTRY_FOLDER)) {
+        return finish(git_helper::reenter(words, &peer));
+    } else if name != "lanekeeper" && is_shim() {
         exit_on_panic(STOPPED);
         return shim::run(name, folder, &argv, peer);
     }
     exit_on_panic(ERROR);
     sys::ignore_broken_pipes();
-    let words = argv.get(1..).unwrap_or_default();
+    server::answer_with(serve::answer);
     match hook::Args::of_link(&called_as, words).or_else(|| hook::Args::quickly(words)) {
         Some(args) => finish(hook::run(args, &peer)),
         None => {

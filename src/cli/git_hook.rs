@@ -11,6 +11,7 @@ use super::{Exit, explain, ui};
 use crate::gate::SealCheck;
 use crate::gate::git_hook::GitAnswer;
 use crate::provenance::hooks::Notice;
+use crate::sandbox::Host;
 use crate::session::git_hook::GitHook;
 use crate::setup::git_hooks::Hook;
 use crate::sys::Peer;
@@ -18,6 +19,19 @@ use crate::sys::Peer;
 pub fn run(hook: Hook, from: Option<&Path>, arguments: &[OsString], peer: &Peer) -> Result<Exit> {
     let call = GitHook { hook, from, arguments, input: read_input(hook)?, peer, tell: &tell, progress: &ui::Narrator };
     Ok(Exit::Like(call.serve()?))
+}
+
+pub fn for_sandbox(hook: Hook, arguments: &[OsString], input: &[u8], host: &Host, peer: &Peer) -> Result<Exit> {
+    let call = GitHook {
+        hook,
+        from: None,
+        arguments,
+        input: Some(input.to_vec()),
+        peer,
+        tell: &tell,
+        progress: &ui::Narrator,
+    };
+    Ok(Exit::from(call.serve_for(host)?))
 }
 
 fn read_input(hook: Hook) -> Result<Option<Vec<u8>>> {
@@ -32,7 +46,7 @@ fn read_input(hook: Hook) -> Result<Option<Vec<u8>>> {
     Ok(Some(input))
 }
 
-fn tell(answer: &GitAnswer) {
+pub fn tell(answer: &GitAnswer) {
     match answer {
         GitAnswer::Pass(None) => {}
         GitAnswer::Pass(Some(Notice::Withheld(input))) => ui::warn(format_args!(

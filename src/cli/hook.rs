@@ -56,6 +56,7 @@ pub fn run(args: Args, peer: &Peer) -> Result<Exit> {
         return Ok(Exit::Code(super::ERROR));
     }
     if let Some(hook) = Hook::named(&args.name) {
+        miette::ensure!(!peer.is_served(), "a git hook runs inside the sandbox");
         return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, peer);
     }
     let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {

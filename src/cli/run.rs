@@ -19,6 +19,7 @@ use crate::store::lanes::LaneName;
   lanekeeper run -- claude
   lanekeeper run --lane fix-auth --task AUTH-12 -- codex
   lanekeeper run --lane fix-auth --allow feature-branches,pull-requests -- claude
+  lanekeeper run --sandbox --lane night-shift -- claude
   lanekeeper run --mode ci --contract release.toml -- ./agent.sh")]
 pub struct Args {
     /// Work in this lane, which is made or resumed
@@ -26,6 +27,9 @@ pub struct Args {
     lane: Option<LaneName>,
     #[command(flatten)]
     authority: Authority,
+    /// Have the kernel keep writes in the workspace, and keys out of reach (Linux)
+    #[arg(long)]
+    sandbox: bool,
     /// The agent's name, for trailers [default: the program's name]
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -60,7 +64,7 @@ impl Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (mission, task) = (args.mission.as_deref(), args.task.as_deref());
     let contract = args.contract.as_deref().map(Layer::contract).transpose()?;
-    let flags = [args.authority.layer(), Layer::purpose(mission, task)];
+    let flags = [args.authority.layer(), Layer::purpose(mission, task), Layer::sandbox(args.sandbox)];
     let launch = Launch {
         context,
         program: args.command[0].as_ref(),
@@ -76,7 +80,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         );
         return Ok(Exit::Like(launch.here()?));
     };
-    let options = CreateOptions { contract: contract.as_ref(), mission, task, ..args.new_lane.options() };
+    let options = CreateOptions {
+        contract: contract.as_ref(),
+        mission,
+        task,
+        sandboxed: args.sandbox,
+        ..args.new_lane.options()
+    };
     let (status, removal) = Lanes::of(context)?.run(name, &options, &launch)?;
     removal.iter().for_each(lane::remove::tell);
     Ok(Exit::Like(status))

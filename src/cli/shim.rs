@@ -8,7 +8,8 @@ use super::exit::STOPPED;
 use super::{explain, lane, ui};
 use crate::gate::{Assessment, shim};
 use crate::rules::GitCall;
-use crate::session::shim::ShimCall;
+use crate::sandbox::client::Answer;
+use crate::session::shim::{Passage, ShimCall};
 use crate::setup::{doctor, session_env};
 use crate::shell::is_shell;
 use crate::sys::explained;
@@ -39,10 +40,14 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
     if let Some(door) = shim::door(name, arguments) {
         match (ShimCall { door, words: &words, git: git.as_ref(), folder, ask: &ask, progress: &ui::Narrator })
             .admit(&mut peer)
-            .map(explain::lets_run)
         {
-            Ok(true) => {}
-            Ok(false) => return STOPPED,
+            Ok(Passage::Judged(outcome)) => {
+                if !explain::lets_run(outcome) {
+                    return STOPPED;
+                }
+            }
+            Ok(Passage::Answered(Answer::Run(env))) => peer.env = env,
+            Ok(Passage::Answered(Answer::Ended(status))) => return sys::pass_on(status),
             Err(error) => {
                 ui::fail(format_args!("{} was not run: {}", name.display(), explained(&error)));
                 return STOPPED;

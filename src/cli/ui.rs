@@ -1,8 +1,8 @@
 //! Output. Results go to stdout and narration to stderr, and nothing that passes through can steer a terminal.
 
+use std::cell::OnceCell;
 use std::fmt::{Display, Write as _};
-use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -11,9 +11,12 @@ use serde::Serialize;
 
 use crate::session::Progress;
 use crate::sys;
+use crate::sys::streams::Stream;
 
-/// The first error in writing to stdout.
-static OUTPUT_ERROR: OnceLock<io::Error> = OnceLock::new();
+thread_local! {
+    /// The first error in writing to stdout.
+    static OUTPUT_ERROR: OnceCell<io::Error> = const { OnceCell::new() };
+}
 
 /// Someone else's text, on one line, with whatever could move the cursor or reorder letters spelled out.
 pub fn text(text: impl Display) -> String {
@@ -34,20 +37,20 @@ fn escaped(text: &str, kept: &[char]) -> String {
 
 /// Exact bytes on stdout, for a path, a diff or a script.
 pub fn raw(bytes: &[u8]) {
-    let mut stdout = io::stdout().lock();
-    if let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        OUTPUT_ERROR.get_or_init(|| error);
+    if let Err(error) = Stream::Output.write(bytes) {
+        OUTPUT_ERROR.with(|first| _ = first.set(error));
     }
 }
 
 /// Whether stdout has failed, so that a long listing can stop.
 pub fn output_ended() -> bool {
-    OUTPUT_ERROR.get().is_some()
+    OUTPUT_ERROR.with(|first| first.get().is_some())
 }
 
 /// Why output was lost. A reader that closed its pipe has all that it wanted, so that is no error.
-pub fn output_error() -> Option<&'static io::Error> {
-    OUTPUT_ERROR.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+pub fn output_error() -> Option<String> {
+    OUTPUT_ERROR
+        .with(|first| first.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe).map(ToString::to_string))
 }
 
 /// A result. Pass others' text through `text` first, so that it cannot add lines.
@@ -131,22 +134,22 @@ fn narrate(label: Option<(&str, &str)>, message: impl Display) {
     let plain = std::env::var_os("NO_COLOR").is_some_and(|set| !set.is_empty())
         || std::env::var_os("TERM").is_none_or(|term| term == "dumb");
     let label = match label {
-        Some((label, colour)) if !plain && io::stderr().is_terminal() => format!("\x1b[{colour}m{label}\x1b[0m "),
+        Some((label, colour)) if !plain && Stream::Error.is_terminal() => format!("\x1b[{colour}m{label}\x1b[0m "),
         Some((label, _)) => format!("{label} "),
         None => String::new(),
     };
     // There is nowhere left to report a failure to write to stderr.
-    let _ = io::stderr().write_all(format!("{label}{}\n", escaped(&message.to_string(), &['\n', '\t'])).as_bytes());
+    let _ = Stream::Error.write(format!("{label}{}\n", escaped(&message.to_string(), &['\n', '\t'])).as_bytes());
 }
 
 /// Whether a question would be both seen and answered.
 pub fn can_ask() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
+    Stream::Input.is_terminal() && Stream::Error.is_terminal()
 }
 
 /// Asks for a yes. Anything else is a no.
 pub fn ask(question: &str) -> bool {
-    let _ = write!(io::stderr(), "{} [y/N] ", text(question));
+    let _ = Stream::Error.write(format!("{} [y/N] ", text(question)).as_bytes());
     sys::read_line().is_ok_and(|answer| matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
 
@@ -160,7 +163,7 @@ pub struct Consent {
 
 impl Consent {
     pub fn given(self, question: &str) -> miette::Result<bool> {
-        miette::ensure!(self.yes || io::stdin().is_terminal(), help = "add --yes", "there is no terminal to ask at");
+        miette::ensure!(self.yes || Stream::Input.is_terminal(), help = "add --yes", "there is no terminal to ask at");
         Ok(self.yes || ask(question))
     }
 }
@@ -203,8 +206,8 @@ impl Progress for Narrator {
             Some(filled) => format!("Checking out [{:WIDTH$}] {done}/{total} files", "=".repeat(filled)),
             None => String::new(),
         };
-        if (IS_DRAWN.swap(total > 0, Ordering::Relaxed) || total > 0) && io::stderr().is_terminal() {
-            let _ = write!(io::stderr(), "\r\x1b[K{bar}");
+        if (IS_DRAWN.swap(total > 0, Ordering::Relaxed) || total > 0) && Stream::Error.is_terminal() {
+            let _ = Stream::Error.write(format!("\r\x1b[K{bar}").as_bytes());
         }
     }
 }

@@ -32,3 +32,8 @@ pub fn denial(client: Client, reason: &str) -> Value {
 pub fn rewrite(line: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": {"command": line}}})
 }
+
+/// Text for the agent to read beside a tool's result.
+pub fn remark(event_name: &str, text: &str) -> Value {
+    json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
+}

@@ -14,5 +14,5 @@ pub mod transcripts;
 pub use arguments::{FileAccess, NamedPath, Whereabouts};
 pub use client::Client;
 pub use payload::{Event, Payload};
-pub use spec::{Attach, EntryShape, Moment, ShimRoute};
+pub use spec::{Attach, EntryShape, Moment, OwnSandbox, ShimRoute};
 pub use tool::ToolCall;

@@ -31,6 +31,8 @@ pub struct Payload {
 #[derive(Debug)]
 pub enum Event {
     BeforeTool(ToolCall),
+    /// All the text that the tool has answered with.
+    AfterTool(String),
     SessionStart,
     WorktreeCreate {
         name: String,
@@ -86,9 +88,21 @@ fn event(client: Client, name: &str, fields: Fields<'_>) -> Result<Event> {
     Ok(match moment {
         Some(Moment::BeforeTool) => Event::BeforeTool(ToolCall::read(client, fields)?),
         Some(Moment::Before(tool)) => Event::BeforeTool(ToolCall::with_arguments(client, tool, fields)?),
+        Some(Moment::AfterTool) => Event::AfterTool(
+            ["tool_response", "error"].iter().filter_map(|key| fields.0.get(*key)).map(text_in).collect(),
+        ),
         Some(Moment::SessionStart) => Event::SessionStart,
         Some(Moment::WorktreeCreate) => Event::WorktreeCreate { name: fields.required(&["name"])?.to_owned() },
         Some(Moment::WorktreeRemove) => Event::WorktreeRemove { path: fields.required(&["worktree_path"])?.into() },
         None => Event::Other,
     })
+}
+
+fn text_in(value: &Value) -> String {
+    match value {
+        Value::String(text) => format!("{text}\n"),
+        Value::Array(items) => items.iter().map(text_in).collect(),
+        Value::Object(fields) => fields.values().map(text_in).collect(),
+        _ => String::new(),
+    }
 }

@@ -38,6 +38,20 @@ pub struct ClientSpec {
     pub scratch: Words,
     pub credentials: Words,
 
+    /// What it writes in the home folder, and the folders among that which it could not make from inside a sandbox.
+    pub state: Words,
+    pub state_folders: Words,
+    /// Whether it must make and rename files beside its settings, which a sandbox's rights cannot allow.
+    pub crowds_settings: bool,
+    /// The parts of its state that its later sessions would run or obey, besides its settings.
+    pub extensions: Words,
+    /// Patterns for the secret variables that it needs itself.
+    pub own_variables: Words,
+    /// A TOML file in the home folder that names more of them, as the `env_key` of each of its `model_providers`.
+    pub providers_file: Option<&'static str>,
+    /// How to switch off a sandbox of its own, which cannot start inside ours.
+    pub own_sandbox: Option<OwnSandbox>,
+
     pub entry: EntryShape,
     /// The events that our hook is installed for.
     pub events: &'static [(&'static str, Moment)],
@@ -55,6 +69,8 @@ pub struct ClientSpec {
 
     pub attach: Attach,
     pub shims: ShimRoute,
+    /// The variable that names its shell. Without it, or a `$SHELL` that suits it, it looks on `PATH`.
+    pub shell_variable: Option<&'static str>,
     /// Flags with which it runs no hooks. A space stands between two arguments.
     pub off_flags: Words,
     /// Variables with which it runs no hooks.
@@ -79,12 +95,25 @@ pub enum EntryShape {
     Plugin(&'static str),
 }
 
+#[derive(Clone, Copy)]
+pub enum OwnSandbox {
+    /// By these arguments, and by giving each of these flags this value.
+    Arguments {
+        first: Words,
+        flags: Words,
+        value: &'static str,
+    },
+    Variable(&'static str, &'static str),
+}
+
 /// What an event announces.
 #[derive(Clone, Copy)]
 pub enum Moment {
     BeforeTool,
     /// A call of this tool, whose arguments are the payload's own fields.
     Before(&'static str),
+    /// Only a sandboxed session listens, to explain what the kernel has refused.
+    AfterTool,
     SessionStart,
     WorktreeCreate,
     WorktreeRemove,

@@ -46,8 +46,9 @@ impl Tool {
             ForgeKind::GitHub => "gh",
             ForgeKind::GitLab => "glab",
         };
-        let program = sys::real_program(name.as_ref(), env).ok_or(Error::MissingTool(name))?;
-        let mut env = env.clone();
+        // For a sandbox it has the person's credentials, and so must not look at the workspace.
+        let mut env = if env.cell().is_some() { env.outside().in_dir("/") } else { env.clone() };
+        let program = sys::real_program(name.as_ref(), &env).ok_or(Error::MissingTool(name))?;
         QUIET.into_iter().for_each(|(name, value)| env.set(name, value));
         NOISY.into_iter().for_each(|name| env.remove(name));
         Ok(Self { name, program, host: project.host.clone(), env })
@@ -55,7 +56,9 @@ impl Tool {
 
     /// What the tool prints. People's text goes in `input`, or in an argument of the form `--flag=text`.
     pub fn run(&self, arguments: &[&str], input: &str) -> Result<String> {
-        let output = sys::output_of(self.env.command(&self.program).args(arguments), input.as_bytes(), TIMEOUT);
+        let (mut command, input) = (self.env.command(&self.program), input.to_owned());
+        command.args(arguments);
+        let output = sys::unconfined(move || sys::output_of(&mut command, input.as_bytes(), TIMEOUT));
         let output = output.map_err(|error| Error::Failed { tool: self.name, said: error.to_string() })?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),

@@ -75,12 +75,11 @@ pub enum Recourse {
 impl Gate {
     /// The whole pipeline, up to the point of running.
     pub fn admit(&self, request: &GateRequest<'_>) -> Result<Outcome> {
-        let assessment = self.assess(&request.operation, request.tool, &self.world())?;
-        let verdict = &assessment.verdict;
-        // Network reads are tier 0, but a contract can ask whether a session made any.
-        let reads_network = verdict.findings.iter().any(|finding| finding.actions.contains(Action::Network));
-        let only_reads = (verdict.tier, verdict.decision) == (Tier::ReadOnly, Decision::Allow);
-        if only_reads && !reads_network && matches!(assessment.coverage, Coverage::NothingAtRisk) {
+        self.admit_assessed(request, self.assess(&request.operation, request.tool, &self.world())?)
+    }
+
+    pub(super) fn admit_assessed(&self, request: &GateRequest<'_>, assessment: Assessment) -> Result<Outcome> {
+        if assessment.verdict.needs_no_record() && matches!(assessment.coverage, Coverage::NothingAtRisk) {
             return Ok(Outcome::Run(Saved::NotNeeded));
         }
         Admission { gate: self, request, access: self.store_access(request.door)?, assessment, point_failure: None }

@@ -80,10 +80,37 @@ impl Gate {
     fn read(&self, operation: &Operation<'_>, world: &Disk<'_>) -> Result<Reading> {
         let mut analysis = operation.read(world);
         in_hook::excuse_routine(&mut analysis, &self.peer);
+        self.excuse_doubt(operation, &mut analysis);
         let coverage = self.excuse_lossless(&mut analysis)?;
         let unreviewed = if let Operation::Unreviewed(_, why) = operation { Some(*why) } else { None };
         let facts = placement::facts(&analysis, unreviewed, &self.session, &self.store, &self.peer.env, world)?;
         Ok(Reading { analysis, facts, coverage })
+    }
+
+    /// Whether it only reads, and so needs neither a record nor a sandbox's `run`.
+    pub fn needs_no_record(&self, operation: &Operation<'_>) -> Result<bool> {
+        let world = self.world();
+        let analysis = operation.read(&world);
+        if analysis.tier() > Tier::ReadOnly || analysis.effects().any(|effect| !effect.precautions.is_empty()) {
+            return Ok(false);
+        }
+        let facts = placement::facts(&analysis, None, &self.session, &self.store, &self.peer.env, &world)?;
+        Ok(self.judge(&Case { analysis: &analysis, facts: &facts, tool: None, covered: false }).needs_no_record())
+    }
+
+    /// In a sandbox, a line that cannot be read reaches nothing unsaved, and its commands still meet their shims.
+    fn excuse_doubt(&self, operation: &Operation<'_>, analysis: &mut Analysis) {
+        let is_line = match operation {
+            Operation::Argv(words) => words.first().is_some_and(|name| crate::shell::is_shell(name)),
+            other => matches!(other, Operation::Line(_)),
+        };
+        let is_unattended = self.session.policy.configs().all(|config| config.mode().is_auto());
+        if is_line && is_unattended && self.session.sandbox.is_some() {
+            let effects = analysis.steps.iter_mut().flat_map(|step| &mut step.effects);
+            let doubts =
+                effects.filter(|it| it.rail.is_none() && crate::rules::DOUBTS.iter().any(|rule| rule.id == it.rule.id));
+            doubts.for_each(|effect| effect.tier = Tier::Dev);
+        }
     }
 
     /// Lowers the discards that would lose nothing to tier 1. Returns the line's coverage, if that was found on the way.

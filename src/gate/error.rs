@@ -9,6 +9,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum Error {
+    #[error("the sandbox's git config leads the remote {0} to another place than the person's does")]
+    #[diagnostic(help("put its URL back, and remove any `insteadOf` for it"))]
+    DisguisedRemote(String),
     #[error(transparent)]
     #[diagnostic(transparent)]
     Authority(#[from] authority::Error),

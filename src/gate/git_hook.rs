@@ -7,7 +7,7 @@ use super::admit::{GateRequest, Outcome, Stop};
 use super::assess::Gate;
 use super::error::{Error, Result};
 use super::operation::Operation;
-use super::pre_push::is_own_remote;
+use super::pre_push::{Pusher, is_own_remote};
 use super::push_seals::SealCheck;
 use crate::authority::grant::Door;
 use crate::authority::trust;
@@ -77,8 +77,9 @@ impl GitHookCall<'_> {
             (GitEvent::BeforePush, _) => {
                 let (repo, remote) = (&repo()?, first()?);
                 let url = self.arguments.get(1).unwrap_or(remote);
-                let judged =
-                    session.map(|session| gate(session).pre_push(repo, remote, url, self.input)).transpose()?;
+                let judged = session
+                    .map(|session| gate(session).pre_push(repo, remote, url, self.input, Pusher::Git))
+                    .transpose()?;
                 if let Some(Outcome::Stop(stop)) = judged {
                     return Ok(GitAnswer::Stop(stop));
                 }

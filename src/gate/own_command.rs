@@ -32,6 +32,8 @@ pub enum OwnCommand {
     /// It keeps or clears records, or works in a folder of its own.
     Housekeeps(&'static [&'static str]),
     WritesFile(PathBuf),
+    /// `outside`, with its command.
+    LeavesSandbox(Vec<OsString>),
     /// `lane VERB NAME`, which checks for itself whose lane it is.
     UsesLane {
         verb: &'static str,
@@ -123,6 +125,16 @@ impl Gate {
             OwnCommand::AsTyped(words) => self.steps_of_argv(&[&["lanekeeper"], *words].concat()),
             OwnCommand::Housekeeps(words) => vec![step(words, None, own)],
             OwnCommand::WritesFile(path) => rules::read_files(&[(FileAccess::Replace, path)], &self.world()).steps,
+            OwnCommand::LeavesSandbox(words) => {
+                let all = ["lanekeeper", "outside", "--"].map(OsString::from).into_iter().chain(words.iter().cloned());
+                let all: Vec<_> = all.collect();
+                vec![Step {
+                    argv: all.iter().map(|word| Some(word.clone())).collect(),
+                    text: shell_words::join(all.iter().map(|word| word.to_string_lossy())),
+                    cwd: Some(self.peer.env.cwd().to_owned()),
+                    effects: vec![Effect::new(&rules::OUTSIDE)],
+                }]
+            }
             OwnCommand::UsesLane { verb, name } => vec![step(&["lane", verb, name.as_str()], None, own)],
             OwnCommand::UsesStash { verb, lane, dropped } => {
                 let mut effect = self.on_lane(lane, &rules::OWN_COMMAND);
@@ -212,6 +224,8 @@ impl UndoEffects {
         let own: Vec<_> = apart.chain([session.workspace.to_path_buf()]).collect();
         let is_own = |path: &Path| own.iter().any(|own| path.starts_with(own));
         let repositories = self.repositories.iter().filter(|it| session.repository.as_deref() != Some(it));
+        // A clone is a repository within the workspace, or around it.
+        let repositories = repositories.filter(|it| location.as_ref().is_none_or(|found| found.common_dir != **it));
         self.paths.iter().chain(&self.checkouts).chain(repositories).map(PathBuf::as_path).find(|path| !is_own(path))
     }
 }

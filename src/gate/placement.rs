@@ -55,10 +55,13 @@ pub fn facts(
 /// The checkout of the session's repository that holds `path`.
 fn checkout_of(path: &Path, session: &Session) -> Option<Location> {
     let found = Location::find(path)?;
-    match session.repository.as_deref() == Some(&found.common_dir) {
+    let is_in_clone = |found: &Location| {
+        Location::clone_around(&found.common_dir).is_some_and(|(top, _)| found.common_dir.starts_with(top.join(".git")))
+    };
+    match session.repository.as_deref() == Some(found.repository()) {
         true => Some(found),
         // A submodule is part of the checkout around it, and its git folder says which that is.
-        false if found.common_dir.starts_with(session.repository.as_deref()?) => {
+        false if found.common_dir.starts_with(session.repository.as_deref()?) || is_in_clone(&found) => {
             checkout_of(found.top().parent()?, session)
         }
         false => None,
@@ -79,7 +82,7 @@ fn without_lane(effect: &Effect, session: &Session, world: &Disk<'_>) -> Placeme
         return Placement::Own;
     }
     // A worktree that the session started in serves as its lane, whoever made it.
-    let is_own = |found: &Location| found.git_dir != found.common_dir && session.workspace.starts_with(found.top());
+    let is_own = |found: &Location| found.is_further_checkout() && session.workspace.starts_with(found.top());
     let stays_in =
         |found: &Location| effect.branches.is_empty() && !uses_stash(effect) && is_own_worktree(found.top(), world);
     let mut checkouts = effect.writes.iter().filter_map(|path| checkout_of(path, session));
@@ -106,6 +109,7 @@ fn from_lane(
     if effect.git.as_ref().is_some_and(|git| stashes_past_the_shim(git, lane)) {
         return foreign("git's own stash is shared by all lanes; plain `git stash` uses this lane's.".to_owned());
     }
+    // A clone's branches are its own.
     let is_here =
         |dir: &Path| Location::find(dir).is_some_and(|found| session.repository.as_deref() == Some(&found.common_dir));
     let local = |change: &&BranchChange| change.side == Side::Local && change.repo.as_deref().is_none_or(is_here);
@@ -129,6 +133,7 @@ fn stashes_past_the_shim(git: &GitCall, lane: &LaneBinding) -> bool {
     git.subcommand == "stash"
         && folder.is_some_and(|folder| !is_shim_folder(folder))
         && resolve(&git.place.dir).starts_with(&*lane.path)
+        && Location::clone_around(&lane.path).is_none()
 }
 
 /// Whose a branch is, in words, if the lane's session may not move it.

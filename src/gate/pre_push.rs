@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 
 use super::admit::{GateRequest, Outcome};
 use super::assess::Gate;
-use super::error::Result;
+use super::error::{Error, Result};
 use super::in_hook::is_git;
 use super::operation::Operation;
 use super::world::Disk;
@@ -16,6 +16,13 @@ use crate::repo::{Address, BranchName, ObjectId, Repo};
 use crate::rules::{self, Analysis, GitCall, OrdinaryWork, Step, Tier};
 use crate::store::Session;
 use crate::sys;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Pusher {
+    Git,
+    /// `run`, for a sandbox.
+    Relay,
+}
 
 /// One line of the hook's input.
 struct Update<'a> {
@@ -50,7 +57,14 @@ impl<'a> Update<'a> {
 }
 
 impl Gate {
-    pub(super) fn pre_push(&self, repo: &Repo, remote: &OsStr, url: &OsStr, input: &[u8]) -> Result<Outcome> {
+    pub(super) fn pre_push(
+        &self,
+        repo: &Repo,
+        remote: &OsStr,
+        url: &OsStr,
+        input: &[u8],
+        pusher: Pusher,
+    ) -> Result<Outcome> {
         let (world, updates) = (self.world(), input.lines().filter_map(Update::parse).collect::<Vec<_>>());
         let typed = self.typed_push(&world).filter(|_| !updates.is_empty());
         let is_leased =
@@ -61,6 +75,11 @@ impl Gate {
         let target = if stays || is_own_remote(remote, &world) { url } else { remote };
         let read = |update: &Update<'_>| rules::read_argv(&update.command(repo, target, force), &world).steps;
         let mut steps: Vec<_> = updates.iter().flat_map(read).collect();
+        // The words are read by the sandbox's config, which could make the remote look like a scratch repository.
+        let is_mild = |step: &Step| step.effects.iter().all(|effect| effect.tier < Tier::System);
+        if pusher == Pusher::Relay && (steps.len() != updates.len() || steps.iter().any(is_mild)) {
+            return Err(Error::DisguisedRemote(remote.to_string_lossy().into()));
+        }
         if !leads_to(repo, remote, url) {
             steps.iter_mut().flat_map(|step| &mut step.effects).for_each(|effect| effect.ordinary = None);
         }
@@ -78,7 +97,10 @@ impl Gate {
 
     /// The `git push` that called the hook.
     fn typed_push(&self, world: &Disk<'_>) -> Option<Step> {
-        let argv = sys::arguments_of(self.peer.ancestors().find(|process| is_git(*process))?)?;
+        let gits = self.peer.ancestors().filter(|process| is_git(*process));
+        // git starts a remote's helper through one more git.
+        let is_helper = |argv: &Vec<OsString>| argv.get(1).is_some_and(|word| word.as_bytes().starts_with(b"remote-"));
+        let argv = gits.map_while(sys::arguments_of).find(|argv| !is_helper(argv))?;
         GitCall::from_argv(&argv, &self.peer.env).filter(|git| git.subcommand == "push")?;
         rules::read_argv(&argv, world).steps.into_iter().next()
     }

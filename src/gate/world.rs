@@ -25,6 +25,11 @@ const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 #[cfg(target_os = "macos")]
 const TEMP_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/var/folders"];
 
+/// The system's temp folders and the caller's, unresolved.
+pub fn temp_folders(env: &Environment) -> impl Iterator<Item = &Path> {
+    TEMP_FOLDERS.map(Path::new).into_iter().chain(env.path("TMPDIR"))
+}
+
 /// The places and times that give a path its meaning.
 #[derive(Debug, Clone)]
 pub struct Bounds {

@@ -29,6 +29,8 @@ pub struct CreateOptions<'a> {
     pub branch: Option<&'a BranchName>,
     pub target: Option<&'a BranchName>,
     pub provider: Option<Provider>,
+    /// It is made for a sandboxed session.
+    pub sandboxed: bool,
     pub lfs: Option<Lfs>,
     pub reason: Option<Reason>,
     pub retention: Option<Retention>,
@@ -46,12 +48,14 @@ pub(super) struct Carried<'a> {
 
 impl Lanes<'_> {
     pub fn create(&self, name: &LaneName, options: &CreateOptions<'_>) -> Result<Lane> {
+        self.expect_no_sandbox()?;
         let _lock = self.claim(name)?;
         self.create_claimed(name, options)
     }
 
     /// The lane, ready to work in: as it is, checked out again, or new. Says whether it is new.
     pub fn open_or_create(&self, name: &LaneName, options: &CreateOptions<'_>) -> Result<(Lane, bool)> {
+        self.expect_no_sandbox()?;
         let _lock = self.claim(name)?;
         match self.existing(name)? {
             Some(mut lane) => {
@@ -59,6 +63,7 @@ impl Lanes<'_> {
                 if self.caller().is_none_or(|caller| lane.belongs_to(caller)) {
                     lane.retention = options.retention.unwrap_or(lane.retention);
                 }
+                lane.sandboxed |= options.sandboxed;
                 Ok((self.reopen(lane, options.contract)?, false))
             }
             None => Ok((self.create_claimed(name, options)?, true)),
@@ -76,6 +81,10 @@ impl Lanes<'_> {
         Ok(lane)
     }
 
+    fn expect_no_sandbox(&self) -> Result<()> {
+        if self.env.cell().is_some() { Err(Error::InSandbox) } else { Ok(()) }
+    }
+
     /// The lane of this name, unless nothing is left of it.
     pub(super) fn existing(&self, name: &LaneName) -> Result<Option<Lane>> {
         let Some(lane) = self.registry.find(name)? else { return Ok(None) };
@@ -87,18 +96,20 @@ impl Lanes<'_> {
         if self.existing(name)?.is_some() {
             return Err(Error::Exists(name.clone()));
         }
-        let head = self.repo.head()?;
-        let commit = options.from.map(|from| self.repo.commit_of(from)).transpose()?.or(head).ok_or(Error::NoCommit)?;
+        let source = self.source();
+        let head = source.head()?;
+        let commit = options.from.map(|from| source.commit_of(from)).transpose()?.or(head).ok_or(Error::NoCommit)?;
         if options.allow_dirty && Some(commit) != head {
             return Err(Error::CarryElsewhere);
         }
-        let has_say = self.repo.location().work_dir.is_some() && (options.from.is_none() || options.allow_dirty);
-        let dirty = if has_say { own_work(&self.repo)? } else { Vec::new() };
+        let has_say = source.location().work_dir.is_some() && (options.from.is_none() || options.allow_dirty);
+        let dirty = if has_say { own_work(source)? } else { Vec::new() };
         if !dirty.is_empty() && !options.allow_dirty {
             return Err(Refusal::DirtySource(dirty).into());
         }
-        let carried = Carried { files: (!dirty.is_empty()).then(|| self.repo.files()).transpose()?, point: None };
-        let lane = self.build(self.draft(name, options, commit)?, &self.repo, &carried)?;
+        let carried = Carried { files: (!dirty.is_empty()).then(|| source.files()).transpose()?, point: None };
+        self.take_from(source, carried.files.iter().flat_map(|it| [it.staged, it.working]).chain([commit]))?;
+        let lane = self.build(self.draft(name, options, commit)?, source, &carried)?;
         if !dirty.is_empty() {
             self.context.progress.note(&format!("Carried the uncommitted changes: {}", some_of(&dirty)));
         }
@@ -124,8 +135,11 @@ impl Lanes<'_> {
         };
         let (caller, id) = (self.caller(), store::random_hex::<4>());
         let usual_reason = if caller.is_some() { Reason::SubagentLane } else { Reason::TaskLane };
+        let usual_provider =
+            if options.sandboxed || self.policy.wants_sandbox() { Provider::Clone } else { settings.provider };
         Ok(Lane {
             name: name.clone(),
+            sandboxed: options.sandboxed,
             pinned: self.pin_contracts(&id, options.contract)?,
             id,
             phase: Phase::Creating,
@@ -134,13 +148,13 @@ impl Lanes<'_> {
             git_dir: None,
             branch,
             target,
-            provider: options.provider.unwrap_or(settings.provider),
+            provider: options.provider.unwrap_or(usual_provider),
             lfs: options.lfs.unwrap_or(settings.lfs),
             reason: options.reason.unwrap_or(usual_reason),
             retention: options.retention.unwrap_or(settings.retention),
             creator: self.actor(),
             owner: self.actor(),
-            source: LaneSource { checkout: self.repo.location().top().into(), branch: source_branch, commit },
+            source: LaneSource { checkout: self.source().location().top().into(), branch: source_branch, commit },
             created: Timestamp::now(),
             mission: options.mission.or(caller.and_then(|caller| caller.mission())).map(str::to_owned),
             task: options.task.or(caller.and_then(|caller| caller.task())).map(str::to_owned),
@@ -168,7 +182,7 @@ impl Lanes<'_> {
                 return Ok(Some(name));
             }
         }
-        Ok(self.repo.current_branch()?.filter(|name| name.as_str().is_some()))
+        Ok(self.source().current_branch()?.filter(|name| name.as_str().is_some()))
     }
 
     fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
@@ -200,7 +214,7 @@ impl Lanes<'_> {
             Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
             Err(_) => true,
         };
-        let is_registered = source.location().linked_checkouts().any(|checkout| checkout.path == *lane.path);
+        let is_registered = self.repo.location().linked_checkouts().any(|checkout| checkout.path == *lane.path);
         if is_registered || !is_vacant(&lane.path) {
             return Err(Error::PathTaken(lane.path.0));
         }
@@ -229,14 +243,17 @@ impl Lanes<'_> {
         let (worktree, notes) = self.check_out(lane, source, &lane.path, WorktreeHead::Branch(&lane.branch))?;
         notes.iter().for_each(|note| self.context.progress.note(note));
         if lane.phase == Phase::Creating
-            && let Some(newest) = Stash::of(&worktree, &lane.name).set_aside(&lane.id)?
+            && let Some(newest) = Stash::of(&self.repo, &lane.name).set_aside(&lane.id)?
         {
             self.context.progress.note(&format!(
                 "The stash of an earlier lane {} is set aside. Its newest entry is {newest}.",
                 lane.name
             ));
         }
-        let git_dir = &worktree.location().git_dir;
+        if worktree.location().loan.is_some() {
+            self.return_stash(lane, &worktree)?;
+        }
+        let git_dir = worktree.location().record_dir();
         LaneMarker { name: lane.name.clone(), id: lane.id.clone() }.write(git_dir)?;
         lane.git_dir = Some(git_dir.into());
         if let Some(files) = &carried.files {

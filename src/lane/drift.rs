@@ -50,7 +50,7 @@ impl Work<'_> {
 
 impl Lanes<'_> {
     pub fn drift(&self, lane: &Lane) -> Result<Drift> {
-        let (recorded, present) = (lane.baseline.clone(), baseline_of(&self.inside(lane)?)?);
+        let (recorded, present) = (lane.baseline.clone(), self.baseline_of(&self.inside(lane)?)?);
         let differences = self.repo.differences(Some(recorded.tree), Some(present.tree), Paths::All)?;
         let mut changes: Vec<_> =
             differences.iter().map(|it| DriftedFile { kind: it.kind(), path: it.file().to_owned() }).collect();
@@ -79,7 +79,7 @@ impl Lanes<'_> {
 
     pub fn work(&self, lane: &Lane) -> Result<Work<'_>> {
         let tip = self.tip(lane)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
-        let tree = if lane.status() == LaneStatus::Active { self.inside(lane)?.files()?.working } else { tip };
+        let tree = if lane.status() == LaneStatus::Active { self.baseline_of(&self.inside(lane)?)?.tree } else { tip };
         let fork = self.target_tip(lane)?.and_then(|target| self.repo.fork_point(tip, target));
         Ok(Work { repo: &self.repo, base: fork.unwrap_or(lane.source.commit), tree })
     }
@@ -88,8 +88,21 @@ impl Lanes<'_> {
         Ok(lane.target.as_ref().map(|target| self.repo.branch_tip(target)).transpose()?.flatten())
     }
 
+    /// The main repository has its trees.
+    pub(super) fn baseline_of(&self, checkout: &Repo) -> Result<Baseline> {
+        let files = checkout.files()?;
+        self.take_from(checkout, [files.head, files.staged, files.working])?;
+        let stamped = |path: PathBuf| {
+            let found = fs::symlink_metadata(checkout.location().top().join(&path));
+            let stamp = found.map(|found| format!("{} {}.{}", found.len(), found.mtime(), found.mtime_nsec()));
+            (path.into(), stamp.unwrap_or_default())
+        };
+        let left_out = files.left_out.into_iter().map(stamped).collect();
+        Ok(Baseline { time: Timestamp::now(), head: files.head, staged: files.staged, tree: files.working, left_out })
+    }
+
     pub(super) fn pinned_baseline(&self, lane: &Lane, worktree: &Repo) -> Result<Baseline> {
-        let baseline = baseline_of(worktree)?;
+        let baseline = self.baseline_of(worktree)?;
         self.pin_baseline(lane, &baseline)?;
         Ok(baseline)
     }
@@ -109,17 +122,6 @@ fn baseline_ref(lane: &Lane) -> RefName {
     RefName::new(format!("refs/lanekeeper/marks/{}", lane.id))
 }
 
-pub(super) fn baseline_of(checkout: &Repo) -> Result<Baseline> {
-    let files = checkout.files()?;
-    let stamped = |path: PathBuf| {
-        let found = fs::symlink_metadata(checkout.location().top().join(&path));
-        let stamp = found.map(|found| format!("{} {}.{}", found.len(), found.mtime(), found.mtime_nsec()));
-        (path.into(), stamp.unwrap_or_default())
-    };
-    let left_out = files.left_out.into_iter().map(stamped).collect();
-    Ok(Baseline { time: Timestamp::now(), head: files.head, staged: files.staged, tree: files.working, left_out })
-}
-
 /// The mark of a checkout that holds exactly this commit.
 pub(super) fn clean_baseline(repo: &Repo, commit: ObjectId) -> Result<Baseline> {
     let tree = repo.tree_of(commit)?;
@@ -129,7 +131,7 @@ pub(super) fn clean_baseline(repo: &Repo, commit: ObjectId) -> Result<Baseline> 
 /// A checkout's uncommitted paths, without lanekeeper's own files and without other checkouts inside it.
 pub(super) fn own_work(checkout: &Repo) -> Result<Vec<PathBuf>> {
     let location = checkout.location();
-    let is_checkout = |path: &Path| Location::at(path).is_some_and(|found| found.common_dir == location.common_dir);
+    let is_checkout = |path: &Path| Location::at(path).is_some_and(|found| found.repository() == location.repository());
     let mut paths = checkout.uncommitted()?;
     paths.retain(|path| !is_own_file(location.top(), path) && !is_checkout(&location.top().join(path)));
     Ok(paths)

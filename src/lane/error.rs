@@ -72,6 +72,9 @@ pub enum Error {
     #[error("this repository has no commit yet")]
     #[diagnostic(help("make one first"))]
     NoCommit,
+    #[error("a sandbox could not write in a new lane")]
+    #[diagnostic(help("work on a branch in this one, or ask a person to start another"))]
+    InSandbox,
     #[error("uncommitted changes can be carried only onto HEAD")]
     #[diagnostic(help("give --allow-dirty or --from, not both"))]
     CarryElsewhere,

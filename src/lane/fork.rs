@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::create::Carried;
-use super::drift::baseline_of;
 use super::{CreateOptions, Error, Lanes, Result};
 use crate::authority::events::{self, Event, Kind};
 use crate::policy::Mode;
@@ -84,7 +83,7 @@ impl<'a> ForkOrigin<'a> {
 impl<'a> Lanes<'a> {
     /// The lanes of a session's repository, seen from the checkout that it works in.
     pub fn of_session(context: &'a Context, session: &Session) -> Result<Self> {
-        let is_there = |found: &Location| session.repository.as_deref() == Some(&found.common_dir);
+        let is_there = |found: &Location| session.repository.as_deref() == Some(found.repository());
         let checkout = Location::find(&session.workspace).filter(is_there).filter(|_| session.workspace.is_dir());
         Self::at(context, checkout.ok_or_else(|| Error::NoFiles(session.id.clone()))?.top())
     }
@@ -107,7 +106,7 @@ impl Lanes<'_> {
     /// Marks a session's journal and its files, which are those of the checkout that `self` was opened in.
     pub fn checkpoint(&self, session: &Session, label: Option<&str>) -> Result<Checkpoint> {
         self.expect_own_session(session)?;
-        let (checkout, files) = (self.repo.work_dir()?.into(), baseline_of(&self.repo)?);
+        let (checkout, files) = (self.source().work_dir()?.into(), self.baseline_of(self.source())?);
         let pins = [("head", files.head), ("staged", files.staged), ("working", files.tree)];
         self.repo.pin(pins.map(|(part, id)| {
             (RefName::new(format!("refs/lanekeeper/checkpoints/{}/{part}", session.id)), Some(id))
@@ -118,7 +117,7 @@ impl Lanes<'_> {
         });
         let event = Event::new(Kind::Checkpoint, Some(session));
         let seq = Event { message: label.map(str::to_owned), ..event }.record(self.store, &self.policy.config)?;
-        let branch = self.repo.current_branch()?;
+        let branch = self.source().current_branch()?;
         let checkpoint = Checkpoint { seq, label: label.map(events::abridged), files, checkout, branch, point };
         record::write(&Checkpoint::path(self.store, &session.id), &checkpoint)?;
         if let Some(lane) = self.lane_of(session)?
@@ -131,7 +130,7 @@ impl Lanes<'_> {
     }
 
     fn checkpoint_point(&self, session: &Session) -> snapshot::Result<Option<SnapshotId>> {
-        let Some(timeline) = Timeline::at(self.store, &session.workspace, self.env) else { return Ok(None) };
+        let Some(timeline) = Timeline::at(self.store, &session.workspace, self.source().env()) else { return Ok(None) };
         Ok(timeline.take(Occasion::Checkpoint, None, &session.policy.config.snapshots)?.map(|taken| taken.id))
     }
 
@@ -158,11 +157,13 @@ impl Lanes<'_> {
         let options = CreateOptions {
             reason: Some(Reason::ConversationFork),
             provider: theirs.as_ref().map(|lane| lane.provider),
+            sandboxed: source.policy.wants_sandbox(),
             lfs: theirs.as_ref().map(|lane| lane.lfs),
             mission: source.mission(),
             task: source.task(),
             ..CreateOptions::default()
         };
+        self.take_from(self.source(), [origin.commit])?;
         let mut lane = self.draft(&name, &options, origin.commit)?;
         lane.source = LaneSource { checkout: origin.checkout.clone(), branch: origin.branch.clone(), ..lane.source };
         lane.target = theirs.as_ref().map_or(origin.branch.clone(), |lane| lane.target.clone()).or(lane.target);
@@ -186,7 +187,7 @@ impl Lanes<'_> {
 
         let mut files = origin.checkpoint.as_ref().map(|checkpoint| checkpoint.files.files());
         let left_out = files.as_mut().map(|files| std::mem::take(&mut files.left_out)).unwrap_or_default();
-        let lane = self.build(lane, &self.repo, &Carried { files, point: origin.point.as_ref() })?;
+        let lane = self.build(lane, self.source(), &Carried { files, point: origin.point.as_ref() })?;
         for path in left_out.iter().filter(|path| !lane.path.join(path).is_file()) {
             self.context
                 .progress

@@ -119,6 +119,7 @@ impl Lanes<'_> {
                 if self.land(lane, target, candidate.onto, commit)? {
                     let integrated = at(IntegrationState::Integrated, Some(commit));
                     note_landed(lane, integrated.clone());
+                    self.announce(target);
                     return Ok((integrated, run));
                 }
             }

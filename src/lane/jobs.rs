@@ -31,6 +31,6 @@ impl Lanes<'_> {
         env.set("CI", "true");
         env.set("LANEKEEPER_LANE", lane.name.as_str());
         env.set("LANEKEEPER_MAIN_CHECKOUT", self.home()?.location().top());
-        Ok(self.context.run_job(&Job { line, env, author, timeout: settings.timeout.0 })?)
+        Ok(self.context.run_job(&Job { line, env, author, timeout: settings.timeout.0, sandboxed: lane.sandboxed })?)
     }
 }

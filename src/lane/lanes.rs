@@ -9,10 +9,12 @@ use bstr::ByteSlice;
 
 use super::error::{Error, Result};
 use crate::authority::events::{Event, Kind};
+use crate::policy::settings::lanes::Provider;
 use crate::policy::{Policy, settings};
 use crate::repo::{Location, ObjectId, Repo};
+use crate::sandbox;
 use crate::session::Context;
-use crate::store::lanes::{Lane, LaneName, Registry};
+use crate::store::lanes::{Lane, LaneName, LaneStatus, Registry};
 use crate::store::{Session, Store};
 use crate::sys::Environment;
 use std::cell::Cell;
@@ -22,8 +24,10 @@ pub struct Lanes<'a> {
     pub(super) context: &'a Context,
     pub(super) store: &'a Store,
     pub(super) env: &'a Environment,
-    /// Seen from the caller's checkout, which is the source of a new lane.
+    /// Seen from the caller's checkout, unless that is a clone.
     pub(super) repo: Repo,
+    /// The caller's checkout, if it is one.
+    clone: Option<Repo>,
     pub(super) registry: Registry,
     /// `None` for a person.
     pub(super) caller: Option<Session>,
@@ -40,10 +44,18 @@ impl<'a> Lanes<'a> {
 
     /// The lanes of the repository that holds `dir`, with that checkout as the source of new ones.
     pub fn at(context: &'a Context, dir: &Path) -> Result<Self> {
-        let (store, env, caller) = (&context.store, context.env(), context.session()?);
+        let (store, caller) = (&context.store, context.session()?);
+        let env = context.general_env();
         let policy = caller.as_ref().map_or_else(|| context.policy_on_disk(dir), |caller| Ok(caller.policy.clone()))?;
-        let repo = Repo::discover(dir, env)?;
+        let mut repo = Repo::discover(dir, env)?;
+        let mut clone = None;
+        if let Some(loan) = repo.location().loan.clone() {
+            let location = repo.location().clone();
+            repo = Repo::discover(location.main_checkout(), env).or_else(|_| Repo::discover(loan.lender(), env))?;
+            clone = Some(Repo::open(location.clone(), &sandbox::for_clone(location.top(), store, env, &policy))?);
+        }
         Ok(Self {
+            clone,
             registry: Registry::of(store, repo.location()),
             context,
             store,
@@ -53,6 +65,19 @@ impl<'a> Lanes<'a> {
             policy,
             has_reported: Cell::new(false),
         })
+    }
+
+    /// The caller's checkout, which is the source of a new lane.
+    pub(super) fn source(&self) -> &Repo {
+        self.clone.as_ref().unwrap_or(&self.repo)
+    }
+
+    /// Makes sure that the main repository has these objects of a checkout.
+    pub(super) fn take_from(&self, checkout: &Repo, objects: impl IntoIterator<Item = ObjectId>) -> Result<()> {
+        if checkout.location().loan.is_some() {
+            self.repo.take_objects(checkout, objects)?;
+        }
+        Ok(())
     }
 
     pub fn caller(&self) -> Option<&Session> {
@@ -66,6 +91,7 @@ impl<'a> Lanes<'a> {
     pub fn get(&self, name: &LaneName) -> Result<Lane> {
         let lane = self.registry.find(name)?.filter(Lane::was_made).ok_or_else(|| Error::Unknown(name.clone()))?;
         let mut lane = self.following_rename(lane)?;
+        self.exchange(&lane)?;
         self.settle(&mut lane)?;
         Ok(lane)
     }
@@ -73,7 +99,7 @@ impl<'a> Lanes<'a> {
     /// The lane that the caller stands in, or that its session is bound to.
     pub fn here(&self) -> Result<Lane> {
         let bound = || self.caller()?.lane.as_ref()?.name.parse().ok();
-        let name = self.registry.at(self.repo.location())?.map(|lane| lane.name).or_else(bound);
+        let name = self.registry.at(self.source().location())?.map(|lane| lane.name).or_else(bound);
         self.get(&name.ok_or(Error::NotInLane)?)
     }
 
@@ -85,7 +111,8 @@ impl<'a> Lanes<'a> {
 
     /// `git branch -m` in a lane leaves it the same lane.
     pub(super) fn following_rename(&self, mut lane: Lane) -> Result<Lane> {
-        if let Some(checkout) = lane.checkout()
+        // A clone's branch goes by the lane's name here, whatever it is called there.
+        if let Some(checkout) = lane.checkout().filter(|_| lane.provider != Provider::Clone)
             && let Some(present) = self.repo.branch_at(&checkout)?.filter(|present| *present != lane.branch)
             && self.repo.branch_tip(&lane.branch)?.is_none()
             && lane.target.as_ref().is_none_or(|target| present != *target)
@@ -98,7 +125,23 @@ impl<'a> Lanes<'a> {
     /// The repository, seen from a lane's checkout.
     pub fn inside(&self, lane: &Lane) -> Result<Repo> {
         let location = lane.checkout().and_then(|checkout| checkout.location());
-        Ok(Repo::open(location.ok_or_else(|| Error::NotActive(lane.name.clone(), lane.status()))?, self.env)?)
+        let location = location.ok_or_else(|| Error::NotActive(lane.name.clone(), lane.status()))?;
+        Ok(Repo::open(location, &self.env_for(lane, &lane.path))?)
+    }
+
+    /// The environment for git in a checkout of the lane. A clone's config is the agent's, so git is confined there.
+    pub fn env_for(&self, lane: &Lane, path: &Path) -> Environment {
+        match lane.provider {
+            Provider::Clone => sandbox::for_clone(path, self.store, self.env, &self.policy),
+            Provider::GitWorktree | Provider::CopyOnWrite => self.env.clone(),
+        }
+    }
+
+    /// The HEAD of a lane that has a checkout, or had one that git still knows of.
+    pub(super) fn head_of(&self, lane: &Lane) -> Result<Option<ObjectId>> {
+        let is_gone = lane.provider == Provider::Clone && lane.status() != LaneStatus::Active;
+        let checkout = lane.checkout().filter(|_| !is_gone);
+        Ok(checkout.map(|checkout| self.repo.at(&checkout)?.head()).transpose()?.flatten())
     }
 
     /// The repository, seen from a place that outlasts any lane.
@@ -111,11 +154,12 @@ impl<'a> Lanes<'a> {
     pub(super) fn tip(&self, lane: &Lane) -> Result<Option<ObjectId>> {
         let branch = self.repo.branch_tip(&lane.branch)?;
         let Some(checkout) = lane.checkout() else { return Ok(branch) };
-        if self.repo.branch_at(&checkout)?.is_some_and(|name| name == lane.branch) {
+        let is_linked = lane.provider != Provider::Clone;
+        if is_linked && self.repo.branch_at(&checkout)?.is_some_and(|name| name == lane.branch) {
             return Ok(branch);
         }
         // Work that went on from the lane's branch under another name is still the lane's.
-        let head = self.repo.at(&checkout)?.head()?;
+        let head = self.head_of(lane)?;
         Ok(head.filter(|head| branch.is_none_or(|branch| self.repo.is_ancestor(branch, *head))).or(branch))
     }
 

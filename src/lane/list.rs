@@ -72,9 +72,10 @@ impl Lanes<'_> {
 
     /// Each lane needs a look at all of its files, so they are shared out among the cores.
     fn dirty_flags(&self, lanes: &[Lane]) -> Vec<Option<bool>> {
-        let env = self.env;
-        let is_dirty =
-            |lane: &Lane| Some(!own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok()?.is_empty());
+        let lanes: Vec<_> = lanes.iter().map(|lane| (lane, self.env_for(lane, &lane.path))).collect();
+        let is_dirty = |(lane, env): &(&Lane, _)| {
+            Some(!own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok()?.is_empty())
+        };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         std::thread::scope(|scope| {
             let shares = lanes.chunks(lanes.len().div_ceil(cores).max(1));
@@ -85,6 +86,10 @@ impl Lanes<'_> {
     }
 
     fn summed_up(&self, mut lane: Lane, dirty: Option<bool>) -> Result<Overview> {
+        // One damaged clone must not hide the other lanes.
+        if let Err(error) = self.exchange(&lane) {
+            self.context.progress.warn_of(&format!("the newest commits of lane {} cannot be read", lane.name), &error);
+        }
         self.settle(&mut lane)?;
         let tip = self.tip(&lane)?;
         let distance = |(tip, target)| -> Result<_> {

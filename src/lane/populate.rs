@@ -40,7 +40,8 @@ impl Lanes<'_> {
     ) -> Result<(Repo, Vec<String>)> {
         let worktree = {
             let _git_lock = self.registry.lock_worktrees()?;
-            source.add_worktree(path, head)?
+            let repository = if source.location().loan.is_some() { &self.repo } else { source };
+            provider::of(lane.provider).make(repository, path, head, &self.env_for(lane, path))?
         };
         let progress = self.context.progress;
         let progress = |done, total| progress.files(done, total);

@@ -33,11 +33,11 @@ impl Lanes<'_> {
         let Some(mut lane) = self.registry.find(name)? else { return Ok(()) };
         if lane.is_being_made() {
             // Someone who interrupted a slow set-up may have worked in the folder since.
-            let is_whole = |found: &Location| LaneMarker::read(&found.git_dir).is_ok_and(|marker| marker.is_some());
+            let is_whole = |found: &Location| LaneMarker::read(found.record_dir()).is_ok_and(|marker| marker.is_some());
             let Some(location) = self.half_made(&lane)?.filter(is_whole) else { return self.unmake(name) };
-            lane.git_dir = Some((&location.git_dir).into());
+            lane.git_dir = Some(location.record_dir().into());
             self.registry.save(&lane)?;
-            match self.save_files(&lane, &Repo::open(location, self.env)?) {
+            match self.save_files(&lane, &Repo::open(location, &self.env_for(&lane, &lane.path))?) {
                 Err(Error::Refused(_)) => {
                     self.context.progress.warn(&format!("lane {name} was interrupted, and is not fully set up"))
                 }
@@ -60,7 +60,8 @@ impl Lanes<'_> {
         let Some(lane) = self.registry.find(name)?.filter(Lane::is_being_made) else { return Ok(()) };
         let _git_lock = self.registry.inherited_lock(name)?;
         // Registration writes the `.git` file before there is a repository to find.
-        let is_unregistered = Location::at(&lane.path).is_none() && lane.path.join(".git").is_file();
+        let is_begun = lane.path.join(".git").is_file() || Location::clone_around(&lane.path).is_some();
+        let is_unregistered = Location::at(&lane.path).is_none() && is_begun;
         if is_unregistered || self.half_made(&lane)?.is_some() {
             fs::rename(&*lane.path, lane.trash()).map_err(failed("remove", &lane.path))?;
         }
@@ -84,9 +85,9 @@ impl Lanes<'_> {
     /// The worktree at the lane's path, if it is the one that was being made.
     fn half_made(&self, lane: &Lane) -> Result<Option<Location>> {
         let is_linked =
-            |found: &Location| found.common_dir == self.repo.location().common_dir && found.git_dir != found.common_dir;
+            |found: &Location| found.repository() == self.repo.location().common_dir && found.is_further_checkout();
         let Some(location) = Location::at(&lane.path).filter(is_linked) else { return Ok(None) };
-        let is_ours = match LaneMarker::read(&location.git_dir)? {
+        let is_ours = match LaneMarker::read(location.record_dir())? {
             Some(marker) => marker.id == lane.id,
             None => {
                 let checkout = Worktree { path: lane.path.0.clone(), git_dir: location.git_dir.clone() };
@@ -101,6 +102,7 @@ impl Lanes<'_> {
     pub(super) fn forget_worktree(&self, path: &Path) -> Result<()> {
         let _git_lock = self.registry.lock_worktrees()?;
         self.repo.forget_worktree(path)?;
+        self.repo.forget_clone(path)?;
         // It fails while anything is in there.
         let _ = path.parent().map(fs::remove_dir);
         Ok(())

@@ -74,6 +74,7 @@ impl Lanes<'_> {
         let home = self.home()?;
         let spent = self.spent_branch(&home, &lane)?;
         let is_active = lane.status() == LaneStatus::Active;
+        self.empty_clone(&home, &lane)?;
         let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
         self.take_down(&lane)?;
         if spent.is_some() {
@@ -138,7 +139,7 @@ impl Lanes<'_> {
         }
         let dir = self.home()?.location().top().to_owned();
         let discard = Discard::Git { place: GitPlace::at(dir), what: GitDiscard::Worktree(lane.path.0.clone()) };
-        let coverage = Coverage::of(&[&discard], self.env, &self.policy.config.snapshots);
+        let coverage = Coverage::of(&[&discard], worktree.env(), &self.policy.config.snapshots);
         if !coverage.is_whole() {
             bundles.iter().for_each(|bundle| _ = fs::remove_file(bundle));
             return Err(
@@ -157,12 +158,10 @@ impl Lanes<'_> {
     pub(super) fn take_down(&self, lane: &Lane) -> Result<()> {
         let (_git_lock, home) = (self.registry.inherited_lock(&lane.name)?, self.home()?);
         let (checkout, trash) = (lane.checkout(), lane.trash());
-        if let Some(head) = checkout.as_ref().map(|checkout| home.at(checkout)?.head()).transpose()?.flatten()
+        if let Some(head) = self.head_of(lane)?
             && !home.is_on_a_branch(head)?
         {
-            let rescue = BranchName::new(format!("{}-detached-{}", lane.branch, head.short()));
-            home.swap_branch(&rescue, None, Some(head), "lanekeeper: lane remove")?;
-            self.context.progress.note(&format!("Commits that were on no branch are now on {rescue}"));
+            self.keep(&home, lane, "detached", head)?;
         }
         // One rename ends the lane, so a crash never leaves half of its files to be taken for edits.
         if lane.status() == LaneStatus::Active {

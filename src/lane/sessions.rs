@@ -8,7 +8,9 @@ use super::error::Result;
 use super::lanes::Lanes;
 use super::remove::Removal;
 use crate::gate::Force;
+use crate::policy::Layer;
 use crate::repo::Location;
+use crate::sandbox;
 use crate::session::{self, Launch, SessionOptions};
 use crate::store::Session;
 use crate::store::lanes::{Lane, LaneName};
@@ -23,6 +25,9 @@ impl Lanes<'_> {
         launch: &Launch<'_>,
     ) -> Result<(ExitStatus, Option<Removal>)> {
         let progress = self.context.progress;
+        if options.sandboxed || self.policy.wants_sandbox() {
+            sandbox::usable_abi(self.env).map_err(session::Error::from)?;
+        }
         let (lane, is_new) = self.open_or_create(name, options)?;
         let verb = if is_new { "made" } else { "resumed" };
         progress.note(&format!("lanekeeper: {verb} lane {name} at {}", lane.path.display()));
@@ -30,11 +35,17 @@ impl Lanes<'_> {
             progress.warn(&format!("session {} is working in this lane too", other.id));
         }
         let env = moved_into(&lane, self.env);
-        let session = match self.waiting_fork(&lane)? {
+        let mut session = match self.waiting_fork(&lane)? {
             Some(fork) => launch.take_up(fork)?,
             None => launch.prepare(&env, Some(lane.binding()))?,
         };
-        let status = launch.run(session, &env, |session| self.hand_to(name, session))?;
+        if lane.sandboxed && !session.policy.wants_sandbox() {
+            // Its hooks and config are a sandbox's work.
+            session.policy = session.policy.with(&Layer::sandbox(true)).map_err(session::Error::from)?;
+            progress.note("lanekeeper: this lane has been sandboxed, and stays so.");
+        }
+        let status =
+            launch.run(session, &env, |session| self.hand_to(name, session), || self.exchange_quietly(&lane))?;
         let kept = |error| progress.warn_of(&format!("lane {name} is kept"), &error);
         Ok((status, self.retain(name, status.success()).map_err(kept).ok().flatten()))
     }

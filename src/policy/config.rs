@@ -41,6 +41,8 @@ pub struct Config {
     pub lanes: settings::Lanes,
     #[serde(skip_serializing_if = "is_default")]
     pub provenance: settings::Provenance,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sandbox: settings::Sandbox,
 }
 
 impl Config {

@@ -92,6 +92,11 @@ impl Layer {
         Self::flags(json!({ "contract": { "mission": mission, "task": task } }))
     }
 
+    /// `--sandbox`, if it was given.
+    pub fn sandbox(is_asked_for: bool) -> Self {
+        Self::flags(if is_asked_for { json!({ "sandbox": { "enabled": true } }) } else { json!({}) })
+    }
+
     fn flags(values: Value) -> Self {
         Self { values: tidy_json(values), ..Self::empty(Path::new("the command line")) }
     }

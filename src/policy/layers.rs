@@ -65,6 +65,11 @@ impl Policy {
         self.config.mode()
     }
 
+    /// Any config can ask for the sandbox, and none can call off another's.
+    pub fn wants_sandbox(&self) -> bool {
+        self.configs().any(|config| config.sandbox.enabled)
+    }
+
     pub fn contract(&self) -> &Contract {
         &self.config.contract
     }

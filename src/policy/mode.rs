@@ -18,6 +18,11 @@ named_enum! {
 }
 
 impl Mode {
+    /// Whether it is meant to run with nobody watching, and yet to ask.
+    pub fn is_auto(self) -> bool {
+        !matches!(self, Self::Suggest | Self::Safe | Self::Ci)
+    }
+
     /// The tier up to which everything runs.
     pub fn tier(self) -> Tier {
         match self {

@@ -37,6 +37,12 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// Network reads are tier 0, but a contract can ask whether a session made any.
+    pub fn needs_no_record(&self) -> bool {
+        let reads_network = self.findings.iter().any(|finding| finding.actions.contains(crate::rules::Action::Network));
+        (self.tier, self.decision) == (Tier::ReadOnly, Decision::Allow) && !reads_network
+    }
+
     pub(super) fn new(findings: Vec<Finding>, mode: Mode, usual: Tier, parsed: bool) -> Self {
         let tier = findings.iter().map(|finding| finding.tier).max().unwrap_or(Tier::ReadOnly);
         let short = findings.iter().filter(|finding| finding.tier > finding.authorized);

@@ -72,7 +72,9 @@ impl Repo {
 
     /// Writes HEAD's files into this new worktree.
     pub fn fill(&self, filling: Filling<'_>) -> Result<()> {
-        let worktree = self.gix.worktree().filter(|_| self.backend == Backend::Gix && !self.uses_filters());
+        // gix fills only linked worktrees, and no clones.
+        let suits_gix = self.backend == Backend::Gix && self.location.loan.is_none() && !self.uses_filters();
+        let worktree = self.gix.worktree().filter(|_| suits_gix);
         let Some(worktree) = worktree else { return self.fill_the_rest(filling) };
         let count = FileCount::default();
         let outcome = std::thread::scope(|scope| {
@@ -115,7 +117,7 @@ impl Repo {
     }
 
     pub fn uses_lfs(&self) -> bool {
-        self.location.common_dir.join("lfs/objects").is_dir() || self.attributes().contains_str("filter=lfs")
+        self.location.repository().join("lfs/objects").is_dir() || self.attributes().contains_str("filter=lfs")
     }
 
     fn uses_filters(&self) -> bool {

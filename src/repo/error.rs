@@ -22,6 +22,8 @@ pub enum Error {
     NoGit,
     #[error("`git {command}` failed: {stderr}")]
     Git { command: String, stderr: String },
+    #[error("git could not reach the remote ({0})")]
+    Unreachable(std::process::ExitStatus),
     #[error("`{0}` names no commit here")]
     #[diagnostic(help("`git log --all --oneline` lists them"))]
     UnknownRevision(BString),

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use gix::config::{File, Source};
 
-use super::names::path_of;
+use super::loan::Loan;
+use super::names::{name_of, path_of};
 use crate::sys::fs::resolve;
 
 /// A file in the shared git folder that names the main checkout, for where git keeps no record of it.
@@ -20,8 +21,10 @@ pub struct Location {
     pub work_dir: Option<PathBuf>,
     /// This checkout's own git folder.
     pub git_dir: PathBuf,
-    /// The git folder that all checkouts share. It identifies the repository.
+    /// The git folder that linked worktrees share, with the refs and the objects.
     pub common_dir: PathBuf,
+    /// Its record, if it is a lane's clone of another repository.
+    pub loan: Option<Loan>,
     /// The main checkout, if this is another one or none.
     main: Option<PathBuf>,
 }
@@ -50,8 +53,15 @@ impl Location {
     pub fn of(git_dir: PathBuf, work_dir: Option<&Path>) -> Option<Self> {
         fs::symlink_metadata(git_dir.join("HEAD")).ok()?;
         let common_dir = pointer(&git_dir.join("commondir"), b"").unwrap_or_else(|| git_dir.clone());
-        let main = if work_dir.is_some() && git_dir == common_dir { None } else { main_checkout_of(&common_dir) };
-        Some(Self { work_dir: work_dir.map(Path::to_owned), git_dir, common_dir, main })
+        let loan = work_dir.and_then(loan_of);
+        let main = match &loan {
+            // A clone that leads to another git folder would have lanekeeper work there in its name.
+            Some(_) if git_dir != common_dir || git_dir.parent() != work_dir => return None,
+            Some(loan) => main_checkout_of(loan.lender()).or_else(|| Some(loan.lender().to_owned())),
+            None if work_dir.is_some() && git_dir == common_dir => None,
+            None => main_checkout_of(&common_dir),
+        };
+        Some(Self { work_dir: work_dir.map(Path::to_owned), git_dir, common_dir, loan, main })
     }
 
     /// The repository that git would use in `dir`, given `GIT_DIR` or `--git-dir`, with that repository's own checkout.
@@ -83,6 +93,26 @@ impl Location {
         self.work_dir.as_deref().is_some_and(|top| git_dir_of(top).as_ref() != Some(&self.git_dir))
     }
 
+    /// The git folder that identifies the repository. A lane's clone counts as a checkout of its lender.
+    pub fn repository(&self) -> &Path {
+        self.loan.as_ref().map_or(&self.common_dir, Loan::lender)
+    }
+
+    /// The folder in which the repository keeps its record of this checkout.
+    pub fn record_dir(&self) -> &Path {
+        self.loan.as_ref().map_or(&self.git_dir, |loan| &loan.0)
+    }
+
+    /// Whether it is a linked worktree or a clone, and so not the repository's first checkout.
+    pub fn is_further_checkout(&self) -> bool {
+        self.record_dir() != self.repository()
+    }
+
+    /// The top of the lane's clone that a path is in, with its record. A submodule's path finds the clone around it.
+    pub fn clone_around(path: &Path) -> Option<(&Path, Loan)> {
+        path.ancestors().find_map(|top| Some((top, loan_of(top)?)))
+    }
+
     /// The top of the checkout, or a bare repository's own folder.
     pub fn top(&self) -> &Path {
         self.work_dir.as_deref().unwrap_or(&self.git_dir)
@@ -92,6 +122,11 @@ impl Location {
     pub fn main_checkout(&self) -> &Path {
         self.main.as_deref().unwrap_or(self.top())
     }
+}
+
+fn loan_of(top: &Path) -> Option<Loan> {
+    let loan = Loan::in_folder(&pointer(&Loan::note_beside(top), b"")?)?;
+    (fs::read(loan.0.join("gitdir")).ok()? == name_of(&top.join(".git")).as_bytes()).then_some(loan)
 }
 
 /// Where `.git` in this folder leads.

@@ -130,3 +130,8 @@ pub fn path_of(name: &[u8]) -> &Path {
 pub fn name_of(path: &Path) -> &BStr {
     path.as_os_str().as_bytes().as_bstr()
 }
+
+/// Text that git may have put in C's quotes.
+pub fn unquoted(text: &[u8]) -> BString {
+    gix::quote::ansi_c::undo(text.as_bstr()).map_or_else(|_| text.into(), |(plain, _)| plain.into_owned())
+}

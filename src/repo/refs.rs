@@ -62,6 +62,12 @@ impl Repo {
 
     /// The branch that the project lives on: the one that `origin` says, or else a usual name that exists.
     pub fn default_branch(&self) -> Result<Option<BranchName>> {
+        // A clone's refs are its user's to change.
+        if let Some(loan) = &self.location.loan {
+            return Self::discover(self.location.main_checkout(), &self.env)
+                .or_else(|_| Self::discover(loan.lender(), &self.env))?
+                .default_branch();
+        }
         let at_origin = |branch: &[u8]| RefName::tracking(b"origin", branch);
         let remote_head = self.symbolic_target(&at_origin(b"HEAD"))?;
         if let Some(name) = remote_head.as_ref().and_then(|name| name.within(&at_origin(b""))) {

@@ -1,9 +1,12 @@
 //! Remotes: which one a branch goes to, where it is, and pushing to it.
 
+use std::path::Path;
+
 use bstr::{BStr, BString, ByteSlice};
+pub use gix::remote::Direction;
 
 use super::error::{Doing, Result};
-use super::names::BranchName;
+use super::names::{BranchName, name_of, path_of};
 use super::repository::Repo;
 use super::subprocess::Git;
 
@@ -28,7 +31,51 @@ impl Address {
     }
 }
 
+/// A remote's URLs, as git rewrites them. A folder's path is absolute.
+#[derive(Debug, Clone)]
+pub struct Remote {
+    pub name: String,
+    fetch: Vec<BString>,
+    push: Vec<BString>,
+}
+
+impl Remote {
+    /// Its URL that leads where `url` does.
+    pub fn url_like(&self, url: &BStr, direction: Direction) -> Option<&BStr> {
+        let known = if direction == Direction::Push { &self.push } else { &self.fetch };
+        // A relative path means another folder in each checkout.
+        let is_like = |known: &&BString| match (Address::parse(known.as_bstr()), Address::parse(url)) {
+            (None, None) => folder_in(url).is_some_and(|it| it.is_relative() || Some(it) == folder_in(known.as_bstr())),
+            (known, given) => known == given,
+        };
+        known.iter().find(is_like).map(|known| known.as_bstr())
+    }
+
+    /// Those of its URLs that are on this machine.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.fetch.iter().chain(&self.push).filter_map(|url| folder_in(url.as_bstr()))
+    }
+}
+
+fn folder_in(url: &BStr) -> Option<&Path> {
+    Address::parse(url).is_none().then(|| path_of(url.strip_prefix(b"file://").unwrap_or(url)))
+}
+
 impl Repo {
+    pub fn remotes(&self) -> Vec<Remote> {
+        let absolute = |url: &gix::Url| {
+            let url = url.to_bstring();
+            let relative = folder_in(url.as_bstr()).filter(|folder| folder.is_relative());
+            relative.map(|it| name_of(&self.location.main_checkout().join(it)).to_owned()).unwrap_or(url)
+        };
+        let read = |name: String| {
+            let found = self.gix.find_remote(&*name).ok()?;
+            let [fetch, push] = [Direction::Fetch, Direction::Push].map(|way| found.urls(way).map(absolute).collect());
+            Some(Remote { name, fetch, push })
+        };
+        self.remote_names().into_iter().filter_map(read).collect()
+    }
+
     pub fn remote_names(&self) -> Vec<String> {
         self.gix.remote_names().iter().map(ToString::to_string).collect()
     }
@@ -36,7 +83,7 @@ impl Repo {
     /// Each URL that a push to this remote, or to this URL, would reach.
     pub fn push_urls(&self, remote: &BStr) -> Vec<BString> {
         let found = self.gix.try_find_remote(remote).unwrap_or_else(|| self.gix.remote_at(remote));
-        found.iter().flat_map(|found| found.urls(gix::remote::Direction::Push)).map(gix::Url::to_bstring).collect()
+        found.iter().flat_map(|found| found.urls(Direction::Push)).map(gix::Url::to_bstring).collect()
     }
 
     /// The remote that git would push a branch to.
@@ -53,7 +100,7 @@ impl Repo {
     pub fn remote_urls(&self, remote: &str) -> Result<Vec<BString>> {
         let Some(written) = self.config(&format!("remote.{remote}.url")) else { return Ok(Vec::new()) };
         let found = self.gix.find_remote(remote).doing(format!("read the remote {remote}"))?;
-        Ok(found.url(gix::remote::Direction::Fetch).map(gix::Url::to_bstring).into_iter().chain([written]).collect())
+        Ok(found.url(Direction::Fetch).map(gix::Url::to_bstring).into_iter().chain([written]).collect())
     }
 
     /// Pushes one refspec and nothing else, through the repository's hooks, as the user's own push would go.

@@ -1,14 +1,19 @@
 //! Opening a repository, and deciding what reads it.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 
 use super::error::{Doing, Error, Result};
 use super::location::Location;
-use super::names::name_of;
+use super::names::{name_of, path_of};
 use super::subprocess::Git;
 use crate::sys::Environment;
+
+/// The settings by which the commands that lanekeeper gives git could start a program: sections, and their keys.
+const PROGRAM_SETTINGS: [(&str, &str); 4] =
+    [("filter", "clean smudge process required"), ("diff", "command textconv"), ("merge", "driver"), ("hook", "event")];
 
 /// An open repository, seen from one of its checkouts.
 pub struct Repo {
@@ -74,6 +79,10 @@ impl Repo {
         &self.location
     }
 
+    pub fn env(&self) -> &Environment {
+        &self.env
+    }
+
     /// The top of this checkout.
     pub fn work_dir(&self) -> Result<&Path> {
         let work_dir = self.location.work_dir.as_deref();
@@ -90,7 +99,45 @@ impl Repo {
 
     /// Real git, run at the top of this checkout.
     pub(super) fn git(&self) -> Result<Git> {
-        Git::at(&self.location, &self.env)
+        Git::at(&self.location, &*self.git_environment()?)
+    }
+
+    /// The environment for a git that lanekeeper starts here. In a lane's clone, it overrules each setting that names
+    /// a program with the lender's.
+    pub fn git_environment(&self) -> Result<Cow<'_, Environment>> {
+        let Some((_, loan)) = Location::clone_around(&self.location.git_dir) else {
+            return Ok(Cow::Borrowed(&self.env));
+        };
+        let (lender, config) = (Self::discover(loan.lender(), &self.env)?, self.gix.config_snapshot());
+        let mut settings =
+            vec![("core.hooksPath".into(), "/dev/null".into()), ("core.fsmonitor".into(), "false".into())];
+        for (section, keys) in PROGRAM_SETTINGS {
+            let names = config.plumbing().sections_by_name(section).into_iter().flatten();
+            for name in names.filter_map(|it| it.header().subsection_name().map(BString::from)) {
+                for key in keys.split(' ').map(|key| [section.as_bytes(), &name, key.as_bytes()].join(&b'.')) {
+                    let trusted = lender.gix.config_snapshot().string(key.as_bstr());
+                    if trusted != config.string(key.as_bstr()) {
+                        settings.push((
+                            BString::from(key),
+                            trusted.map_or_else(BString::default, |it| it.as_bytes().into()),
+                        ));
+                    }
+                }
+            }
+        }
+        let mut env = self.env.clone();
+        let given = env.text("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0usize);
+        env.set("GIT_CONFIG_COUNT", given.saturating_add(settings.len()).to_string());
+        for (index, (key, value)) in settings.iter().enumerate() {
+            env.set(format!("GIT_CONFIG_KEY_{}", given.saturating_add(index)), path_of(key));
+            env.set(format!("GIT_CONFIG_VALUE_{}", given.saturating_add(index)), path_of(value));
+        }
+        // The clone could name any command as the way to a remote that has promised objects.
+        if lender.backend == Backend::Gix {
+            env.set("GIT_ALLOW_PROTOCOL", "file");
+            env.set("GIT_NO_LAZY_FETCH", "1");
+        }
+        Ok(Cow::Owned(env))
     }
 }
 

@@ -32,7 +32,9 @@ pub struct Shadow<'a> {
 impl Repo {
     /// Real git for a person or an agent to use: with their streams, their settings and their hooks.
     pub fn git_as_typed(env: &Environment) -> Result<Command> {
-        Ok(env.command(sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?))
+        let mut git = env.command(sys::real_program("git".as_ref(), env).ok_or(Error::NoGit)?);
+        sys::streams::pass_to(&mut git).doing("start git")?;
+        Ok(git)
     }
 }
 

@@ -140,6 +140,11 @@ impl Git {
         output.doing(format!("run `git {}`", self.describe()))
     }
 
+    /// For a caller that starts it in a way of its own.
+    pub fn into_command(self) -> Command {
+        self.command
+    }
+
     pub fn failure(&self, output: &Output) -> Error {
         Error::Git { command: self.describe(), stderr: output.stderr.trim().to_str_lossy().into_owned() }
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::error::{Error, Result};
+use super::loan::Loan;
 use super::location::Location;
 use super::names::{BranchName, RefName, path_of};
 use super::repository::{Backend, Repo};
@@ -20,10 +21,13 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    /// The checkout that a linked worktree's git folder points at.
+    /// The checkout that a linked worktree's git folder, or a clone's record, points at.
     pub fn linked(git_dir: PathBuf) -> Option<Self> {
         let pointer = fs::read(git_dir.join("gitdir")).ok()?;
         let path = git_dir.join(path_of(pointer.trim_end()).parent()?);
+        if Loan::in_folder(&git_dir).is_some() {
+            return Some(Self { git_dir: path.join(".git"), path });
+        }
         Some(Self { path: path.canonicalize().unwrap_or(path), git_dir })
     }
 
@@ -70,15 +74,23 @@ impl Location {
 
     /// The git folders of the linked worktrees, half-made ones too.
     pub fn linked_git_dirs(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.common_dir.join("worktrees")).into_iter().flatten().flatten();
-        let mut folders: Vec<_> = entries.map(|entry| entry.path()).collect();
-        folders.sort();
-        folders
+        sorted_entries(&self.common_dir.join("worktrees"))
+    }
+
+    /// Those, and the records of the clones that borrow from this repository.
+    pub fn record_dirs(&self) -> Vec<PathBuf> {
+        [self.linked_git_dirs(), sorted_entries(&Loan::all_of(&self.common_dir))].concat()
     }
 
     pub fn linked_checkouts(&self) -> impl Iterator<Item = Worktree> + use<> {
         self.linked_git_dirs().into_iter().filter_map(Worktree::linked)
     }
+}
+
+fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    entries.sort();
+    entries
 }
 
 impl Repo {
@@ -88,9 +100,10 @@ impl Repo {
         Self::open(location.ok_or_else(|| Error::NoRepository(checkout.git_dir.clone()))?, &self.env)
     }
 
-    /// The main checkout, provided that it is there. A bare repository has none.
+    /// The main checkout, or a clone's only one, provided that it is there. A bare repository has none.
     pub fn first_checkout(&self) -> Option<Worktree> {
-        let (path, git_dir) = (self.location.main_checkout().to_owned(), self.location.common_dir.clone());
+        let path = if self.location.loan.is_some() { self.location.top() } else { self.location.main_checkout() };
+        let (path, git_dir) = (path.to_owned(), self.location.common_dir.clone());
         let checkout = Worktree { path, git_dir };
         (!self.config_flag("core.bare") && checkout.location()?.work_dir.is_some()).then_some(checkout)
     }

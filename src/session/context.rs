@@ -13,11 +13,13 @@ use crate::authority::{Binding, trust};
 use crate::gate::{Gate, Outcome, OwnCommand, Saved};
 use crate::policy::{Layer, Policy};
 use crate::repo::{Location, Repo};
+use crate::sandbox::server::Server;
+use crate::sandbox::{self, Host};
 use crate::setup::session_env;
 use crate::setup::shims::Spares;
 use crate::store::record::Listing;
 use crate::store::repositories::Move;
-use crate::store::{Session, Store};
+use crate::store::{PersonFolders, Session, Store};
 use crate::sys::{Environment, Peer};
 
 pub struct Context {
@@ -26,13 +28,33 @@ pub struct Context {
     pub progress: &'static dyn Progress,
 }
 
+/// What a session has for as long as it runs.
+struct Entered {
+    env: Environment,
+    binding: Binding,
+    server: Option<Server>,
+    _spares: Option<Spares>,
+}
+
 impl Context {
     pub fn new(peer: Peer, progress: &'static dyn Progress) -> Result<Self> {
-        Ok(Self { store: caller::store_for(&peer, None)?, peer, progress })
+        let mut context = Self { store: caller::store_for(&peer, None)?, peer, progress };
+        if let Some((top, _)) = Location::clone_around(context.env().cwd()).filter(|_| !context.peer.is_served()) {
+            // A broken config is reported by the command that needs it.
+            let policy = context.policy().unwrap_or_default();
+            context.peer.env = sandbox::for_clone(top, &context.store, context.env(), &policy);
+        }
+        Ok(context)
     }
 
     pub fn env(&self) -> &Environment {
         &self.peer.env
+    }
+
+    /// The environment for work in other places than the caller's checkout. A person who stands in a clone is confined
+    /// for that clone's sake alone.
+    pub fn general_env(&self) -> &Environment {
+        if self.peer.is_served() { self.env() } else { self.env().outside() }
     }
 
     pub fn repo(&self) -> Result<Repo> {
@@ -132,10 +154,11 @@ impl Context {
         &self,
         session: &mut Session,
         env: &Environment,
-        work: impl FnOnce(&Environment) -> Result<T, E>,
+        work: impl FnOnce(&Environment, Option<&Host>) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (inside, binding, _spares) = self.enter(session, env)?;
-        let result = work(&inside);
+        let Entered { env: inside, binding, server, _spares } = self.enter(session, env)?;
+        let result = work(&inside, server.as_ref().map(|server| &*server.host));
+        drop(server);
         binding.release();
         // The work's own result matters more than this record of it.
         if let Err(error) = life::end(&self.store, &session.id) {
@@ -144,14 +167,24 @@ impl Context {
         result
     }
 
-    fn enter(&self, session: &mut Session, env: &Environment) -> Result<(Environment, Binding, Option<Spares>)> {
+    fn enter(&self, session: &mut Session, env: &Environment) -> Result<Entered> {
         let mut inside = session_env::prepare(&self.store, session, env)?;
+        let has_sandbox = session.sandbox.as_ref() == Some(&session.id);
         let warn = |error| self.progress.warn_of("deleting the state folder would end this session's guard", &error);
-        let spares = Spares::add(&self.store, &mut inside).map_err(warn).ok();
+        // A sandbox cannot delete the state folder.
+        let spares =
+            session.sandbox.is_none().then(|| Spares::add(&self.store, &mut inside).map_err(warn).ok()).flatten();
+        let host = has_sandbox.then(|| Host::new(&self.store, session, env, &inside)).transpose()?;
+        if let Some(host) = &host {
+            inside = host.env.clone();
+            session.folders =
+                Some(PersonFolders { temp: inside.path("TMPDIR").map(Into::into), ..PersonFolders::of(env) });
+        }
         let process = self.peer.process();
         session.process = Some(process);
         life::start(&self.store, self.env(), session)?;
         Binding::sweep(&self.store);
-        Ok((inside, Binding::new(&self.store, &session.id, process, None)?, spares))
+        let binding = Binding::new(&self.store, &session.id, process, None)?;
+        Ok(Entered { env: inside, binding, server: host.map(Server::start).transpose()?, _spares: spares })
     }
 }

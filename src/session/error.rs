@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::sys::fs::FileError;
-use crate::{authority, gate, policy, repo, setup, snapshot, store};
+use crate::{authority, gate, policy, repo, sandbox, setup, snapshot, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +23,9 @@ pub enum Error {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Repo(#[from] repo::Error),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Sandbox(#[from] sandbox::Error),
     #[error(transparent)]
     #[diagnostic(transparent)]
     Setup(#[from] setup::Error),

@@ -13,7 +13,9 @@ use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::clients::Client;
 use crate::gate::git_hook::{GitAnswer, GitEvent, GitHookCall};
-use crate::repo::Location;
+use crate::repo::{Location, path_of};
+use crate::sandbox::protocol::{Call, Words};
+use crate::sandbox::{Host, client};
 use crate::setup::git_hooks::{Hook, chain, inject};
 use crate::setup::usage;
 use crate::store::{SESSION_VARIABLE, Session, Store};
@@ -41,7 +43,10 @@ impl GitHook<'_> {
         let Some(event) = self.hook.event().filter(|_| !chain::is_answered(self.hook, self.peer)) else {
             return theirs();
         };
-        let ours = || self.ours(event, location.as_ref()).map(|passes| ExitStatus::from_raw(i32::from(!passes) << 8));
+        let ours = || match client::socket(self.peer) {
+            Some(socket) => self.ask_run(socket),
+            None => self.ours(event, location.as_ref()).map(|passes| ExitStatus::from_raw(i32::from(!passes) << 8)),
+        };
         let in_turn = |first: ExitStatus, next: &dyn Fn() -> _| if first.success() { next() } else { Ok(first) };
         match event {
             // The repository's hook may change the files or the message that we look at.
@@ -53,6 +58,26 @@ impl GitHook<'_> {
                 in_turn(ours?, &|| Ok(theirs))
             }
         }
+    }
+
+    fn ask_run(&self, socket: &Path) -> Result<ExitStatus> {
+        let input = path_of(self.input.as_deref().unwrap_or_default()).into();
+        let call = Call::GitHook { hook: self.hook.name().to_owned(), arguments: Words::of(self.arguments), input };
+        Ok(client::ask(socket, call, &self.peer.env)?.status())
+    }
+
+    /// `run`'s side of a sandboxed hook. The repository's own hook runs inside.
+    pub fn serve_for(&self, host: &Host) -> Result<bool> {
+        let Some(event) = self.hook.event() else { return Ok(true) };
+        let is_relayed = || self.arguments.first().is_some_and(|name| host.remotes.iter().any(|it| *name == *it.name));
+        let location = Location::as_git_finds(self.peer.env.cwd(), self.peer.env.get("GIT_DIR"));
+        let is_the_project =
+            location.as_ref().is_some_and(|found| host.repository.as_deref() == Some(found.repository()));
+        // The relay judges that push, ref by ref.
+        if event == GitEvent::BeforePush && is_the_project && is_relayed() {
+            return Ok(true);
+        }
+        self.ours(event, location.as_ref())
     }
 
     /// A fault of ours stops an agent, and a server's check of what anybody sends. It never stops a person's work.

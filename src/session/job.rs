@@ -26,6 +26,7 @@ pub struct Job<'a> {
     /// A line that no person wrote may do only what mode `ci` allows anybody.
     pub author: Author,
     pub timeout: Duration,
+    pub sandboxed: bool,
 }
 
 pub struct Finished {
@@ -55,7 +56,7 @@ impl Context {
     pub fn run_job(&self, job: &Job<'_>) -> Result<Finished> {
         let mut session = self.session_for(job)?;
         let gate = Gate::for_agent(&self.store, &self.peer.with_env(job.env.clone()), session.clone());
-        self.within(&mut session, &job.env, |env| {
+        self.within(&mut session, &job.env, |env, _| {
             if job.author != Author::Person
                 && let Outcome::Stop(stop) =
                     gate.admit(&GateRequest::new(Door::Command, Operation::Line(job.line.as_bytes())))?
@@ -82,9 +83,10 @@ impl Context {
             policy.inherit(&author.policy);
         }
         let mut session = Session::new(policy, job.env.cwd());
+        session.sandbox = (job.sandboxed || session.policy.wants_sandbox()).then(|| session.id.clone());
         session.parent = caller.map(|caller| caller.id);
         session.agent.name = Some("lanekeeper".to_owned());
-        session.repository = Location::find(job.env.cwd()).map(|found| found.common_dir.into());
+        session.repository = Location::find(job.env.cwd()).map(|found| found.repository().into());
         Ok(session)
     }
 }

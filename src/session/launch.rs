@@ -14,6 +14,8 @@ use crate::authority::events;
 use crate::clients::Client;
 use crate::gate::IN_CALL_VARIABLE;
 use crate::policy::{Layer, Policy};
+use crate::repo::Location;
+use crate::sandbox::{self, Host, way_out};
 use crate::setup::clients::{self, Attachment};
 use crate::store::{Identity, LaneBinding, Session};
 use crate::sys::{self, Environment};
@@ -31,8 +33,8 @@ pub struct Launch<'a> {
 impl Launch<'_> {
     /// Runs it where the caller stands.
     pub fn here(&self) -> Result<ExitStatus> {
-        let env = self.context.env();
-        self.run(self.prepare(env, None)?, env, |_| Ok(()))
+        let env = self.context.general_env();
+        self.run(self.prepare(env, None)?, env, |_| Ok(()), || {})
     }
 
     pub fn prepare(&self, env: &Environment, lane: Option<LaneBinding>) -> Result<Session> {
@@ -54,35 +56,76 @@ impl Launch<'_> {
         Ok(Session::update(&self.context.store, &fork.id.clone(), |stored| *stored = fork)?)
     }
 
-    /// `once_live` runs first, when others can see that the session has begun.
+    /// `once_live` runs first, when others can see that the session has begun. `chore` runs now and then.
     pub fn run<E: From<Error>>(
         &self,
         mut session: Session,
         env: &Environment,
         once_live: impl FnOnce(&Session) -> Result<(), E>,
+        mut chore: impl FnMut(),
     ) -> Result<ExitStatus, E> {
         let Context { store, progress, .. } = self.context;
         if session.policy.untrusted.is_some() && session.parent.is_none() {
             progress.note("lanekeeper: .lanekeeper.toml can only tighten the rules until you run `lanekeeper trust`.");
         }
+        // One that is started inside a sandbox shares it.
+        if session.policy.wants_sandbox() && !self.context.peer.is_served() {
+            session.sandbox = Some(session.id.clone());
+        }
         let prepared = session.clone();
-        self.context.within(&mut session, env, |env| {
+        self.context.within(&mut session, env, |env, host| {
             once_live(&prepared)?;
             let (mut arguments, mut env) = (self.arguments.to_vec(), env.clone());
+            if let Some(host) = host {
+                self.enter_sandbox(host, &mut arguments, &mut env);
+            }
             let attachment = self.attach(&mut arguments, &mut env);
             // A script that is not committed is not in the lane.
             let is_elsewhere = self.program.components().count() > 1 && !env.cwd().join(self.program).exists();
             let program = if is_elsewhere { self.context.env().cwd().join(self.program) } else { self.program.into() };
             env.remove(IN_CALL_VARIABLE);
-            let mut recorder = Recorder::start(self.context, &prepared, &self.line());
-            let tick = || recorder.iter_mut().for_each(Recorder::tick);
-            let ended = sys::supervise(env.command(&program).args(arguments), recorder::TICK, tick);
+            let watching = self.watching_env(&prepared, host);
+            let mut recorder = Recorder::start(self.context, &prepared, &self.line(), &watching, host);
+            let tick = || {
+                recorder.iter_mut().for_each(Recorder::tick);
+                chore();
+            };
+            let ended = match self.context.peer.visit() {
+                Some(visit) => {
+                    way_out::start_at_caller(&visit.socket, &[vec![program.clone().into()], arguments].concat(), &env)
+                }
+                None => sys::supervise(env.command(&program).args(arguments), recorder::TICK, tick),
+            };
             recorder.into_iter().for_each(Recorder::end);
+            if let Some(Err(error)) = host.and_then(|host| host.client_folder.as_ref()).map(|it| it.keep_login()) {
+                progress.warn_of("the client's new login was not kept", &error);
+            }
             if let Err(error) = attachment.release(store) {
                 progress.warn_of("the client's hook stays in place until `lanekeeper uninstall`", &error);
             }
             Ok(ended.unwrap_or_else(|error| self.not_started(&program, &error)))
         })
+    }
+
+    /// Tells the person what the sandbox leaves open, and fits a client to it.
+    fn enter_sandbox(&self, host: &Host, arguments: &mut Vec<OsString>, env: &mut Environment) {
+        // The threads that serve the sandbox could be led to read this process's own environment.
+        host.withheld.iter().for_each(|name| sys::blank_variable(name));
+        let client = Client::of_program(self.program.as_os_str());
+        let switched = client.filter(|client| clients::switch_off_sandbox(*client, arguments, env));
+        let switched =
+            switched.map(|client| format!("{client}'s own sandbox is off, since it cannot start inside this one"));
+        host.notes.iter().chain(&switched).for_each(|note| self.context.progress.note(&format!("lanekeeper: {note}.")));
+    }
+
+    /// For the git that takes the session's points, which reads the workspace's config.
+    fn watching_env(&self, session: &Session, host: Option<&Host>) -> Environment {
+        let (env, store) = (self.context.general_env(), &self.context.store);
+        match (host, Location::clone_around(&session.workspace)) {
+            (Some(host), _) => host.env.clone(),
+            (None, Some((top, _))) => sandbox::for_clone(top, store, env, &session.policy),
+            (None, None) => env.clone(),
+        }
     }
 
     fn line(&self) -> String {

@@ -12,6 +12,7 @@ mod past;
 mod prepare;
 mod progress;
 mod recorder;
+pub mod relay;
 pub mod replay;
 pub mod shim;
 

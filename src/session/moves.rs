@@ -5,7 +5,7 @@ use std::path::Path;
 use super::error::Result;
 use crate::authority::grant::StandingGrant;
 use crate::authority::trust::RepositoryConfig;
-use crate::repo::{Location, Repo};
+use crate::repo::{Loan, Location, Repo, Worktree};
 use crate::setup::clients::Receipts;
 use crate::snapshot::SnapshotStore;
 use crate::snapshot::timeline::Timelines;
@@ -48,7 +48,16 @@ pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result
     moved.lanes = Registry::moved_along(store, &moved)?;
     if !location.linked_git_dirs().is_empty() {
         // One worktree that git cannot repair must not strand the rest. Its lane shows as missing.
-        let _ = Repo::open(location.clone(), env)?.repair_worktrees(moved.lanes.iter().map(|(_, now)| &**now));
+        let linked = moved.lanes.iter().map(|(_, now)| &**now).filter(|now| now.join(".git").is_file());
+        let _ = Repo::open(location.clone(), env)?.repair_worktrees(linked);
+    }
+    for clone in
+        location.record_dirs().into_iter().filter_map(Worktree::linked).filter(|it| it.git_dir.starts_with(&it.path))
+    {
+        let now = moved.lanes.iter().find(|(before, _)| *before == clone.path).map_or(&clone.path, |(_, now)| now);
+        if Loan::note_beside(now).is_file() {
+            Repo::open(location.clone(), env)?.repair_clone(now)?;
+        }
     }
     repositories.vacate(&moved, |departed| follow(store, departed))?;
     follow(store, &moved)?;

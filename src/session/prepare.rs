@@ -30,7 +30,7 @@ pub fn prepare(store: &Store, env: &Environment, options: &SessionOptions<'_>) -
         // Until it works the config is untrusted, which is safe, and lanekeeper's own commands say why.
         let _ = moves::catch_up(store, location, env);
     }
-    let repository = location.as_ref().map(|found| RawPath::from(&found.common_dir));
+    let repository = location.as_ref().map(|found| RawPath::from(found.repository()));
     let main_checkout = location.as_ref().map(Location::main_checkout);
     let policy = match options.parent.filter(|parent| parent.repository == repository) {
         Some(parent) => Policy { inherited: Vec::new(), ..parent.policy.clone() },
@@ -94,6 +94,7 @@ pub(super) fn descend_from(session: &mut Session, parent: &Session) {
     session.policy.inherit(&parent.policy);
     session.remotes.clone_from(&parent.remotes);
     session.folders.clone_from(&parent.folders);
+    session.sandbox.clone_from(&parent.sandbox);
     if session.lane.is_none() || session.lane == parent.lane || session.repository != parent.repository {
         session.lane.clone_from(&parent.lane);
         session.repository.clone_from(&parent.repository);

@@ -5,10 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::context::Context;
 use crate::authority::events::{Event, Kind};
+use crate::sandbox::Host;
 use crate::snapshot::timeline::{Occasion, Taken, Timeline};
 use crate::snapshot::{self, SnapshotId};
 use crate::store::Session;
-use crate::sys::{Watch, explained};
+use crate::sys::fs::failed;
+use crate::sys::{Cell, Environment, Watch, explained};
 
 /// How often it is asked whether a look is due.
 pub const TICK: Duration = Duration::from_secs(2);
@@ -22,6 +24,8 @@ pub struct Recorder<'a> {
     context: &'a Context,
     session: &'a Session,
     timeline: Timeline<'a>,
+    /// A sandbox could swap a folder for a link to a secret while it is being copied.
+    cell: Option<&'a Cell>,
     last_look: Instant,
     /// What the last look took.
     cost: Duration,
@@ -34,10 +38,17 @@ pub struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     /// Takes the first point, and says what it leaves out. `None` if the session has no timeline.
-    pub fn start(context: &'a Context, session: &'a Session, command: &str) -> Option<Self> {
-        let timeline = Timeline::at(&context.store, &session.workspace, context.env());
+    pub fn start(
+        context: &'a Context,
+        session: &'a Session,
+        command: &str,
+        env: &'a Environment,
+        host: Option<&'a Host>,
+    ) -> Option<Self> {
+        let timeline = Timeline::at(&context.store, &session.workspace, env);
         let mut recorder = Self {
             timeline: timeline.filter(|_| session.policy.config.snapshots.timeline)?,
+            cell: host.map(|host| &host.serving),
             context,
             session,
             last_look: Instant::now(),
@@ -89,7 +100,10 @@ impl<'a> Recorder<'a> {
 
     fn look(&mut self, occasion: Occasion<'_>) -> Option<Taken> {
         let started = Instant::now();
-        let taken = self.timeline.take(occasion, Some(&self.session.id), &self.session.policy.config.snapshots);
+        let Self { timeline, session, .. } = &*self;
+        let take = || timeline.take(occasion, Some(&session.id), &session.policy.config.snapshots);
+        let unheld = |error| Err(failed("watch", &session.workspace)(error).into());
+        let taken = self.cell.map_or_else(take, |cell| cell.hold(take).unwrap_or_else(unheld));
         (self.last_look, self.cost) = (Instant::now(), started.elapsed());
         taken.inspect_err(|error| self.report(occasion, error)).ok()?
     }

@@ -7,15 +7,18 @@ use super::error::Result;
 use super::life;
 use super::prepare::{SessionOptions, prepare};
 use super::progress::Progress;
-use crate::authority::caller;
 use crate::authority::grant::Door;
-use crate::gate::{Ask, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
+use crate::authority::{self, caller};
+use crate::gate::{Ask, Beyond, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::Location;
 use crate::rules::GitCall;
+use crate::sandbox::client::{self, Answer};
+use crate::sandbox::protocol::{Call, Words};
+use crate::sandbox::{self, way_out};
 use crate::setup::{session_env, usage};
 use crate::store::Store;
-use crate::sys::Peer;
+use crate::sys::{Peer, Rights};
 
 pub struct ShimCall<'a> {
     pub door: Door,
@@ -28,26 +31,57 @@ pub struct ShimCall<'a> {
     pub progress: &'a dyn Progress,
 }
 
+pub enum Passage {
+    Judged(Outcome),
+    /// The caller is in a sandbox, whose `run` has judged the call.
+    Answered(Answer),
+}
+
 impl ShimCall<'_> {
     /// Takes the call through its caller's gate, and fits the environment to it. While the gate is broken, only what
     /// reads may pass.
-    pub fn admit(&self, peer: &mut Peer) -> Result<Outcome> {
+    pub fn admit(&self, peer: &mut Peer) -> Result<Passage> {
         match self.pass(peer) {
-            Err(_) if Operation::Argv(self.words).is_harmless(&peer.env) => Ok(Outcome::Run(Saved::NotNeeded)),
-            outcome => outcome,
+            Err(_) if Operation::Argv(self.words).is_harmless(&peer.env) => {
+                Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)))
+            }
+            passage => passage,
         }
     }
 
-    fn pass(&self, peer: &mut Peer) -> Result<Outcome> {
+    /// `run`'s side of a sandboxed call.
+    pub fn admit_served(&self, peer: &mut Peer, rights: &Rights) -> Result<(Outcome, Beyond)> {
+        let store = caller::store_for(peer, None)?;
+        let session = life::current(&store, peer)?.ok_or(authority::Error::LostSession)?;
+        let gate = Gate::for_agent(&store, peer, session);
+        let request = self.enter(&gate, &store, peer)?;
+        Ok(match gate.save_for_writer(self.words) {
+            Some(saved) => gate.admit_writer(self.words, saved, rights)?,
+            None => gate.admit_within(&request, rights)?,
+        })
+    }
+
+    fn pass(&self, peer: &mut Peer) -> Result<Passage> {
         let store = caller::store_for(peer, self.folder)?;
-        let Some(gate) = self.gate(&store, peer)? else { return Ok(Outcome::Run(Saved::NotNeeded)) };
-        usage::note(&store, self.door);
-        if let Some(saved) = gate.save_for_writer(self.words) {
-            return Ok(Outcome::Run(saved));
+        let Some(gate) = self.gate(&store, peer)? else { return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded))) };
+        // A script may have emptied its environment.
+        let by_session = || gate.agent()?.sandbox.as_ref().map(|id| sandbox::socket_of(&store, id));
+        if let Some(socket) = client::socket(peer).map(Path::to_owned).or_else(by_session) {
+            return self.ask_run(&gate, &store, &socket, peer);
         }
+        if let Some(saved) = gate.save_for_writer(self.words) {
+            usage::note(&store, self.door);
+            return Ok(Passage::Judged(Outcome::Run(saved)));
+        }
+        Ok(Passage::Judged(gate.admit(&self.enter(&gate, &store, peer)?)?))
+    }
+
+    /// Fits the environment to the call, and returns what to ask the gate.
+    fn enter(&self, gate: &Gate, store: &Store, peer: &mut Peer) -> Result<GateRequest<'_>> {
+        usage::note(store, self.door);
         // In a client's sandbox, the hooks that the session began with will do.
         if let Some(Err(error)) =
-            gate.agent().map(|session| session_env::at_shim(&store, session, self.git, &mut peer.env))
+            gate.agent().map(|session| session_env::at_shim(store, session, self.git, &mut peer.env))
             && gate.store_access(self.door)? == StoreAccess::Direct
         {
             self.progress.warn_of("lanekeeper's git hooks may not run", &error);
@@ -55,8 +89,22 @@ impl ShimCall<'_> {
         if self.door == Door::Shell {
             peer.env.set(IN_CALL_VARIABLE, "1");
         }
-        Ok(gate
-            .admit(&GateRequest { ask: Some(self.ask), ..GateRequest::new(self.door, Operation::Argv(self.words)) })?)
+        Ok(GateRequest { ask: Some(self.ask), ..GateRequest::new(self.door, Operation::Argv(self.words)) })
+    }
+
+    /// What only reads needs no word from `run`, unless it needs credentials.
+    fn ask_run(&self, gate: &Gate, store: &Store, socket: &Path, peer: &mut Peer) -> Result<Passage> {
+        peer.env.set(sandbox::SOCKET_VARIABLE, socket);
+        if self.git.is_some() {
+            sandbox::route_git(socket, self.git, &mut peer.env);
+        }
+        let operation = Operation::Argv(self.words);
+        if self.words.first().is_some_and(|name| !way_out::is_trusted(name)) && gate.needs_no_record(&operation)? {
+            // It makes no commit, so hooks that cannot be set up from here are not missed.
+            let _ = gate.agent().map(|session| session_env::at_shim(store, session, self.git, &mut peer.env));
+            return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)));
+        }
+        Ok(Passage::Answered(client::ask(socket, Call::Shim(Words::of(self.words)), &peer.env)?))
     }
 
     /// A person has one only in a repository with a config, and is asked once: by the program's shim, not the shell's.

@@ -13,5 +13,6 @@ pub mod startup;
 mod template;
 pub mod usage;
 
-use binary::{binary, this_binary};
+use binary::binary;
+pub use binary::this_binary;
 pub use error::{Error, Result};

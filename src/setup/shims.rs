@@ -80,12 +80,18 @@ pub struct Spares {
 impl Spares {
     /// Makes them, and puts them on `PATH` behind the session's folders.
     pub fn add(store: &Store, env: &mut Environment) -> Result<Self> {
-        let temp = env.path("TMPDIR").filter(|temp| temp.is_dir()).unwrap_or(Path::new("/tmp"));
-        let folder = tempfile::Builder::new()
-            .prefix("lanekeeper-shims-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(temp);
-        let (folder, binary) = (folder.map_err(failed("write in", temp))?, binary(env)?);
+        // Temp comes last, since another session's sandbox could put a program there.
+        let places = [env.path("XDG_RUNTIME_DIR"), store.root().parent(), env.path("TMPDIR")];
+        let make = |place: &Path| {
+            tempfile::Builder::new()
+                .prefix(".lanekeeper-shims-")
+                .permissions(Permissions::from_mode(0o700))
+                .tempdir_in(place)
+        };
+        let folder = places.into_iter().flatten().find_map(|place| make(place).ok());
+        let folder =
+            folder.map_or_else(|| make(Path::new("/tmp")), Ok).map_err(failed("write in", Path::new("/tmp")))?;
+        let binary = binary(env)?;
         let link = |name: &String| std::os::unix::fs::symlink(&binary, folder.path().join(name));
         let marked = fs::write(folder.path().join(SHIM_FOLDER_MARK), "");
         marked.and_then(|()| names(store).iter().try_for_each(link)).map_err(failed("write in", folder.path()))?;

@@ -23,8 +23,8 @@ pub struct Site {
 
 impl Site {
     pub fn of(location: &Location) -> Self {
-        let main = Location::at(location.main_checkout()).filter(|main| main.git_dir == location.common_dir);
-        Self { git_dir: (&location.common_dir).into(), checkout: main.and_then(|main| main.work_dir).map(RawPath) }
+        let main = Location::at(location.main_checkout()).filter(|main| main.git_dir == location.repository());
+        Self { git_dir: location.repository().into(), checkout: main.and_then(|main| main.work_dir).map(RawPath) }
     }
 
     /// The usual layout around a git folder that is no longer there to be asked.

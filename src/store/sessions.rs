@@ -38,6 +38,9 @@ pub struct Session {
     /// Pinned in the same way.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folders: Option<PersonFolders>,
+    /// The session whose sandbox it runs in: itself, or one above it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sandbox: Option<SessionId>,
     /// The number of the journal's last entry before it began.
     pub journal_start: u64,
     pub forked_from: Option<Fork>,
@@ -102,6 +105,7 @@ impl Session {
             policy,
             remotes: None,
             folders: None,
+            sandbox: None,
             journal_start: 0,
             forked_from: None,
             subsessions: Vec::new(),

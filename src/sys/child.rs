@@ -1,13 +1,24 @@
 //! Running a child to its end, or to a timeout.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+
+use super::cell::Cell;
+use super::environment::Environment;
+use super::raw;
+
+/// Replaces this process, and returns only the error if that fails. Unlike `Command::exec`, it resets no signal.
+pub fn exec(program: &Path, argv: &[OsString], env: &Environment) -> io::Error {
+    env.cell().map_or(Ok(()), Cell::enter).err().unwrap_or_else(|| raw::exec(program, argv, env.vars()))
+}
 
 /// All that the command prints when it is fed `input`. Running out of time is an error of kind `TimedOut`.
 pub fn output_of(command: &mut Command, input: &[u8], timeout: Duration) -> io::Result<Output> {

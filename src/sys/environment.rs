@@ -4,12 +4,22 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
+
+use super::cell::Cell;
 
 /// Read once at the edge and passed down, so that nothing below depends on hidden state.
 #[derive(Debug, Clone)]
 pub struct Environment {
     vars: BTreeMap<OsString, OsString>,
     cwd: PathBuf,
+    confinement: Option<Arc<Confinement>>,
+}
+
+#[derive(Debug)]
+struct Confinement {
+    cell: Cell,
+    outside: Environment,
 }
 
 impl Environment {
@@ -24,7 +34,7 @@ impl Environment {
 
     pub fn new(vars: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Self {
         let vars = vars.into_iter().collect();
-        Self { vars, cwd }
+        Self { vars, cwd, confinement: None }
     }
 
     pub fn cwd(&self) -> &Path {
@@ -33,7 +43,38 @@ impl Environment {
 
     #[must_use]
     pub fn in_dir(&self, cwd: impl Into<PathBuf>) -> Self {
-        Self { vars: self.vars.clone(), cwd: cwd.into() }
+        Self { cwd: cwd.into(), ..self.clone() }
+    }
+
+    /// The same, but all that it starts is held in `cell`. `outside` is for what the cell's programs have no say in.
+    #[must_use]
+    pub fn confined(self, cell: Cell, outside: Self) -> Self {
+        Self { confinement: Some(Arc::new(Confinement { cell, outside })), ..self }
+    }
+
+    /// Other variables and another folder, in the same cell.
+    #[must_use]
+    pub fn replaced(&self, vars: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Self {
+        Self { confinement: self.confinement.clone(), ..Self::new(vars, cwd) }
+    }
+
+    pub fn cell(&self) -> Option<&Cell> {
+        self.confinement.as_ref().map(|it| &it.cell)
+    }
+
+    /// The environment that has the person's secrets: this one, unless it is confined.
+    pub fn outside(&self) -> &Self {
+        self.confinement.as_ref().map_or(self, |it| &it.outside)
+    }
+
+    /// Reads a file with no more rights than a command here would have.
+    pub fn read_to_string(&self, file: &Path) -> std::io::Result<String> {
+        let read = || std::fs::read_to_string(self.cwd.join(file));
+        self.cell().map_or_else(read, |cell| cell.hold(read)?)
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&OsStr) -> bool) {
+        self.vars.retain(|name, _| keep(name));
     }
 
     /// The variable's value, even if it is empty.
@@ -83,10 +124,11 @@ impl Environment {
         self.vars.iter().map(|(name, value)| (&**name, &**value))
     }
 
-    /// A command that runs with exactly these variables, in this directory.
+    /// A command that runs with exactly these variables, in this directory and in its cell.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(self.vars()).current_dir(&self.cwd);
+        self.cell().inspect(|cell| cell.confine(&mut command));
         command
     }
 }

@@ -10,24 +10,49 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, wait};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::low_level::siginfo::Origin;
+
+/// Other threads wait for their own children. Orphans come to the first thread.
+#[cfg(target_os = "linux")]
+const OF_THIS_THREAD: WaitOptions = WaitOptions::from_bits_retain(libc::__WNOTHREAD as u32);
+#[cfg(not(target_os = "linux"))]
+const OF_THIS_THREAD: WaitOptions = WaitOptions::empty();
+
+/// A signal that our caller ignores, as `nohup` does, must stay ignored for the child.
+fn handed_on() -> impl Iterator<Item = i32> {
+    [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter().filter(|signal| !super::raw::is_ignored(*signal))
+}
+
+fn is_from_keyboard(origin: &Origin) -> bool {
+    origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT)
+}
+
+/// Does `work`. Meanwhile `hand_on` gets each signal that would end this process, and whether a terminal sent it.
+pub fn with_signals<T>(hand_on: impl Fn(i32, bool) + Send, work: impl FnOnce() -> T) -> io::Result<T> {
+    let mut signals = SignalsInfo::<WithOrigin>::new(handed_on())?;
+    let listening = signals.handle();
+    Ok(std::thread::scope(|scope| {
+        scope.spawn(move || signals.forever().for_each(|origin| hand_on(origin.signal, is_from_keyboard(&origin))));
+        let result = work();
+        listening.close();
+        result
+    }))
+}
 
 /// Runs the command to its end, handing on the signals that are sent to this process. Meanwhile it does `chore` at
-/// each `interval`, on this thread, since the children of any other would be reaped from under it.
+/// each `interval`, on this thread.
 ///
 /// On Linux its orphans become our children, so that a daemon does not leave its ancestry behind.
 pub fn supervise(command: &mut Command, interval: Duration, mut chore: impl FnMut()) -> io::Result<ExitStatus> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
-    // A signal that our caller ignores, as `nohup` does, must stay ignored for the child.
-    let handed_on = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2].into_iter();
-    let wanted = handed_on.filter(|signal| !super::raw::is_ignored(*signal)).chain([SIGCHLD]);
-    let mut signals = SignalsInfo::<WithOrigin>::new(wanted)?;
+    let mut signals = SignalsInfo::<WithOrigin>::new(handed_on().chain([SIGCHLD]))?;
     let (listening, (wake, woken)) = (signals.handle(), mpsc::channel());
     let child = Pid::from_child(&command.spawn()?);
     let hand_on = move || {
         for origin in signals.forever() {
             // The terminal sends its keys to the whole process group, so the child has those already.
-            let from_keyboard = origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT);
+            let from_keyboard = is_from_keyboard(&origin);
             if origin.signal == SIGCHLD {
                 let _ = wake.send(());
             } else if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|_| !from_keyboard) {
@@ -39,7 +64,7 @@ pub fn supervise(command: &mut Command, interval: Duration, mut chore: impl FnMu
     let mut reap = || {
         let mut last_chore = Instant::now();
         loop {
-            while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
+            while let Some((pid, status)) = wait(WaitOptions::NOHANG | OF_THIS_THREAD)? {
                 if pid == child {
                     return Ok(ExitStatus::from_raw(status.as_raw()));
                 }

@@ -20,6 +20,11 @@ pub fn failed(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Fil
     move |cause| FileError { doing, path: path.to_owned(), cause }
 }
 
+/// The paths in a folder, as far as it can be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// Whether the error says only that nothing is at the path.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)

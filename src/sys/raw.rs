@@ -3,10 +3,12 @@
 
 use std::ffi::{CString, OsStr, OsString, c_char};
 use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-
-use super::Environment;
+use std::process::Command;
+use std::sync::Arc;
 
 /// Defines the C `main`, which calls `$run` with the arguments as bytes.
 ///
@@ -29,8 +31,11 @@ macro_rules! entry_point {
     };
 }
 
-/// Replaces this process, and returns only the error if that fails. Unlike `Command::exec`, it resets no signal.
-pub fn exec(program: &Path, argv: &[OsString], env: &Environment) -> io::Error {
+pub(super) fn exec<'a>(
+    program: &Path,
+    argv: &[OsString],
+    vars: impl Iterator<Item = (&'a OsStr, &'a OsStr)>,
+) -> io::Error {
     fn strings<T: Into<Vec<u8>>>(items: impl Iterator<Item = T>) -> io::Result<Vec<CString>> {
         items.map(|item| Ok(CString::new(item)?)).collect()
     }
@@ -40,7 +45,7 @@ pub fn exec(program: &Path, argv: &[OsString], env: &Environment) -> io::Error {
     let attempt = || -> io::Result<std::convert::Infallible> {
         let program = CString::new(program.as_os_str().as_bytes())?;
         let argv = strings(argv.iter().map(|word| word.as_bytes()))?;
-        let vars = strings(env.vars().map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')))?;
+        let vars = strings(vars.map(|(name, value)| [name.as_bytes(), value.as_bytes()].join(&b'=')))?;
         // SAFETY: both arrays end in null and point into strings that outlive the call.
         unsafe { libc::execve(program.as_ptr(), pointers(&argv).as_ptr(), pointers(&vars).as_ptr()) };
         Err(io::Error::last_os_error())
@@ -86,5 +91,63 @@ pub(super) fn is_ignored(signal: libc::c_int) -> bool {
     unsafe {
         libc::sigaction(signal, std::ptr::null(), action.as_mut_ptr());
         action.assume_init().sa_sigaction == libc::SIG_IGN
+    }
+}
+
+/// 0 where there is no Landlock, or it is switched off.
+#[cfg(target_os = "linux")]
+pub(super) fn landlock_version() -> u8 {
+    const ASK_VERSION: u32 = 1;
+    // SAFETY: with this flag the call takes no attributes, and makes nothing.
+    let version =
+        unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, ASK_VERSION) };
+    u8::try_from(version).unwrap_or(0)
+}
+
+/// It allocates nothing and takes no lock, so it can run between `fork` and `exec`.
+#[cfg(target_os = "linux")]
+pub(super) fn confine_thread(ruleset: BorrowedFd<'_>) -> io::Result<()> {
+    use std::os::fd::AsRawFd;
+
+    use rustix::thread::{CapabilitySet as Can, capabilities, set_capabilities, set_no_new_privs};
+
+    // Root's other powers, such as to read any process's environment, would lead round the rules.
+    let kept =
+        Can::CHOWN | Can::DAC_OVERRIDE | Can::FOWNER | Can::SETUID | Can::SETGID | Can::KILL | Can::NET_BIND_SERVICE;
+    let mut sets = capabilities(None)?;
+    [&mut sets.effective, &mut sets.permitted, &mut sets.inheritable].into_iter().for_each(|set| *set &= kept);
+    set_capabilities(None, sets)?;
+    set_no_new_privs(true)?;
+    // SAFETY: the call takes a descriptor, which is open, and no pointer.
+    match unsafe { libc::syscall(libc::SYS_landlock_restrict_self, ruleset.as_raw_fd(), 0u32) } {
+        0 => Ok(()),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn landlock_version() -> u8 {
+    0
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn confine_thread(_: BorrowedFd<'_>) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+pub(super) fn confine_at_start(command: &mut Command, ruleset: Result<Arc<OwnedFd>, io::ErrorKind>) {
+    // SAFETY: the closure makes system calls and nothing else.
+    unsafe { command.pre_exec(move || confine_thread(ruleset.as_ref().map_err(|kind| *kind)?.as_fd())) };
+}
+
+/// Overwrites a variable's value in the memory that `/proc/self/environ` shows. No other thread may be running.
+pub fn blank_variable(name: &OsStr) {
+    let Ok(name) = CString::new(name.as_bytes()) else { return };
+    // SAFETY: the value is a writable string that nothing else refers to, and its length stays within it.
+    unsafe {
+        let value = libc::getenv(name.as_ptr());
+        if !value.is_null() {
+            value.write_bytes(0, libc::strlen(value));
+        }
     }
 }

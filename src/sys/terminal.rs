@@ -7,6 +7,9 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
+use std::io::Read;
+
+use super::streams::Input;
 
 /// Fills any closed standard stream until `exec`, so that a message cannot land in a file that took its number.
 pub fn reserve_standard_streams() {
@@ -62,7 +65,7 @@ impl Drop for Keyboard {
 /// One line from stdin, read a byte at a time so that the program which runs next gets the rest.
 pub fn read_line() -> io::Result<String> {
     let (mut line, mut byte) = (Vec::new(), [0]);
-    while rustix::io::read(io::stdin(), &mut byte)? == 1 && byte != *b"\n" {
+    while Input.read(&mut byte)? == 1 && byte != *b"\n" {
         line.extend(byte);
     }
     Ok(String::from_utf8_lossy(&line).into_owned())

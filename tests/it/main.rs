@@ -2,6 +2,7 @@
 
 mod allowances;
 mod clients;
+mod confinement;
 mod forge;
 mod formats;
 mod guard;

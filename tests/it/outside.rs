@@ -32,6 +32,8 @@ pub struct Request {
     pub method: String,
     /// As it was sent, with its query.
     pub target: String,
+    /// In lower case.
+    pub authorization: Option<String>,
     /// Null if it is not JSON.
     pub body: Value,
 }
@@ -49,7 +51,8 @@ impl Reply {
 
     /// Server-sent events.
     pub fn events(events: &[Value]) -> Self {
-        let body = events.iter().map(|event| format!("data: {event}\n\n")).collect();
+        let name = |event: &Value| event["type"].as_str().map(|name| format!("event: {name}\n")).unwrap_or_default();
+        let body = events.iter().map(|event| format!("{}data: {event}\n\n", name(event))).collect();
         Self { status: 200, headers: vec![("Content-Type", "text/event-stream".into())], body }
     }
 
@@ -101,11 +104,13 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     let mut reader = BufReader::new(stream);
     let first = line(&mut reader)?;
     let mut words = first.split(' ').map(str::to_owned);
-    let (mut length, mut is_chunked) = (0, false);
+    let (mut length, mut is_chunked, mut authorization) = (0, false, None);
     while let Some((name, value)) = line(&mut reader)?.to_lowercase().split_once(": ") {
         is_chunked |= name == "transfer-encoding";
         if name == "content-length" {
             length = value.parse().unwrap();
+        } else if name == "authorization" {
+            authorization = Some(value.to_owned());
         }
     }
     let mut body = Vec::new();
@@ -117,5 +122,5 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
         is_chunked = length > 0;
     }
     let (method, target) = words.next().zip(words.next()).ok_or(io::ErrorKind::InvalidData)?;
-    Ok(Request { method, target, body: serde_json::from_slice(&body).unwrap_or_default() })
+    Ok(Request { method, target, authorization, body: serde_json::from_slice(&body).unwrap_or_default() })
 }

@@ -165,10 +165,13 @@ impl Sandbox {
 
     /// Starts a session that stays open, to run one line after another.
     pub fn session(&self, flags: &[&str]) -> Session {
-        let folder = tempfile::tempdir_in(&self.root).unwrap().keep();
+        // A sandboxed session can write there too.
+        let folder = tempfile::tempdir_in(self.root.join("tmp")).unwrap().keep();
         let mut command = self.command(BINARY);
         command.arg("run").args(flags).args(["--", "/bin/sh"]).stdin(Stdio::piped());
-        Session { child: command.spawn().unwrap(), folder, lines: 0 }
+        let mut session = Session { child: command.spawn().unwrap(), folder, lines: 0 };
+        session.sh(": it has started").ok();
+        session
     }
 
     /// Starts a script whose streams are all one terminal.
@@ -243,7 +246,12 @@ impl Session {
         let line = format!("{{ {script}\n}} </dev/null >{out} 2>{err}; echo $? >{code}");
         writeln!(self.child.stdin.as_ref().unwrap(), "{line}").unwrap();
         let read = |kind| String::from_utf8_lossy(&fs::read(file(kind)).unwrap_or_default()).into_owned();
-        eventually(script, || read("code").ends_with('\n'));
+        eventually(script, || {
+            let ended = self.child.try_wait().unwrap();
+            let is_done = read("code").ends_with('\n');
+            assert!(is_done || ended.is_none(), "the session has ended, with {ended:?}");
+            is_done
+        });
         Output {
             command: script.to_owned(),
             code: read("code").trim().parse().ok(),

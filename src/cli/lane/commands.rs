@@ -60,6 +60,13 @@ enum Command {
     Providers,
 }
 
+impl Args {
+    /// A new lane may name a contract's file, and a sandbox could not write in it.
+    pub fn needs_main_repository(&self) -> bool {
+        !matches!(self.command, Command::New(_))
+    }
+}
+
 pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
     let (format, lanes) = (args.format, Lanes::of(context)?);
     let uses = |verb, name: &LaneName| OwnCommand::UsesLane { verb, name: name.clone() };

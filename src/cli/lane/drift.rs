@@ -55,7 +55,7 @@ pub fn run(lane: Lane, args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Re
 pub fn diff(args: &DiffArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let work = lanes.work(&args.which.lane(lanes)?)?;
     if !args.stat && !format.json {
-        match (work.patch()?, std::io::IsTerminal::is_terminal(&std::io::stdout())) {
+        match (work.patch()?, crate::sys::streams::Stream::Output.is_terminal()) {
             (patch, false) => ui::raw(&patch),
             (patch, true) => String::from_utf8_lossy(&patch).lines().for_each(ui::line),
         }

@@ -165,8 +165,8 @@ impl Body {
     fn read(self, site: &Site<'_>) -> Result<Option<String>> {
         let read = |file: PathBuf| {
             let text = match file.as_os_str() == "-" {
-                true => std::io::read_to_string(std::io::stdin()),
-                false => std::fs::read_to_string(site.context.env().cwd().join(&file)),
+                true => std::io::read_to_string(crate::sys::streams::Input),
+                false => site.context.env().read_to_string(&file),
             };
             text.into_diagnostic().with_context(|| format!("cannot read {}", file.display()))
         };

@@ -1,4 +1,4 @@
-//! Providers: the ways to fill a lane, each with what it can do.
+//! Providers: the ways to make a lane, each with what it can do.
 
 mod copy_on_write;
 mod interface;
@@ -9,15 +9,19 @@ use interface::LINKED_WORKTREE;
 pub use interface::{Capabilities, Provider};
 
 use super::Result;
+use super::files::link_entries;
 pub use crate::policy::settings::lanes::Provider as Kind;
-use crate::repo::{Filling, Repo};
+use crate::repo::{Repo, WorktreeHead};
+use crate::setup::git_hooks::KEPT_FOLDER;
+use crate::sys::Environment;
 
-pub const ALL: [Kind; 2] = [Kind::GitWorktree, Kind::CopyOnWrite];
+pub const ALL: [Kind; 3] = [Kind::GitWorktree, Kind::CopyOnWrite, Kind::Clone];
 
 pub fn of(kind: Kind) -> &'static dyn Provider {
     match kind {
         Kind::GitWorktree => &GitWorktree,
         Kind::CopyOnWrite => &copy_on_write::CopyOnWrite,
+        Kind::Clone => &OwnClone,
     }
 }
 
@@ -27,13 +31,22 @@ impl Provider for GitWorktree {
     fn capabilities(&self) -> Capabilities {
         LINKED_WORKTREE
     }
+}
 
-    fn obstacle(&self, _: &Repo, _: &Path) -> Option<String> {
-        None
+/// A repository of its own, which borrows the main one's objects.
+struct OwnClone;
+
+impl Provider for OwnClone {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { own_repository: true, ..LINKED_WORKTREE }
     }
 
-    fn fill(&self, _: &Repo, worktree: &Repo, filling: Filling<'_>) -> Result<Option<String>> {
-        worktree.fill(filling)?;
-        Ok(None)
+    fn make(&self, repository: &Repo, path: &Path, head: WorktreeHead<'_>, env: &Environment) -> Result<Repo> {
+        let clone = repository.add_clone(path, head, env)?;
+        let (from, to) = (&repository.location().common_dir, &clone.location().git_dir);
+        for folder in ["hooks", KEPT_FOLDER].map(Path::new).into_iter().filter(|folder| from.join(folder).is_dir()) {
+            link_entries(&from.join(folder), &to.join(folder))?;
+        }
+        Ok(clone)
     }
 }

@@ -55,6 +55,13 @@ impl<'a> Stash<'a> {
 
     /// Newest first.
     pub fn entries(&self) -> Result<Vec<StashItem>> {
+        if self.is_gits_own() {
+            let item = |(position, stashed): (usize, StashEntry)| {
+                let stored = StashRef { number: 0, name: RefName::stash(), commit: stashed.commit };
+                StashItem { stashed, position, stored }
+            };
+            return Ok(self.repo.stash_entries()?.into_iter().enumerate().map(item).collect());
+        }
         if self.folder("push").exists() {
             let _git_lock = self.inherited_lock()?;
             self.collect()?;
@@ -71,6 +78,10 @@ impl<'a> Stash<'a> {
     }
 
     pub fn run(&self, call: &StashCall<'_>) -> Result<Ending> {
+        if self.is_gits_own() {
+            let mut git = Repo::git_as_typed(&self.repo.git_environment()?.in_dir(call.env.cwd()))?;
+            return status_of(git.arg("stash").args(call.arguments)).map(Ending::Git);
+        }
         let (command, rest) = match call.arguments.split_first() {
             Some((command, rest)) => (command.to_str().unwrap_or_default(), rest),
             None => ("push", call.arguments),
@@ -84,6 +95,11 @@ impl<'a> Stash<'a> {
             "export" | "import" => Ok(Ending::Usage("a lane's stash cannot be exported or imported")),
             _ => self.push(call),
         }
+    }
+
+    /// A clone shares `refs/stash` with nobody.
+    fn is_gits_own(&self) -> bool {
+        self.repo.location().loan.is_some()
     }
 
     fn list(&self, call: &StashCall<'_>) -> Result<Ending> {

@@ -48,6 +48,7 @@ named_enum! {
     "provider" enum Provider {
         GitWorktree = "git-worktree" | "worktree",
         CopyOnWrite = "copy-on-write" | "cow",
+        Clone = "clone",
     }
 }
 

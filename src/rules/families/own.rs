@@ -29,6 +29,8 @@ rules! {
     SET_UP_USER = system("lanekeeper.set-up-user", Machine, "Adds lanekeeper's hook to a client's settings for every repository.")
         .does(OutsideWorkspaceWrite)
         .examples(&["lanekeeper init --agent claude --user"]);
+    OUTSIDE = dangerous("lanekeeper.outside", Machine, "Runs a command outside the sandbox, with your keys and tokens.")
+        .rail(Rail::Guard);
     LANE_INTEGRATE = system("lane.integrate", History, "Merges a lane into its target branch.");
     LANE_REMOVE = dev("lane.remove", "Removes a lane that holds no unsaved work.");
     LANE_FORCE_REMOVE = discards("lane.force-remove", Machine, "Removes a lane, with its unsaved work.")

@@ -14,10 +14,10 @@ mod write;
 mod zone;
 
 pub use delete::Depth;
-pub use names::{is_disk, is_output_file, is_output_folder};
+pub use names::{CACHE_NAMES, HOME_CACHES, is_disk, is_output_file, is_output_folder};
 pub use ownership::{FRESH_NAME, is_settled};
 pub use resolve::{Last, known_part};
 pub use search::{FindTest, Search};
-pub use secrets::Secrecy;
+pub use secrets::{HOME_SECRET_FOLDERS, HOME_SECRETS, HOME_SETTINGS, SYSTEM_SECRETS, Secrecy};
 pub use write::WriteKind;
 pub use zone::Zone;

@@ -142,9 +142,8 @@ pub fn device(path: &Path) -> Option<Device> {
     let text = bytes_of(path);
     let Some(name) = text.strip_prefix(b"/dev/") else {
         let is_descriptor = text.starts_with(b"/proc/") && text.contains_str("/fd/");
-        return (text == "/proc/sysrq-trigger")
-            .then_some(Device::Storage)
-            .or(is_descriptor.then_some(Device::Harmless));
+        let is_harmless = is_descriptor || path.parent() == Some(Path::new("/proc/self"));
+        return (text == "/proc/sysrq-trigger").then_some(Device::Storage).or(is_harmless.then_some(Device::Harmless));
     };
     let starts = |list: &str| list.split(' ').any(|start| name.starts_with_str(start));
     let storage = "sd hd vd xvd nvme mmcblk disk rdisk mapper/ md dm- loop sr nbd mem kmem port root vg mtd rbd zd zvol/ \

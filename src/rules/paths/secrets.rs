@@ -10,7 +10,7 @@ use crate::rules::reader::{ProgramCall, Reader};
 use crate::rules::text::{Text, bytes_of, is_within, listed};
 
 /// Files and folders below the home folder that hold keys or tokens.
-const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credentials .pgpass .pypirc .vault-token \
+pub const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credentials .pgpass .pypirc .vault-token \
     .password-store .gnupg/private-keys-v1.d .gnupg/secring.gpg .config/gh/hosts.yml .config/git/credentials \
     .config/gcloud/credentials.db .config/gcloud/access_tokens.db .config/gcloud/application_default_credentials.json \
     .azure/msal_token_cache.json .azure/accessTokens.json .cargo/credentials .cargo/credentials.toml .gem/credentials \
@@ -27,13 +27,13 @@ const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-credenti
     .local/share/gem/credentials .cache/huggingface/token .huggingface/token .kaggle/kaggle.json .my.cnf .mylogin.cnf \
     .authinfo .msmtprc .config/age .config/op .local/share/keyrings .local/share/kwalletd .electrum/wallets \
     .ethereum/keystore .config/solana/id.json .bitcoin/wallets";
-const HOME_SECRET_FOLDERS: &str = ".ssh .aws .azure .gnupg .kube .config/gcloud .config/gh";
+pub const HOME_SECRET_FOLDERS: &str = ".ssh .aws .azure .gnupg .kube .config/gcloud .config/gh";
 
 /// A search that picks out one of these is a search for keys.
 const USUAL_KEYS: [&str; 3] = [".ssh/id_rsa", ".ssh/id_ed25519", ".aws/credentials"];
 
 /// The machine's own.
-const SYSTEM_SECRETS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/master.passwd /etc/krb5.keytab \
+pub const SYSTEM_SECRETS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/master.passwd /etc/krb5.keytab \
     /etc/security/opasswd /etc/kubernetes/admin.conf /etc/kubernetes/super-admin.conf /etc/kubernetes/kubelet.conf \
     /etc/kubernetes/controller-manager.conf /etc/kubernetes/scheduler.conf /etc/rancher/k3s/k3s.yaml \
     /etc/rancher/rke2/rke2.yaml /etc/ssl/private /etc/pki/tls/private /etc/wireguard /etc/mysql/debian.cnf \
@@ -44,7 +44,8 @@ const SYSTEM_SECRETS: &str = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow
 const SECRET_NAMES: [&str; 5] = ["Login Data", "logins.json", "key4.db", "cookies.sqlite", "wallet.dat"];
 
 /// Below the home folder: settings that may or may not have a token or password among them.
-const HOME_SETTINGS: &str = ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .bundle/config .terraformrc";
+pub const HOME_SETTINGS: &str =
+    ".npmrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties .bundle/config .terraformrc";
 
 /// Wherever they are.
 const SETTINGS_NAMES: &str = ".envrc .npmrc .netrc .pypirc .pgpass .htpasswd .dev.vars wp-config.php credentials \

@@ -12,13 +12,13 @@ use super::install::{self, Installed, Scope, files_of};
 use super::receipt::{self, Receipts};
 use super::settings::{self, Worktrees};
 use super::{Error, Result};
-use crate::clients::{Attach, Client};
+use crate::clients::{Attach, Client, OwnSandbox};
 use crate::repo::Repo;
 use crate::store::{self, Store};
-use crate::sys::{Environment, Process};
+use crate::sys::{self, Environment, Process};
 
-/// How Codex names the first hook that its `-c` flags define.
-const CODEX_HOOK_KEY: &str = "/<session-flags>/config.toml:pre_tool_use:0:0";
+/// Where Codex says that a hook is from, if its `-c` flags define it.
+const CODEX_FLAGS_FILE: &str = "/<session-flags>/config.toml";
 
 /// What a run must give back when its client has ended.
 #[derive(Default)]
@@ -38,12 +38,13 @@ pub fn attach(
         return Err(Error::Unattached(format!("{switch} switches its hooks off")));
     }
     let binary = install::own_binary(env)?;
-    let call = HookCall { client, binary: &binary, label: Some("run") };
+    let call = HookCall { client, binary: &binary, label: Some("run"), hears_results: env.cell().is_some() };
     let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
     let has_hook = files_of(client, env)
         .iter()
         .filter_map(|file| Installed::find(client, file))
         .any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok());
+    name_real_shell(client, env);
     match client.attach {
         Attach::SettingsFlag(flag) => merge_settings(store, call, flag, arguments, env)?,
         Attach::TrustedConfig => vouch_for_hook(call, arguments),
@@ -71,6 +72,18 @@ impl Attachment {
         let Some(borrowers) = &mut receipt.borrowers else { return Ok(()) };
         borrowers.retain(|process| *process != Process::current() && process.is_alive());
         if borrowers.is_empty() { receipts.reverse(&receipt).map(drop) } else { receipts.keep(&receipt) }
+    }
+}
+
+/// The hook sees each line as the agent wrote it. A shell's shim would judge it again, with the client's own code
+/// around it.
+fn name_real_shell(client: Client, env: &mut Environment) {
+    const SUITABLE: [&str; 2] = ["zsh", "bash"];
+    let Some(variable) = client.shell_variable.filter(|name| env.get(name).is_none()) else { return };
+    if !env.path("SHELL").is_some_and(|shell| SUITABLE.iter().any(|name| shell.ends_with(name)))
+        && let Some(shell) = SUITABLE.iter().find_map(|name| sys::real_program(name.as_ref(), env))
+    {
+        env.set(variable, shell);
     }
 }
 
@@ -126,7 +139,8 @@ fn merge_settings(
     if let Some(switch) = settings::off_switch(&text, call.client) {
         return Err(Error::Unattached(format!("`{switch}` in {flag} switches its hooks off")));
     }
-    let worktrees = if settings::has_other_worktree_hook(&text, call.client) {
+    // A sandbox could not write in a new lane.
+    let worktrees = if settings::has_other_worktree_hook(&text, call.client) || env.cell().is_some() {
         Worktrees::LeftAlone
     } else {
         install::worktrees(call.client, env)
@@ -142,11 +156,14 @@ fn vouch_for_hook(call: HookCall<'_>, arguments: &mut Vec<OsString>) {
     let command = Value::from(call.command());
     // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
     let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
-    let hash = hex::encode(Sha256::digest(json!({"event_name": "pre_tool_use", "hooks": [handler]}).to_string()));
-    let settings = [
-        format!(r#"hooks.PreToolUse=[{{hooks=[{{type="command",command={command},timeout=600}}]}}]"#),
-        format!(r#"hooks.state={{"{CODEX_HOOK_KEY}"={{trusted_hash="sha256:{hash}"}}}}"#),
-    ];
+    let (mut settings, mut trusted) = (Vec::new(), Vec::new());
+    for event in ["PreToolUse"].into_iter().chain(call.hears_results.then_some("PostToolUse")) {
+        let name = heck::AsSnakeCase(event).to_string();
+        let hash = hex::encode(Sha256::digest(json!({"event_name": name, "hooks": [handler]}).to_string()));
+        settings.push(format!(r#"hooks.{event}=[{{hooks=[{{type="command",command={command},timeout=600}}]}}]"#));
+        trusted.push(format!(r#""{CODEX_FLAGS_FILE}:{name}:0:0"={{trusted_hash="sha256:{hash}"}}"#));
+    }
+    settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
     // A `-c` after a subcommand can displace those before it, so ours go beside the caller's last.
     let at = last_option(arguments, &["-c", "--config"]).map_or(0, |(words, _)| words.start);
     arguments.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
@@ -192,4 +209,23 @@ fn stage(store: &Store, files: &[(&str, &str)]) -> Result<PathBuf> {
         }
     }
     Ok(folder)
+}
+
+/// Says whether the client has a sandbox of its own, which is now off.
+pub fn switch_off_sandbox(client: Client, arguments: &mut Vec<OsString>, env: &mut Environment) -> bool {
+    match client.own_sandbox {
+        Some(OwnSandbox::Variable(name, value)) => env.set(name, value),
+        Some(OwnSandbox::Arguments { first, flags, value }) => {
+            if let Some((words, _)) = last_option(arguments, flags) {
+                arguments.splice(words, [flags[0].into(), value.into()]);
+            }
+            // The client takes its settings flag once, and the caller's own settings stand.
+            if matches!(client.attach, Attach::SettingsFlag(flag) if last_option(arguments, &[flag]).is_some()) {
+                return false;
+            }
+            arguments.splice(..0, first.iter().map(OsString::from));
+        }
+        None => return false,
+    }
+    true
 }

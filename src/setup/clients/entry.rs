@@ -18,6 +18,8 @@ pub struct HookCall<'a> {
     pub binary: &'a str,
     /// Says which file this is, for the clients that give their calls no id.
     pub label: Option<&'static str>,
+    /// Whether it also hears each tool's result, to explain what a sandbox has refused.
+    pub hears_results: bool,
 }
 
 impl HookCall<'_> {

@@ -53,7 +53,7 @@ pub(super) fn prepare(
     let file = scope.file(client, env)?;
     let mut receipt = receipts.find(&file)?.unwrap_or_else(|| Receipt::new(client, &file));
     let own = own_binary(env)?;
-    let mut call = HookCall { client, binary: &own, label: Some("user") };
+    let mut call = HookCall { client, binary: &own, label: Some("user"), hears_results: env.cell().is_some() };
     if let Scope::Project(repo) = scope {
         let relative = client.project_file;
         receipt.repository = Some((&repo.location().common_dir).into());

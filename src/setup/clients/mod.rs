@@ -8,7 +8,7 @@ mod install;
 mod receipt;
 mod settings;
 
-pub use attach::{Attachment, attach};
+pub use attach::{Attachment, attach, switch_off_sandbox};
 pub use error::{Error, Result};
 pub use exports::{export_session, with_shims};
 pub use install::{Installed, Scope, install, installed, uninstall};

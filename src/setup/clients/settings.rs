@@ -55,7 +55,9 @@ pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Resul
         top.insert(0, "version", version.into());
     }
     let hooks = top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?;
-    let wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
+    let mut wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
+    let results = call.client.other_events.iter().filter(|(_, moment)| matches!(moment, Moment::AfterTool));
+    wanted.extend(results.map(|(event, _)| *event).filter(|_| call.hears_results));
     let present = hooks.to_serde_value().unwrap_or_default();
     let has = |event: &&str| present[event].as_array().is_some_and(|entries| entries.contains(&entry));
     if wanted.iter().all(has) && handlers(&present).filter_map(handler_binary).count() == wanted.len() {

@@ -52,12 +52,12 @@ pub struct Check {
 }
 
 impl Check {
-    pub(super) fn ok(name: &str, detail: impl Display) -> Self {
+    pub fn ok(name: &str, detail: impl Display) -> Self {
         let (name, detail) = (name.to_owned(), detail.to_string());
         Self { name, status: Status::Ok, detail, fix: None, door: None, last_used: None }
     }
 
-    pub(super) fn warning(name: &str, detail: impl Display, fix: impl Display) -> Self {
+    pub fn warning(name: &str, detail: impl Display, fix: impl Display) -> Self {
         Self { status: Status::Warning, fix: Some(fix.to_string()), ..Self::ok(name, detail) }
     }
 

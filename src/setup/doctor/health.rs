@@ -47,7 +47,7 @@ pub fn config(store: &Store, env: &Environment, location: Option<&Location>) -> 
 /// One finding for each fault, or else one for the whole.
 pub fn store(store: &Store) -> Vec<Check> {
     let fault = |error: &dyn Diagnostic| Check::failed("store", error, "move the file aside");
-    let scratch = store.path("doctor");
+    let scratch = store.path("used/doctor");
     if let Err(error) = store::write_atomically(&scratch, b"probe\n") {
         return vec![fault(&error)];
     }

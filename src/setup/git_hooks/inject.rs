@@ -61,7 +61,8 @@ pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut 
                 rules::ownership(found.top(), &Disk::new(env, &Bounds::of(session, store, env)))
                     == Ownership::Repository
             };
-            let is_real = |found: &Location| session.repository.as_deref() == Some(&found.common_dir) || !is_own(found);
+            let is_real =
+                |found: &Location| session.repository.as_deref() == Some(found.repository()) || !is_own(found);
             let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());
             if let Some(location) = Location::as_git_finds(&git.place.dir, git_dir).filter(is_real) {
                 add(store, &location, env)?;

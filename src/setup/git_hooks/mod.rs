@@ -4,8 +4,8 @@
 //! `init` installs [`scripts`] for all other callers. Either way, [`chain`] finds the hook to run next.
 
 pub mod chain;
-mod config_file;
-mod config_variables;
+pub mod config_file;
+pub mod config_variables;
 mod hook;
 pub mod inject;
 pub mod scripts;
@@ -13,3 +13,4 @@ mod slots;
 mod theirs;
 
 pub use hook::Hook;
+pub use theirs::KEPT_FOLDER;

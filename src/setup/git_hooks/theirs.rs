@@ -14,7 +14,7 @@ use crate::sys::Environment;
 /// Tells lanekeeper's hook scripts from everyone else's.
 pub(super) const SCRIPT_MARK: &str = "# lanekeeper git hook";
 /// Beside `hooks`, so that a hook which is moved here keeps its name, and its relative paths their meaning.
-pub(super) const KEPT_FOLDER: &str = "hooks.before-lanekeeper";
+pub const KEPT_FOLDER: &str = "hooks.before-lanekeeper";
 /// In the git folder: where our scripts go when `core.hooksPath` names a folder that is not ours to write in.
 pub(super) const OWN_FOLDER: &str = "lanekeeper/hooks";
 /// The folder of a repository's own hooks.

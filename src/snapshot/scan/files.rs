@@ -214,8 +214,12 @@ impl LossScanner<'_> {
 
     fn copy_in_git(&self, checkout: &ScannedCheckout, found: &Metadata, standing: FileStanding) -> Option<PathState> {
         let FileStanding::Committed(version) = standing else { return None };
-        let repository = &checkout.repo().location().common_dir;
-        let survives = !repository.ancestors().any(|folder| self.doomed.contains(folder));
+        let location = checkout.repo().location();
+        let outlasts = |repository: &Path| !repository.ancestors().any(|folder| self.doomed.contains(folder));
+        // A lane's clone is removed only once its lender has its commits.
+        let is_emptied = self.doomed.contains(location.record_dir());
+        let repository = if is_emptied { location.repository() } else { &location.common_dir };
+        let survives = outlasts(repository);
         // A filter, such as one for line ends, may not give the same bytes back. It is relied on only past the cap.
         let is_faithful = checkout.repo().object_size(version.id)? == found.len();
         let can_filter = || found.len() > self.settings.max_file.0 && !checkout.repo().location().is_detached();

@@ -7,12 +7,17 @@ use bstr::ByteSlice;
 
 use super::draft::head_of;
 use super::scanner::LossScanner;
-use crate::repo::{Location, Paths, Staged, TrackedChange};
+use crate::repo::{Loan, Location, Paths, Staged, TrackedChange};
 use crate::snapshot::Result;
 
 impl LossScanner<'_> {
-    /// A linked worktree goes with its own git folder, which holds its HEAD and its index.
+    /// A linked worktree goes with its own git folder, which holds its HEAD and its index. A clone goes with its record.
     pub(super) fn worktree(&mut self, path: &Path) -> Result<()> {
+        if let Some(loan) = Location::at(path).and_then(|found| found.loan) {
+            self.doomed.insert(loan.0.clone());
+            self.git_data(&loan.0)?;
+            self.git_data(&Loan::note_beside(path))?;
+        }
         let Some(location) = Location::at(path).filter(|it| it.git_dir != it.common_dir) else {
             // git also takes the end of a worktree's path for its name.
             self.losses.may_be_more = true;

@@ -96,10 +96,10 @@ impl<'a> Timeline<'a> {
         repository: &Location,
         env: &'a Environment,
     ) -> Result<(Self, Points)> {
-        let (common_dir, lane) = (&repository.common_dir, session.lane.as_ref().map(|lane| &*lane.path));
+        let (common_dir, lane) = (repository.repository(), session.lane.as_ref().map(|lane| &*lane.path));
         let has_start = |points: &Points| points.all.iter().any(|point| point.starts.contains(&session.id));
         let present = Self::at(store, &session.workspace, env)
-            .filter(|it| it.location.common_dir == *common_dir && lane.is_none_or(|lane| lane == it.top()));
+            .filter(|it| it.location.repository() == common_dir && lane.is_none_or(|lane| lane == it.top()));
         let present = present.map(|it| it.log.read().map(|points| (it, points))).transpose()?;
         if present.as_ref().is_none_or(|(_, points)| !has_start(points)) {
             let (storage, worktrees) = (SnapshotStore::of(store), common_dir.join("worktrees"));

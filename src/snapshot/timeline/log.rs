@@ -127,7 +127,12 @@ impl Points {
 impl Log {
     /// A lane does not inherit the timeline of an earlier one by its name.
     pub fn of(storage: &SnapshotStore, git_dir: &Path) -> Self {
-        let lane = LaneMarker::read(git_dir).ok().flatten().map(|marker| marker.id).unwrap_or_default();
+        let loan = git_dir.parent().and_then(Location::at).and_then(|found| found.loan);
+        let lane = LaneMarker::read(loan.as_ref().map_or(git_dir, |loan| &loan.0))
+            .ok()
+            .flatten()
+            .map(|marker| marker.id)
+            .unwrap_or_default();
         Self {
             folder: storage.timelines().join(&store::digest([git_dir.as_os_str().as_bytes(), lane.as_bytes()])[..16]),
         }

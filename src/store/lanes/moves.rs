@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::record::{Lane, LaneMarker};
 use super::registry::{FOLDER, Registry};
-use crate::repo::{Location, Worktree};
+use crate::repo::{Loan, Location, Worktree};
 use crate::store::repositories::{Move, Site};
 use crate::store::{Error, Result, Store, make_private_dir, record};
 
@@ -15,13 +15,14 @@ impl Registry {
     /// Where a repository was when its lanes were made, if that is not where it is. Their markers tell, so this finds
     /// a move that happened before the repository had an id.
     pub fn former_site(store: &Store, location: &Location) -> Option<Site> {
-        location.linked_git_dirs().iter().find_map(|git_dir| {
+        location.record_dirs().iter().find_map(|git_dir| {
             let marker = LaneMarker::read(git_dir).ok()??;
             let mut records = entries(&store.path(FOLDER)).map(|folder| folder.join(format!("{}.json", marker.name)));
             let lane =
                 records.find_map(|path| record::read::<Lane>(&path).ok()?.filter(|lane| lane.id == marker.id))?;
             // If a repository is still there, this is the same one, or may be a copy of it.
-            let former = lane.git_dir.as_ref()?.parent()?.parent()?;
+            let (record, loan) = (lane.git_dir.as_ref()?, Loan::in_folder(lane.git_dir.as_ref()?));
+            let former = loan.as_ref().map(Loan::lender).or_else(|| record.parent()?.parent())?;
             (!former.canonicalize().is_ok_and(|real| real == former)).then(|| Site::around(former))
         })
     }
@@ -32,7 +33,8 @@ impl Registry {
             let git_dir = moved.new_path(lane.git_dir.as_ref()?)?;
             let known_to_git = Worktree::linked(git_dir).map(|worktree| worktree.path);
             let places = known_to_git.into_iter().chain(moved.new_path(&lane.path)).chain(beside(moved, &lane.path));
-            places.into_iter().find(|place| place.join(".git").is_file()).filter(|place| *place != *lane.path)
+            let is_there = |place: &PathBuf| place.join(".git").is_file() || Loan::note_beside(place).is_file();
+            places.into_iter().find(is_there).filter(|place| *place != *lane.path)
         };
         let lanes = Self::filed_under(store, &moved.from.git_dir).stored(moved)?;
         Ok(lanes.iter().filter_map(|lane| Some((lane.path.0.clone(), new_place(lane)?))).collect())

@@ -28,6 +28,9 @@ pub struct Lane {
     pub branch: BranchName,
     pub target: Option<BranchName>,
     pub provider: Provider,
+    /// A sandboxed session has worked in it, so its set-up and checks run sandboxed too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sandboxed: bool,
     pub lfs: Lfs,
     pub reason: Reason,
     pub retention: Retention,
@@ -147,7 +150,7 @@ pub struct Closure {
     pub time: Timestamp,
 }
 
-/// In a lane's own git folder, so that the lane is known by neither its path nor its branch.
+/// In the repository's record of a lane's checkout, so that the lane is known by neither its path nor its branch.
 #[derive(Serialize, Deserialize)]
 pub struct LaneMarker {
     pub name: LaneName,
@@ -161,7 +164,7 @@ impl Record for LaneMarker {
 impl LaneMarker {
     const FILE: &str = "lanekeeper/lane.json";
 
-    /// The marker of the lane that a checkout is, if it is one.
+    /// The marker of the lane that a linked worktree is, if it is one. Such a lane shares the repository's refs.
     pub fn at(location: &Location) -> store::Result<Option<Self>> {
         if location.git_dir == location.common_dir { Ok(None) } else { Self::read(&location.git_dir) }
     }

@@ -19,7 +19,7 @@ pub struct Registry {
 
 impl Registry {
     pub fn of(store: &Store, location: &Location) -> Self {
-        Self::filed_under(store, &location.common_dir)
+        Self::filed_under(store, location.repository())
     }
 
     pub(super) fn filed_under(store: &Store, common_dir: &Path) -> Self {
@@ -38,7 +38,8 @@ impl Registry {
 
     /// The lane that a checkout is, if it is one.
     pub fn at(&self, location: &Location) -> Result<Option<Lane>> {
-        let Some(marker) = LaneMarker::at(location)? else { return Ok(None) };
+        let marker = location.is_further_checkout().then(|| LaneMarker::read(location.record_dir())).transpose()?;
+        let Some(marker) = marker.flatten() else { return Ok(None) };
         Ok(self.find(&marker.name)?.filter(|lane| lane.id == marker.id && lane.phase == Phase::Ready))
     }
 

@@ -1,8 +1,9 @@
-//! The real Codex and Gemini command-line clients, each in an empty home, against a scripted model on loopback.
+//! The real Claude Code, Codex and Gemini, each in an empty home, against a scripted model on loopback.
 
 use serde_json::{Value, json};
 
 use super::replay::summary;
+use crate::confinement::confinable;
 use crate::outside::{Reply, Request, Server, provide, provide_node};
 use crate::sandbox::{Output, Sandbox, skip};
 
@@ -21,11 +22,14 @@ enum Step {
 }
 
 /// A model that follows the script. `reply` puts a step, or the end, in the client's protocol.
-fn model(sandbox: &Sandbox, reply: fn(usize, Option<Step>) -> Reply) -> Server {
+fn model(sandbox: &Sandbox, reply: impl Fn(usize, Option<Step>) -> Reply + Send + 'static) -> Server {
     let (sandbox, mut turn) = (sandbox.clone(), 0);
     Server::start(move |request: &Request, _| {
-        if !request.target.ends_with("/responses") && !request.target.contains(":streamGenerateContent") {
+        if !["/responses", ":streamGenerateContent", "/messages?"].iter().any(|it| request.target.contains(it)) {
             return Reply::json(404, json!({}));
+        } else if request.body["tools"].as_array().is_none_or(Vec::is_empty) {
+            // A side call, such as for a title.
+            return reply(0, None);
         }
         // Reading the request's id from what the model was sent proves that the model gets to see it.
         if let (1, Some((_, id))) = (turn, request.body.to_string().split_once("lanekeeper approve ")) {
@@ -59,6 +63,41 @@ fn assert_replays(sandbox: &Sandbox) {
     let report = sandbox.lk(&["replay", "--json"]).ok().json();
     assert_eq!(summary(&report), "3 of 5: file.remove-tree=2 lanekeeper.guard-file=1", "{report}");
     assert_eq!(report["skipped"], json!({"unreadable": 0, "oversized": 0, "unknown": 0}));
+}
+
+fn claude() -> Option<Sandbox> {
+    let sandbox = Sandbox::new();
+    provide(&sandbox, "claude").then_some(())?;
+    let workspace = sandbox.cwd.clone();
+    let server = model(&sandbox, move |turn, step| {
+        let call = |name, input: Value| {
+            let block = json!({"type": "tool_use", "id": format!("toolu_{turn}"), "name": name, "input": {}});
+            (block, json!({"type": "input_json_delta", "partial_json": input.to_string()}), "tool_use")
+        };
+        let (block, delta, end) = match step {
+            Some(Step::Shell(line)) => call("Bash", json!({"command": line})),
+            Some(Step::Write(path)) => {
+                call("Write", json!({"file_path": workspace.join(path), "content": "# written\n"}))
+            }
+            None => (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": "Done."}), "end_turn"),
+        };
+        let usage = json!({"input_tokens": 1, "output_tokens": 1});
+        let message = json!({
+            "id": format!("msg_{turn}"), "type": "message", "role": "assistant", "model": "claude-sonnet-4-5",
+            "content": [], "usage": usage,
+        });
+        Reply::events(&[
+            json!({"type": "message_start", "message": message}),
+            json!({"type": "content_block_start", "index": 0, "content_block": block}),
+            json!({"type": "content_block_delta", "index": 0, "delta": delta}),
+            json!({"type": "content_block_stop", "index": 0}),
+            json!({"type": "message_delta", "delta": {"stop_reason": end}, "usage": usage}),
+            json!({"type": "message_stop"}),
+        ])
+    });
+    let sandbox =
+        sandbox.with_var("ANTHROPIC_API_KEY", "none").with_var("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
+    Some(sandbox.with_var("ANTHROPIC_BASE_URL", format!("http://{}", server.address)))
 }
 
 fn codex() -> Option<Sandbox> {
@@ -125,6 +164,7 @@ fn init(sandbox: &Sandbox, flags: &str) {
     sandbox.sh(&format!("lanekeeper init {flags} && git add -A && git commit -qm Guard --allow-empty")).ok();
 }
 
+const CLAUDE: &str = "claude -p go --model sonnet --permission-mode default --allowedTools Bash,Write";
 const GEMINI: &str = "gemini -m gemini-2.5-flash -p go --yolo";
 
 #[test]
@@ -168,4 +208,32 @@ fn gemini_with_only_its_hook_installed_is_guarded_and_attributed() {
     let Some(sandbox) = gemini() else { return };
     init(&sandbox, "--agent gemini");
     assert_guarded(&sandbox, &sandbox.sh(GEMINI), "gemini");
+}
+
+#[test]
+fn claude_under_run_is_stopped_goes_on_after_approval_and_makes_a_verified_commit() {
+    let Some(sandbox) = claude() else { return };
+    assert_guarded(&sandbox, &sandbox.sh(&format!("lanekeeper run -- {CLAUDE}")), "claude");
+}
+
+/// The same story inside lanekeeper's sandbox, where the client cannot change its own settings.
+fn in_our_sandbox(sandbox: Option<Sandbox>, client: &str, line: &str) {
+    let Some(sandbox) = sandbox.and_then(confinable) else { return };
+    let run = sandbox.sh(&format!("lanekeeper run --sandbox -- {line}"));
+    assert_guarded(&sandbox, run.says(&format!("{client}'s own sandbox is off")), client);
+}
+
+#[test]
+fn claude_works_in_our_sandbox() {
+    in_our_sandbox(claude(), "claude", CLAUDE);
+}
+
+#[test]
+fn codex_works_in_our_sandbox() {
+    in_our_sandbox(codex(), "codex", "codex exec -s workspace-write go");
+}
+
+#[test]
+fn gemini_works_in_our_sandbox() {
+    in_our_sandbox(gemini(), "gemini", GEMINI);
 }

@@ -104,7 +104,7 @@ fn deleting_the_state_folder_leaves_a_session_guarded() {
         session.sh("git status --short").ok().says("README.md");
         drop(session);
         assert_eq!(shop.read("README.md"), "edited");
-        assert_eq!(shop.sh("ls -A $TMPDIR").ok().stdout, "");
+        assert_eq!(shop.sh("find ../.. -name '.lanekeeper-shims-*'").ok().stdout, "");
     }
 }
 

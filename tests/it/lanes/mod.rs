@@ -1,5 +1,6 @@
 //! Lanes: their lifecycle, isolation, stash and integration.
 
+mod clones;
 mod contracts;
 mod crashes;
 mod forks;

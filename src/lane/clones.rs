@@ -1,0 +1,118 @@
+//! Keeping the main repository and a lane that has a repository of its own in step.
+//!
+//! The lane's branch is copied into the main repository, so all that follows reads only the main one.
+
+use super::{Lanes, Result};
+use crate::repo::{BranchName, Loan, ObjectId, RefName, RefUpdate, Repo};
+use crate::store::lanes::{Lane, Phase, StashRefs};
+
+impl Lanes<'_> {
+    /// Brings the lane's commits here, and shows it where its target is now.
+    pub(super) fn exchange(&self, lane: &Lane) -> Result<()> {
+        let Some((clone, loan)) = self.clone_of(lane)? else { return Ok(()) };
+        self.bring_branch(lane, &clone)?;
+        if let Err(error) = self.show_target(lane, &clone, &loan) {
+            self.context.progress.warn_of(&format!("lane {} has an old view of its target", lane.name), &error);
+        }
+        Ok(())
+    }
+
+    /// The same for each lane that works towards this branch, which has moved.
+    pub(super) fn announce(&self, target: &BranchName) {
+        for lane in self.registry.all().into_iter().flatten().filter(|lane| lane.target.as_ref() == Some(target)) {
+            self.exchange_quietly(&lane);
+        }
+    }
+
+    /// The next command about the lane tries again, and reports what fails.
+    pub(super) fn exchange_quietly(&self, lane: &Lane) {
+        if let Ok(Some((clone, loan))) = self.clone_of(lane) {
+            let _ = (self.bring_branch(lane, &clone), self.show_target(lane, &clone, &loan));
+        }
+    }
+
+    fn clone_of(&self, lane: &Lane) -> Result<Option<(Repo, Loan)>> {
+        let location = lane.checkout().filter(|_| lane.phase == Phase::Ready).and_then(|checkout| checkout.location());
+        let Some(loan) = location.and_then(|location| location.loan) else { return Ok(None) };
+        Ok(Some((self.inside(lane)?, loan)))
+    }
+
+    fn bring_branch(&self, lane: &Lane, clone: &Repo) -> Result<()> {
+        let (head, theirs) = (clone.head()?, clone.branch_tip(&lane.branch)?);
+        self.repo.take_objects(clone, head.into_iter().chain(theirs))?;
+        let (brought, ours) = (self.repo.target_of(&brought_ref(lane))?, self.repo.branch_tip(&lane.branch)?);
+        let Some(theirs) = theirs.filter(|theirs| Some(*theirs) != ours) else { return Ok(()) };
+        // What someone has committed to the copy is not the lane's to drop.
+        let is_a_copy = |ours: &ObjectId| Some(*ours) == brought || self.repo.is_ancestor(*ours, theirs);
+        if let Some(ours) = ours.filter(|ours| !is_a_copy(ours) && *ours != lane.source.commit) {
+            self.keep(&self.repo, lane, "kept", ours)?;
+        }
+        for checkout in self.repo.checkouts_of(&lane.branch)? {
+            let checkout = self.repo.at(&checkout)?;
+            if let Some(head) = checkout.head()? {
+                checkout.detach_head(head, "lanekeeper: the lane has moved on")?;
+            }
+        }
+        let updates = [(lane.branch.full(), ours), (brought_ref(lane), brought)];
+        let moved = self.repo.update_refs(updates.map(|(name, old)| RefUpdate::swap(name, old, Some(theirs))), WHY);
+        // Another lanekeeper may have brought it meanwhile.
+        if self.repo.branch_tip(&lane.branch)? == Some(theirs) { Ok(()) } else { Ok(moved?) }
+    }
+
+    fn show_target(&self, lane: &Lane, clone: &Repo, loan: &Loan) -> Result<()> {
+        let (Some(target), Some(tip)) = (&lane.target, self.target_tip(lane)?) else { return Ok(()) };
+        let seen = clone.branch_tip(target)?;
+        let is_current = seen == Some(tip);
+        if !is_current || !loan.has_pool() {
+            self.repo.lend(loan)?;
+        }
+        // Commits that the lane has made on its own copy of the target stay.
+        let is_ours = |seen: ObjectId| self.repo.object_size(seen).is_some();
+        if !is_current && seen.is_none_or(is_ours) && clone.checkouts_of(target)?.is_empty() {
+            clone.swap_branch(target, seen, Some(tip), WHY)?;
+        }
+        Ok(())
+    }
+
+    /// Before a clone is deleted: gives a name here to every commit that only it has.
+    pub(super) fn empty_clone(&self, home: &Repo, lane: &Lane) -> Result<()> {
+        let Some((clone, loan)) = self.clone_of(lane)? else { return Ok(()) };
+        let refs = home.refs_changed_in(&clone, &loan)?;
+        let stash = clone.stash_entries()?;
+        home.take_objects(&clone, refs.values().copied().chain(stash.iter().map(|entry| entry.commit)))?;
+        for (name, id) in refs {
+            let Some(commit) = home.objects().reader().peel(id)? else { continue };
+            if !home.is_on_a_branch(commit)? {
+                let label = name.branch().map_or("tagged".to_owned(), |branch| branch.to_string().replace('/', "-"));
+                self.keep(home, lane, &label, commit)?;
+            }
+        }
+        let (kept, numbers) = (StashRefs::of(&lane.name), 1..);
+        home.pin(numbers.zip(stash.iter().rev()).map(|(number, entry)| (kept.name(number), Some(entry.commit))))?;
+        home.pin(home.target_of(&brought_ref(lane))?.map(|_| (brought_ref(lane), None)))?;
+        Ok(home.drop_pool(&loan)?)
+    }
+
+    /// Gives a clone that is checked out again the stash that `empty_clone` kept.
+    pub(super) fn return_stash(&self, lane: &Lane, clone: &Repo) -> Result<()> {
+        let kept = StashRefs::of(&lane.name).list(&self.repo)?;
+        let entries: Vec<_> = kept.iter().map(|it| self.repo.stash_commit(it.commit)).collect::<Result<_, _>>()?;
+        clone.set_stash_entries(&entries)?;
+        Ok(self.repo.pin(kept.into_iter().map(|entry| (entry.name, None)))?)
+    }
+
+    /// Puts commits that would be on no branch on one that is named after the lane's.
+    pub(super) fn keep(&self, home: &Repo, lane: &Lane, label: &str, commit: ObjectId) -> Result<()> {
+        let rescue = BranchName::new(format!("{}-{label}-{}", lane.branch, commit.short()));
+        home.swap_branch(&rescue, None, Some(commit), "lanekeeper: keep a lane's commits")?;
+        self.context.progress.note(&format!("Commits that were on no branch are now on {rescue}"));
+        Ok(())
+    }
+}
+
+const WHY: &str = "lanekeeper: follow the lane";
+
+/// The tip that was last copied in.
+fn brought_ref(lane: &Lane) -> RefName {
+    RefName::new(format!("refs/lanekeeper/brought/{}", lane.id))
+}

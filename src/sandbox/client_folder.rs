@@ -1,0 +1,53 @@
+//! A folder of links that stands in for a client's own.
+//!
+//! Whoever may make a file in a folder may replace any file there. So a client that has to make files beside its settings
+//! makes them in this folder, where the settings are links to files that stay read-only.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::error::Result;
+use crate::clients::Client;
+use crate::store;
+use crate::sys::Environment;
+use crate::sys::fs::{entries, failed, folder_of};
+
+pub struct ClientFolder {
+    client: Client,
+    real: PathBuf,
+    pub stand_in: PathBuf,
+}
+
+impl ClientFolder {
+    /// Makes it in `within`, and points the client at it. `None` if the client needs none.
+    pub fn make(client: Client, within: &Path, env: &mut Environment) -> Result<Option<Self>> {
+        let wanted = client.moved_by.filter(|_| client.crowds_settings).zip(client.user_path(env));
+        let Some(((variable, start), settings)) = wanted else { return Ok(None) };
+        let (real, stand_in) = (folder_of(&settings).to_owned(), within.join(client.folder));
+        store::make_private_dir(&stand_in)?;
+        for entry in entries(&real).filter(|it| !is_database(it)) {
+            store::point_link(&stand_in.join(entry.file_name().unwrap_or_default()), &entry)?;
+        }
+        env.set(variable, within.join(start).components().as_path());
+        Ok(Some(Self { client, real, stand_in }))
+    }
+
+    /// Keeps a login that the client has saved as a new file. All else that it made here is dropped.
+    pub fn keep_login(&self) -> Result<()> {
+        for name in self.client.credentials.iter().filter_map(|it| Path::new(it).file_name()) {
+            // The move comes first, so that the file cannot become a link after it is looked at.
+            let taken = folder_of(&self.stand_in).join(name);
+            let is_moved = fs::rename(self.stand_in.join(name), &taken).is_ok();
+            if is_moved && taken.symlink_metadata().is_ok_and(|found| found.is_file()) {
+                let login = fs::read(&taken).map_err(failed("read", &taken))?;
+                store::write_atomically(&self.real.join(name), &login)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// SQLite follows a link, and then makes its journal beside the real file.
+fn is_database(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"sqlite"))
+}
