@@ -90,7 +90,9 @@ pub fn configure(world: &World) {
         runner("plain", |_| world.plain("./configure", &[])),
         runner("lanekeeper run", |_| world.lanekeeper(&["run", "--", "./configure"])),
     ];
-    race("autoconf ./configure", 15, sides);
+    let confined = runner("lanekeeper run --sandbox", |_| world.lanekeeper(&["run", "--sandbox", "--", "./configure"]));
+    let can_confine = world.lanekeeper(&["run", "--sandbox", "--", "true"]).output().unwrap().status.success();
+    race("autoconf ./configure", 15, sides.into_iter().chain(can_confine.then_some(confined)));
 }
 
 /// Set `LANEKEEPER_BENCH_LINES` to a file of real command lines.

@@ -7,6 +7,7 @@ mod everyday;
 mod generator;
 mod race;
 mod replay;
+mod sandbox;
 mod scale;
 mod timeline;
 mod world;
@@ -16,18 +17,19 @@ use world::World;
 struct Row {
     name: &'static str,
     run: fn(&World),
-    in_session: bool,
+    /// The flags of the session that it needs.
+    session: Option<&'static [&'static str]>,
 }
 
 const fn outside(name: &'static str, run: fn(&World)) -> Row {
-    Row { name, run, in_session: false }
+    Row { name, run, session: None }
 }
 
 const fn inside(name: &'static str, run: fn(&World)) -> Row {
-    Row { name, run, in_session: true }
+    Row { name, run, session: Some(&[]) }
 }
 
-const ROWS: [Row; 22] = [
+const ROWS: [Row; 25] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -37,6 +39,9 @@ const ROWS: [Row; 22] = [
     outside("lane-new", everyday::lane_new),
     outside("snapshot", everyday::snapshot),
     outside("verify", everyday::verify),
+    outside("sandbox-start", sandbox::start),
+    Row { name: "sandbox-shim", run: everyday::shim, session: Some(&["--sandbox"]) },
+    outside("sandbox-clone", sandbox::clone),
     outside("scale-journal", scale::journal),
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),
@@ -62,8 +67,9 @@ fn main() {
     }
     for row in ROWS.iter().filter(|row| words.is_empty() || words.iter().any(|word| row.name.contains(word))) {
         let world = World::new();
-        if row.in_session {
-            let mut session = world.lanekeeper(&["run", "--mode", "local-auto", "--"]);
+        println!("[{}]", row.name);
+        if let Some(flags) = row.session {
+            let mut session = world.lanekeeper(&[&["run", "--mode", "local-auto"], flags, &["--"]].concat());
             let status = session.arg(std::env::current_exe().unwrap()).args(["--inside", row.name]).status().unwrap();
             assert!(status.success(), "{} failed", row.name);
         } else {
