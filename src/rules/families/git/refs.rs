@@ -229,7 +229,12 @@ impl Git<'_, '_, '_> {
         if options.has("--dry-run") {
             return self.call.hit(&QUERY);
         }
-        self.hit(&GIT_FETCH);
+        // Bringing a repository's view of its remotes up to date changes nobody's work, wherever it is.
+        let names_no_ref = options.operands_from(1).iter().all(|word| word.is_known() && !word.contains(&b':'));
+        match names_no_ref && !options.has("-f --force -P --prune-tags --refmap --stdin") {
+            true => self.call.hit(&GIT_FETCH),
+            false => _ = self.hit(&GIT_FETCH),
+        }
         self.replace_refs(&options, options.operands.as_slice());
         self.call.shell_all(&options.values("--upload-pack"));
         for refspec in options.operands_from(1) {
