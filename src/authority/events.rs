@@ -33,6 +33,7 @@ named_enum! {
         LaneCreated = "lane-created",
         LaneResumed = "lane-resumed",
         LaneAssigned = "lane-assigned",
+        LaneSynced = "lane-synced",
         LaneChecked = "lane-checked",
         LaneIntegration = "lane-integration",
         LaneClosed = "lane-closed",

@@ -26,6 +26,8 @@ named_enum! {
         Denied = "denied",
         Revoked = "revoked",
         Expired = "expired",
+        /// It needs no answer any more: its session has ended, or another approval covers it.
+        Lapsed = "lapsed",
     }
 }
 
@@ -87,7 +89,7 @@ impl Request {
             let Some(earlier) = record::read_each::<Self>([path]).records.pop() else { continue };
             let same =
                 earlier.subject == *subject && earlier.needs.iter().map(StoppedEffect::identity).eq(identities());
-            if same && matches!(earlier.state(store)?, State::Pending | State::Denied) {
+            if same && matches!(earlier.state(store)?, State::Pending | State::Denied | State::Lapsed) {
                 return Ok((earlier, Filed::Again));
             }
         }
@@ -125,8 +127,12 @@ impl Request {
             return Ok(State::Approved);
         }
         if !grants.file(&self.id).exists() {
-            let open = if self.denial.is_some() { State::Denied } else { State::Pending };
-            return Ok(if self.created.age() > LIFETIME { State::Expired } else { open });
+            return Ok(match self.denial {
+                _ if self.created.age() > LIFETIME => State::Expired,
+                Some(_) => State::Denied,
+                None if self.has_lapsed(store)? => State::Lapsed,
+                None => State::Pending,
+            });
         }
         let keyring = Keyring::read(store, Purpose::Grant)?;
         Ok(match keyring.map(|keyring| grants.read(&self.id, &keyring.current)).transpose()?.flatten() {
@@ -135,6 +141,33 @@ impl Request {
             Some(grant) if !grant.is_live() => State::Expired,
             Some(_) => State::Approved,
         })
+    }
+
+    fn has_lapsed(&self, store: &Store) -> Result<bool> {
+        let session = self.subject.session.as_ref().and_then(|id| Session::find(store, id).ok()?);
+        Ok(session.as_ref().is_some_and(Session::is_over) || self.is_covered(store)?)
+    }
+
+    /// Whether approvals of other requests would let it run now.
+    pub fn is_covered(&self, store: &Store) -> Result<bool> {
+        let session = self.subject.session.as_ref().and_then(|id| Session::find(store, id).ok()?);
+        let mut standing = StandingGrant::all(store)?;
+        standing.retain(|grant| session.as_ref().is_some_and(|it| it.repository.as_ref() == Some(&grant.repository)));
+        let mut grants = self.grants(store).live(store)?.map(|(grants, _)| grants).unwrap_or_default();
+        grants.retain(|grant| grant.subject == self.subject);
+        let is_covered =
+            |need| standing.iter().any(|it| it.covers(need)) || grants.iter().any(|it| it.extends_to(need));
+        Ok(self.needs.iter().all(is_covered))
+    }
+
+    /// An unused approval of the very same words, which were then about other commits.
+    pub fn outdated_approval(&self, store: &Store) -> Result<Option<RequestId>> {
+        let grants = self.grants(store).live(store)?.into_iter().flat_map(|(grants, _)| grants);
+        let has_moved = |then: &StoppedEffect| {
+            self.needs.iter().any(|now| now.operation == then.operation && now.resources != then.resources)
+        };
+        let mut unused = grants.filter(|grant| grant.extent == Extent::Once && grant.claims.is_empty());
+        Ok(unused.find(|grant| grant.needs.iter().any(has_moved)).map(|grant| grant.id))
     }
 
     pub fn approve(&self, store: &Store, supervisor: &Supervisor, extent: Extent, lifetime: Duration) -> Result<Grant> {
@@ -191,10 +224,10 @@ impl Request {
         Ok(record::write(&Self::path(store, &self.id), self)?)
     }
 
-    /// A denied request is still open: the supervisor may think again.
+    /// A denied request is still open: the supervisor may think again. A lapsed one can still get a standing grant.
     pub fn expect_open(&self, store: &Store) -> Result<()> {
         match self.state(store)? {
-            State::Pending | State::Denied => Ok(()),
+            State::Pending | State::Denied | State::Lapsed => Ok(()),
             state => Err(Error::Settled { id: self.id.clone(), state: state.into() }),
         }
     }

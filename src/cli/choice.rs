@@ -109,7 +109,9 @@ fn latest(context: &Context) -> Result<Chosen> {
     if passed > 0 {
         ui::note(format_args!("Passing over {passed} later snapshots of files that had only just been made."));
     }
+    // A landing is made of commits, which account for the files.
     if changed
+        .filter(|period| period.head_moved_to.is_none() || !snapshot.files.is_empty())
         .is_some_and(|period| period.changes.iter().any(|it| !snapshot.has_below(&snapshot.checkout.join(&*it.path))))
     {
         ui::note(format_args!("Other files have changed too. For those, {SEE_TIMELINE}."));

@@ -10,8 +10,8 @@ use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
     approve, attribution, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log, outside, pr,
-    replay, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust, ui,
-    undo, uninstall, verify,
+    replay, report, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust,
+    ui, undo, uninstall, verify, watch,
 };
 use crate::gate::OwnCommand;
 use crate::sandbox::client;
@@ -56,6 +56,10 @@ enum Command {
     /// Answer a git hook or an agent client's hook
     Hook(hook::Args),
 
+    /// Follow every lane and agent on one screen, and answer their requests
+    Watch(watch::Args),
+    /// Tell what each agent has done, and what needs you
+    Report(report::Args),
     /// List the stopped commands that wait for an answer
     Requests(requests::Args),
     /// Let a stopped command run
@@ -101,14 +105,14 @@ enum Command {
 const GROUPS: [(&str, &str); 6] = [
     ("init", "Set up"),
     ("run", "Guard"),
-    ("requests", "Supervise"),
+    ("watch", "Supervise"),
     ("snapshots", "Undo"),
     ("verify", "Provenance"),
     ("lane", "Land work"),
 ];
 
 const EXAMPLES: &str = "Examples:
-  lanekeeper init
+  lanekeeper init --detect
   lanekeeper run --lane fix-auth -- claude
   lanekeeper lane integrate fix-auth
   lanekeeper verify main~3..main
@@ -221,6 +225,8 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Contract(args) => Planned::reads(|| contract::run(args, context)),
         // A hook is a door itself.
         Command::Hook(args) => Planned::reads(|| hook::run(args, &context.peer)),
+        Command::Watch(args) => Planned::supervises(|| watch::run(args, context)),
+        Command::Report(args) => Planned::reads(|| report::run(args, context)),
         Command::Requests(args) => Planned::new(args.effects(), || requests::run(args, context)),
         Command::Approve(args) => Planned::supervises(|| approve::run(args, context)),
         Command::Deny(args) => Planned::supervises(|| approve::deny(args, context)),

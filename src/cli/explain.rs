@@ -34,7 +34,7 @@ pub fn warn_if_unsaved(saved: &Saved) {
 pub fn stop(stop: &Stop) -> String {
     let Stop { assessment, recourse } = stop;
     let way_on = match recourse {
-        Recourse::Request(request) => match &request.denial {
+        Recourse::Request(request, _) => match &request.denial {
             Some(denial) => {
                 let reason = denial.reason.as_ref().map_or(".".to_owned(), |reason| format!(": {}", ui::text(reason)));
                 format!("The supervisor denied request {}{reason}", request.id)
@@ -47,7 +47,11 @@ pub fn stop(stop: &Stop) -> String {
         Recourse::None => "It is denied, and no request was made.".to_owned(),
         Recourse::Unfiled(error) => format!("No request could be made: {}", ui::text(explained(error))),
     };
-    format!("stopped {}\nNothing was run. {way_on}", stopped(assessment))
+    let cause = match recourse {
+        Recourse::Request(_, Some(id)) => format!(" Approval {id} does not hold, because a commit has changed since."),
+        _ => String::new(),
+    };
+    format!("stopped {}\nNothing was run.{cause} {way_on}", stopped(assessment))
 }
 
 /// The command, its tier, and the findings that stop it.

@@ -21,7 +21,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         }
         let row = |grant: &StandingGrant| {
             let folder = grant.repository.parent().filter(|_| grant.repository.ends_with(".git"));
-            let until = grant.expires.map_or("revoked".to_owned(), |time| time.to_string());
+            let until = grant.expires.map_or("it is revoked".to_owned(), |time| time.to_string());
             [grant.id.to_string(), until, folder.unwrap_or(&grant.repository).display().to_string(), covered(grant)]
         };
         ui::table(["id", "until", "repository", "covers"], grants.iter().map(row));

@@ -3,7 +3,7 @@
 use miette::Result;
 use serde_json::json;
 
-use super::{Context, Exit, agent_setup, ui};
+use super::{Context, Exit, agent_setup, detect, ui};
 use crate::authority::trust;
 use crate::clients::Client;
 use crate::gate::OwnCommand;
@@ -19,7 +19,7 @@ use crate::store::Timestamp;
 #[command(after_help = "It is safe to run again: do so after installing a hook manager, or moving the repository.
 
 Examples:
-  lanekeeper init
+  lanekeeper init --detect
   lanekeeper init --agent claude --agent codex")]
 pub struct Args {
     #[arg(long, value_name = "CLIENT")]
@@ -28,6 +28,12 @@ pub struct Args {
     /// Use the client's settings in your home folder, which serve every repository
     #[arg(long, requires = "agent")]
     user: bool,
+    /// Propose set-up, checks, allowances and the sandbox from the project's files, and ask to trust them
+    #[arg(long, conflicts_with = "user")]
+    detect: bool,
+    /// Take the proposal without being asked
+    #[arg(long, short, requires = "detect")]
+    yes: bool,
     #[command(flatten)]
     format: ui::Format,
 }
@@ -51,14 +57,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let agents = agent_setup::install(context, &args.agent, scope)?;
     let (config, hooks) = location.map(|location| repository::install(store, location, env)).transpose()?.unzip();
     let config = config.flatten();
+    let detected =
+        repo.as_ref().filter(|_| args.detect).map(|repo| detect::propose(repo, args.yes, context)).transpose()?;
 
     let shims = json!({ "folder": store.shims().to_string_lossy(), "programs": shimmed });
     args.format.show(
-        &json!({ "config": config, "git_hooks": hooks, "shims": shims, "agent_hooks": agents }),
+        &json!({ "config": config, "git_hooks": hooks, "shims": shims, "agent_hooks": agents, "detected": detected }),
         || {
             let shims = format!("{} programs in {}", shimmed.len(), store.shims().display());
             ui::line(describe(config.as_ref(), hooks.as_ref(), shims));
-            ui::note("Next: start an agent with `lanekeeper run -- COMMAND`.");
+            ui::note("Next: start an agent with `lanekeeper run --lane NAME -- COMMAND`.");
         },
     )?;
     if let Some(state @ State::Bypassed(_)) = location.map(|it| Scripts::of(it, env).state()).transpose()? {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use miette::{IntoDiagnostic, Result, miette};
 use serde_json::{Value, json};
 
-use super::{Context, Exit, approve, explain, grants, ui};
-use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
+use super::answer::{Answer, READING_TIME};
+use super::{Context, Exit, explain, grants, ui};
 use crate::authority::request::{Request, State};
 use crate::gate::OwnCommand;
 use crate::policy::settings::Span;
@@ -92,7 +92,7 @@ fn watch(context: &Context) -> Result<Exit> {
     let mut seen = HashSet::new();
     ui::note("Watching for requests. Press q to stop.");
     loop {
-        let Some(mut request) =
+        let Some(request) =
             Request::pending(&context.store)?.records.into_iter().find(|request| seen.insert(request.id.clone()))
         else {
             if is_quit(keyboard.key(POLL).into_diagnostic()?) {
@@ -100,7 +100,12 @@ fn watch(context: &Context) -> Result<Exit> {
             }
             continue;
         };
-        keyboard.forget().into_diagnostic()?;
+        // Someone who is typing has not seen it.
+        while let Some(key) = keyboard.key(READING_TIME).into_diagnostic()? {
+            if matches!(key, 3 | 4) {
+                return Ok(Exit::Yes);
+            }
+        }
         let standing = request.standing_grant(&context.store).ok();
         let always = standing
             .as_ref()
@@ -111,21 +116,19 @@ fn watch(context: &Context) -> Result<Exit> {
             explain::request(&request)
         ));
         let answered = loop {
-            let grant = |extent| approve::approve(context, &request, extent, DEFAULT_LIFETIME).map(|_| "Approved.");
-            match keyboard.key(POLL).into_diagnostic()?.map(|key| key.to_ascii_lowercase()) {
-                key if is_quit(key) => return Ok(Exit::Yes),
-                Some(b'y' | b'a') => break grant(Extent::Once),
-                Some(b'r') => break grant(Extent::Rule),
-                // No letter, so that no stray word can give it.
-                Some(b'!') if standing.is_some() => {
-                    break approve::approve_always(context, &request, None).map(|_| "Approved until it is revoked.");
+            let key = keyboard.key(POLL).into_diagnostic()?;
+            match key.and_then(|key| Answer::of_key(key.into())) {
+                _ if is_quit(key) => return Ok(Exit::Yes),
+                Some(Answer::Deny(_)) => {
+                    ui::prompt("Tell the agent why, or only press Enter:");
+                    break Answer::Deny(keyboard.line().into_diagnostic()?).give(&request, context);
                 }
-                Some(b'n' | b'd') => break approve::refuse(context, &mut request, None).map(|()| "Denied."),
-                Some(b's') => break Ok("Skipped."),
-                _ if Request::get(&context.store, &request.id)?.state(&context.store)? != State::Pending => {
-                    break Ok("Answered elsewhere.");
+                Some(answer) => break answer.give(&request, context),
+                None if key == Some(b's') => break Ok("Skipped."),
+                None if Request::get(&context.store, &request.id)?.state(&context.store)? != State::Pending => {
+                    break Ok("It needs no answer any more.");
                 }
-                _ => {}
+                None => {}
             }
         };
         answered.map_or_else(|error| ui::error(&*error), ui::note);
@@ -142,13 +145,14 @@ pub fn wait(args: WaitArgs, context: &Context) -> Result<Exit> {
         }
         std::thread::sleep(POLL);
     };
+    let may_run = state == State::Approved || (state == State::Lapsed && request.is_covered(&context.store)?);
     args.format.show(&report(&request, state), || {
         let more = match (state, request.denial.as_ref().and_then(|denial| denial.reason.as_ref())) {
-            (State::Approved, _) => "; run the command again.".to_owned(),
+            _ if may_run => "; run the command again.".to_owned(),
             (State::Denied, Some(reason)) => format!(": {}", ui::text(reason)),
             _ => ".".to_owned(),
         };
         ui::line(format_args!("Request {} is {state}{more}", request.id));
     })?;
-    Ok(Exit::from(state == State::Approved))
+    Ok(Exit::from(may_run))
 }

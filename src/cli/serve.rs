@@ -18,7 +18,7 @@ use crate::session::relay::RemoteCall;
 use crate::session::shim::ShimCall;
 use crate::setup::git_hooks::Hook;
 use crate::store::SESSION_VARIABLE;
-use crate::sys::{Peer, streams};
+use crate::sys::{self, Peer, streams};
 
 pub fn answer(host: &Host, call: Call, peer: Peer) -> Reply {
     let failure = if matches!(call, Call::Shim(_)) { STOPPED } else { ERROR };
@@ -36,6 +36,8 @@ pub fn answer(host: &Host, call: Call, peer: Peer) -> Reply {
     };
     answered.unwrap_or_else(|error| {
         ui::error(&*error);
+        sandbox::denial::in_output(&host.cell().rights, &sys::causes(&*error), "/".as_ref())
+            .inspect(|it| ui::error(it));
         Reply::Exit(failure)
     })
 }

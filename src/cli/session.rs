@@ -129,7 +129,9 @@ fn fork(
         let (session, name) = (&forked.session, &forked.lane.name);
         let start = checkpoint.map(|seq| format!("checkpoint {seq}")).or(point.map(|id| format!("point {id}")));
         let (start, entries) = (start.unwrap_or_default(), forked.entries);
-        ui::line(format_args!("Session {session} begins at {start}, with {entries} entries copied."));
+        ui::line(format_args!(
+            "Session {session} begins at {start}, with its source's journal up to then (entries: {entries})."
+        ));
         ui::line(format_args!("Its lane is {name}. Start it with `lanekeeper run --lane {name} -- CMD`."));
     })
 }
@@ -153,7 +155,7 @@ fn state(session: &Session) -> &'static str {
 
 fn report(session: &Session) -> Value {
     json!({
-        "id": session.id, "state": state(session), "started": session.started, "ended": session.ended,
+        "id": session.id, "state": state(session), "started": session.started, "ended": session.ended, "exit": session.exit,
         "parent": session.parent, "forked_from": session.forked_from.as_ref().map(|fork| &fork.session),
         "agent": session.agent.name, "role": session.agent.role, "model": session.agent.model,
         "implicit": session.implicit.is_some(), "mode": session.policy.mode(), "workspace": session.workspace,
@@ -171,9 +173,10 @@ fn list(format: ui::Format, context: &Context) -> Result<()> {
         let (agent, age) = (session.agent.name.clone().unwrap_or_default(), ui::age(session.started.age()));
         [session.id.to_string(), state(session).to_owned(), age, agent, session.policy.mode().to_string(), place]
     };
-    format.show(&sessions.iter().map(report).collect::<Vec<_>>(), || match sessions.is_empty() {
+    let agents: Vec<_> = sessions.iter().filter(|session| !session.is_job()).collect();
+    format.show(&sessions.iter().map(report).collect::<Vec<_>>(), || match agents.is_empty() {
         true => ui::note("No sessions yet. `lanekeeper run -- CMD` starts one."),
-        false => ui::table(["id", "state", "age", "agent", "mode", "in"], sessions.iter().map(row)),
+        false => ui::table(["id", "state", "age", "agent", "mode", "in"], agents.into_iter().map(row)),
     })
 }
 

@@ -23,7 +23,7 @@ pub struct Args {
     lane: Option<LaneName>,
     /// Only the newest N
     #[arg(long, short = 'n', value_name = "N")]
-    limit: Option<usize>,
+    limit: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
     format: ui::Format,
 }
@@ -37,7 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             timeline.ok_or_else(|| lane::Error::NotActive(name.clone(), lane.status()))?
         }
     };
-    let periods = timeline.periods(args.limit.unwrap_or(usize::MAX), &context.snapshot_settings())?;
+    let periods = timeline.periods(args.limit.map_or(usize::MAX, Into::into), &context.snapshot_settings())?;
     args.format.show(&periods, || {
         let Some(latest) = periods.first() else { return ui::note("No points. An agent's session takes them.") };
         ui::table(["id", "age", "then ran", "which changed"], periods.iter().map(row));
@@ -56,7 +56,7 @@ pub fn here(context: &Context) -> Result<Timeline<'_>> {
         .ok_or_else(|| miette!(help = help, "{} has no timeline", ui::text(context.env().cwd().display())))
 }
 
-fn row(period: &Period) -> [String; 4] {
+pub fn row(period: &Period) -> [String; 4] {
     let name = |Change { path, change }: &Change| {
         let sign = match change {
             ChangeKind::Added => "+",

@@ -7,6 +7,7 @@ use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::trust::RepositoryConfig;
 use crate::policy::{REPOSITORY_FILE, Trust};
+use crate::repo::Repo;
 use crate::session;
 use crate::store::Timestamp;
 
@@ -25,18 +26,27 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         .ok_or_else(|| miette!(help = "`lanekeeper init` writes one", "this repository has no {REPOSITORY_FILE}"))?;
     let path = ui::text(config.path.display());
     if config.trust(Some(&context.store))? == Trust::Untrusted {
-        let lines = config.layer.text().lines().map(|line| format!("  | {}\n", ui::text(line)));
-        ui::note(format_args!("{path}:\n{}", lines.collect::<String>()));
+        ui::note(format_args!("{path}:\n{}", quoted(config.layer.text())));
         if !args.consent.given("Trust it to loosen the rules and to run its commands?")? {
             return Ok(Exit::No);
         }
-        session::start_tracking(&context.store, repo.location(), Timestamp::now());
-        config.grant_trust(&context.store, &context.supervisor()?)?;
-        context.record(Event::new(Kind::Trusted, None).saying(&path))?;
+        grant(&config, &repo, context)?;
     }
     let report = json!({ "path": config.path.to_string_lossy(), "trusted": true });
     args.format.show(&report, || {
         ui::line(format_args!("{path} is trusted as it now is, for sessions that start from now on."))
     })?;
     Ok(Exit::Yes)
+}
+
+/// A file's text, set off from ours.
+pub fn quoted(text: &str) -> String {
+    text.lines().map(|line| format!("  | {}\n", ui::text(line))).collect()
+}
+
+pub fn grant(config: &RepositoryConfig, repo: &Repo, context: &Context) -> Result<()> {
+    session::start_tracking(&context.store, repo.location(), Timestamp::now());
+    config.grant_trust(&context.store, &context.supervisor()?)?;
+    context.record(Event::new(Kind::Trusted, None).saying(ui::text(config.path.display())))?;
+    Ok(())
 }

@@ -147,9 +147,14 @@ pub fn can_ask() -> bool {
     Stream::Input.is_terminal() && Stream::Error.is_terminal()
 }
 
+/// A question, with the cursor left behind it.
+pub fn prompt(question: &str) {
+    let _ = Stream::Error.write(format!("{} ", text(question)).as_bytes());
+}
+
 /// Asks for a yes. Anything else is a no.
 pub fn ask(question: &str) -> bool {
-    let _ = Stream::Error.write(format!("{} [y/N] ", text(question)).as_bytes());
+    prompt(&format!("{question} [y/N]"));
     sys::read_line().is_ok_and(|answer| matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }
 

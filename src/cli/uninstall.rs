@@ -4,6 +4,7 @@ use miette::Result;
 use serde_json::json;
 
 use super::{Context, Exit, agent_setup, ui};
+use crate::lane::Lanes;
 use crate::setup::clients::Scope;
 use crate::setup::repository::{self, Change};
 
@@ -36,6 +37,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let repo = context.repo()?;
     let had_agents = repo.work_dir().is_ok() && agent_setup::uninstall(context, Scope::Project(&repo))?;
     context.timeline().map(|timeline| timeline.release()).transpose()?;
+    let lanes = Lanes::of(context).and_then(|lanes| lanes.list(false)).unwrap_or_default();
     let (config, had_hooks) = repository::uninstall(store, repo.location(), env)?;
 
     args.format.show(
@@ -51,6 +53,14 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                     Change::Removed => format!("Removed {path}."),
                     _ => format!("Kept {path}: it was here before, or has been edited or added to git."),
                 });
+            }
+            for lane in &lanes {
+                let work = if lane.is_dirty() == Some(true) { ", with uncommitted work" } else { "" };
+                ui::line(format_args!(
+                    "Lane {} stays at {}{work}.",
+                    lane.lane.name,
+                    ui::text(lane.lane.path.display())
+                ));
             }
         },
     )?;

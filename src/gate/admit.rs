@@ -65,7 +65,8 @@ pub struct Stop {
 
 /// The way on from a stop.
 pub enum Recourse {
-    Request(Box<Request>),
+    /// With an approval that would have served, had the commits not changed.
+    Request(Box<Request>, Option<RequestId>),
     /// No approval can help, or a person has said no in place.
     None,
     /// The request could not be stored.
@@ -170,7 +171,11 @@ impl Admission<'_> {
         };
         let notify = session.policy.config.notify.as_ref().filter(|_| filed == Filed::New);
         let failure = notify.and_then(|command| notify::start(command, &request, &peer.env).err());
-        Ok(self.stop(Recourse::Request(Box::new(request)), failure.map(|error| format!("notify failed: {error}"))))
+        let outdated = request.outdated_approval(store)?;
+        Ok(self.stop(
+            Recourse::Request(Box::new(request), outdated),
+            failure.map(|error| format!("notify failed: {error}")),
+        ))
     }
 
     /// Marks the timeline before an agent's outermost call. The call runs whether or not that works.
@@ -244,7 +249,7 @@ impl Admission<'_> {
     }
 
     fn stop(self, recourse: Recourse, message: Option<String>) -> Outcome {
-        let request = if let Recourse::Request(request) = &recourse { Some(request) } else { None };
+        let request = if let Recourse::Request(request, _) = &recourse { Some(request) } else { None };
         let is_open = request.is_some_and(|request| request.denial.is_none());
         let entry = self.entry(if is_open { Decision::Escalate } else { Decision::Deny });
         let entry = Event { request: request.map(|request| request.id.clone()), ..entry };

@@ -129,6 +129,7 @@ impl Gate {
             argv: Vec::new(),
             text: format!("git commit {path}"),
             cwd: Some(self.peer.env.cwd().to_owned()),
+            variables: None,
             effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
         }));
         self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis)))

@@ -52,6 +52,10 @@ pub enum OwnCommand {
         strategy: Strategy,
         unreviewed: Option<String>,
     },
+    /// A remote and a refspec.
+    Pushes([String; 2]),
+    /// Each of these, in turn.
+    Several(Vec<Self>),
     Undoes(UndoEffects),
     /// That is reading the network, which a contract may forbid.
     ReadsForge(forge::ForgeKind),
@@ -101,6 +105,15 @@ impl OwnCommand {
         })
     }
 
+    /// Why it needs a person's sign-off, if it does.
+    fn unreviewed(&self) -> Option<&str> {
+        match self {
+            Self::Integrates { unreviewed, .. } => unreviewed.as_deref(),
+            Self::Several(commands) => commands.iter().find_map(Self::unreviewed),
+            _ => None,
+        }
+    }
+
     /// Whether it throws away work that the gate must save, whoever is calling.
     pub fn discards(&self) -> bool {
         matches!(self, Self::UsesStash { dropped: Some(_), .. })
@@ -110,9 +123,9 @@ impl OwnCommand {
 impl Gate {
     pub fn admit_own(&self, command: &OwnCommand) -> Result<Outcome> {
         let analysis = Analysis { parsed: true, steps: self.steps_of(command)? };
-        let operation = match command {
-            OwnCommand::Integrates { unreviewed: Some(why), .. } => Operation::Unreviewed(&analysis, why),
-            _ => Operation::Known(&analysis),
+        let operation = match command.unreviewed() {
+            Some(why) => Operation::Unreviewed(&analysis, why),
+            None => Operation::Known(&analysis),
         };
         let request = GateRequest::new(Door::Command, operation);
         if self.agent().is_some() { self.admit(&request) } else { self.only_save(&request).map(Outcome::Run) }
@@ -132,6 +145,7 @@ impl Gate {
                     argv: all.iter().map(|word| Some(word.clone())).collect(),
                     text: shell_words::join(all.iter().map(|word| word.to_string_lossy())),
                     cwd: Some(self.peer.env.cwd().to_owned()),
+                    variables: None,
                     effects: vec![Effect::new(&rules::OUTSIDE)],
                 }]
             }
@@ -175,6 +189,14 @@ impl Gate {
                     ["lane", "integrate", lane.name.as_str(), "--into", target, "--strategy", (*strategy).into()];
                 vec![step(&words, Some(&tip.to_string()), effect)]
             }
+            OwnCommand::Pushes([remote, refspec]) => self.steps_of_argv(&["git", "push", "--", remote, refspec]),
+            OwnCommand::Several(commands) => commands
+                .iter()
+                .map(|each| self.steps_of(each))
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .collect(),
             OwnCommand::Undoes(undo) => self.steps_of_undo(undo)?,
             OwnCommand::ReadsForge(forge::ForgeKind::GitHub) => self.steps_of_argv(&["gh", "pr", "view"]),
             OwnCommand::ReadsForge(forge::ForgeKind::GitLab) => self.steps_of_argv(&["glab", "mr", "view"]),
@@ -234,5 +256,5 @@ impl UndoEffects {
 fn step(words: &[&str], id: Option<&str>, effect: Effect) -> Step {
     let words = [&["lanekeeper"], words].concat();
     let argv = words.iter().chain(&id).map(|word| Some(word.into())).collect();
-    Step { argv, text: shell_words::join(words), cwd: None, effects: vec![effect] }
+    Step { argv, text: shell_words::join(words), cwd: None, variables: None, effects: vec![effect] }
 }

@@ -48,6 +48,7 @@ pub fn effects(
             reason: abridged(&reasons.into_iter().flatten().collect::<Vec<_>>().join(" ")),
             line: is_late.then(|| store::digest([&operation, &line(steps)])),
             anywhere: (!is_late).then(|| anywhere(&invocation, step, effect, workspace)),
+            variables: step.variables.as_ref().map(store::digest),
             allowance: finding.allowance,
             operation,
             invocation,

@@ -15,6 +15,9 @@ use crate::rules::LANE_INTEGRATE;
 use crate::store::lanes::{CheckOutcome, CheckResult, CheckRun, Lane, LaneStatus};
 use crate::store::{self, Timestamp};
 
+const NO_SETUP: &str = ". Checks run in a fresh checkout, and `lanes.setup` installs nothing there; \
+    `lanekeeper init --detect` proposes it";
+
 /// A lane merged with its target. No ref holds it yet.
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
@@ -115,8 +118,10 @@ impl Lanes<'_> {
             self.context.progress.note(&format!("Checking: {}", wanted.name()));
             let started = Instant::now();
             let finished = self.run_in(&lane.scratch(), lane, line, wanted.author)?;
-            let (failure, seconds) =
-                (finished.failure.map(|it| it.to_string()), started.elapsed().as_millis() as f64 / 1000.0);
+            let seconds = started.elapsed().as_millis() as f64 / 1000.0;
+            let lacks_setup = self.trusted_lines(|settings| &settings.setup)?.is_empty() && finished.misses_something();
+            let hint = if lacks_setup { NO_SETUP } else { "" };
+            let failure = finished.failure.map(|how| format!("{how}{hint}"));
             results.push(CheckResult { output: finished.output, seconds, ..wanted.result(failure) });
         }
         Ok(())

@@ -2,16 +2,18 @@
 //!
 //! The lane's branch is copied into the main repository, so all that follows reads only the main one.
 
-use super::{Lanes, Result};
+use super::{Lanes, Result, provider};
 use crate::repo::{BranchName, Loan, ObjectId, RefName, RefUpdate, Repo};
 use crate::store::lanes::{Lane, Phase, StashRefs};
+use crate::sys::fs::failed;
 
 impl Lanes<'_> {
     /// Brings the lane's commits here, and shows it where its target is now.
     pub(super) fn exchange(&self, lane: &Lane) -> Result<()> {
         let Some((clone, loan)) = self.clone_of(lane)? else { return Ok(()) };
         self.bring_branch(lane, &clone)?;
-        if let Err(error) = self.show_target(lane, &clone, &loan) {
+        let may_write = self.env.cell().is_none_or(|cell| cell.rights.may_write(&lane.path));
+        if may_write && let Err(error) = self.show_target(lane, &clone, &loan) {
             self.context.progress.warn_of(&format!("lane {} has an old view of its target", lane.name), &error);
         }
         Ok(())
@@ -31,6 +33,15 @@ impl Lanes<'_> {
         }
     }
 
+    /// Gives a clone the hooks that the main repository has gained.
+    pub(super) fn share_hooks(&self, lane: &Lane) -> Result<()> {
+        let Some((clone, _)) = self.clone_of(lane)? else { return Ok(()) };
+        let (from, to) = (&self.repo.location().common_dir, &clone.location().git_dir);
+        // Its folder of hooks may have become a link to anywhere.
+        let link = || provider::link_hooks(from, to);
+        clone.env().cell().map_or_else(link, |cell| cell.hold(link).map_err(failed("write in", to))?)
+    }
+
     fn clone_of(&self, lane: &Lane) -> Result<Option<(Repo, Loan)>> {
         let location = lane.checkout().filter(|_| lane.phase == Phase::Ready).and_then(|checkout| checkout.location());
         let Some(loan) = location.and_then(|location| location.loan) else { return Ok(None) };
@@ -41,6 +52,8 @@ impl Lanes<'_> {
         let (head, theirs) = (clone.head()?, clone.branch_tip(&lane.branch)?);
         self.repo.take_objects(clone, head.into_iter().chain(theirs))?;
         let (brought, ours) = (self.repo.target_of(&brought_ref(lane))?, self.repo.branch_tip(&lane.branch)?);
+        // Work that went on from the lane's branch under another name is still the lane's.
+        let theirs = head.filter(|head| theirs.is_none_or(|theirs| self.repo.is_ancestor(theirs, *head))).or(theirs);
         let Some(theirs) = theirs.filter(|theirs| Some(*theirs) != ours) else { return Ok(()) };
         // What someone has committed to the copy is not the lane's to drop.
         let is_a_copy = |ours: &ObjectId| Some(*ours) == brought || self.repo.is_ancestor(*ours, theirs);
@@ -51,6 +64,10 @@ impl Lanes<'_> {
             let checkout = self.repo.at(&checkout)?;
             if let Some(head) = checkout.head()? {
                 checkout.detach_head(head, "lanekeeper: the lane has moved on")?;
+                let (top, branch) = (checkout.location().top().display(), &lane.branch);
+                self.context
+                    .progress
+                    .note(&format!("{branch} has moved on, so {top} stays where it was, on no branch."));
             }
         }
         let updates = [(lane.branch.full(), ours), (brought_ref(lane), brought)];
@@ -105,7 +122,7 @@ impl Lanes<'_> {
     pub(super) fn keep(&self, home: &Repo, lane: &Lane, label: &str, commit: ObjectId) -> Result<()> {
         let rescue = BranchName::new(format!("{}-{label}-{}", lane.branch, commit.short()));
         home.swap_branch(&rescue, None, Some(commit), "lanekeeper: keep a lane's commits")?;
-        self.context.progress.note(&format!("Commits that were on no branch are now on {rescue}"));
+        self.context.progress.note(&format!("Commits that would have been on no branch are now on {rescue}"));
         Ok(())
     }
 }

@@ -140,6 +140,7 @@ impl Lanes<'_> {
         Ok(Lane {
             name: name.clone(),
             sandboxed: options.sandboxed,
+            port: None,
             pinned: self.pin_contracts(&id, options.contract)?,
             id,
             phase: Phase::Creating,
@@ -192,7 +193,11 @@ impl Lanes<'_> {
             lane.search_path = self.trusted_search_path()?;
         }
         if lane.status() == LaneStatus::Active {
+            lane.claim_ports(self.store)?;
             self.registry.save(&lane)?;
+            if let Err(error) = self.share_hooks(&lane) {
+                self.context.progress.warn_of("the lane may lack the repository's newer hooks", &error);
+            }
             self.journal(Kind::LaneResumed, &lane, lane.branch.clone())?;
             return Ok(lane);
         }
@@ -219,6 +224,7 @@ impl Lanes<'_> {
             return Err(Error::PathTaken(lane.path.0));
         }
         self.ask_provider(&lane, source)?;
+        lane.claim_ports(self.store)?;
         self.registry.save(&lane)?;
         if let Err(error) = self.populate(&mut lane, source, carried) {
             if let Err(also) = self.unmake(&lane.name) {

@@ -11,6 +11,7 @@ use super::{Error, Lanes, Result};
 use crate::clients::Client;
 use crate::policy::REPOSITORY_FILE;
 use crate::repo::{ChangeKind, LineCount, Location, ObjectId, Paths, RefName, Repo};
+use crate::setup::detect::INCLUDE_FILE;
 use crate::store::Timestamp;
 use crate::store::lanes::{Baseline, Lane, LaneName, LaneStatus, Phase};
 
@@ -143,5 +144,7 @@ fn is_own_file(top: &Path, path: &Path) -> bool {
     let is_setting = Client::all().flat_map(Client::project_files).chain(hook_managers).any(|it| path.starts_with(it));
     let calls_us =
         || top.join(path).is_file() && fs::read(top.join(path)).is_ok_and(|it| it.contains_str("lanekeeper"));
-    path == Path::new(REPOSITORY_FILE) || path.starts_with(".lanekeeper") || (is_setting && calls_us())
+    [REPOSITORY_FILE, INCLUDE_FILE].iter().any(|name| path == *name)
+        || path.starts_with(".lanekeeper")
+        || (is_setting && calls_us())
 }

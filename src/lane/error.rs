@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::policy::settings::lanes::Provider;
-use crate::repo::BranchName;
+use crate::repo::{BranchName, Upstream};
 use crate::session::{self, Failure};
 use crate::store::SessionId;
 use crate::store::lanes::{BadName, LaneName, LaneStatus};
@@ -32,9 +32,12 @@ pub enum Error {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Provenance(#[from] provenance::Error),
-    #[error("cannot save the lane's files, so it stays")]
+    #[error(transparent)]
     #[diagnostic(transparent)]
     Snapshot(#[from] snapshot::Error),
+    #[error("cannot save the lane's files, so it stays")]
+    #[diagnostic(transparent)]
+    NotSaved(#[source] snapshot::Error),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
@@ -75,6 +78,9 @@ pub enum Error {
     #[error("a sandbox could not write in a new lane")]
     #[diagnostic(help("work on a branch in this one, or ask a person to start another"))]
     InSandbox,
+    #[error("a push from here would run the main checkout's hooks outside the sandbox")]
+    #[diagnostic(help("leave out --push, and then run `git push` in the lane"))]
+    PushFromSandbox,
     #[error("uncommitted changes can be carried only onto HEAD")]
     #[diagnostic(help("give --allow-dirty or --from, not both"))]
     CarryElsewhere,
@@ -84,6 +90,9 @@ pub enum Error {
     #[error("the set-up command `{line}` {how}\n{}", output.trim_end())]
     #[diagnostic(help("fix it, or `lanes.setup`"))]
     Setup { line: String, how: Failure, output: String },
+    #[error("{0} has no remote to be pushed to")]
+    #[diagnostic(help("add one with `git remote add`, or leave out --push"))]
+    NoRemote(BranchName),
     #[error("lane {name} is not at that path")]
     #[diagnostic(help("confirm with --confirm {}", shell_words::quote(&path.to_string_lossy()).into_owned()))]
     WrongPath { name: LaneName, path: PathBuf },
@@ -161,6 +170,15 @@ pub enum Refusal {
     #[error("{target} has commits that lane {lane} lacks, so it cannot fast-forward")]
     #[diagnostic(help("rebase the lane, or use --strategy merge"))]
     Diverged { lane: LaneName, target: BranchName },
+    #[error("{target} lacks commits that {upstream} has, so {outcome}")]
+    #[diagnostic(help("bring them in first, with `git pull` on {target}"))]
+    Behind { target: BranchName, upstream: Upstream, outcome: &'static str },
+    #[error("{target} has landed here, and was not pushed: {why}")]
+    #[diagnostic(help("the lane is kept; when the cause is gone, run the same command again"))]
+    NotPushed { target: BranchName, why: String },
+    #[error("the teardown command `{line}` {how}\n{}", output.trim_end())]
+    #[diagnostic(help("fix it, or add --force to remove the lane all the same"))]
+    Teardown { line: String, how: Failure, output: String },
     #[error("{0} moved each time that the checks ran")]
     #[diagnostic(help("try again when it is quieter"))]
     TargetKeptMoving(BranchName),

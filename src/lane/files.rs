@@ -50,12 +50,13 @@ pub(super) fn copy_entry(from: &Path, to: &Path, path: &Path) -> Result<bool> {
         .map_err(|cause| failed("copy", &original)(cause).into())
 }
 
-/// Gives `to` a link to each entry of `from`, but for git's samples. It can then replace one, and change none.
+/// Gives `to` a link to each entry of `from` that it lacks, but for git's samples. It can then replace one, and change none.
 pub(super) fn link_entries(from: &Path, to: &Path) -> Result<()> {
     let link = || {
         fs::create_dir_all(to)?;
         let names = fs::read_dir(from)?.flatten().map(|entry| entry.file_name());
-        let mut wanted = names.filter(|name| !name.as_encoded_bytes().ends_with(b".sample"));
+        let mut wanted = names
+            .filter(|name| !name.as_encoded_bytes().ends_with(b".sample") && to.join(name).symlink_metadata().is_err());
         wanted.try_for_each(|name| std::os::unix::fs::symlink(from.join(&name), to.join(name)))
     };
     Ok(link().map_err(failed("link to", from))?)

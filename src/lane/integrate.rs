@@ -8,7 +8,7 @@ use crate::authority::events::Kind;
 use crate::policy::settings::lanes::Strategy;
 use crate::provenance::{Claims, CommitOrigin, Field};
 use crate::repo::{Merged, ObjectId, Sign};
-use crate::store::lanes::{CheckRun, Integration, IntegrationState, Lane};
+use crate::store::lanes::{CheckRun, Integration, IntegrationState, Lane, LaneStatus};
 
 /// How often to merge and check again when someone outside the queue moves the target.
 const ATTEMPTS: usize = 8;
@@ -64,6 +64,7 @@ impl Lanes<'_> {
         if let Some(why) = proposal.why_open() {
             return Err(Refusal::Unreviewed { lane: name.clone(), why }.into());
         }
+        self.heed_upstream(proposal)?;
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         if self.committed_tip(&lane)? != proposal.tip {
@@ -129,6 +130,9 @@ impl Lanes<'_> {
     }
 
     fn check_and_note(&self, lane: &mut Lane, proposal: &Proposal, on: Candidate) -> Result<Option<CheckRun>> {
+        if lane.status() == LaneStatus::Active {
+            lane.claim_ports(self.store)?;
+        }
         let run = self.run_checks(lane, proposal, on)?;
         if run.is_some() {
             lane.checks.clone_from(&run);
@@ -152,9 +156,23 @@ impl Lanes<'_> {
         if let Some(last) = last.filter(|last| last.state == IntegrationState::Integrated)
             && let Some((commit, target)) = last.commit.zip(self.repo.branch_tip(&last.target)?)
         {
-            lane.integration = self.repo.is_ancestor(commit, target).then(|| last.clone());
+            let is_all = self
+                .tip(lane)?
+                .is_none_or(|tip| self.repo.is_ancestor(tip, last.tip) || self.repo.is_ancestor(tip, target));
+            let holds = is_all && (self.repo.is_ancestor(commit, target) || self.has_same_changes(last)?);
+            lane.integration = holds.then(|| last.clone());
         }
         Ok(())
+    }
+
+    /// Whether the target has what a landing brought under other commits, as it does once it has been rebased.
+    pub(super) fn has_same_changes(&self, landed: &Integration) -> Result<bool> {
+        let commits = [landed.onto, landed.commit, self.repo.branch_tip(&landed.target)?];
+        // `git gc` takes the old commits in the end.
+        let [Some(before), Some(after), Some(now)] = commits.map(|it| self.repo.tree_of(it?).ok()) else {
+            return Ok(false);
+        };
+        Ok(before != after && self.repo.replays_to(before, after, now, now))
     }
 
     /// Works out how an integration ended whose lanekeeper died before it could say.
@@ -180,13 +198,13 @@ impl Lanes<'_> {
     }
 
     /// The tip that last landed and the commit that it landed as, if `onto` still holds that.
-    fn earlier_landing(&self, lane: &Lane, onto: ObjectId) -> Option<(ObjectId, ObjectId)> {
+    pub(super) fn earlier_landing(&self, lane: &Lane, onto: ObjectId) -> Option<(ObjectId, ObjectId)> {
         let landings = lane.landed.iter().chain(lane.squashed.iter().rev());
         landings.filter_map(|it| Some((it.tip, it.commit?))).find(|(_, commit)| self.repo.is_ancestor(*commit, onto))
     }
 
     /// The target as the lane should be merged with it. After a squash, git cannot see what the target has of the lane.
-    fn merge_side(&self, lane: &Lane, tip: ObjectId, onto: ObjectId) -> Result<ObjectId> {
+    pub(super) fn merge_side(&self, lane: &Lane, tip: ObjectId, onto: ObjectId) -> Result<ObjectId> {
         let squashed = self.earlier_landing(lane, onto).map(|(landed, _)| landed);
         match squashed.filter(|landed| self.repo.is_ancestor(*landed, tip) && !self.repo.is_ancestor(*landed, onto)) {
             Some(landed) => Ok(self.repo.as_if_merged(onto, landed)?),
@@ -220,9 +238,10 @@ impl Lanes<'_> {
                 }
             },
         };
+        let base = if strategy == Strategy::Squash { self.squash_base(proposal, onto)? } else { onto };
         let commit = match strategy {
-            Strategy::Squash if tree == self.repo.tree_of(onto)? => onto,
-            Strategy::Squash => self.repo.write_commit(tree, &[onto], &self.message(proposal, onto)?, Sign::No)?,
+            Strategy::Squash if tree == self.repo.tree_of(base)? => base,
+            Strategy::Squash => self.repo.write_commit(tree, &[base], &self.message(proposal, base)?, Sign::No)?,
             _ => self.repo.write_commit(tree, &[onto, tip], &self.message(proposal, onto)?, Sign::No)?,
         };
         Ok(Merge::Ready(Candidate { onto, commit, tree }))
@@ -257,13 +276,13 @@ impl Lanes<'_> {
 
     /// The commit that lands: the checked one, with its seal and signature if lanekeeper made it.
     fn sealed(&self, proposal: &Proposal, candidate: Candidate) -> Result<ObjectId> {
-        if candidate.commit == proposal.tip || candidate.commit == candidate.onto {
+        if candidate.commit == candidate.onto || self.repo.is_ancestor(candidate.commit, proposal.tip) {
             return Ok(candidate.commit);
         }
         let draft = self.repo.objects().open()?.commit(candidate.commit)?;
         let agent = self.caller().map(Claims::of_session);
         let (origin, maker) = match proposal.strategy {
-            Strategy::Squash => (CommitOrigin::Squash(self.incoming(proposal, candidate.onto)?), agent),
+            Strategy::Squash => (CommitOrigin::Squash(self.incoming(proposal, draft.parents[0])?), agent),
             _ => (CommitOrigin::Fresh, agent.or_else(|| Some(own_claims(&proposal.lane)))),
         };
         let sealed = self.sealer().seal(&draft, &origin, maker.as_ref())?;
@@ -283,7 +302,7 @@ fn note_landed(lane: &mut Lane, integration: Integration) {
 }
 
 /// A merge that a person asked for has no agent to name, and is lanekeeper's own work.
-fn own_claims(lane: &Lane) -> Claims {
+pub(super) fn own_claims(lane: &Lane) -> Claims {
     Claims::default()
         .with(Field::Name, Some("lanekeeper"))
         .with(Field::Role, Some("integration"))

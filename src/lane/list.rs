@@ -1,6 +1,7 @@
 //! Lanes at a glance, with the worktrees that others made.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use super::drift::own_work;
 use super::{Lanes, Result};
@@ -12,11 +13,17 @@ pub struct Overview {
     pub lane: Lane,
     pub status: LaneStatus,
     pub tip: Option<ObjectId>,
-    /// Whether it has uncommitted changes. `None` without a checkout that git can read.
-    pub dirty: Option<bool>,
+    /// `None` if it has no checkout that can be read.
+    pub uncommitted: Option<Vec<PathBuf>>,
     /// Commits that its target lacks, and commits of its target that it lacks.
     pub distance: Option<(usize, usize)>,
     pub checks: Option<Standing>,
+}
+
+impl Overview {
+    pub fn is_dirty(&self) -> Option<bool> {
+        self.uncommitted.as_ref().map(|paths| !paths.is_empty())
+    }
 }
 
 named_enum! {
@@ -39,17 +46,17 @@ impl Lanes<'_> {
     pub fn list(&self, removed_too: bool) -> Result<Vec<Overview>> {
         let mut lanes = self.registry.all()?;
         lanes.retain(|lane| lane.phase == Phase::Ready || (removed_too && lane.was_made()));
-        let dirty_flags = self.dirty_flags(&lanes);
+        let uncommitted = self.uncommitted_in(&lanes);
         lanes
             .into_iter()
-            .zip(dirty_flags)
-            .map(|(lane, dirty)| self.summed_up(self.following_rename(lane)?, dirty))
+            .zip(uncommitted)
+            .map(|(lane, paths)| self.summed_up(self.following_rename(lane)?, paths))
             .collect()
     }
 
     pub fn overview(&self, lane: Lane) -> Result<Overview> {
-        let dirty = self.dirty_flags(std::slice::from_ref(&lane))[0];
-        self.summed_up(lane, dirty)
+        let uncommitted = self.uncommitted_in(std::slice::from_ref(&lane)).pop().flatten();
+        self.summed_up(lane, uncommitted)
     }
 
     pub fn unmanaged(&self) -> Result<Vec<Unmanaged>> {
@@ -71,21 +78,19 @@ impl Lanes<'_> {
     }
 
     /// Each lane needs a look at all of its files, so they are shared out among the cores.
-    fn dirty_flags(&self, lanes: &[Lane]) -> Vec<Option<bool>> {
+    fn uncommitted_in(&self, lanes: &[Lane]) -> Vec<Option<Vec<PathBuf>>> {
         let lanes: Vec<_> = lanes.iter().map(|lane| (lane, self.env_for(lane, &lane.path))).collect();
-        let is_dirty = |(lane, env): &(&Lane, _)| {
-            Some(!own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok()?.is_empty())
-        };
+        let look = |(lane, env): &(&Lane, _)| own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         std::thread::scope(|scope| {
             let shares = lanes.chunks(lanes.len().div_ceil(cores).max(1));
             let workers: Vec<_> =
-                shares.map(|share| scope.spawn(|| share.iter().map(is_dirty).collect::<Vec<_>>())).collect();
+                shares.map(|share| scope.spawn(|| share.iter().map(look).collect::<Vec<_>>())).collect();
             workers.into_iter().flat_map(|worker| worker.join().expect("a panic ends the process")).collect()
         })
     }
 
-    fn summed_up(&self, mut lane: Lane, dirty: Option<bool>) -> Result<Overview> {
+    fn summed_up(&self, mut lane: Lane, uncommitted: Option<Vec<PathBuf>>) -> Result<Overview> {
         // One damaged clone must not hide the other lanes.
         if let Err(error) = self.exchange(&lane) {
             self.context.progress.warn_of(&format!("the newest commits of lane {} cannot be read", lane.name), &error);
@@ -97,10 +102,14 @@ impl Lanes<'_> {
         };
         let distance = tip.zip(self.target_tip(&lane)?).map(distance).transpose()?;
         let checks = lane.checks.as_ref().map(|run| match run.passed() {
-            _ if dirty == Some(true) || tip.is_some_and(|tip| tip != run.tip) => Standing::Void,
+            _ if uncommitted.as_ref().is_some_and(|paths| !paths.is_empty())
+                || tip.is_some_and(|tip| tip != run.tip) =>
+            {
+                Standing::Void
+            }
             true => Standing::Passed,
             false => Standing::Failed,
         });
-        Ok(Overview { status: lane.status(), tip, dirty, distance, checks, lane })
+        Ok(Overview { status: lane.status(), tip, uncommitted, distance, checks, lane })
     }
 }

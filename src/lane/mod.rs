@@ -1,8 +1,10 @@
 //! Lanes: providers, the lifecycle, the private stash, drift and integration.
 
+mod activity;
 mod checks;
 mod clones;
 mod close;
+mod conflicts;
 mod contracts;
 mod create;
 mod drift;
@@ -10,6 +12,7 @@ mod error;
 mod evidence;
 mod files;
 mod fork;
+mod included;
 mod integrate;
 mod jobs;
 mod landing;
@@ -24,7 +27,12 @@ mod remove;
 mod review;
 mod sessions;
 pub mod stash;
+mod sync;
+mod teardown;
+mod upstream;
 
+pub use activity::{Activity, AgentState};
+pub use conflicts::Conflict;
 pub use create::CreateOptions;
 pub use drift::DriftedFile;
 pub use error::{Error, Refusal, Result};
@@ -35,3 +43,4 @@ pub use list::{Overview, Standing, Unmanaged};
 pub use proposal::{IntegrateOptions, Proposal};
 pub use remove::Removal;
 pub use review::ReviewItem;
+pub use sync::{SyncBy, Synced};

@@ -2,6 +2,7 @@
 
 use super::{Lanes, Refusal, Result};
 use crate::authority::events::Kind;
+use crate::session::lane_env;
 use crate::store::lanes::{Actor, Lane, LaneName};
 use crate::store::{RawPath, Session};
 
@@ -44,7 +45,7 @@ impl Lanes<'_> {
     }
 
     /// Every session that can be read. Each that cannot is reported once.
-    fn sessions(&self) -> Result<Vec<Session>> {
+    pub(super) fn sessions(&self) -> Result<Vec<Session>> {
         let all = Session::all(self.store)?;
         Ok(if self.has_reported.replace(true) { all.records } else { self.context.readable(all) })
     }
@@ -74,7 +75,8 @@ impl Lanes<'_> {
 
     /// A person's `PATH`: the caller's, or the one that came with the calling agent's own lane.
     pub(super) fn trusted_search_path(&self) -> Result<Option<RawPath>> {
-        let Some(caller) = self.caller() else { return Ok(self.env.raw("PATH").map(RawPath::from)) };
+        let own = || lane_env::without_pythons_of(self.repo.location(), self.env).raw("PATH").map(RawPath::from);
+        let Some(caller) = self.caller() else { return Ok(own()) };
         Ok(self.lane_of(caller)?.and_then(|lane| lane.search_path))
     }
 

@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use super::error::some_of;
-use super::files::{copy_entry, copy_tree};
+use super::files::copy_tree;
+use super::included;
 use super::{Error, Lanes, Result, provider};
 use crate::policy::settings::lanes::Lfs;
-use crate::repo::{Filling, Repo, Untracked, WorktreeHead};
+use crate::repo::{Filling, Repo, WorktreeHead};
 use crate::store::lanes::Author;
 use crate::store::lanes::Lane;
-
-const INCLUDE_FILE: &str = ".worktreeinclude";
 
 impl Lanes<'_> {
     /// Refuses what the lane's provider cannot do, before anything is made.
@@ -43,6 +41,7 @@ impl Lanes<'_> {
             let repository = if source.location().loan.is_some() { &self.repo } else { source };
             provider::of(lane.provider).make(repository, path, head, &self.env_for(lane, path))?
         };
+        worktree.share_filter_keys()?;
         let progress = self.context.progress;
         let progress = |done, total| progress.files(done, total);
         let filling = Filling { lfs_pointers: lane.lfs == Lfs::Pointers, progress: &progress };
@@ -57,7 +56,7 @@ impl Lanes<'_> {
             });
         }
         if source.location().work_dir.is_some() {
-            notes.extend(copy_included(source, &worktree)?);
+            notes.extend(included::copy(source, &worktree)?);
             notes.extend(self.copy_hooks(source, &worktree)?);
         }
         Ok((worktree, notes))
@@ -92,10 +91,11 @@ impl Lanes<'_> {
     /// Runs the trusted set-up commands.
     pub(super) fn set_up(&self, lane: &Lane, folder: &Path) -> Result<()> {
         let untrusted = self.policy.untrusted.as_ref().map(|config| &config.lanes.setup);
-        if untrusted.is_some_and(|setup| !setup.is_empty() && *setup != self.settings().setup) {
+        let setup = self.trusted_lines(|settings| &settings.setup)?;
+        if untrusted.is_some_and(|lines| !lines.is_empty() && *lines != setup) {
             self.context.progress.warn("the set-up commands in .lanekeeper.toml do not run until `lanekeeper trust`");
         }
-        for line in &self.settings().setup {
+        for line in &setup {
             self.context.progress.note(&format!("Setting up: {line}"));
             let finished = self.run_in(folder, lane, line, Author::Person)?;
             if let Some(how) = finished.failure {
@@ -105,36 +105,23 @@ impl Lanes<'_> {
         Ok(())
     }
 
-    /// Runs the repository's `post-checkout` hook as `git worktree add` would, and says whether there was one.
+    /// Runs the repository's `post-checkout` hooks as `git worktree add` would, and says whether there were any.
     pub(super) fn announce_checkout(&self, lane: &Lane, worktree: &Repo) -> Result<bool> {
+        const EVENT: &str = "post-checkout";
         let location = worktree.location();
         let hooks = location.hooks_paths(self.env)?.pop().unwrap_or_else(|| location.common_dir.join("hooks"));
-        let hook = location.top().join(hooks).join("post-checkout");
-        if rustix::fs::access(&hook, rustix::fs::Access::EXEC_OK).is_err() {
-            return Ok(false);
+        let file = Some(location.top().join(hooks).join(EVENT));
+        let file = file.filter(|file| rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok());
+        let configured = worktree.configured_hooks(EVENT).into_iter().map(|line| line.to_string());
+        let hooks: Vec<_> = configured.chain(file.map(|it| shell_words::quote(&it.to_string_lossy()).into())).collect();
+        for hook in &hooks {
+            let head = worktree.commit_of("HEAD".into())?;
+            let finished =
+                self.run_in(location.top(), lane, &format!("{hook} {} {head} 1", head.null()), Author::Person)?;
+            if let Some(how) = finished.failure {
+                self.context.progress.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
+            }
         }
-        let head = worktree.commit_of("HEAD".into())?;
-        let line = shell_words::join([&*hook.to_string_lossy(), &head.null().to_string(), &head.to_string(), "1"]);
-        let finished = self.run_in(location.top(), lane, &line, Author::Person)?;
-        if let Some(how) = finished.failure {
-            self.context.progress.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
-        }
-        Ok(true)
+        Ok(!hooks.is_empty())
     }
-}
-
-fn copy_included(source: &Repo, worktree: &Repo) -> Result<Option<String>> {
-    let (from, to) = (source.work_dir()?, worktree.work_dir()?);
-    let patterns = from.join(INCLUDE_FILE);
-    if !patterns.is_file() {
-        return Ok(None);
-    }
-    let mut copied = Vec::new();
-    for path in source.untracked(Untracked::IgnoredAndListedIn(&patterns))? {
-        // A folder here is a repository of its own, or another lane.
-        if !path.as_os_str().as_encoded_bytes().ends_with(b"/") && copy_entry(from, to, &path)? {
-            copied.push(path);
-        }
-    }
-    Ok((!copied.is_empty()).then(|| format!("Copied what {INCLUDE_FILE} lists: {}", some_of(&copied))))
 }

@@ -6,7 +6,7 @@ use super::lanes::Lanes;
 use super::review::ReviewItem;
 use crate::gate::OwnCommand;
 use crate::policy::settings::lanes::Strategy;
-use crate::repo::{BranchName, ObjectId};
+use crate::repo::{BranchName, ObjectId, Upstream};
 use crate::store::Timestamp;
 use crate::store::lanes::{Integration, IntegrationState, Lane, LaneName, LaneStatus};
 
@@ -16,6 +16,8 @@ pub struct IntegrateOptions<'a> {
     pub into: Option<&'a BranchName>,
     pub strategy: Option<Strategy>,
     pub message: Option<&'a str>,
+    /// Push the target afterwards.
+    pub push: bool,
 }
 
 /// One commit of a lane, found fit to be merged. It is what the gate judges and what a person approves.
@@ -26,6 +28,8 @@ pub struct Proposal {
     pub strategy: Strategy,
     /// Whether the target has all of it already.
     pub has_landed: bool,
+    /// Where the target is pushed afterwards.
+    pub push_to: Option<Upstream>,
     /// What still needs a person's sign-off.
     pub open: Vec<ReviewItem>,
     pub(super) required_checks: Vec<RequiredCheck>,
@@ -45,7 +49,19 @@ impl Proposal {
 
     pub fn effects(&self) -> OwnCommand {
         let (lane, target) = (Box::new(self.lane.clone()), self.target.clone());
-        OwnCommand::Integrates { lane, tip: self.tip, target, strategy: self.strategy, unreviewed: self.why_open() }
+        let lands = OwnCommand::Integrates {
+            lane,
+            tip: self.tip,
+            target,
+            strategy: self.strategy,
+            unreviewed: self.why_open(),
+        };
+        OwnCommand::Several([lands].into_iter().chain(self.push().map(OwnCommand::Pushes)).collect())
+    }
+
+    /// The remote and the refspec.
+    pub(super) fn push(&self) -> Option<[String; 2]> {
+        self.push_to.as_ref().map(|to| [to.remote.clone(), format!("{}:{}", self.target.full(), to.branch.full())])
     }
 
     pub(super) fn at(&self, state: IntegrationState) -> Integration {
@@ -86,7 +102,8 @@ impl Lanes<'_> {
         open.retain(|item| self.caller.is_some() || !is_for_agents(item));
         let (title, message) = (contracts.main().title(), options.message.map(str::to_owned));
         let strategy = options.strategy.unwrap_or(self.settings().strategy);
-        Ok(Proposal { lane, tip, target, strategy, has_landed, open, required_checks, title, message })
+        let push_to = options.push.then(|| self.push_destination(&target)).transpose()?;
+        Ok(Proposal { lane, tip, target, strategy, has_landed, push_to, open, required_checks, title, message })
     }
 
     /// The lane's tip, provided that it holds all of the lane's work.

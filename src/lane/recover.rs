@@ -71,6 +71,7 @@ impl Lanes<'_> {
             self.forget_worktree(&lane.path)?;
         }
         self.unpin_baseline(&self.repo, &lane)?;
+        lane.release_ports(self.store)?;
 
         let start = Some(lane.source.commit);
         if lane.phase == Phase::Creating && self.repo.branch_tip(&lane.branch)? == start {

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::drift::own_work;
 use super::error::some_of;
+use super::included;
 use super::stash::Stash;
 use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{Event, Kind};
@@ -74,9 +75,16 @@ impl Lanes<'_> {
         let home = self.home()?;
         let spent = self.spent_branch(&home, &lane)?;
         let is_active = lane.status() == LaneStatus::Active;
+        let teardown = self.teardown_of(&lane)?;
+        if !teardown.is_needless() {
+            // Nothing is stopped for a removal that would then be refused.
+            is_active.then(|| self.coverage_of(&lane, &self.inside(&lane)?)).transpose()?;
+            self.tear_down(&lane, &teardown, force)?;
+        }
         self.empty_clone(&home, &lane)?;
         let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
         self.take_down(&lane)?;
+        lane.release_ports(self.store)?;
         if spent.is_some() {
             home.swap_branch(&lane.branch, spent, None, "lanekeeper: lane remove")?;
         }
@@ -119,11 +127,18 @@ impl Lanes<'_> {
                 LaneStatus::Active => landed_too && is_done()?,
                 LaneStatus::Removed => false,
             };
-            if is_wanted
-                && self.expect_entry(&lane).is_ok()
-                && self.expect_removable(&lane, &lane.path, Force::No).is_ok()
-            {
-                found.push(lane);
+            let is_free =
+                || self.expect_entry(&lane).and_then(|()| self.expect_removable(&lane, &lane.path, Force::No));
+            let is_asked_about = landed_too && lane.landed.is_some() && lane.status() == LaneStatus::Active;
+            match is_wanted.then(is_free) {
+                Some(Ok(())) => found.push(lane),
+                Some(Err(why)) => self.context.progress.note(&format!("Passing over: {why}.")),
+                None if is_asked_about && lane.retention != Retention::AlwaysKeep => {
+                    self.context
+                        .progress
+                        .note(&format!("Passing over: lane {} has work that its target lacks.", lane.name));
+                }
+                None => {}
             }
         }
         Ok(found)
@@ -137,21 +152,31 @@ impl Lanes<'_> {
             bundles.push(lane.path.join(format!("{name}.{}-{index}.bundle", lane.id)));
             submodule.bundle_own_commits(&bundles[index])?;
         }
-        let dir = self.home()?.location().top().to_owned();
-        let discard = Discard::Git { place: GitPlace::at(dir), what: GitDiscard::Worktree(lane.path.0.clone()) };
-        let coverage = Coverage::of(&[&discard], worktree.env(), &self.policy.config.snapshots);
-        if !coverage.is_whole() {
-            bundles.iter().for_each(|bundle| _ = fs::remove_file(bundle));
-            return Err(
-                Refusal::Unsavable { lane: lane.name.clone(), what: coverage.describe().unwrap_or_default() }.into()
-            );
-        }
+        let drop_bundles = |_: &Error| bundles.iter().for_each(|bundle| _ = fs::remove_file(bundle));
+        let coverage = self.coverage_of(lane, worktree).inspect_err(drop_bundles)?;
         if !bundles.is_empty() {
             self.context.progress.note(&format!("Submodules' commits are saved as {}", some_of(&bundles)));
         }
         let command = format!("lanekeeper lane remove {}", lane.name);
         let cause = Cause { command: &command, session: self.caller().map(|caller| &caller.id), checkout: &lane.path };
-        Ok(coverage.save(self.store, &cause)?.map(|id| id.to_string()))
+        Ok(coverage.save(self.store, &cause).map_err(Error::NotSaved)?.map(|id| id.to_string()))
+    }
+
+    /// Refuses a lane that cannot be saved whole. Where room is short, it does without copies of the main checkout's files.
+    fn coverage_of(&self, lane: &Lane, worktree: &Repo) -> Result<Coverage> {
+        let (home, settings) = (self.home()?, &self.policy.config.snapshots);
+        let what = GitDiscard::Worktree(lane.path.0.clone());
+        let discard = Discard::Git { place: GitPlace::at(home.location().top()), what };
+        let mut coverage = Coverage::of(&[&discard], worktree.env(), settings);
+        if !coverage.is_whole() {
+            coverage = Coverage::sparing(&discard, included::unchanged(&home, &lane.path)?, worktree.env(), settings);
+        }
+        let what = || coverage.describe().unwrap_or_default();
+        if coverage.is_whole() {
+            Ok(coverage)
+        } else {
+            Err(Refusal::Unsavable { lane: lane.name.clone(), what: what() }.into())
+        }
     }
 
     /// Deletes the lane's checkout, or what a crash has left of it. Whatever else is at its path stays.
@@ -200,7 +225,7 @@ impl Lanes<'_> {
         };
         if let Some(landed) = lane.landed.as_ref().filter(|landed| repo.is_ancestor(tip, landed.tip))
             && let Some(commit) = landed.commit
-            && holds(&landed.target, commit)?
+            && (holds(&landed.target, commit)? || self.has_same_changes(landed)?)
         {
             return Ok(true);
         }

@@ -8,10 +8,9 @@ use super::error::Result;
 use super::lanes::Lanes;
 use super::remove::Removal;
 use crate::gate::Force;
-use crate::policy::Layer;
 use crate::repo::Location;
 use crate::sandbox;
-use crate::session::{self, Launch, SessionOptions};
+use crate::session::{self, Launch, SessionOptions, lane_env};
 use crate::store::Session;
 use crate::store::lanes::{Lane, LaneName};
 use crate::sys::Environment;
@@ -35,19 +34,27 @@ impl Lanes<'_> {
             progress.warn(&format!("session {} is working in this lane too", other.id));
         }
         let env = moved_into(&lane, self.env);
-        let mut session = match self.waiting_fork(&lane)? {
+        let session = match self.waiting_fork(&lane)? {
             Some(fork) => launch.take_up(fork)?,
             None => launch.prepare(&env, Some(lane.binding()))?,
         };
-        if lane.sandboxed && !session.policy.wants_sandbox() {
-            // Its hooks and config are a sandbox's work.
-            session.policy = session.policy.with(&Layer::sandbox(true)).map_err(session::Error::from)?;
+        if lane.sandboxed && !options.sandboxed && !self.policy.wants_sandbox() {
             progress.note("lanekeeper: this lane has been sandboxed, and stays so.");
         }
         let status =
             launch.run(session, &env, |session| self.hand_to(name, session), || self.exchange_quietly(&lane))?;
         let kept = |error| progress.warn_of(&format!("lane {name} is kept"), &error);
         Ok((status, self.retain(name, status.success()).map_err(kept).ok().flatten()))
+    }
+
+    /// The environment for a person's own shell in the lane.
+    pub fn shell_env(&self, name: &LaneName) -> Result<Environment> {
+        let _lock = self.claim(name)?;
+        let mut lane = self.get(name)?;
+        self.inside(&lane)?;
+        lane.claim_ports(self.store)?;
+        self.registry.save(&lane)?;
+        Ok(lane_env::for_lane(&lane, &lane.path, &moved_into(&lane, self.env)))
     }
 
     /// A lane in place of a client's own worktree, with a child session for the commands that `parent` runs there.

@@ -30,7 +30,8 @@ fn layer(toml: &[u8]) -> Result<Option<Layer>, Error> {
 
 /// The first letter of each mode's decision, in the order of `MODES`.
 fn decisions(config: &str, effect: &Effect, placement: Placement, covered: bool) -> String {
-    let step = Step { argv: Vec::new(), text: String::new(), cwd: None, effects: vec![effect.clone()] };
+    let step =
+        Step { argv: Vec::new(), text: String::new(), cwd: None, variables: None, effects: vec![effect.clone()] };
     let analysis = Analysis { parsed: true, steps: vec![step] };
     let case =
         Case { analysis: &analysis, facts: &[vec![Facts { placement, ..Facts::default() }]], tool: None, covered };

@@ -11,7 +11,7 @@ use gix::worktree::stack::state::attributes::Source;
 
 use super::error::{Doing, Result};
 use super::id::ObjectId;
-use super::index::Index;
+use super::index::{Index, flag_of};
 use super::names::path_of;
 use super::repository::Repo;
 
@@ -76,6 +76,25 @@ impl Repo {
             let converted = converted.doing(format!("convert {name}"))?;
             Ok(converted.as_bytes().filter(|_| converted.is_changed()).map(<[u8]>::to_vec))
         })
+    }
+
+    /// The tracked files of which a filter may keep less than they hold, as one that strips a notebook's output does.
+    pub fn stripped_files(&self, index: &Index) -> Result<Vec<BString>> {
+        let is_lossy = |driver: &BStr| !driver.starts_with(b"git-crypt") && driver != "lfs";
+        let config = self.gix.config_snapshot();
+        let mut drivers = config.plumbing().sections_by_name("filter").into_iter().flatten();
+        if !drivers.any(|section| section.header().subsection_name().is_some_and(is_lossy)) {
+            return Ok(Vec::new());
+        }
+        let (mut stack, mut files) = (self.attribute_stack(index)?, Vec::new());
+        for name in index.0.entries().iter().filter(|entry| flag_of(entry).is_none()).map(|entry| entry.path(&index.0))
+        {
+            if matches!(self.attribute(&mut stack, name, "filter")?, State::Value(driver) if is_lossy(driver.as_ref().as_bstr()))
+            {
+                files.push(name.to_owned());
+            }
+        }
+        Ok(files)
     }
 
     /// Whether a program is set up to `clean` or to `smudge` this file.

@@ -16,7 +16,7 @@ use super::progress::FileCount;
 use super::repository::{Backend, Repo};
 use super::subprocess::Git;
 use super::worktrees::Worktree;
-use crate::sys::fs::{Access, Draft, failed};
+use crate::sys::fs::{Access, Draft, failed, replace_link};
 
 #[derive(Debug, Clone, Copy)]
 pub enum WorktreeHead<'a> {
@@ -68,6 +68,13 @@ impl Repo {
         let note = main.git_dir.join(MAIN_CHECKOUT_NOTE);
         let draft = Draft::beside(&note, Access::Mode(0o644), name_of(&main.path));
         Ok(draft.and_then(|draft| draft.replace(&note)).map_err(failed("write", &note))?)
+    }
+
+    /// git-crypt looks for its keys in each checkout's own git folder.
+    pub fn share_filter_keys(&self) -> Result<()> {
+        let [keys, link] = [self.location.repository(), &self.location.git_dir].map(|it| it.join("git-crypt"));
+        let linked = keys.is_dir().then(|| replace_link(&link, &keys));
+        Ok(linked.unwrap_or(Ok(())).map_err(failed("make the link", &link))?)
     }
 
     /// Writes HEAD's files into this new worktree.

@@ -39,12 +39,17 @@ impl Repo {
 
     /// A throwaway commit with the files of `commit`, which also counts `absorbed` as merged.
     pub fn as_if_merged(&self, commit: ObjectId, absorbed: ObjectId) -> Result<ObjectId> {
+        self.stand_in(self.tree_of(commit)?, &[commit, absorbed])
+    }
+
+    /// A throwaway commit, for a command that takes no bare tree.
+    pub fn stand_in(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<ObjectId> {
         let who = SignatureRef { name: "lanekeeper".into(), email: "".into(), time: "0 +0000" };
-        let made = self.gix.new_commit_as(who, who, "", self.tree_of(commit)?.0, [commit.0, absorbed.0]);
+        let made = self.gix.new_commit_as(who, who, "", tree.0, parents.iter().map(|parent| parent.0));
         Ok(made.doing("write a commit")?.id().into())
     }
 
-    /// Stores a copy of `original` that has `changed`'s parents and message. If git signed it, git signs the copy.
+    /// Stores a copy of `original` that has `changed`'s tree, parents and message. If git signed it, git signs the copy.
     pub fn recommit(&self, original: ObjectId, changed: &Commit) -> Result<ObjectId> {
         let bytes = self.objects().reader().read(original, Kind::Commit)?;
         let (headers, _) = commit::split(&bytes);

@@ -12,7 +12,9 @@ pub enum Error {
     #[diagnostic(help("go to one, or make one with `git init`"))]
     NoRepository(PathBuf),
     #[error("{} is a worktree whose repository is not where it was", .0.display())]
-    #[diagnostic(help("if that has moved, run `lanekeeper status` or `git worktree repair` in it"))]
+    #[diagnostic(help(
+        "if the main checkout has moved, go there and run `lanekeeper status` or `git worktree repair`"
+    ))]
     Stranded(PathBuf),
     #[error("{} is a bare repository, which has no files", .0.display())]
     #[diagnostic(help("go to a checkout"))]
@@ -22,6 +24,9 @@ pub enum Error {
     NoGit,
     #[error("`git {command}` failed: {stderr}")]
     Git { command: String, stderr: String },
+    #[error("the disk that holds {} is full", .0.display())]
+    #[diagnostic(help("make room there, and try again"))]
+    DiskFull(PathBuf),
     #[error("git could not reach the remote ({0})")]
     Unreachable(std::process::ExitStatus),
     #[error("`{0}` names no commit here")]

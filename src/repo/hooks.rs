@@ -11,6 +11,7 @@ use gix::config::{File, Source};
 use super::error::{Doing, Error, Result};
 use super::location::Location;
 use super::names::path_of;
+use super::repository::Repo;
 use super::subprocess::{Git, nul_split};
 use crate::sys::{self, Environment};
 
@@ -20,6 +21,26 @@ const HOOKS_PATH: &str = "core.hooksPath";
 const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig", "/usr/local/etc/gitconfig", "/opt/homebrew/etc/gitconfig"];
 #[cfg(not(target_os = "macos"))]
 const SYSTEM_CONFIGS: &[&str] = &["/etc/gitconfig"];
+
+/// Where git looks for the user's own config.
+pub fn global_config_files(env: &Environment) -> Vec<PathBuf> {
+    let mut variable = |name: &str| env.raw(name).map(OsStr::to_owned);
+    [Source::Git, Source::User].iter().filter_map(|source| source.storage_location(&mut variable)).collect()
+}
+
+impl Repo {
+    /// The shell lines that the config gives for an event, as `hook.NAME.command`. git runs them from version 2.54.
+    pub fn configured_hooks(&self, event: &str) -> Vec<BString> {
+        let config = self.gix.config_snapshot();
+        let sections = config.plumbing().sections_by_name("hook").into_iter().flatten();
+        let for_event =
+            sections.filter(|section| section.values("event").iter().any(|it| it.as_bytes() == event.as_bytes()));
+        let mut names: Vec<_> = for_event.filter_map(|it| Some(it.header().subsection_name()?.to_string())).collect();
+        names.dedup();
+        names.retain(|name| config.boolean(&format!("hook.{name}.enabled")) != Some(false));
+        names.iter().filter_map(|name| self.config(&format!("hook.{name}.command"))).collect()
+    }
+}
 
 impl Location {
     /// Each value that the config files give `core.hooksPath`, with `~` expanded. The last is the one in force.
@@ -92,8 +113,7 @@ impl Location {
                 None => files.extend(SYSTEM_CONFIGS.iter().map(PathBuf::from)),
             }
         }
-        let mut variable = |name: &str| env.raw(name).map(OsStr::to_owned);
-        files.extend([Source::Git, Source::User].iter().filter_map(|source| source.storage_location(&mut variable)));
+        files.extend(global_config_files(env));
         files.extend([self.common_dir.join("config"), self.git_dir.join("config.worktree")]);
         files
     }

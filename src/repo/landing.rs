@@ -108,6 +108,28 @@ impl Repo {
         Ok(edited)
     }
 
+    /// The ignored and other unrecorded files that going from the working files `old` to `new` would overwrite.
+    pub fn unrecorded_in_the_way(&self, old: ObjectId, new: ObjectId) -> Result<Vec<PathBuf>> {
+        let (changes, index) = (self.differences(Some(old), Some(new), Paths::All)?, self.index()?);
+        let changed: BTreeSet<&Path> = changes.iter().map(Difference::file).collect();
+        let added = changes.iter().filter(|change| change.kind() == ChangeKind::Added);
+        added.filter_map(|change| self.occupant(&index, change.file(), &changed).transpose()).collect()
+    }
+
+    /// Turns the working files `old` into `new`, and gives the index `staged`. git refuses, and changes nothing, if
+    /// one of those files has been edited meanwhile.
+    pub fn replace_work(&self, lock: &IndexLock, old: ObjectId, new: ObjectId, staged: ObjectId) -> Result<()> {
+        let draft = &lock.draft;
+        let hold = |tree: ObjectId| {
+            draft.git(self)?.args(["read-tree", "--reset", "--no-recurse-submodules", &tree.to_string()]).run()?;
+            draft.refresh(self)
+        };
+        hold(old)?;
+        self.two_way(draft, old, new)?.run()?;
+        hold(staged)?;
+        fs::rename(draft.path(), self.location.git_dir.join("index")).doing("replace the index")
+    }
+
     fn two_way(&self, draft: &DraftIndex, old: ObjectId, new: ObjectId) -> Result<Git> {
         let read = ["read-tree", "-m", "-u", "--no-recurse-submodules", &old.to_string(), &new.to_string()];
         Ok(draft.git(self)?.args(read))

@@ -33,27 +33,36 @@ impl Repo {
     fn merge_with_gix(&self, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
         let options = self.gix.tree_merge_options().doing("read the merge settings")?;
         let outcome = self.gix.merge_commits(ours.0, theirs.0, Default::default(), options.into());
-        let mut merge = outcome.doing("merge")?.tree_merge;
-        let as_git = gix::merge::tree::TreatAsUnresolved::git();
-        if !merge.has_unresolved_conflicts(as_git) {
-            return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into()));
-        }
-        let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(as_git));
-        let mut paths: Vec<_> = unresolved.map(|conflict| path_of(conflict.theirs.location()).to_owned()).collect();
-        paths.sort();
-        paths.dedup();
-        Ok(Merged::Conflicts(paths))
+        outcome_of(&mut outcome.doing("merge")?.tree_merge)
+    }
+
+    /// Makes the change from commit `before` to `after` on top of `onto`, as `git cherry-pick` would.
+    pub fn replay(&self, before: ObjectId, after: ObjectId, onto: ObjectId) -> Result<Merged> {
+        let [ours, theirs] = [onto, after].map(|commit| self.stand_in(self.tree_of(commit)?, &[before]));
+        self.merge(ours?, theirs?)
+    }
+
+    /// What merging the trees `ours` and `theirs` would come to, with no git started and nothing written.
+    pub fn foresee_merge(&self, base: ObjectId, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
+        let repo = self.gix.clone().with_object_memory();
+        let options = repo.tree_merge_options().doing("read the merge settings")?;
+        outcome_of(&mut repo.merge_trees(base.0, ours.0, theirs.0, Default::default(), options).doing("merge")?)
     }
 
     /// Whether the change from tree `before` to `after`, merged into `onto`, gives `result` with nobody's help.
     pub fn replays_to(&self, before: ObjectId, after: ObjectId, onto: ObjectId, result: ObjectId) -> bool {
-        let repo = self.gix.clone().with_object_memory();
-        let merged = || {
-            let options = repo.tree_merge_options().ok()?;
-            let mut outcome = repo.merge_trees(before.0, onto.0, after.0, Default::default(), options).ok()?;
-            let clean = !outcome.has_unresolved_conflicts(gix::merge::tree::TreatAsUnresolved::git());
-            outcome.tree.write().ok().filter(|_| clean).map(ObjectId::from)
-        };
-        merged() == Some(result)
+        matches!(self.foresee_merge(before, onto, after), Ok(Merged::Tree(tree)) if tree == result)
     }
+}
+
+fn outcome_of(merge: &mut gix::merge::tree::Outcome<'_>) -> Result<Merged> {
+    let as_git = gix::merge::tree::TreatAsUnresolved::git();
+    if !merge.has_unresolved_conflicts(as_git) {
+        return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into()));
+    }
+    let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(as_git));
+    let mut paths: Vec<_> = unresolved.map(|conflict| path_of(conflict.theirs.location()).to_owned()).collect();
+    paths.sort();
+    paths.dedup();
+    Ok(Merged::Conflicts(paths))
 }

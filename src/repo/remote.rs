@@ -6,7 +6,7 @@ use bstr::{BStr, BString, ByteSlice};
 pub use gix::remote::Direction;
 
 use super::error::{Doing, Result};
-use super::names::{BranchName, name_of, path_of};
+use super::names::{BranchName, RefName, name_of, path_of};
 use super::repository::Repo;
 use super::subprocess::Git;
 
@@ -61,7 +61,53 @@ fn folder_in(url: &BStr) -> Option<&Path> {
     Address::parse(url).is_none().then(|| path_of(url.strip_prefix(b"file://").unwrap_or(url)))
 }
 
+/// The remote's branch that a local one follows, or would be pushed to.
+#[derive(Debug, Clone)]
+pub struct Upstream {
+    pub remote: String,
+    pub branch: BranchName,
+}
+
+impl Upstream {
+    pub fn tracking_ref(&self) -> RefName {
+        RefName::tracking(self.remote.as_bytes(), self.branch.bytes())
+    }
+}
+
+impl std::fmt::Display for Upstream {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.remote, self.branch)
+    }
+}
+
 impl Repo {
+    /// What `git pull` would bring into the branch. With nothing set, that is its namesake where it would be pushed.
+    pub fn upstream(&self, branch: &BranchName) -> Option<Upstream> {
+        let setting = |key: &str| self.config(&format!("branch.{branch}.{key}"));
+        let set = setting("remote").zip(setting("merge").and_then(|name| RefName::new(name).branch()));
+        let set = set.map(|(remote, branch)| Upstream { remote: remote.to_string(), branch });
+        let known = |upstream: &Upstream| self.remote_names().contains(&upstream.remote);
+        set.filter(known).or_else(|| self.push_destination(branch))
+    }
+
+    /// `None` if there is no remote to push to.
+    pub fn push_destination(&self, branch: &BranchName) -> Option<Upstream> {
+        let remote = self.push_remote(Some(branch));
+        self.remote_names().contains(&remote).then(|| Upstream { remote, branch: branch.clone() })
+    }
+
+    /// Brings the remote-tracking branch up to date, and nothing else.
+    pub fn fetch(&self, upstream: &Upstream) -> Result<()> {
+        let options = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--"];
+        let refspec = [&b"+"[..], upstream.branch.full().bytes(), b":", upstream.tracking_ref().bytes()].concat();
+        Git::with_hooks(self.location.top(), &self.env)?
+            .args(options)
+            .arg(&upstream.remote)
+            .bytes(&refspec)
+            .run()
+            .map(drop)
+    }
+
     pub fn remotes(&self) -> Vec<Remote> {
         let absolute = |url: &gix::Url| {
             let url = url.to_bstring();

@@ -146,6 +146,10 @@ impl Git {
     }
 
     pub fn failure(&self, output: &Output) -> Error {
+        // git's own words for it are as vague as "unable to write file".
+        if let Some(folder) = self.command.get_current_dir().filter(|folder| sys::fs::is_full(folder)) {
+            return Error::DiskFull(folder.to_owned());
+        }
         Error::Git { command: self.describe(), stderr: output.stderr.trim().to_str_lossy().into_owned() }
     }
 

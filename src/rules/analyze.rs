@@ -24,7 +24,11 @@ pub fn read_argv(argv: &[OsString], world: &dyn World) -> Analysis {
     let argv: Vec<BString> = argv.iter().map(|word| bytes_of(word).into()).collect();
     let mut reader = Reader::new(world, DISPATCH, Origin::Script);
     reader.run(&argv, &Stream::unknown());
-    reader.finish()
+    let mut analysis = reader.finish();
+    if !argv.first().is_some_and(|program| crate::shell::is_shell(program.base_name().as_path().as_os_str())) {
+        analysis.steps.iter_mut().for_each(|step| step.variables = None);
+    }
+    analysis
 }
 
 /// How much of the checkout around a canonical path is the session's own.
@@ -62,7 +66,7 @@ pub fn read_tool(name: &str, paths: &[NamedPath], world: &dyn World) -> Analysis
     }
     if steps.is_empty() {
         // The contract's tool lists need a step to judge.
-        steps.push(Step { argv: Vec::new(), text: name.to_owned(), cwd: None, effects: Vec::new() });
+        steps.push(Step { argv: Vec::new(), text: name.to_owned(), cwd: None, variables: None, effects: Vec::new() });
     }
     Analysis { parsed: true, steps }
 }

@@ -41,6 +41,8 @@ pub struct Step {
     pub text: String,
     /// Where it runs: `None` if that is unknown, or on another host or in a container.
     pub cwd: Option<PathBuf>,
+    /// The variables that its line exports to it, as `NAME=value`. `None` where no line is to be seen.
+    pub variables: Option<Vec<BString>>,
     /// Empty for a step that only reads and has no action.
     pub effects: Vec<Effect>,
 }

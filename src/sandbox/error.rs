@@ -13,7 +13,7 @@ pub enum Error {
     #[error("this system cannot confine files, so nothing was run")]
     #[diagnostic(help("the sandbox needs Linux 6.2 or later with Landlock switched on; or run without the sandbox"))]
     NoLandlock,
-    #[error("the sandbox could write {}, because that is inside {}", .inner.display(), .outer.display())]
+    #[error("a sandbox that can write in {} could change what guards it ({})", .outer.display(), .inner.display())]
     #[diagnostic(help("start in a project's own folder, and name narrower folders in `[sandbox] write`"))]
     TooWide { outer: PathBuf, inner: PathBuf },
     #[error("the `lanekeeper run` of this sandbox does not answer ({0})")]

@@ -3,10 +3,11 @@
 //! git itself stays inside, with its hooks and the repository's config. Only the step that needs a key is done outside.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
 use super::error::Result;
-use crate::repo::{Location, Remote, config_quoted};
+use crate::repo::{Location, Remote, config_quoted, global_config_files};
 use crate::rules::GitCall;
 use crate::setup::git_hooks::{config_file, config_variables};
 use crate::setup::this_binary;
@@ -17,6 +18,8 @@ use crate::sys::fs::folder_of;
 /// git runs `git-remote-NAME` for a remote whose `vcs` is NAME.
 pub const REMOTE_HELPER: &str = "git-remote-lanekeeper";
 const CONFIG: &str = "sandbox.gitconfig";
+/// The person's own config, as it was at the start.
+const FIRST_GLOBAL_CONFIG: &str = "global.gitconfig";
 
 /// A name under which git starts this binary.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +56,8 @@ pub(super) fn write(open: &Path, location: Option<&Location>, remotes: &[Remote]
             "path = remotes.gitconfig",
         ));
     }
-    for (name, text) in [("remotes.gitconfig", relayed.collect()), (CONFIG, config)] {
+    let persons = global_config_files(env).iter().flat_map(std::fs::read).collect::<Vec<_>>().join(&b'\n');
+    for (name, text) in [("remotes.gitconfig", relayed.collect()), (CONFIG, config), (FIRST_GLOBAL_CONFIG, persons)] {
         std::fs::write(open.join(name), text).map_err(crate::sys::fs::failed("write in", open))?;
     }
     Ok(())
@@ -61,6 +65,11 @@ pub(super) fn write(open: &Path, location: Option<&Location>, remotes: &[Remote]
 
 /// Gives it to one git that has passed its shim. `git config` shows only the user's own settings.
 pub fn route_git(socket: &Path, git: Option<&GitCall>, env: &mut Environment) {
+    // `git config --global` replaces its file, and the kernel has granted only the old one.
+    let is_lost = |file: &PathBuf| std::fs::File::open(file).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied);
+    if global_config_files(env).iter().any(is_lost) {
+        env.set("GIT_CONFIG_GLOBAL", folder_of(socket).join(FIRST_GLOBAL_CONFIG));
+    }
     let file = folder_of(socket).join(CONFIG);
     config_variables::edit(env, |entries| {
         entries.retain(|entry| entry.value != file.as_os_str());

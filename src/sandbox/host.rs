@@ -70,6 +70,7 @@ impl Host {
         rights.write.extend(streams.filter(|file| file.is_file()));
 
         let mut notes = Vec::from_iter(plan::gaps(abi).map(|gaps| format!("this kernel cannot stop {gaps}")));
+        notes.extend(plan.caveats());
         let mut inside = session_env.clone();
         let passed = Passed::new(policy, client, person);
         let withheld: Vec<_> =

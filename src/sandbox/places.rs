@@ -17,12 +17,15 @@ pub const MORE_CACHES: &str = ".cargo/.package-cache .cargo/.package-cache-mutat
     .m2/wrapper .cache/fontconfig .cache/gopls .cache/staticcheck .cache/virtualenv .local/share/virtualenv";
 
 /// The caches that are made if the program is on `PATH`, since it could not make them itself.
-pub const FIRST_CACHES: [(&str, &str); 9] = [
-    ("npm", ".npm .cache/node-gyp"),
+pub const FIRST_CACHES: [(&str, &str); 12] = [
+    ("npm", ".npm .cache/node-gyp .cache/node .cache/ms-playwright"),
     ("pnpm", ".local/share/pnpm/store .cache/pnpm"),
     ("yarn", ".cache/yarn .yarn/berry/cache"),
     ("cargo", ".cargo/registry .cargo/git"),
-    ("python3", ".cache/pip"),
+    ("python3", ".cache/pip .cache/pre-commit"),
+    ("poetry", ".cache/pypoetry"),
+    ("bun", ".bun/install/cache"),
+    ("deno", ".cache/deno"),
     ("uv", ".cache/uv"),
     ("go", "go/pkg .cache/go-build"),
     ("mvn", ".m2/repository"),

@@ -1,5 +1,6 @@
 //! Working out a sandbox's rights from its workspace, its client and the config.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +11,7 @@ use super::places::{self, DEVICES, FIRST_CACHES, MORE_CACHES, MORE_SECRETS, NAME
 use super::variables::Passed;
 use crate::clients::Client;
 use crate::gate::world::temp_folders;
-use crate::policy::{self, Policy};
+use crate::policy::{self, Policy, wildcard_match};
 use crate::repo::Location;
 use crate::rules::{CACHE_NAMES, HOME_CACHES, HOME_SECRET_FOLDERS, HOME_SECRETS, HOME_SETTINGS, SYSTEM_SECRETS};
 use crate::store::Store;
@@ -24,7 +25,7 @@ const ABI_VARIABLE: &str = "LANEKEEPER_LANDLOCK_ABI";
 const SHOWN_STATE: &str = "shims stand-ins startup git-hooks sessions processes lanes clients trust";
 /// What serving a door writes there.
 const SERVED_STATE: &str = "journal sessions processes requests grants snapshots lanes checkpoints checked-trees \
-    attribution used git-hooks clients relays repositories";
+    attribution used git-hooks clients relays repositories ports";
 
 /// This kernel's Landlock, if it is enough for a sandbox.
 pub fn usable_abi(env: &Environment) -> Result<Abi> {
@@ -51,10 +52,12 @@ pub fn for_clone(top: &Path, store: &Store, env: &Environment, policy: &Policy) 
     let Ok(abi) = usable_abi(outside) else { return env.clone() };
     let lender = Location::clone_around(top).map(|(_, loan)| loan.lender().to_owned());
     let plan = Plan { workspace: top, store, env: outside, policy, client: None };
-    let mut inside = env.clone();
+    let mut inside = outside.in_dir(env.cwd());
     let passed = Passed::new(policy, None, outside);
     inside.retain(|name| !passed.withholds(name));
-    inside.confined(Cell::new(plan.rights(vec![top.to_owned()], lender.as_deref()), abi), outside.clone())
+    let mut rights = plan.rights(vec![top.to_owned()], lender.as_deref());
+    rights.hidden.retain(|secret| !secret.starts_with(top));
+    inside.confined(Cell::new(rights, abi), outside.clone())
 }
 
 #[derive(Clone, Copy)]
@@ -107,7 +110,7 @@ impl Plan<'_> {
 
         let mut hidden = self.secrets();
         hidden.retain(|secret| !readable.iter().chain(&extra).any(|allowed| secret.starts_with(allowed)));
-        hidden.extend(self.policy.configs().flat_map(|config| self.configured(&config.sandbox.hide)));
+        hidden.extend(self.named_secrets());
         let root = resolve(self.store.root());
         // A link may lead out of the state folder.
         hidden.extend([root.clone(), resolve(&root.join("keys")), resolve(&root.join("snapshots")), "/dev".into()]);
@@ -135,6 +138,31 @@ impl Plan<'_> {
         let named = ["HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].into_iter().filter_map(|it| self.env.path(it));
         let all = named.chain([self.store.root()]).map(Path::to_owned).chain(policy::user_config_path(self.env));
         all.map(|path| resolve(&path)).filter(|path| !path.starts_with("/dev")).collect()
+    }
+
+    /// What `hide` names. A relative path counts in the main checkout too, whose files a lane can read.
+    fn named_secrets(&self) -> Vec<PathBuf> {
+        let main = Location::find(self.workspace).map(|found| found.main_checkout().to_owned());
+        let plans = [*self].into_iter().chain(main.as_deref().map(|workspace| Plan { workspace, ..*self }));
+        let named =
+            plans.flat_map(|plan| self.policy.configs().flat_map(move |config| plan.configured(&config.sandbox.hide)));
+        // A hole in the workspace has a price, which a file that is not there is not worth.
+        named.filter(|secret| !secret.starts_with(self.workspace) || secret.exists()).collect()
+    }
+
+    /// What the config asks for that cannot be had as it is meant.
+    pub fn caveats(&self) -> BTreeSet<String> {
+        let inner = self.named_secrets().into_iter().filter(|secret| secret.starts_with(self.workspace));
+        let inner = inner.map(|secret| {
+            format!(
+                "to hide {}, no file can be made or replaced beside it, or in a folder above it; keep it out of the workspace",
+                secret.display()
+            )
+        });
+        let absent = self.configured(&self.policy.config.sandbox.write).into_iter().filter(|path| !path.exists());
+        inner
+            .chain(absent.map(|path| format!("{} does not exist, so `[sandbox] write` cannot open it", path.display())))
+            .collect()
     }
 
     fn secrets(&self) -> Vec<PathBuf> {
@@ -178,12 +206,26 @@ impl Plan<'_> {
     fn configured(&self, paths: &[PathBuf]) -> Vec<PathBuf> {
         let found = |path: &PathBuf| {
             let named = self.workspace.join(self.env.expand_home(path));
+            let real = matching(&named).into_iter().map(|it| resolve(&it));
             // An earlier session may have left a link in the workspace, to have its target granted.
-            let (real, is_within) = (resolve(&named), named.starts_with(self.workspace) && !path.starts_with(".."));
-            (!is_within || real.starts_with(self.workspace)).then_some(real)
+            let is_within = named.starts_with(self.workspace) && !path.starts_with("..");
+            real.filter(move |real| !is_within || real.starts_with(self.workspace))
         };
-        paths.iter().filter_map(found).collect()
+        paths.iter().flat_map(found).collect()
     }
+}
+
+/// The paths that a pattern stands for now. `*` and `?` stay within one name.
+fn matching(pattern: &Path) -> Vec<PathBuf> {
+    pattern.iter().fold(vec![PathBuf::new()], |folders, part| {
+        let bytes = part.as_encoded_bytes();
+        let fits =
+            |entry: &PathBuf| entry.file_name().is_some_and(|name| wildcard_match(bytes, name.as_encoded_bytes()));
+        match bytes.find_byteset("*?") {
+            Some(_) => folders.iter().flat_map(|folder| entries(folder)).filter(fits).collect(),
+            None => folders.iter().map(|folder| folder.join(part)).collect(),
+        }
+    })
 }
 
 /// The rights of the thread that serves a sandbox's door: the sandbox's own, and the state folder without its keys.

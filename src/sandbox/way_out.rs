@@ -191,6 +191,8 @@ fn watch(mut child: Child, caller: &UnixStream, shares_keyboard: bool) -> io::Re
                 return;
             }
             match protocol::receive(caller) {
+                // Ctrl-Z has stopped all that it started, and the caller's shell may wake only its own.
+                Ok(Notice::Signal { number: libc::SIGCONT, .. }) => wake_tree(pid),
                 Ok(Notice::Signal { from_keyboard: true, .. }) if shares_keyboard => {}
                 Ok(Notice::Signal { number, .. }) => _ = Signal::from_named_raw(number).map(|it| kill_process(pid, it)),
                 Ok(Notice::Ended(_)) | Err(_) => {
@@ -201,6 +203,12 @@ fn watch(mut child: Child, caller: &UnixStream, shares_keyboard: bool) -> io::Re
         }
     });
     child.wait()
+}
+
+fn wake_tree(root: Pid) {
+    let is_below = |peer: &Peer| peer.ancestry().any(|process| process.pid.cast_signed() == root.as_raw_pid());
+    let tree = sys::running_processes().into_iter().flatten().filter_map(|it| Peer::of(it.pid)).filter(is_below);
+    tree.filter_map(|peer| Pid::from_raw(peer.pid().cast_signed())).for_each(|pid| _ = kill_process(pid, Signal::CONT));
 }
 
 /// Has the caller start a program itself, inside the sandbox, and waits for its end.

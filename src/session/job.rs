@@ -12,7 +12,7 @@ use crate::policy::contract::{Check, CheckKind};
 use crate::policy::{Contract, Finding, Mode};
 use crate::repo::Location;
 use crate::store::lanes::Author;
-use crate::store::{self, Session};
+use crate::store::{self, Identity, Session};
 use crate::sys::fs::failed;
 use crate::sys::{self, Environment};
 
@@ -33,6 +33,14 @@ pub struct Finished {
     pub failure: Option<Failure>,
     /// The end of what it printed, or why it was stopped.
     pub output: String,
+}
+
+impl Finished {
+    /// Whether it failed for want of a program or a package.
+    pub fn misses_something(&self) -> bool {
+        const SIGNS: [&str; 4] = [": not found", "command not found", "No module named", "Cannot find"];
+        SIGNS.iter().any(|sign| self.output.contains(sign))
+    }
 }
 
 #[derive(Debug)]
@@ -85,7 +93,7 @@ impl Context {
         let mut session = Session::new(policy, job.env.cwd());
         session.sandbox = (job.sandboxed || session.policy.wants_sandbox()).then(|| session.id.clone());
         session.parent = caller.map(|caller| caller.id);
-        session.agent.name = Some("lanekeeper".to_owned());
+        session.agent = Identity::of_jobs();
         session.repository = Location::find(job.env.cwd()).map(|found| found.repository().into());
         Ok(session)
     }

@@ -8,6 +8,8 @@ use std::process::ExitStatus;
 
 use super::context::Context;
 use super::error::{Error, Result};
+use super::lane_env;
+use super::leftovers::Leftovers;
 use super::prepare::{SessionOptions, descend_from, prepare};
 use super::recorder::{self, Recorder};
 use crate::authority::events;
@@ -17,6 +19,7 @@ use crate::policy::{Layer, Policy};
 use crate::repo::Location;
 use crate::sandbox::{self, Host, way_out};
 use crate::setup::clients::{self, Attachment};
+use crate::store::lanes::Registry;
 use crate::store::{Identity, LaneBinding, Session};
 use crate::sys::{self, Environment};
 
@@ -72,8 +75,8 @@ impl Launch<'_> {
         if session.policy.wants_sandbox() && !self.context.peer.is_served() {
             session.sandbox = Some(session.id.clone());
         }
-        let prepared = session.clone();
-        self.context.within(&mut session, env, |env, host| {
+        let (prepared, env) = (session.clone(), self.fitted_to_lane(&session, env)?);
+        self.context.within(&mut session, &env, |env, host| {
             once_live(&prepared)?;
             let (mut arguments, mut env) = (self.arguments.to_vec(), env.clone());
             if let Some(host) = host {
@@ -103,8 +106,31 @@ impl Launch<'_> {
             if let Err(error) = attachment.release(store) {
                 progress.warn_of("the client's hook stays in place until `lanekeeper uninstall`", &error);
             }
-            Ok(ended.unwrap_or_else(|error| self.not_started(&program, &error)))
+            let status = ended.unwrap_or_else(|error| self.not_started(&program, &error));
+            self.note_end(&prepared, status);
+            Ok(status)
         })
+    }
+
+    fn fitted_to_lane(&self, session: &Session, env: &Environment) -> Result<Environment> {
+        let location = Location::find(&session.workspace).filter(|_| session.lane.is_some());
+        let lane = location.map(|found| Registry::of(&self.context.store, &found).at(&found)).transpose()?.flatten();
+        Ok(lane.map_or_else(|| env.clone(), |lane| lane_env::for_lane(&lane, &lane.path, env)))
+    }
+
+    /// Records how the command ended, and names what it has left running.
+    fn note_end(&self, session: &Session, status: ExitStatus) {
+        // What runs below a sandbox's `run` is the outer session's.
+        let left = Some(Leftovers::below_us()).filter(|left| !left.is_empty() && !self.context.peer.is_served());
+        if let Some(left) = &left {
+            let until = session.lane.as_ref().map(|lane| format!(" until lane {} is removed", lane.name));
+            self.context.progress.note(&format!("lanekeeper: left running{}: {left}", until.unwrap_or_default()));
+        }
+        // Ending the session fails in the same way, and says so.
+        let _ = Session::update(&self.context.store, &session.id, |stored| {
+            stored.exit = status.code().or(status.signal().map(|signal| 128 + signal));
+            stored.left_running = left.iter().flat_map(Leftovers::processes).collect();
+        });
     }
 
     /// Tells the person what the sandbox leaves open, and fits a client to it.

@@ -2,6 +2,7 @@
 
 mod binary;
 pub mod clients;
+pub mod detect;
 pub mod doctor;
 mod error;
 pub mod git_hooks;

@@ -14,7 +14,7 @@ use crate::repo::Location;
 pub const LONG_RUN: usize = 20;
 
 /// Snapshots that one session takes this close together are one piece of work, such as a loop.
-const SAME_WORK: Duration = Duration::from_secs(10);
+pub(super) const SAME_WORK: Duration = Duration::from_secs(10);
 
 /// A checkout, or a folder that is in none.
 pub struct Place {

@@ -1,5 +1,8 @@
 //! Whether a snapshot can bring back all that some discards would lose.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use serde::Serialize;
 
 use super::plan::Plan;
@@ -36,6 +39,14 @@ impl Coverage {
         let mut scanner = LossScanner::new(env, settings);
         scanner.discards(discards);
         scanner.precautions(precautions);
+        Self::found_by(scanner)
+    }
+
+    /// Without some files, of which there are copies elsewhere.
+    pub fn sparing(discard: &Discard, spared: BTreeSet<PathBuf>, env: &Environment, settings: &Snapshots) -> Self {
+        let mut scanner = LossScanner::new(env, settings);
+        scanner.spared = spared;
+        scanner.discards(&[discard]);
         Self::found_by(scanner)
     }
 

@@ -31,7 +31,7 @@ pub enum Error {
     #[diagnostic(help("give an id from `lanekeeper timeline`, an age such as 10m, a time such as 14:30, or `start`"))]
     UnknownPoint(String),
     #[error("`{when}` is before the first point, which was taken at {time}")]
-    #[diagnostic(help("`lanekeeper undo --to {first}` goes back as far as there is"))]
+    #[diagnostic(help("name point {first} to go back as far as there is"))]
     BeforeFirstPoint { when: String, first: SnapshotId, time: Timestamp },
     #[error("git no longer has commit {0}, which that point stands on")]
     #[diagnostic(help("fetch it from another clone, or take single files with `lanekeeper undo PATH`"))]

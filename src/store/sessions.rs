@@ -20,6 +20,12 @@ pub struct Session {
     pub id: SessionId,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
+    /// How its command ended, as a shell would number it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit: Option<i32>,
+    /// The processes that were still running then.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_running: Vec<Process>,
     pub parent: Option<SessionId>,
     pub agent: Identity,
     /// The client whose hook or marker started it. `None` when `run` did.
@@ -54,6 +60,12 @@ pub struct Identity {
     pub name: Option<String>,
     pub role: Option<String>,
     pub model: Option<String>,
+}
+
+impl Identity {
+    pub fn of_jobs() -> Self {
+        Self { name: Some("lanekeeper".to_owned()), role: None, model: None }
+    }
 }
 
 /// The lane that a session is kept in.
@@ -95,6 +107,8 @@ impl Session {
             id: SessionId::random(),
             started: Timestamp::now(),
             ended: None,
+            exit: None,
+            left_running: Vec::new(),
             parent: None,
             agent: Identity::default(),
             implicit: None,
@@ -144,6 +158,16 @@ impl Session {
 
     pub fn is_live(&self) -> bool {
         self.ended.is_none() && self.process.is_some_and(Process::is_alive)
+    }
+
+    /// A client that only has the hook may go on with a session after its process has gone.
+    pub fn is_over(&self) -> bool {
+        self.ended.is_some() || (self.implicit.is_none() && self.process.is_some_and(|process| !process.is_alive()))
+    }
+
+    /// Whether it is one of lanekeeper's own, for a check or a set-up command.
+    pub fn is_job(&self) -> bool {
+        self.agent == Identity::of_jobs() && self.lane.is_none()
     }
 
     pub fn mission(&self) -> Option<&str> {

@@ -27,9 +27,9 @@ fn is_from_keyboard(origin: &Origin) -> bool {
     origin.process.is_none() && matches!(origin.signal, SIGINT | SIGQUIT)
 }
 
-/// Does `work`. Meanwhile `hand_on` gets each signal that would end this process, and whether a terminal sent it.
+/// Does `work`. Meanwhile `hand_on` gets each signal that would end or wake this process, and whether a terminal sent it.
 pub fn with_signals<T>(hand_on: impl Fn(i32, bool) + Send, work: impl FnOnce() -> T) -> io::Result<T> {
-    let mut signals = SignalsInfo::<WithOrigin>::new(handed_on())?;
+    let mut signals = SignalsInfo::<WithOrigin>::new(handed_on().chain([libc::SIGCONT]))?;
     let listening = signals.handle();
     Ok(std::thread::scope(|scope| {
         scope.spawn(move || signals.forever().for_each(|origin| hand_on(origin.signal, is_from_keyboard(&origin))));

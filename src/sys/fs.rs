@@ -20,6 +20,14 @@ pub fn failed(doing: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Fil
     move |cause| FileError { doing, path: path.to_owned(), cause }
 }
 
+/// Whether the disk that holds this path has next to no room left.
+pub fn is_full(path: &Path) -> bool {
+    const SCRAP: u64 = 256 << 10;
+    let is_out =
+        |disk: rustix::fs::StatVfs| disk.f_bavail * disk.f_frsize < SCRAP || (disk.f_files > 0 && disk.f_favail == 0);
+    rustix::fs::statvfs(path).is_ok_and(|disk| disk.f_blocks > 0 && is_out(disk))
+}
+
 /// The paths in a folder, as far as it can be read.
 pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())

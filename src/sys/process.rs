@@ -2,7 +2,9 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use serde::{Deserialize, Serialize};
 
 /// One process. The start time tells it from a later one with the same pid.
@@ -21,6 +23,19 @@ impl Process {
 
     pub fn is_alive(self) -> bool {
         status(self.pid).is_some_and(|status| status.process == self && !status.exited)
+    }
+}
+
+/// Asks them to end, and kills those that have not after `patience`.
+pub fn stop_all(processes: &[Process], patience: Duration) {
+    let alive = || processes.iter().filter(|process| process.is_alive());
+    for signal in [Signal::TERM, Signal::KILL] {
+        // One that cannot be signalled has ended, or is another user's.
+        alive().filter_map(|it| Pid::from_raw(it.pid.cast_signed())).for_each(|pid| _ = kill_process(pid, signal));
+        let asked = Instant::now();
+        while alive().next().is_some() && asked.elapsed() < patience {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 }
 

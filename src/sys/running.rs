@@ -40,6 +40,12 @@ pub fn running_processes() -> Option<Vec<RunningProcess>> {
     Some(pids()?.filter_map(look).collect())
 }
 
+/// Whether this process has a child, running or not. It is far quicker to ask than what runs.
+pub fn has_children() -> bool {
+    use rustix::process::{WaitId, WaitIdOptions, waitid};
+    waitid(WaitId::All, WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT).is_ok()
+}
+
 /// `None` also if a socket uses the port and its process cannot be seen.
 pub fn port_users(protocol: Protocol, port: u16, how: PortUse) -> Option<Vec<u32>> {
     let table = if protocol == Protocol::Tcp { "/proc/net/tcp" } else { "/proc/net/udp" };

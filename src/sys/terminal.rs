@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{LocalModes, OptionalActions, QueueSelector, Termios, tcflush, tcgetattr, tcsetattr};
+use rustix::termios::{LocalModes, OptionalActions, Termios, tcgetattr, tcsetattr};
 use std::io::Read;
 
 use super::streams::Input;
@@ -37,9 +37,14 @@ impl Keyboard {
         Ok(Self { before })
     }
 
-    /// Forgets keys that were typed before the question was shown.
-    pub fn forget(&self) -> io::Result<()> {
-        Ok(tcflush(io::stdin(), QueueSelector::IFlush)?)
+    /// A whole line, typed with the terminal's own echo and editing.
+    pub fn line(&self) -> io::Result<String> {
+        let (keys, mut lines) = (tcgetattr(io::stdin())?, self.before.clone());
+        lines.local_modes -= LocalModes::ISIG;
+        tcsetattr(io::stdin(), OptionalActions::Now, &lines)?;
+        let line = read_line();
+        tcsetattr(io::stdin(), OptionalActions::Now, &keys)?;
+        line
     }
 
     /// The next key, or `None` if none comes in time. The end of input reads as Ctrl-D.

@@ -15,5 +15,6 @@ mod provenance;
 mod release;
 mod sandbox;
 mod setup;
+mod supervising;
 mod tiers;
 mod undo;

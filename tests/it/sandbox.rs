@@ -211,13 +211,14 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
 }
 
 /// The skips that no package can prevent, so that even a strict run allows them: the test, and the reason that it gives.
-const EXCUSED: [(&str, &str); 4] = [
+const EXCUSED: [(&str, &str); 5] = [
     // Linux's usual file systems do.
     ("tiers::places::another_case_of_the_workspace_is_the_workspace", "this disk tells upper case from lower"),
     // It is about the refusal on a file system that has none.
     ("lanes::populating::", "this file system has reflinks"),
     // A container may not mount, or make the namespaces that the sandbox needs.
     ("lanes::populating::", "cannot mount an XFS image"),
+    ("lanes::upstream::", "cannot mount a small disk"),
     ("clients::real::", "Codex's sandbox does not start on this machine"),
 ];
 

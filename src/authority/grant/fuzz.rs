@@ -38,6 +38,7 @@ pub(super) fn push(changes: u8) -> StoppedEffect {
         resources,
         line: None,
         anywhere: None,
+        variables: None,
         allowance: None,
     }
 }

@@ -31,7 +31,7 @@ impl Grant {
         true
     }
 
-    fn extends_to(&self, wanted: &StoppedEffect) -> bool {
+    pub(in crate::authority) fn extends_to(&self, wanted: &StoppedEffect) -> bool {
         match self.extent {
             Extent::Once => false,
             Extent::Tier(tier) => wanted.for_tier_only && wanted.tier <= tier,
@@ -78,8 +78,8 @@ impl Attempt<'_> {
     /// The approved effect itself, at a door that no other run has reached or passed.
     fn is_the_one_run(&self) -> bool {
         // Later doors see the line as the client has wrapped it, so only the first can compare it.
-        let is_same_line =
-            !self.visits.is_empty() || self.granted.line.is_none() || self.granted.line == self.wanted.line;
+        let has_its_words = self.granted.line.is_none() || self.granted.line == self.wanted.line;
+        let is_same_line = !self.visits.is_empty() || (has_its_words && self.granted.has_variables_of(self.wanted));
         is_same_line && self.is_same_effect() && self.visits.iter().all(|visit| self.continues(visit))
     }
 

@@ -76,6 +76,7 @@ impl StandingGrant {
     pub fn covers(&self, wanted: &StoppedEffect) -> bool {
         let is_same = |granted: &StoppedEffect| {
             granted.anywhere == wanted.anywhere
+                && granted.has_variables_of(wanted)
                 && granted.stands_for(wanted)
                 && granted.resources.push_as_far_as(&wanted.resources)
         };

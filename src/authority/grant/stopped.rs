@@ -60,6 +60,9 @@ pub struct StoppedEffect {
     /// A hash of its arguments and paths that is the same in each checkout. `None` where its arguments are late.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub anywhere: Option<String>,
+    /// A hash of the variables that its line exports to it. `None` at a door that sees no line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variables: Option<String>,
     /// The allowance that would cover it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub allowance: Option<Allowance>,
@@ -94,7 +97,19 @@ pub enum Precision {
 impl StoppedEffect {
     /// What makes two requests the same one.
     pub(in crate::authority) fn identity(&self) -> impl Serialize + PartialEq {
-        (&self.rule, self.line.as_ref().unwrap_or(&self.operation), self.rail, self.precision, &self.resources)
+        (
+            &self.rule,
+            self.line.as_ref().unwrap_or(&self.operation),
+            self.rail,
+            self.precision,
+            &self.resources,
+            &self.variables,
+        )
+    }
+
+    /// `KUBECONFIG=dev` and `KUBECONFIG=prod` make two commands of the same words.
+    pub(super) fn has_variables_of(&self, other: &Self) -> bool {
+        self.variables.as_ref().zip(other.variables.as_ref()).is_none_or(|(own, others)| own == others)
     }
 
     /// Whether a lasting approval of `self` may stand for `other`, which must have no objection that `self` lacked.

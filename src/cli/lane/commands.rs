@@ -2,7 +2,7 @@
 
 use miette::Result;
 
-use super::{Which, close, drift, integrate, list, new, remove, stash};
+use super::{Which, close, drift, integrate, list, new, remove, shell, stash, sync};
 use crate::cli::{Context, Planned, ui};
 use crate::gate::OwnCommand;
 use crate::lane::Lanes;
@@ -13,7 +13,7 @@ use crate::store::lanes::LaneName;
   lanekeeper lane new fix-auth
   lanekeeper run --lane fix-auth -- claude
   lanekeeper lane diff fix-auth --stat
-  lanekeeper lane integrate fix-auth --strategy squash
+  lanekeeper lane integrate fix-auth --push --remove
   lanekeeper lane prune --landed")]
 pub struct Args {
     #[command(subcommand)]
@@ -38,6 +38,12 @@ enum Command {
     Drift(drift::Args),
     /// Take a lane over, checking its branch out again if its folder is gone
     Resume(new::ResumeArgs),
+    /// Open your own shell in a lane
+    Shell(shell::Args),
+    /// Bring the target's newer commits into a lane
+    Sync(sync::Args),
+    /// Foresee which lanes clash with each other, or with their targets
+    Conflicts,
     /// Hand a lane to another owner
     Assign(new::AssignArgs),
     /// Use a lane's private stash
@@ -82,6 +88,12 @@ pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
             Planned::new(effects, move || drift::run(lane, &args, format, &lanes))
         }
         Command::Resume(args) => Planned::new(uses("resume", &args.name), move || new::resume(&args, format, &lanes)),
+        Command::Shell(args) => Planned::new(uses("shell", &args.name), move || shell::run(&args, &lanes)),
+        Command::Sync(args) => {
+            let name = args.which.lane(&lanes)?.name;
+            Planned::new(uses("sync", &name), move || sync::run(&name, &args, format, &lanes))
+        }
+        Command::Conflicts => Planned::reads(move || sync::conflicts(format, &lanes)),
         Command::Assign(args) => Planned::new(uses("assign", &args.name), move || new::assign(&args, format, &lanes)),
         Command::Stash(args) => stash::plan(args, format, &lanes, context)?,
         Command::Check(args) => {

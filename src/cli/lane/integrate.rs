@@ -3,10 +3,10 @@
 use miette::Result;
 use serde_json::{Value, json};
 
-use super::Which;
 use super::report::With;
+use super::{Which, remove};
 use crate::cli::{Exit, Planned, ui};
-use crate::gate::OwnCommand;
+use crate::gate::{Force, OwnCommand};
 use crate::lane::{self, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
 use crate::policy::settings::lanes::Strategy;
 use crate::repo::BranchName;
@@ -31,6 +31,12 @@ pub struct Args {
     /// Sign off all that needs a person's review
     #[arg(long)]
     sign_off: bool,
+    /// Then push the target
+    #[arg(long)]
+    push: bool,
+    /// Then remove the lane
+    #[arg(long)]
+    remove: bool,
 }
 
 #[derive(clap::Args)]
@@ -44,16 +50,22 @@ pub struct CheckArgs {
 
 pub fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
     let name = args.check.which.lane(&lanes)?.name;
-    let options =
-        IntegrateOptions { into: args.check.into.as_ref(), strategy: args.strategy, message: args.message.as_deref() };
+    let options = IntegrateOptions {
+        into: args.check.into.as_ref(),
+        strategy: args.strategy,
+        message: args.message.as_deref(),
+        push: args.push,
+    };
     let mut proposal = reporting_refusal(lanes.propose(&name, &options), &name, format)?;
     if args.dry_run {
         return Ok(Planned::reads(move || dry_run(&proposal, format, &lanes)));
     }
     let given = if args.sign_off { SignOffs::All } else { SignOffs::Implied };
-    let effects = if args.sign_off { OwnCommand::Supervises } else { proposal.effects() };
+    let removal = args.remove.then(|| OwnCommand::RemovesLanes(vec![proposal.lane.clone()], Force::No));
+    let effects = OwnCommand::Several([proposal.effects()].into_iter().chain(removal).collect());
+    let (effects, removes) = (if args.sign_off { OwnCommand::Supervises } else { effects }, args.remove);
     let stopped = format.json.then(|| unmoved(&name, "the gate stopped it"));
-    Ok(Planned::new(effects, move || run(&mut proposal, given, format, &lanes)).if_stopped(stopped))
+    Ok(Planned::new(effects, move || run(&mut proposal, given, removes, format, &lanes)).if_stopped(stopped))
 }
 
 /// A program that asked for JSON gets it for a refusal too.
@@ -64,10 +76,16 @@ fn reporting_refusal<T>(result: lane::Result<T>, name: &LaneName, format: ui::Fo
     Ok(result?)
 }
 
-fn run(proposal: &mut Proposal, given: SignOffs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
+fn run(proposal: &mut Proposal, given: SignOffs, removes: bool, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let (integration, run) = reporting_refusal(lanes.integrate(proposal, given), &proposal.lane.name, format)?;
     let name = &proposal.lane.name;
-    format.show(&report(name, &integration, run.as_ref()), || {
+    let has_landed = integration.state == IntegrationState::Integrated;
+    let pushed = (has_landed && proposal.push_to.is_some()).then(|| lanes.push(proposal)).transpose();
+    let removed = (has_landed && removes && pushed.is_ok())
+        .then(|| lanes.remove(name, &proposal.lane.path, Force::No))
+        .transpose();
+    let more = json!({ "pushed": matches!(pushed, Ok(Some(()))), "removed": matches!(removed, Ok(Some(_))) });
+    format.show(&With { report: report(name, &integration, run.as_ref()), more }, || {
         run.iter().for_each(print_results);
         let (target, commit) = (&integration.target, integration.commit.map(|id| id.short()).unwrap_or_default());
         match integration.state {
@@ -80,12 +98,17 @@ fn run(proposal: &mut Proposal, given: SignOffs, format: ui::Format, lanes: &Lan
         }
     })?;
     run.iter().for_each(print_failures);
-    Ok(Exit::from(integration.state == IntegrationState::Integrated))
+    if let Some(upstream) = pushed?.and(proposal.push_to.as_ref()) {
+        ui::note(format_args!("Pushed to {upstream}."));
+    }
+    removed?.iter().for_each(remove::tell);
+    Ok(Exit::from(has_landed))
 }
 
 fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let name = &proposal.lane.name;
-    let integration = reporting_refusal(lanes.rehearse(proposal), name, format)?;
+    let rehearsed = lanes.heed_upstream(proposal).and_then(|()| lanes.rehearse(proposal));
+    let integration = reporting_refusal(rehearsed, name, format)?;
     let open: Vec<_> = proposal.open.iter().map(ReviewItem::name).collect();
     let more = json!({ "dry_run": true, "verify": proposal.check_names(), "needs_sign_off": open });
     let report = With { report: report(name, &integration, None), more };
@@ -102,7 +125,8 @@ fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result
 }
 
 pub fn check(name: &LaneName, args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let options = IntegrateOptions { into: args.into.as_ref(), strategy: Some(Strategy::PreferFf), message: None };
+    let options =
+        IntegrateOptions { into: args.into.as_ref(), strategy: Some(Strategy::PreferFf), ..Default::default() };
     let (integration, run) = lanes.check(&lanes.propose(name, &options)?)?;
     format.show(&report(name, &integration, run.as_ref()), || match (&run, integration.state) {
         (Some(run), _) => print_results(run),

@@ -21,6 +21,10 @@ pub struct Args {
 
 pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let (own, others) = (lanes.list(args.all)?, lanes.unmanaged()?);
+    let conflicts =
+        lanes.conflicts(&own).inspect_err(|error| ui::warn(format_args!("conflicts are not marked: {error}")));
+    let conflicts = conflicts.unwrap_or_default();
+    let rivals = |overview: &Overview| Vec::from_iter(conflicts.iter().filter_map(|it| it.other_than(&overview.lane)));
     let name_of = |other: &Unmanaged| other.checkout.path.file_name().unwrap_or_default().display().to_string();
     let other_report = |other: &Unmanaged| {
         let path = RawPath::from(&other.checkout.path);
@@ -28,14 +32,15 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     };
     let other_row = |other: &Unmanaged| {
         let branch = other.branch.as_ref().map_or("-".to_owned(), ToString::to_string);
-        [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", &branch].map(str::to_owned)
+        [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", &branch, "-"].map(str::to_owned)
     };
-    let all: Vec<_> =
-        own.iter().map(|overview| json!(Summary::of(overview))).chain(others.iter().map(other_report)).collect();
-    let header = ["name", "owner", "status", "dirty", "ahead", "behind", "checks", "landing", "age", "branch"];
+    let own_report = |it: &Overview| json!(With { report: Summary::of(it), more: json!({ "conflicts": rivals(it) }) });
+    let all: Vec<_> = own.iter().map(own_report).chain(others.iter().map(other_report)).collect();
+    let header =
+        ["name", "owner", "status", "dirty", "ahead", "behind", "checks", "landing", "age", "branch", "conflicts"];
     format.show(&all, || match all.is_empty() {
         true => ui::note("No lanes yet. `lanekeeper lane new NAME` makes one."),
-        false => ui::table(header, own.iter().map(row).chain(others.iter().map(other_row))),
+        false => ui::table(header, own.iter().map(|it| row(it, &rivals(it))).chain(others.iter().map(other_row))),
     })?;
     Ok(Exit::Yes)
 }
@@ -55,25 +60,30 @@ struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     fn of(overview: &'a Overview) -> Self {
-        let &Overview { ref lane, tip, dirty, distance, checks, .. } = overview;
+        let &Overview { ref lane, tip, distance, checks, .. } = overview;
+        let dirty = overview.is_dirty();
         let ((ahead, behind), integration) = (distance.unzip(), lane.integration.as_ref().map(|last| last.state));
         Self { lane: Report::of(lane), tip, dirty, ahead, behind, checks, integration, closed: lane.closure.is_some() }
     }
 }
 
-fn row(overview: &Overview) -> [String; 10] {
+fn row(overview: &Overview, rivals: &[&str]) -> [String; 11] {
     let Overview { lane, distance, .. } = overview;
     [
         lane.name.to_string(),
         lane.owner.name.clone(),
         overview.status.to_string(),
-        ui::or_dash(overview.dirty.map(|dirty| if dirty { "yes" } else { "no" })),
+        ui::or_dash(overview.is_dirty().map(|dirty| if dirty { "yes" } else { "no" })),
         ui::or_dash(distance.map(|(ahead, _)| ahead)),
         ui::or_dash(distance.map(|(_, behind)| behind)),
         ui::or_dash(overview.checks),
         ui::or_dash(lane.integration.as_ref().map(|last| last.state)),
         ui::age(lane.created.age()),
         lane.branch.to_string(),
+        match rivals {
+            [first, _, _, _, ..] => format!("{first} and {} more", rivals.len() - 1),
+            _ => ui::or_dash(Some(rivals.join(", ")).filter(|names| !names.is_empty())),
+        },
     ]
 }
 
@@ -99,11 +109,12 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         ("branch", Some(lane.branch.to_string())),
         ("target", lane.target.clone().map(String::from)),
         ("commits", overview.distance.map(|(ahead, behind)| format!("{ahead} ahead, {behind} behind"))),
-        ("files", overview.dirty.map(|dirty| if dirty { "uncommitted changes" } else { "clean" }.to_owned())),
+        ("files", overview.is_dirty().map(|dirty| if dirty { "uncommitted changes" } else { "clean" }.to_owned())),
         ("owner", Some(lane.owner.to_string())),
         ("in use by", user.map(|session| format!("session {session}"))),
         ("made", Some(format!("{} ago by {}, from {source}", ui::age(lane.created.age()), lane.creator))),
         ("reason", Some(lane.reason.to_string())),
+        ("ports", lane.port.map(|first| format!("ten, from {first}"))),
         ("provider", Some(lane.provider.to_string())),
         ("retention", Some(lane.retention.to_string())),
         ("mission", lane.mission.clone()),

@@ -8,7 +8,9 @@ mod list;
 pub mod new;
 pub mod remove;
 mod report;
+mod shell;
 pub mod stash;
+mod sync;
 mod which;
 
 pub use commands::{Args, plan};

@@ -15,7 +15,7 @@ use crate::store::lanes::{Lane, LaneName};
 #[derive(clap::Args)]
 pub struct Args {
     name: LaneName,
-    /// The lane's exact path, as `lane path` prints it
+    /// The lane's exact path, as `lane path` prints it [default: ask, at a terminal]
     #[arg(long, value_name = "PATH")]
     confirm: Option<PathBuf>,
     /// Save uncommitted work in a snapshot, and remove the lane all the same
@@ -36,10 +36,14 @@ pub struct PruneArgs {
 pub(super) fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
     let lane = lanes.get(&args.name)?;
     let unconfirmed = || lane::Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() };
-    let confirmed = args.confirm.as_ref().ok_or_else(unconfirmed)?;
+    let is_asked = args.confirm.is_none() && lanes.caller().is_none() && ui::can_ask();
+    let confirmed = args.confirm.as_ref().or(is_asked.then_some(&lane.path.0)).ok_or_else(unconfirmed)?;
     let force = if args.force { Force::SaveFirst } else { Force::No };
     lanes.expect_removable(&lane, confirmed, force)?;
     Ok(Planned::new(OwnCommand::RemovesLanes(vec![lane.clone()], force), move || {
+        if is_asked && !ui::ask(&format!("Remove lane {}, at {}?", lane.name, lane.path.display())) {
+            return Ok(Exit::No);
+        }
         let removal = lanes.remove(&lane.name, &lane.path, force)?;
         format.show(&report(&removal), || tell(&removal)).map(|()| Exit::Yes)
     }))

@@ -23,6 +23,7 @@ pub struct Report<'a> {
     created: Timestamp,
     mission: Option<&'a str>,
     task: Option<&'a str>,
+    port: Option<u16>,
 }
 
 /// A report, followed by the fields that one command adds.
@@ -51,6 +52,7 @@ impl<'a> Report<'a> {
             created: lane.created,
             mission: lane.mission.as_deref(),
             task: lane.task.as_deref(),
+            port: lane.port,
         }
     }
 

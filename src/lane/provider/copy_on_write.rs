@@ -58,7 +58,7 @@ impl Provider for CopyOnWrite {
 fn is_portable_build_output(ignored: &Path) -> bool {
     let holds = |name: &str| ignored.join(name).exists();
     match ignored.is_dir() {
-        true => is_output_folder(ignored, holds, || true) && !holds("pyvenv.cfg"),
+        true => is_output_folder(ignored, holds, || true) && !crate::session::lane_env::is_python_environment(ignored),
         false => is_output_file(ignored),
     }
 }

@@ -43,10 +43,13 @@ impl Provider for OwnClone {
 
     fn make(&self, repository: &Repo, path: &Path, head: WorktreeHead<'_>, env: &Environment) -> Result<Repo> {
         let clone = repository.add_clone(path, head, env)?;
-        let (from, to) = (&repository.location().common_dir, &clone.location().git_dir);
-        for folder in ["hooks", KEPT_FOLDER].map(Path::new).into_iter().filter(|folder| from.join(folder).is_dir()) {
-            link_entries(&from.join(folder), &to.join(folder))?;
-        }
+        link_hooks(&repository.location().common_dir, &clone.location().git_dir)?;
         Ok(clone)
     }
+}
+
+/// From one git folder to another.
+pub(super) fn link_hooks(from: &Path, to: &Path) -> Result<()> {
+    let mut folders = ["hooks", KEPT_FOLDER].into_iter().filter(|folder| from.join(folder).is_dir());
+    folders.try_for_each(|folder| link_entries(&from.join(folder), &to.join(folder)))
 }

@@ -21,6 +21,9 @@ pub struct Lanes {
     pub submodules: bool,
     /// Shell lines that make a new checkout ready for work.
     pub setup: Vec<String>,
+    /// Shell lines that run in a lane before it is removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub teardown: Vec<String>,
     /// Further variables that checks and set-up commands may see. `*` stands for any letters.
     pub pass_env: Vec<String>,
     /// How long one check or set-up command may take.
@@ -38,6 +41,7 @@ impl Default for Lanes {
             lfs: Lfs::Content,
             submodules: true,
             setup: Vec::new(),
+            teardown: Vec::new(),
             pass_env: Vec::new(),
             timeout: Span(Duration::from_secs(3600)),
         }

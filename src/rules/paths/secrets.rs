@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
 
 use super::{Last, Zone, names};
 use crate::clients;
@@ -67,7 +67,9 @@ impl ProgramCall<'_, '_> {
     pub(super) fn secrecy_at(&self, word: &[u8], resolved: Option<&Path>) -> Secrecy {
         let file = Suspect::new(self.reader, word, resolved);
         // Searching tools leave hidden folders out, but a copy or an archive of a whole home folder has its keys.
-        let takes_hidden = !self.name.is_empty() && !listed("rg ag ack mv", self.name);
+        let is_told_to = |word: &BString| listed("--hidden -. -uu -uuu --unrestricted", word);
+        let takes_hidden =
+            !self.name.is_empty() && (!listed("rg ag ack mv", self.name) || self.args.iter().any(is_told_to));
         if file.is_key() || (takes_hidden && file.is_home_with_keys()) || self.searches_for_keys(word) {
             Secrecy::Key
         } else if file.is_settings() {
@@ -118,7 +120,11 @@ impl<'a, 'w> Suspect<'a, 'w> {
         let looks_public = listed("pub md conf", self.ending)
             || ["known_hosts", "README", "authorized_keys"].iter().any(|start| self.name.starts_with_str(start))
             || listed("config config.d allowed_signers", self.name);
-        is_among_keys && (!looks_public || self.holds(&["PRIVATE KEY"]))
+        // A test suite's own home.
+        let is_a_fixture = || {
+            self.is_here && self.in_home.is_none() && self.reader.is_own_folder(crate::sys::fs::folder_of(self.path))
+        };
+        is_among_keys && !is_a_fixture() && (!looks_public || self.holds(&["PRIVATE KEY"]))
     }
 
     fn is_account_credential(&self) -> bool {

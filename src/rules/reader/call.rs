@@ -62,7 +62,8 @@ impl<'w> Reader<'w> {
     }
 
     fn begin(&mut self, argv: Vec<Option<OsString>>, text: String) -> usize {
-        self.steps.push(Step { argv, text, cwd: self.scope.known_cwd(), effects: Vec::new() });
+        let variables = (!argv.is_empty()).then(|| self.scope.exports());
+        self.steps.push(Step { argv, text, cwd: self.scope.known_cwd(), variables, effects: Vec::new() });
         self.steps.len() - 1
     }
 

@@ -155,6 +155,16 @@ impl Scope {
         self.variables.get(name.as_bytes().as_bstr())?.values.first()
     }
 
+    /// What the line itself has exported, in order. A client's wrapping changes `PATH`, and `cd` the folders.
+    pub(super) fn exports(&self) -> Vec<BString> {
+        let is_told = |name: &BString| !matches!(name.as_slice(), b"PATH" | b"PWD" | b"OLDPWD");
+        let exported = self.variables.iter().filter(|(name, variable)| variable.exported && is_told(name));
+        let mut all: Vec<BString> =
+            exported.map(|(name, it)| [name.as_slice(), &bstr::join(" ", &it.values)].join(&b'=').into()).collect();
+        all.sort();
+        all
+    }
+
     pub fn clear_environment(&mut self) {
         self.variables = Rc::default();
         self.inherits_environment = false;

@@ -152,7 +152,7 @@ impl<'w> Reader<'w> {
     pub(super) fn remark(&mut self, rule: &'static Rule, text: &[u8], detail: String) {
         let effects = vec![Effect { detail: Some(detail), ..Effect::new(rule) }];
         let text = text[..text.len().min(200)].shown();
-        self.steps.push(Step { argv: Vec::new(), text, cwd: self.scope.known_cwd(), effects });
+        self.steps.push(Step { argv: Vec::new(), text, cwd: self.scope.known_cwd(), variables: None, effects });
     }
 
     pub(super) fn nested(&mut self, read: impl FnOnce(&mut Self) -> Stream) -> Stream {

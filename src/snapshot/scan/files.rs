@@ -96,7 +96,8 @@ impl LossScanner<'_> {
                     let Some(container) = inside else { return Ok(()) };
                     for entry in fs::read_dir(&path).map_err(failed("list", &path))? {
                         let inner = entry.map_err(failed("list", &path))?.path();
-                        pending.extend(look(&inner)?.map(|found| (inner, found, container.clone())));
+                        let found = look(&inner)?.filter(|_| !self.spared.contains(&inner));
+                        pending.extend(found.map(|found| (inner, found, container.clone())));
                     }
                     Ok(())
                 }),

@@ -41,6 +41,8 @@ pub struct LossScanner<'a> {
     need: Need,
     /// The paths that go, each with all that it holds.
     pub(super) doomed: BTreeSet<PathBuf>,
+    /// Files that go, and are no loss.
+    pub spared: BTreeSet<PathBuf>,
     pub(super) walked: BTreeSet<PathBuf>,
     /// How many paths have been met that git has no copy of.
     pub(super) uncommitted: usize,
@@ -58,6 +60,7 @@ impl<'a> LossScanner<'a> {
             weight: Weight::Scratch,
             need: Need::Required,
             doomed: BTreeSet::new(),
+            spared: BTreeSet::new(),
             walked: BTreeSet::new(),
             uncommitted: 0,
         }

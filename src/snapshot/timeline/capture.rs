@@ -20,10 +20,12 @@ use crate::snapshot::{Error, Result};
 use crate::sys::fs::{failed, is_absent};
 
 /// Ignored files are held if they are small, as `.env` is. A data set is not.
-const LARGEST_IGNORED: u64 = 4 << 20;
+pub(super) const LARGEST_IGNORED: u64 = 4 << 20;
 const IGNORED: Budget = Budget { paths: 10_000, bytes: 64 << 20 };
 const MOST_IN_IGNORED_FOLDER: usize = 1000;
 const MOST_UNTRACKED: usize = 100_000;
+/// Named like build output, but people keep notes and results there too.
+const MAY_HOLD_WORK: [&str; 4] = ["tmp", "temp", "out", "output"];
 
 /// What is true of a file for as long as nobody writes to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -95,6 +97,9 @@ impl Capture<'_> {
         }
         for (name, change) in &changes {
             progress.tracked(path_of(name), change)?;
+        }
+        for name in repo.stripped_files(index)?.iter().filter(|name| !changes.contains_key(*name)) {
+            progress.path(path_of(name), Worth::Work)?;
         }
         for path in repo.location().operation_paths() {
             let name = Path::new(GIT_FOLDER).join(path.file_name().unwrap_or_default());
@@ -175,7 +180,12 @@ impl Progress<'_> {
     fn pass_over(&mut self, name: &Path, worth: Worth) -> Result<bool> {
         let path = on_disk(self.location, name);
         let held = match path.join(".git").symlink_metadata().ok().and_then(|_| Location::at(&path)) {
-            _ if path == self.capture.state_folder || self.capture.checkout.is_build_output(&path)? => Held::Passed,
+            _ if path == self.capture.state_folder => Held::Passed,
+            _ if !MAY_HOLD_WORK.iter().any(|it| name.ends_with(it))
+                && self.capture.checkout.is_build_output(&path)? =>
+            {
+                Held::Passed
+            }
             Some(inner) if inner.git_dir != inner.common_dir => Held::Passed,
             Some(_) if worth == Worth::Ignored => Held::LeftOut("an ignored repository".to_owned()),
             Some(_) => Held::Repository(None),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::capture::LARGEST_IGNORED;
 use super::log::{Points, Timeline};
 use super::lookup::Lookup;
 use super::state::{GIT_FOLDER, Held, State, on_disk};
@@ -11,6 +12,7 @@ use super::when::When;
 use crate::policy::settings::Snapshots;
 use crate::repo::{IndexFlag, Staged, name_of, path_of};
 use crate::rules;
+use crate::snapshot::choose::SAME_WORK;
 use crate::snapshot::losses::{Losses, Names, Need};
 use crate::snapshot::model::{GitState, IndexEntry, Name, PathState, Ref, Role, SavedPath, Snapshot, Weight};
 use crate::snapshot::scan::{ScannedCheckout, look};
@@ -102,24 +104,45 @@ impl Timeline<'_> {
             versions.pop_if(|(_, last)| *last == state);
             versions.push((at, state.clone()));
         }
-        for (at, then) in versions.iter().rev() {
-            let comparison = Comparison {
-                timeline: self,
-                checkout: &checkout,
-                lookup: Lookup::new(checkout.repo()),
-                then,
-                now: &now,
-            };
+        let (mut found, mut began) = (None::<Snapshot>, None);
+        for (at, mut then) in versions.into_iter().rev() {
+            // The next point is when this state was last seen.
+            let until = points.all.get(at + 1).map(|next| next.time.plus(SAME_WORK));
+            if began.zip(until).is_some_and(|(began, until)| until < began) {
+                break;
+            }
+            if then.head.commit.is_some_and(|commit| checkout.repo().object_size(commit).is_none()) {
+                // Its own copies outlast the commit.
+                then.head.commit = None;
+            }
+            let lookup = Lookup::new(checkout.repo());
+            let comparison = Comparison { timeline: self, checkout: &checkout, lookup, then: &then, now: &now };
             let Ok(mut names) = comparison.names() else { continue };
             names.retain(|name| is_near(name));
             let mut files = comparison.files(&names)?;
             files.retain(|file| file.state != PathState::Absent);
-            let is_wanted = |file: &SavedPath| paths.iter().any(|path| file.path.starts_with(path));
-            if files.iter().any(|file| is_wanted(file) && !matches!(file.state, PathState::Folder { .. })) {
-                return Ok(Some(Snapshot { files, ..self.snapshot_of(&points, *at) }));
+            let is_wanted = |file: &SavedPath| {
+                paths.iter().any(|path| file.path.starts_with(path)) && !matches!(file.state, PathState::Folder { .. })
+            };
+            match &mut found {
+                None if files.iter().any(is_wanted) => {
+                    found = Some(Snapshot { files, ..self.snapshot_of(&points, at) })
+                }
+                None => continue,
+                // What the calls just before have deleted comes back too.
+                Some(Snapshot { files: all, .. }) => {
+                    let known: BTreeSet<_> = all.iter().map(|file| file.path.clone()).collect();
+                    all.extend(
+                        files
+                            .into_iter()
+                            .filter(|file| !known.contains(&file.path) && matches!(look(&file.path), Ok(None))),
+                    );
+                    all.sort_by(|one, other| one.path.cmp(&other.path));
+                }
             }
+            began = points.all.get(at + 1).map(|next| next.time).or(Some(points.all[at].time));
         }
-        Ok(None)
+        Ok(found)
     }
 
     /// With nothing in it yet.
@@ -174,6 +197,10 @@ impl Comparison<'_> {
                 && look(&on_disk(&self.timeline.location, name)).is_ok_and(|found| found.is_none())
             {
                 snapshot.at_risk.leave_out(Need::Required, name.display(), why);
+                // A large file that is new may be that one, under another name.
+                let is_large =
+                    |file: &SavedPath| look(&file.path).is_ok_and(|it| it.is_some_and(|it| it.len() > LARGEST_IGNORED));
+                snapshot.files.retain(|file| file.state != PathState::Absent || !is_large(file));
             }
         }
         Ok(())

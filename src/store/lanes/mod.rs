@@ -3,6 +3,7 @@
 mod moves;
 mod name;
 mod pinned;
+mod ports;
 mod record;
 mod registry;
 mod results;

@@ -28,9 +28,12 @@ pub struct Lane {
     pub branch: BranchName,
     pub target: Option<BranchName>,
     pub provider: Provider,
-    /// A sandboxed session has worked in it, so its set-up and checks run sandboxed too.
+    /// A sandboxed session has worked in it, so later ones are sandboxed too, and its set-up and checks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandboxed: bool,
+    /// The first of its own ports.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
     pub lfs: Lfs,
     pub reason: Reason,
     pub retention: Retention,

@@ -48,7 +48,8 @@ impl Registry {
     pub fn layers(&self, lane: &Lane, parent: Option<&Session>) -> Result<Vec<Layer>, policy::Error> {
         let counts = lane.pinned.file.is_some_and(|author| author == Author::Person || parent.is_some());
         let file = counts.then(|| Layer::contract(&self.contract_path(&lane.id))).transpose()?;
-        Ok(file.into_iter().chain([Layer::purpose(lane.mission.as_deref(), lane.task.as_deref())]).collect())
+        let purpose = Layer::purpose(lane.mission.as_deref(), lane.task.as_deref());
+        Ok(file.into_iter().chain([purpose, Layer::sandbox(lane.sandboxed)]).collect())
     }
 
     pub fn contract_path(&self, id: &str) -> PathBuf {

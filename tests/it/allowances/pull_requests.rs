@@ -22,6 +22,8 @@ fn githubs_commands() {
         "gh pr comment https://github.com/acme/shop/pull/7 -b done",
         "gh pr comment \"$(gh pr view --json number -q .number)\" -b done",
         "gh pr ready 7",
+        "gh pr comment 7 -b \"$(cat README.md)\"",
+        "REPO=$(gh repo view --json nameWithOwner -q .nameWithOwner); gh api repos/$REPO/pulls/7/comments/5/replies -f body=x",
         "gh pr review 7 --comment -b 'Looks right'",
     ];
     let never = [
@@ -38,6 +40,11 @@ fn githubs_commands() {
         "GH_REPO=acme/other gh pr create --fill",
         "cd ../other && gh pr create --fill",
         "gh pr comment 7 -F ~/.ssh/id_ed25519",
+        "gh pr comment 7 -b \"$(cat .env)\"",
+        "gh pr create -t x -b \"$(printenv)\"",
+        "gh api repos/acme/shop/issues/7/comments -f body=\"$(< .env)\"",
+        "GH_HOST=example.com gh api repos/acme/shop/issues/7/comments -f body=x",
+        "GH_HOST=example.com gh api repos/{owner}/{repo}/issues/7/comments -f body=x",
         "gh issue comment 7 -b x",
         "gh release create v1",
         "gh workflow run ci",

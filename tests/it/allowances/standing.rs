@@ -75,7 +75,8 @@ fn it_follows_a_moved_repository_and_does_not_survive_an_edit() {
 #[test]
 fn what_cannot_be_named_exactly_is_refused_and_stays_pending() {
     let sandbox = project();
-    let id = sandbox.agent(&[], "sh -c 'dropdb $(./name)'").request();
+    let mut session = sandbox.session(&[]);
+    let id = session.sh("sh -c 'dropdb $(./name)'").request();
     sandbox.person(&["approve", &id, "--always", "--yes"]).says("only running it reveals").says("without --always");
     assert_eq!(sandbox.lk(&["requests", "--json"]).json()[0]["id"], id);
 }
@@ -84,11 +85,28 @@ fn what_cannot_be_named_exactly_is_refused_and_stays_pending() {
 fn watching_has_a_key_for_it() {
     let sandbox = project();
     let mut terminal = sandbox.terminal("lanekeeper requests --watch");
-    sandbox.agent(&[], "dropdb test").exits(126);
+    let mut session = sandbox.session(&[]);
+    session.sh("dropdb test").exits(126);
     terminal.expect("exactly `dropdb test`");
     terminal.press("!");
     terminal.expect("until it is revoked");
     sandbox.agent(&[], "dropdb test").ok();
     terminal.press("q");
     assert_eq!(terminal.code(), Some(0));
+}
+
+#[test]
+fn an_approval_holds_only_for_the_variables_that_its_line_gave() {
+    for extent in [&[][..], &["--always"]] {
+        let sandbox = Sandbox::new();
+        let mut session = sandbox.stub("kubectl", "echo ran with $KUBECONFIG").session(&[]);
+        let line = |start: &str| format!("bash -c '{start} kubectl delete namespace y'");
+        let request = session.sh(&line("KUBECONFIG=dev")).exits(126).request();
+        sandbox.person(&[&["approve", &request, "--yes"], extent].concat()).ok();
+        for other in ["KUBECONFIG=prod", "export KUBECONFIG=prod;", "env KUBECONFIG=prod", "KUBECONFIG=dev OTHER=1", ""]
+        {
+            assert_ne!(session.sh(&line(other)).exits(126).request(), request);
+        }
+        session.sh(&line("KUBECONFIG=dev")).ok().says("ran with dev");
+    }
 }

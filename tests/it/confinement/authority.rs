@@ -97,3 +97,14 @@ fn doctor_finds_no_fault_from_inside() {
     shop.lk(&["init"]).ok();
     shop.agent(NIGHT, "lanekeeper doctor").ok();
 }
+
+#[test]
+fn a_sandbox_in_the_main_checkout_lists_clones_and_is_told_why_it_cannot_remove_one() {
+    let Some(shop) = confinable(Sandbox::new()) else { return };
+    shop.agent(NIGHT, "true").ok();
+    let mut session = shop.session(&["--sandbox", "--mode", "allow-all"]);
+    assert_eq!(session.sh("git commit -qm A --allow-empty && lanekeeper lane list").ok().says("night").stderr, "");
+    let remove = "lanekeeper lane remove night --confirm ~/shop.lanes/night";
+    session.sh(remove).exits(2).says("lanekeeper outside");
+    assert!(lane(&shop).path("README.md").exists());
+}

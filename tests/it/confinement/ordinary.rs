@@ -128,3 +128,11 @@ fn exit_status_and_ctrl_c_are_the_programs_own() {
     terminal.expect("interrupted");
     assert_eq!(terminal.code(), Some(9));
 }
+
+#[test]
+fn git_goes_on_after_the_person_has_changed_their_own_config() {
+    let Some(shop) = confinable(Sandbox::new()) else { return };
+    let mut session = shop.session(NIGHT);
+    shop.sh("git config --global alias.st status").ok();
+    session.sh("echo a > a && git add a && git commit -qm A && lanekeeper verify HEAD~..").ok().says("1 verified");
+}

@@ -73,3 +73,15 @@ fn a_temp_folder_that_holds_the_home_gives_way_to_another() {
     let file = shop.with_var("TMPDIR", &shop.root).agent(NIGHT, script).ok().says("its own $TMPDIR").text();
     assert!(file.starts_with(shop.root.to_str().unwrap()) && !shop.path(file).exists());
 }
+
+#[test]
+fn hide_takes_wildcards_and_a_relative_path_counts_in_the_main_checkout() {
+    let Some(shop) = shop() else { return };
+    shop.user_config("[sandbox]\nhide = ['.env', '~/data/*.pem']\nwrite = ['~/absent']")
+        .write(".env", "x")
+        .write("../data/a.pem", "x");
+    let script = "echo new > new && grep -ls . new ~/shop/.env ~/data/*; true";
+    let readable = shop.agent(NIGHT, script).ok().says("absent does not exist").text();
+    assert_eq!(readable, format!("new\n{}/data/old", shop.home.display()));
+    shop.agent(&["--sandbox"], "! grep -q . .env").ok().says("no file can be made or replaced beside it");
+}

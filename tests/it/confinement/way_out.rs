@@ -87,3 +87,20 @@ fn a_denial_reaches_the_agent_with_the_path_the_reason_and_the_way_out() {
     let told = told["hookSpecificOutput"]["additionalContext"].as_str().unwrap().to_owned();
     assert!(["/notes", "outside the workspace", "lanekeeper outside --"].iter().all(|it| told.contains(it)), "{told}");
 }
+
+#[test]
+fn a_command_outside_is_stopped_by_ctrl_z_and_goes_on_with_fg() {
+    let Some(shop) = confinable(Sandbox::new()) else { return };
+    let mut terminal = shop.terminal("exec setsid -wc lanekeeper run --sandbox -- /bin/bash --norc -i");
+    let line = "lanekeeper outside -- sh -c 'echo be$0; head -n1; echo do$1' gun ne\n";
+    terminal.press(line);
+    terminal.expect("when they have answered");
+    let request = shop.lk(&["requests", "--json"]).json()[0]["id"].as_str().unwrap().to_owned();
+    shop.person(&["approve", &request, "--yes"]).ok();
+    for (keys, shown) in [(line, "begun"), ("\x1a", "Stopped"), ("fg\n", "gun ne"), ("typed\n", "done")] {
+        terminal.press(keys);
+        terminal.expect(shown);
+    }
+    terminal.press("exit\n");
+    assert_eq!(terminal.code(), Some(0));
+}

@@ -238,7 +238,7 @@ fn watching_answers_with_one_key() {
     let sandbox = with_dropdb();
     let mut session = sandbox.session(&[]);
     let mut terminal = sandbox.terminal("lanekeeper requests --watch");
-    for (line, key, answer, code) in [("dropdb one", "y", "Approved.", 0), ("dropdb two", "n", "Denied.", 126)] {
+    for (line, key, answer, code) in [("dropdb one", "y", "Approved.", 0), ("dropdb two", "n\n", "Denied.", 126)] {
         session.sh(line).exits(126);
         assert!(terminal.expect("[q] quit").contains(line));
         terminal.press(key);

@@ -53,8 +53,8 @@ json undo --dry-run
 json undo --yes
 git commit -qam 'Edit by hand'
 
-agent -- git push -f origin main || :
-json requests
+# A request is listed for as long as its session lives.
+agent -- /bin/sh -c "git push -f origin main; lanekeeper requests --json >'$HOME/json/requests'"
 request=$(first_id requests)
 json deny "$request" --reason No
 json wait "$request"

@@ -145,3 +145,22 @@ fn a_clone_whose_git_folder_is_wrecked_harms_no_other_lane_and_can_be_removed() 
     assert_eq!(git(&shop, "log -1 --format=%s lane/a"), "A");
     remove(&shop, "a", &["--force"]).ok();
 }
+
+#[test]
+fn commits_under_another_branchs_name_outlast_the_clones_folder() {
+    for (name, rename) in [("a", "git switch -qc feature"), ("b", "git branch -m feature")] {
+        let shop = Sandbox::new();
+        shop.agent(&["--lane", name, "--provider", "clone"], &format!("{rename} && git commit -qm Work --allow-empty"))
+            .ok();
+        shop.sh(&format!("rm -rf ../shop.lanes/{name} && lanekeeper lane resume {name}")).ok();
+        assert_eq!(git(&shop.at(format!("../shop.lanes/{name}")), "log -1 --format=%s"), "Work");
+    }
+}
+
+#[test]
+fn a_hook_that_is_added_later_runs_from_the_next_session() {
+    let shop = Sandbox::new();
+    new_clone(&shop, "a");
+    shop.script(".git/hooks/commit-msg", "echo refused; false");
+    shop.agent(&["--lane", "a"], "git commit -qm No --allow-empty").exits(1).says("refused");
+}

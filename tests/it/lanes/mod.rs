@@ -1,8 +1,11 @@
 //! Lanes: their lifecycle, isolation, stash and integration.
 
 mod clones;
+mod conflicts;
 mod contracts;
 mod crashes;
+mod detecting;
+mod environment;
 mod forks;
 mod git_starts;
 mod integration;
@@ -10,10 +13,13 @@ mod isolation;
 mod lifecycle;
 mod moves;
 mod populating;
+mod ports;
 mod removal;
 mod repositories;
 mod stash;
+mod syncing;
 mod undoing;
+mod upstream;
 
 use serde_json::Value;
 

@@ -39,3 +39,9 @@ fn the_real_home_stays_guarded_under_another() {
     assert_tiers(&sandbox, &mut session, &cases);
     session.sh("lanekeeper run -- lanekeeper check -- 'echo >> $REAL/.gitconfig'").exits(1).says("git's config");
 }
+
+#[test]
+fn a_key_in_a_home_of_the_sessions_own_is_an_ordinary_file() {
+    let line = "bash -c 'export HOME=$(mktemp -d); mkdir ~/.ssh; echo k > ~/.ssh/id_rsa; cat ~/.ssh/id_rsa'";
+    assert_eq!(Sandbox::new().agent(&[], line).ok().text(), "k");
+}

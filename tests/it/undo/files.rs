@@ -54,7 +54,7 @@ fn a_hard_reset_meant_as_recovery_names_the_edits_and_is_undone() {
     sandbox.sh("echo two > two && git add two && git commit -qm Second && echo newer >> src/lib.rs").ok();
     let stop = sandbox.agent(&[], "git reset --hard 'HEAD@{1}'");
     stop.exits(126).says("1 edited file (src/lib.rs), 1 commit on no other branch").says("Second");
-    sandbox.lk(&["requests", "--json"]).ok().says("src/lib.rs");
+    sandbox.lk(&["requests", "--all", "--json"]).ok().says("src/lib.rs");
     assert!(snapshots(&sandbox).is_empty());
     round_trip(&sandbox, LOCAL_AUTO, "git reset --hard 'HEAD@{1}'");
 }

@@ -287,3 +287,42 @@ fn a_timeline_follows_its_repository() {
     rewind(&store, &["start"]).ok();
     assert_eq!(store.read("notes"), "mine");
 }
+
+#[test]
+fn what_a_filter_strips_and_what_is_kept_in_tmp_come_back() {
+    let shop = Sandbox::new();
+    shop.write(".gitattributes", "*.nb filter=nb\n").write("a.nb", "code\nOUTPUT 42\n").write(".gitignore", "tmp/\n");
+    shop.write("tmp/notes", "mine")
+        .sh("git config filter.nb.clean 'sed /OUTPUT/d' && git add -A && git commit -qm Notebook")
+        .ok();
+    shop.agent(&[], ": > a.nb; : > tmp/notes").ok();
+    rewind(&shop, &["start"]).ok();
+    assert_eq!([shop.read("a.nb"), shop.read("tmp/notes")], ["code\nOUTPUT 42\n", "mine"]);
+}
+
+#[test]
+fn a_points_own_files_outlast_its_commit() {
+    let shop = Sandbox::new();
+    shop.write("notes", "mine").agent(&[], ": > notes").ok();
+    shop.sh("git commit -q --amend -m Other && git reflog expire --expire=now --all && git gc -q --prune=now").ok();
+    rewind(&shop, &["start", "notes"]).says("lanekeeper undo PATH");
+    shop.lk(&["undo", "notes", "--yes"]).ok();
+    assert_eq!(shop.read("notes"), "mine");
+}
+
+#[test]
+fn a_folder_that_several_unseen_calls_emptied_comes_back_whole() {
+    let shop = Sandbox::new();
+    ["a", "b", "c"].iter().for_each(|name| _ = shop.write(format!("data/{name}"), name));
+    shop.agent(&[], "for name in a b c; do sh -c \"python3 -c 'import os; os.remove(\\\"data/$name\\\")'\"; done").ok();
+    shop.lk(&["undo", "data", "--yes"]).ok();
+    assert_eq!(shop.sh("cat data/*").text(), "abc");
+}
+
+#[test]
+fn a_left_out_file_that_was_renamed_is_not_removed() {
+    let shop = Sandbox::new();
+    shop.write(".env", vec![0; 5 << 20]).agent(&[], "/bin/mv .env renamed; : > small").ok();
+    rewind(&shop, &["start"]).exits(1).says(".env");
+    assert!(shop.path("renamed").exists() && !shop.path("small").exists());
+}

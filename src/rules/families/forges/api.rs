@@ -49,7 +49,7 @@ pub fn judge(call: &mut ProgramCall) {
     let typed = options.values("-F --field --form");
     let mut files = options.values("--input");
     files.extend(typed.iter().filter_map(|field| field.split_once_str("=@")).map(|(_, file)| BStr::new(file)));
-    if network::any_secret(call, &files) {
+    if network::any_secret(call, &files) || (call.taint.secret && options.has("-f --raw-field -F --field --form")) {
         call.hit(&SEND);
     }
     let request = Request::read(call, &options);

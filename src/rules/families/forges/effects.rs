@@ -42,7 +42,14 @@ pub fn has_quick_action(call: &ProgramCall, texts: &[BString]) -> bool {
 pub fn pull_request_work(call: &mut ProgramCall, named: Option<&BStr>) {
     let variable = call.reader.exported(if call.name == "gh" { "GH_REPO" } else { "GITLAB_REPO" });
     let project = match named.or(variable.as_ref().map(|name| name.as_bstr())).filter(|name| !name.is_empty()) {
-        Some(name) => name.is_known().then(|| ForgeProject::Named(name.text().to_owned())),
+        Some(name) => {
+            let host = call.reader.exported(if call.name == "gh" { "GH_HOST" } else { "GITLAB_HOST" });
+            let host = host.filter(|host| !host.is_empty() && name.find_iter("/").count() == 1);
+            let bare = host.as_ref().map(|host| host.rsplit_once_str("://").map_or(&host[..], |(_, bare)| bare));
+            let name = bstr::join("/", bare.into_iter().chain([name.as_bytes()]));
+            name.is_known().then(|| ForgeProject::Named(name.text().to_owned()))
+        }
+        None if ["GH_HOST", "GITLAB_HOST"].iter().any(|name| call.scope().assigned(name).is_some()) => None,
         None => call.scope().known_cwd().map(ForgeProject::OfFolder),
     };
     let is_here = call.scope().site == Site::Here;

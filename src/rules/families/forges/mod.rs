@@ -17,6 +17,7 @@ use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::WriteKind;
 use crate::rules::reader::ProgramCall;
 use crate::rules::table::{Program, Table, code, matches};
+use crate::rules::text::Text;
 
 pub static PROGRAMS: &[Program] = &[code("gh glab", forge)];
 
@@ -54,7 +55,8 @@ fn forge(call: &mut ProgramCall) {
     if matches("gist create, release upload|create", &options) {
         files.extend(options.operands_from(2).iter().chain([&BStr::new("-")]));
     }
-    if network::any_secret(call, &files) {
+    let has_text = options.has("-b --body -t --title -m --message -d --description -n --notes");
+    if network::any_secret(call, &files) || (has_text && call.taint.secret) {
         call.hit(&SEND);
     }
     if matches("repo edit", &options) && options.value("--visibility").is_some_and(|to| to == "public") {
@@ -64,6 +66,9 @@ fn forge(call: &mut ProgramCall) {
     if options.has("--help --dry-run") {
         return;
     }
+    if matches("repo view", &options) && options.operand(2).is_none() {
+        print_project(call, &options);
+    }
     if let Some(folder) = download_folder(&options) {
         call.write(folder, WriteKind::Touch);
     }
@@ -72,6 +77,24 @@ fn forge(call: &mut ProgramCall) {
         let named =
             url.map(|url| ["/pull/", "/-/"].iter().find_map(|end| url.find(end)).map_or(url, |end| &url[..end]));
         pull_request_work(call, named.or(options.value("--target-project")).or(options.value("-R --repo")));
+    }
+}
+
+/// Scripts ask for the project's name, to put it in a path of the API. With an `upstream`, gh may answer with that.
+fn print_project(call: &mut ProgramCall, options: &Options) {
+    let url_of =
+        |remote: &str| call.reader.world.git_config(&call.scope().known_cwd()?, &format!("remote.{remote}.url")).pop();
+    let is_plain = url_of("upstream").is_none() && call.reader.exported("GH_REPO").is_none();
+    let Some(url) = url_of("origin").filter(|_| is_plain) else { return };
+    let mut parts = url.strip_suffix(b".git").unwrap_or(&url).rsplit(|byte| b"/:".contains(byte));
+    let (Some(name), Some(owner), Some(filter)) = (parts.next(), parts.next(), options.value("-q --jq")) else {
+        return;
+    };
+    match filter.text() {
+        ".nameWithOwner" => call.print_lines(&[[owner, name].join(&b'/')]),
+        ".owner.login" => call.print_lines(&[owner]),
+        ".name" => call.print_lines(&[name]),
+        _ => {}
     }
 }
 

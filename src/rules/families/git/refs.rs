@@ -232,9 +232,9 @@ impl Git<'_, '_, '_> {
         // Bringing a repository's view of its remotes up to date changes nobody's work, wherever it is.
         let names_no_ref = options.operands_from(1).iter().all(|word| word.is_known() && !word.contains(&b':'));
         match names_no_ref && !options.has("-f --force -P --prune-tags --refmap --stdin") {
-            true => self.call.hit(&GIT_FETCH),
-            false => _ = self.hit(&GIT_FETCH),
-        }
+            true => self.call.effect(&GIT_FETCH),
+            false => self.hit(&GIT_FETCH),
+        };
         self.replace_refs(&options, options.operands.as_slice());
         self.call.shell_all(&options.values("--upload-pack"));
         for refspec in options.operands_from(1) {

@@ -1,0 +1,59 @@
+//! A target's remote: noticing that it is ahead, and pushing to it.
+
+use super::proposal::Proposal;
+use super::{Error, Lanes, Refusal, Result};
+use crate::repo::{BranchName, ObjectId, Upstream};
+
+impl Lanes<'_> {
+    pub(super) fn push_destination(&self, target: &BranchName) -> Result<Upstream> {
+        if self.context.peer.is_served() {
+            return Err(Error::PushFromSandbox);
+        }
+        self.repo.push_destination(target).ok_or_else(|| Error::NoRemote(target.clone()))
+    }
+
+    /// Says, before any check runs, that the result would lack commits of the remote's. A push is then refused.
+    ///
+    /// Only a push is worth asking the network for. Otherwise the last fetch counts.
+    pub fn heed_upstream(&self, proposal: &Proposal) -> Result<()> {
+        let Proposal { tip, target, push_to, .. } = proposal;
+        // The remote may not have the branch yet. If it cannot be reached, the push says so.
+        push_to.iter().for_each(|upstream| _ = self.repo.fetch(upstream));
+        let Some(upstream) = push_to.clone().or_else(|| self.repo.upstream(target)) else { return Ok(()) };
+        let Some(theirs) = self.repo.target_of(&upstream.tracking_ref())? else { return Ok(()) };
+        let ours = self.repo.branch_tip(target)?.into_iter().chain([*tip]);
+        if ours.into_iter().any(|ours| self.repo.is_ancestor(theirs, ours)) {
+            return Ok(());
+        }
+        let behind = Refusal::Behind { target: target.clone(), upstream, outcome: "a push would be rejected" };
+        if push_to.is_some() {
+            return Err(behind.into());
+        }
+        self.context.progress.warn_of(&format!("{target} is behind its upstream"), &behind);
+        Ok(())
+    }
+
+    /// What a squash goes on top of: the target, with the remote's commits that the lane has and it lacks.
+    pub(super) fn squash_base(&self, proposal: &Proposal, onto: ObjectId) -> Result<ObjectId> {
+        let Some(upstream) = self.repo.upstream(&proposal.target) else { return Ok(onto) };
+        let theirs = self.repo.target_of(&upstream.tracking_ref())?;
+        match theirs.and_then(|theirs| self.repo.fork_point(theirs, proposal.tip)) {
+            Some(shared) if self.repo.is_ancestor(onto, shared) => Ok(shared),
+            Some(shared) if !self.repo.is_ancestor(shared, onto) => Err(Refusal::Behind {
+                target: proposal.target.clone(),
+                upstream,
+                outcome: "a squash would swallow them",
+            }
+            .into()),
+            _ => Ok(onto),
+        }
+    }
+
+    /// Pushes the target, if the proposal asks for that.
+    pub fn push(&self, proposal: &Proposal) -> Result<()> {
+        let Some([remote, refspec]) = proposal.push() else { return Ok(()) };
+        let refused =
+            |error: crate::repo::Error| Refusal::NotPushed { target: proposal.target.clone(), why: error.to_string() };
+        Ok(self.home()?.push(&remote, &refspec).map_err(refused)?)
+    }
+}
