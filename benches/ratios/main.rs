@@ -5,6 +5,7 @@
 mod everyday;
 #[path = "../../tests/it/provenance/generator.rs"]
 mod generator;
+mod lanes;
 mod race;
 mod replay;
 mod sandbox;
@@ -29,7 +30,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, session: Some(&[]) }
 }
 
-const ROWS: [Row; 25] = [
+const ROWS: [Row; 26] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -42,6 +43,7 @@ const ROWS: [Row; 25] = [
     outside("sandbox-start", sandbox::start),
     Row { name: "sandbox-shim", run: everyday::shim, session: Some(&["--sandbox"]) },
     outside("sandbox-clone", sandbox::clone),
+    outside("many-lanes", lanes::hundred),
     outside("scale-journal", scale::journal),
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),

@@ -141,7 +141,7 @@ fn count_points(world: &World) -> usize {
 }
 
 /// Of a process and the children that it has waited for. Linux counts it in hundredths of a second.
-fn cpu_time(process: u32) -> Option<Duration> {
+pub fn cpu_time(process: u32) -> Option<Duration> {
     let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
     let ticks = stat.rsplit_once(") ")?.1.split(' ').skip(11).take(4).map(|field| field.parse::<u64>().ok());
     Some(Duration::from_millis(10 * ticks.sum::<Option<u64>>()?))
