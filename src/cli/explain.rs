@@ -76,8 +76,11 @@ fn details(assessment: &Assessment, mut findings: Vec<&Finding>) -> String {
     findings.sort_by_key(|finding| std::cmp::Reverse((finding.decision, finding.tier)));
     let mut lines: Vec<(&str, String)> = Vec::new();
     for finding in findings.iter().take(MOST_FINDINGS) {
-        let detail =
-            finding.detail.as_ref().map(|detail| format!(" ({})", shortened(&redact(detail)))).unwrap_or_default();
+        let detail = finding
+            .detail
+            .as_ref()
+            .map(|detail| format!(" ({})", ui::cut(&redact(detail), LONGEST_COMMAND)))
+            .unwrap_or_default();
         let about = [
             ("step", (finding.command != assessment.command).then(|| command(&finding.command))),
             ("reason", Some(format!("{}{detail} [{}]", finding.reason, finding.rule))),
@@ -109,14 +112,7 @@ fn allowed(finding: &Finding) -> Option<String> {
 }
 
 fn command(command: &str) -> String {
-    ui::text(shortened(&crate::authority::events::abridged(command)))
-}
-
-fn shortened(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_COMMAND) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
-    }
+    ui::text(ui::cut(&crate::authority::events::abridged(command), LONGEST_COMMAND))
 }
 
 pub fn asker(request: &Request) -> String {

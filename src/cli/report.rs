@@ -30,6 +30,7 @@ struct Entry<'a> {
     commits: Vec<Attribution>,
     /// Its lane as it is now, unless a later session has worked there.
     lane: Option<&'a Overview>,
+    awaits_push: bool,
     conflicts: &'a [Conflict],
 }
 
@@ -41,7 +42,9 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let (activity, later): (&Activity, _) = (&all[index], &all[index + 1..]);
         let is_last_in =
             |it: &&Overview| it.lane.holds(&activity.session) && !later.iter().any(|next| it.lane.holds(&next.session));
-        Entry { activity, commits, lane: overviews.iter().find(is_last_in), conflicts: &conflicts }
+        let lane = overviews.iter().find(is_last_in);
+        let awaits_push = lane.is_some_and(|it| lanes.awaits_push(&it.lane));
+        Entry { activity, commits, lane, awaits_push, conflicts: &conflicts }
     };
     let entries: Vec<_> = commits.into_iter().enumerate().map(entry).collect();
     args.format.show(&entries.iter().map(Entry::json).collect::<Vec<_>>(), || match entries.is_empty() {
@@ -123,9 +126,12 @@ impl Entry<'_> {
                 _ if overview.is_dirty() == Some(true) => {
                     format!("its work is not committed; see `lanekeeper lane diff {name}`")
                 }
-                Some(Standing::Failed) => format!("its checks failed; see `lanekeeper lane show {name}`"),
+                Some(Standing::Failed) => format!("its checks failed; see `lanekeeper lane check {name}`"),
                 _ if !rivals.is_empty() => {
                     format!("it conflicts with {}; see `lanekeeper lane conflicts`", rivals.join(", "))
+                }
+                _ if self.awaits_push => {
+                    format!("it is not pushed; `lanekeeper lane integrate {name} --push` does that")
                 }
                 _ if !has_commits || self.landing() == Some(IntegrationState::Integrated) => return None,
                 _ => format!("its commits can land with `lanekeeper lane integrate {name}`"),

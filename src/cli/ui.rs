@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use miette::{Diagnostic, IntoDiagnostic};
 use serde::Serialize;
+use unicode_truncate::UnicodeTruncateStr;
 
 use crate::session::Progress;
 use crate::sys;
@@ -93,7 +94,15 @@ pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Option<String>)>) -
 
 /// A command, cut to fit a table's column.
 pub fn shortened(command: &str) -> String {
-    command.char_indices().nth(60).map_or_else(|| command.to_owned(), |(end, _)| format!("{}…", &command[..end]))
+    cut(command, 61)
+}
+
+/// At most this many columns of the text, with a mark where the rest was.
+pub fn cut(text: &str, columns: usize) -> String {
+    if text.unicode_truncate(columns).0 == text {
+        return text.to_owned();
+    }
+    format!("{}…", text.unicode_truncate(columns.saturating_sub(1)).0)
 }
 
 /// A table's cell.

@@ -68,6 +68,10 @@ impl Lanes<'_> {
             });
         }
         if !commands.is_empty() {
+            let left = self.teardown_of(lane)?.leftovers();
+            if !left.is_empty() {
+                self.context.progress.warn(&format!("the checks share the lane's ports with what still runs: {left}"));
+            }
             let ran = self.run_commands(lane, &commands, on, &mut results);
             let _git_lock = self.registry.inherited_lock(&lane.name)?;
             self.remove_scratch(lane)?;

@@ -93,6 +93,9 @@ pub enum Error {
     #[error("{0} has no remote to be pushed to")]
     #[diagnostic(help("add one with `git remote add`, or leave out --push"))]
     NoRemote(BranchName),
+    #[error("removing lane {name} needs its path as a confirmation")]
+    #[diagnostic(help("add --confirm {}", shell_words::quote(&path.to_string_lossy()).into_owned()))]
+    Unconfirmed { name: LaneName, path: PathBuf },
     #[error("lane {name} is not at that path")]
     #[diagnostic(help("confirm with --confirm {}", shell_words::quote(&path.to_string_lossy()).into_owned()))]
     WrongPath { name: LaneName, path: PathBuf },

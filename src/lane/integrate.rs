@@ -74,6 +74,12 @@ impl Lanes<'_> {
         self.note_state(&mut lane, proposal.at(IntegrationState::Pending))?;
         let ended = self.take_turn(&mut lane, proposal);
         match &ended {
+            // A lane that has done nothing is not to be listed as integrated.
+            Ok((Integration { state: IntegrationState::Integrated, commit, .. }, _))
+                if *commit == Some(lane.source.commit) && lane.landed.is_none() =>
+            {
+                self.registry.save(&Lane { integration: before, ..lane })?
+            }
             Ok((integration, _)) => {
                 self.note_state(&mut lane, integration.clone())?;
                 let at = integration.commit.map(|commit| format!(" at {}", commit.short())).unwrap_or_default();
@@ -194,7 +200,14 @@ impl Lanes<'_> {
     /// The commit by which `onto` holds the lane's work up to `tip`, if it does.
     pub(super) fn landed_as(&self, lane: &Lane, tip: ObjectId, onto: ObjectId) -> Option<ObjectId> {
         let earlier = self.earlier_landing(lane, onto).filter(|(landed, _)| *landed == tip).map(|(_, commit)| commit);
-        earlier.or_else(|| self.repo.is_ancestor(tip, onto).then_some(tip))
+        let was_rebased = |landed: &Integration| {
+            landed.tip == tip
+                && self.repo.branch_tip(&landed.target).is_ok_and(|now| now == Some(onto))
+                && self.has_same_changes(landed).is_ok_and(|same| same)
+        };
+        earlier
+            .or_else(|| self.repo.is_ancestor(tip, onto).then_some(tip))
+            .or_else(|| lane.landed.as_ref().is_some_and(was_rebased).then_some(onto))
     }
 
     /// The tip that last landed and the commit that it landed as, if `onto` still holds that.

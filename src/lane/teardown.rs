@@ -14,7 +14,11 @@ pub(super) struct Teardown {
 
 impl Teardown {
     pub fn is_needless(&self) -> bool {
-        self.lines.is_empty() && Leftovers::of(&self.sessions).is_empty()
+        self.lines.is_empty() && self.leftovers().is_empty()
+    }
+
+    pub fn leftovers(&self) -> Leftovers {
+        Leftovers::of(&self.sessions)
     }
 }
 
@@ -41,7 +45,7 @@ impl Lanes<'_> {
                 None => {}
             }
         }
-        let left = Leftovers::of(&teardown.sessions);
+        let left = teardown.leftovers();
         if !left.is_empty() {
             progress.note(&format!("Stopping {left}"));
             left.stop();

@@ -3,6 +3,7 @@
 use super::proposal::Proposal;
 use super::{Error, Lanes, Refusal, Result};
 use crate::repo::{BranchName, ObjectId, Upstream};
+use crate::store::lanes::{IntegrationState, Lane};
 
 impl Lanes<'_> {
     pub(super) fn push_destination(&self, target: &BranchName) -> Result<Upstream> {
@@ -47,6 +48,16 @@ impl Lanes<'_> {
             .into()),
             _ => Ok(onto),
         }
+    }
+
+    /// Whether the lane has landed, and its target's upstream does not have that.
+    pub fn awaits_push(&self, lane: &Lane) -> bool {
+        let landed = lane.integration.as_ref().filter(|last| last.state == IntegrationState::Integrated);
+        let tips = landed.and_then(|last| {
+            let theirs = self.repo.target_of(&self.repo.upstream(&last.target)?.tracking_ref()).ok()??;
+            Some((last.commit?, self.repo.branch_tip(&last.target).ok()??, theirs))
+        });
+        tips.is_some_and(|(commit, ours, theirs)| ![commit, ours].iter().any(|it| self.repo.is_ancestor(*it, theirs)))
     }
 
     /// Pushes the target, if the proposal asks for that.

@@ -81,6 +81,7 @@ impl Host {
             notes.push(format!("the sandbox is without {}; `[sandbox] pass_env` lets a variable in", names.display()));
         }
         inside.set(SOCKET_VARIABLE, &socket);
+        super::pnpm::name_store(&session.workspace, &mut inside);
         let client_folder = client.map(|it| ClientFolder::make(it, &folder.join("client"), &mut inside));
         let client_folder = client_folder.transpose()?.flatten();
         rights.write.extend(client_folder.iter().map(|it| it.stand_in.clone()));

@@ -8,6 +8,7 @@ mod git_config;
 mod host;
 mod places;
 mod plan;
+mod pnpm;
 pub mod probes;
 pub mod protocol;
 pub mod server;

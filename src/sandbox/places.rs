@@ -36,10 +36,11 @@ pub const FIRST_CACHES: [(&str, &str); 12] = [
 ];
 
 /// Variables that move a place in the home folder.
-const MOVED: [(&str, &str); 23] = [
+const MOVED: [(&str, &str); 24] = [
     (".cache", "XDG_CACHE_HOME"),
     (".config", "XDG_CONFIG_HOME"),
     (".local/share", "XDG_DATA_HOME"),
+    (".local/share/pnpm", "PNPM_HOME"),
     (".local/state", "XDG_STATE_HOME"),
     (".cargo", "CARGO_HOME"),
     (".npm", "npm_config_cache"),

@@ -125,6 +125,9 @@ impl Launch<'_> {
         if let Some(left) = &left {
             let until = session.lane.as_ref().map(|lane| format!(" until lane {} is removed", lane.name));
             self.context.progress.note(&format!("lanekeeper: left running{}: {left}", until.unwrap_or_default()));
+            if session.sandbox.is_some() {
+                self.context.progress.note("lanekeeper: with their sandbox's `run` gone, they can start only tier 0.");
+            }
         }
         // Ending the session fails in the same way, and says so.
         let _ = Session::update(&self.context.store, &session.id, |stored| {

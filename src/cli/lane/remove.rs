@@ -35,7 +35,7 @@ pub struct PruneArgs {
 
 pub(super) fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
     let lane = lanes.get(&args.name)?;
-    let unconfirmed = || lane::Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() };
+    let unconfirmed = || lane::Error::Unconfirmed { name: lane.name.clone(), path: lane.path.0.clone() };
     let is_asked = args.confirm.is_none() && lanes.caller().is_none() && ui::can_ask();
     let confirmed = args.confirm.as_ref().or(is_asked.then_some(&lane.path.0)).ok_or_else(unconfirmed)?;
     let force = if args.force { Force::SaveFirst } else { Force::No };

@@ -31,7 +31,7 @@ pub fn run(name: &LaneName, args: &Args, format: ui::Format, lanes: &Lanes<'_>) 
             ui::line(format_args!("Lane {name} conflicts with {target}, and nothing has changed:"));
             conflicts.iter().for_each(|path| ui::line(format_args!("  {}", ui::text(path.display()))));
             let verb = if args.merge { "merge" } else { "rebase" };
-            ui::note(format_args!("Commit the lane's work, and resolve them there with `git {verb} {target}`."));
+            ui::note(format_args!("With the lane's work committed, resolve them there with `git {verb} {target}`."));
         }
     })?;
     Ok(Exit::from(outcome.is_ok()))

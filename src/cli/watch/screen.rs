@@ -13,6 +13,8 @@ use crate::lane::AgentState;
 
 /// The rows that the table keeps when a request wants the room.
 const FEWEST_ROWS: u16 = 4;
+const HEADER: [&str; 7] = ["LANE", "AGENT", "TASK", "STATE", "CHANGES", "CHECKS", "LAST COMMAND"];
+const MARK: &str = "> ";
 
 pub fn draw(frame: &mut Frame<'_>, watch: &mut Watch<'_>) {
     let area = frame.area();
@@ -42,20 +44,26 @@ fn draw_table(frame: &mut Frame<'_>, area: Rect, watch: &Watch<'_>) {
     if watch.rows.is_empty() {
         return frame.render_widget("No lanes or agents yet. `lanekeeper run --lane NAME -- CMD` starts one.", area);
     }
-    let header = ["LANE", "AGENT", "TASK", "STATE", "CHANGES", "CHECKS", "LAST COMMAND"];
     let cells: Vec<_> = watch.rows.iter().map(cells_of).collect();
-    // Each column is as wide as it needs, up to a share of the screen. The last takes what is left.
-    let width = |column: usize| {
-        let widest = cells.iter().map(|row| row[column].width()).chain([header[column].len()]).max().unwrap_or(0);
-        let most = (area.width / [6, 10, 8, 7, 8, 7, 1][column]).max(as_size(header[column].len()));
-        if column + 1 == header.len() { Constraint::Fill(1) } else { Constraint::Length(as_size(widest).min(most)) }
-    };
-    let widths: Vec<_> = (0..header.len()).map(width).collect();
-    let table = Table::new(cells.into_iter().map(TableRow::new), widths)
-        .header(TableRow::new(header).bold())
-        .highlight_symbol("> ")
+    let widths = column_widths(&cells, area.width.into());
+    let fitted = |(cell, width): (Span<'_>, usize)| Span::styled(ui::cut(&cell.content, width), cell.style);
+    let rows = cells.into_iter().map(|row| TableRow::new(row.into_iter().zip(widths).map(fitted)));
+    let table = Table::new(rows, widths.map(as_size))
+        .header(TableRow::new(HEADER).bold())
+        .highlight_symbol(MARK)
         .row_highlight_style(Style::new().reversed());
     frame.render_stateful_widget(table, area, &mut TableState::new().with_selected(watch.selected));
+}
+
+/// Each column is as wide as it needs. While they do not fit, the widest gives way.
+fn column_widths(cells: &[[Span<'_>; 7]], screen: usize) -> [usize; 7] {
+    let needed = |column: usize| cells.iter().map(|row| row[column].width()).fold(HEADER[column].len(), usize::max);
+    let mut widths: [usize; 7] = std::array::from_fn(|column| needed(column).min(screen));
+    let room = screen.saturating_sub(MARK.len() + HEADER.len() - 1);
+    for _ in room..widths.iter().sum() {
+        widths.iter_mut().max().into_iter().for_each(|widest| *widest -= 1);
+    }
+    widths
 }
 
 fn cells_of(row: &Row) -> [Span<'static>; 7] {
@@ -110,7 +118,7 @@ fn footer_of(watch: &Watch<'_>, width: u16) -> Line<'static> {
     }
 }
 
-/// Cut at the edge and not between words, so that the number of lines is known and no letter is dropped.
+/// Cut after a space where there is one. Unlike a paragraph's own wrapping, it drops nothing and tells how many lines.
 fn wrapped(text: &str, width: u16) -> Vec<String> {
     let mut lines = Vec::new();
     for line in text.lines() {
@@ -118,8 +126,10 @@ fn wrapped(text: &str, width: u16) -> Vec<String> {
         for letter in line.chars() {
             let wide = Span::from(&*letter.encode_utf8(&mut [0; 4])).width();
             if used + wide > width.into() {
-                lines.push(std::mem::take(&mut piece));
-                used = 0;
+                let last_word = piece.rfind(' ').map(|space| space + 1).filter(|start| *start > piece.len() / 2);
+                let carried = piece.split_off(last_word.unwrap_or(piece.len()));
+                used = Span::from(&*carried).width();
+                lines.push(std::mem::replace(&mut piece, carried));
             }
             piece.push(letter);
             used += wide;
@@ -131,4 +141,24 @@ fn wrapped(text: &str, width: u16) -> Vec<String> {
 
 fn as_size(count: usize) -> u16 {
     count.try_into().unwrap_or(u16::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn wrapping_keeps_words_whole_and_drops_nothing() {
+        assert_eq!(wrapped("git push origin  main", 12), ["git push ", "origin  main"]);
+        assert_eq!(wrapped("rm 日本語日本語", 8), ["rm 日本", "語日本語"]);
+    }
+
+    #[test]
+    fn long_columns_share_what_the_short_ones_leave() {
+        let long = "x".repeat(500);
+        let row = ["fix-auth", "claude-code", &long, "exited 126", "+1", "-", &long].map(Span::from);
+        assert_eq!(column_widths(std::slice::from_ref(&row), 80), [8, 11, 15, 10, 7, 6, 15]);
+        assert_eq!(column_widths(&[row], 3), [0; 7]);
+        assert_eq!([4, 5, 6].map(|columns| ui::cut("日本語", columns)), ["日…", "日本…", "日本語"]);
+    }
 }

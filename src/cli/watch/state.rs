@@ -84,7 +84,7 @@ impl<'a> Watch<'a> {
             is_request_whole: false,
         };
         watch.read_rows(lanes, entry)?;
-        watch.read_pane();
+        watch.select_asker();
         Ok(watch)
     }
 
@@ -116,6 +116,7 @@ impl<'a> Watch<'a> {
     fn read_rows(&mut self, lanes: &Lanes<'_>, entry: u64) -> Result<()> {
         let (started, key) = (Instant::now(), self.rows.get(self.selected).map(|row| row.key.clone()));
         self.rows = self.checkouts.rows(lanes)?;
+        self.rows.sort_by_key(|row| row.state.is_none());
         self.selected = self.rows.iter().position(|row| Some(&row.key) == key.as_ref()).unwrap_or(0);
         let mut pending = self.rows.iter().flat_map(|row| &row.requests);
         if !self.asked.as_ref().is_some_and(|asked| pending.any(|request| request.id == asked.id)) {
@@ -191,9 +192,16 @@ impl<'a> Watch<'a> {
         self.read_pane();
     }
 
+    /// So that the diff on the screen is that of the agent who asks.
+    fn select_asker(&mut self) {
+        let asks = |row: &Row| row.requests.iter().any(|it| self.asked.as_ref().is_some_and(|asked| asked.id == it.id));
+        self.select(self.rows.iter().position(asks).unwrap_or(self.selected));
+    }
+
     fn answer(&mut self, request: &Request, answer: Answer) {
         let given = answer.give(request, self.context).and_then(|said| {
             self.read_rows(&Lanes::of(self.context)?, self.rows_read.entry)?;
+            self.select_asker();
             Ok(said.to_owned())
         });
         self.message = Some(given.unwrap_or_else(|error| explained(&*error)));

@@ -1,7 +1,7 @@
 //! Everyday work, with no stop and no configuration.
 
 use super::*;
-use crate::outside::provide_node;
+use crate::outside::{provide, provide_node};
 
 /// Runs the script in a sandboxed lane, where it must pass with nothing stopped.
 #[track_caller]
@@ -77,6 +77,20 @@ fn npm_installs_through_its_cache_and_tests() {
     commit_all(&shop);
     assert!(works(&shop, "npm install --offline --no-audit && npm test").ends_with("got 2"));
     assert!(shop.path("../.npm/_cacache").exists());
+}
+
+#[test]
+fn pnpm_uses_the_store_that_it_would_outside() {
+    let Some(shop) = confinable(Sandbox::new().with_var("npm_config_update_notifier", "false")) else { return };
+    if !(provide(&shop, "pnpm") && provide_node(&shop)) {
+        return;
+    }
+    let moved = shop.clone().with_var("PNPM_HOME", shop.home.join("pnpm").to_str().unwrap());
+    for shop in [&shop, &moved] {
+        assert_eq!(works(shop, "pnpm store path"), shop.sh("pnpm store path").ok().text());
+    }
+    shop.write("../.npmrc", "store-dir=/srv/store");
+    assert!(works(&shop, "pnpm store path").starts_with("/srv/store"));
 }
 
 #[test]

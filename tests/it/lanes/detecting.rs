@@ -15,7 +15,7 @@ fn daily_round(shop: &Sandbox, proposed: &str, breaks: &str) {
 
     shop.agent(&["--lane", "good"], "test -e .env && echo a > a && git add -A && git commit -qm A").ok();
     shop.lk(&["lane", "integrate", "good", "--push", "--remove"]).ok().says("passed");
-    assert_eq!(git(shop, "-C ~/origin.git log -1 --format=%s"), "A");
+    assert_eq!(git(shop, "-C ~/origin.git log -1 --name-only --format=%s"), "A\n\na");
     assert!(!shop.path("../shop.lanes/good").exists());
 
     shop.agent(&["--lane", "bad"], &format!("{breaks} && git commit -qam B")).ok();

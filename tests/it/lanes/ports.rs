@@ -39,6 +39,14 @@ fn eight_lanes_in_two_repositories_serve_at_once_and_leave_nothing() {
 }
 
 #[test]
+fn checks_name_a_server_that_was_left_on_their_ports() {
+    let shop = Sandbox::new();
+    configure(&shop, "contract.verify = ['true']");
+    shop.agent(&["--lane", "a"], &format!("git commit -qm A --allow-empty; {SERVE}")).ok();
+    integrate(&shop, "a", &["--remove"]).ok().says("share the lane's ports with what still runs");
+}
+
+#[test]
 fn set_up_sessions_checks_and_teardown_see_the_same_port_and_project() {
     let shop = Sandbox::new();
     shop.script("../note", "echo $LANEKEEPER_PORT $COMPOSE_PROJECT_NAME >> ~/seen");

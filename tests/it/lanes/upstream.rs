@@ -109,3 +109,25 @@ fn a_full_disk_is_named() {
     }
     run.exits(2).says("the disk that holds").says("small/shop");
 }
+
+#[test]
+fn a_landing_that_was_rebased_is_only_pushed() {
+    let shop = Sandbox::new().with_origin();
+    shop.agent(&["--lane", "a"], "touch a && git add a && git commit -qm Ours").ok();
+    integrate(&shop, "a", &[]).ok();
+    others_push(&shop);
+    shop.sh("git pull -q --rebase").ok();
+    shop.lk(&["report"]).ok().says("it is not pushed");
+    integrate(&shop, "a", &["--push"]).ok();
+    assert_eq!(git(&shop, "log --format=%s origin/main"), "Ours\nTheirs\nTheirs\nTheirs\nStart");
+    assert!(!shop.lk(&["report"]).ok().stdout.contains("needs you"));
+    assert_eq!(remove(&shop, "a", &[]).ok().json()["branch_kept"], false);
+}
+
+#[test]
+fn a_lane_that_did_nothing_is_never_listed_as_integrated() {
+    let shop = Sandbox::new();
+    new_lane(&shop, "a");
+    integrate(&shop, "a", &[]).ok();
+    assert_eq!(show(&shop, "a")["integration"], Value::Null);
+}
