@@ -30,5 +30,5 @@ pub use raw::{blank_variable, ignore_broken_pipes, invoked_path};
 pub use report::{causes, explained};
 pub use rights::Rights;
 pub use running::{PortUse, Protocol, RunningProcess, has_children, port_users, running_processes};
-pub use terminal::{Keyboard, read_line, reserve_standard_streams};
+pub use terminal::{Keyboard, exit_on_hangup, read_line, reserve_standard_streams};
 pub use watch::Watch;

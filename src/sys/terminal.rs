@@ -21,6 +21,20 @@ pub fn reserve_standard_streams() {
     }
 }
 
+/// Ends this process, with the status of SIGHUP, as soon as the terminal on stdin is closed.
+pub fn exit_on_hangup() -> io::Result<()> {
+    let wait = || {
+        let stdin = io::stdin();
+        let mut watched = [PollFd::new(&stdin, PollFlags::empty())];
+        if rustix::io::retry_on_intr(|| poll(&mut watched, None)).is_ok()
+            && watched[0].revents().contains(PollFlags::HUP)
+        {
+            std::process::exit(128 + libc::SIGHUP);
+        }
+    };
+    std::thread::Builder::new().spawn(wait).map(drop)
+}
+
 /// Reads single keys from the terminal on stdin, and puts the terminal back when dropped.
 pub struct Keyboard {
     before: Termios,

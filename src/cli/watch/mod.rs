@@ -45,6 +45,8 @@ pub fn run(Args {}: Args, context: &Context) -> Result<Exit> {
     for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
         signal_hook::flag::register(signal, is_ended.clone()).into_diagnostic()?;
     }
+    // crossterm would go on reading a closed terminal for ever.
+    crate::sys::exit_on_hangup().into_diagnostic()?;
     // This also has a panic put the terminal back.
     let followed = ratatui::try_init().and_then(|terminal| follow(terminal, &mut watch, &is_ended));
     // Nothing more can be done for a terminal that has gone.

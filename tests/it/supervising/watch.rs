@@ -100,6 +100,16 @@ fn thirty_lanes_scroll_and_a_signal_restores_the_terminal() {
 }
 
 #[test]
+fn it_ends_when_its_terminal_is_closed() {
+    let shop = Sandbox::new();
+    let Some(tmux) = Tmux::start(&shop) else { return };
+    tmux.shows("No lanes or agents yet");
+    drop(tmux);
+    // A process that has ended has no command line, even before it is reaped.
+    eventually("watch ends", || shop.sh("grep -q watch /proc/$(cat ~/pid)/cmdline").code != Some(0));
+}
+
+#[test]
 fn it_is_for_a_person_at_a_terminal() {
     let shop = Sandbox::new();
     shop.person(&["watch"]).exits(2).says("needs a terminal");
