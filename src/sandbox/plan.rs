@@ -15,7 +15,7 @@ use crate::policy::{self, Policy, wildcard_match};
 use crate::repo::Location;
 use crate::rules::{CACHE_NAMES, HOME_CACHES, HOME_SECRET_FOLDERS, HOME_SECRETS, HOME_SETTINGS, SYSTEM_SECRETS};
 use crate::store::Store;
-use crate::sys::fs::{Access, entries, resolve};
+use crate::sys::fs::{Access, entries, resolve, resolve_all};
 use crate::sys::{self, Abi, Cell, Environment, Rights};
 
 /// Holds the kernel to an older Landlock, to see how a session would fare there.
@@ -187,7 +187,7 @@ impl Plan<'_> {
         // A key may be a link into a folder of dotfiles.
         let linked = places::in_home([".ssh", ".aws"], self.env).into_iter().flat_map(|folder| entries(&folder));
         secrets.extend(linked.filter(|file| file.is_symlink() && !is_public(file)));
-        secrets.iter().map(|secret| resolve(secret)).filter(|secret| !secret.starts_with("/dev")).collect()
+        resolve_all(&secrets).into_iter().filter(|secret| !secret.starts_with("/dev")).collect()
     }
 
     fn public_ssh_files(&self) -> impl Iterator<Item = PathBuf> {
@@ -231,7 +231,8 @@ fn matching(pattern: &Path) -> Vec<PathBuf> {
 /// The rights of the thread that serves a sandbox's door: the sandbox's own, and the state folder without its keys.
 pub(super) fn for_serving(sandbox: &Rights, store: &Store) -> Rights {
     let (mut rights, root) = (sandbox.clone(), resolve(store.root()));
-    rights.hidden.retain(|path| *path != root && *path != resolve(&root.join("snapshots")));
+    let snapshots = resolve(&root.join("snapshots"));
+    rights.hidden.retain(|path| *path != root && *path != snapshots);
     rights.write.extend(existing(words([SERVED_STATE]).map(|name| root.join(name))));
     rights
 }
@@ -252,5 +253,5 @@ fn words<const N: usize>(lists: [&str; N]) -> impl Iterator<Item = &str> {
 }
 
 fn existing(paths: impl Iterator<Item = PathBuf>) -> impl Iterator<Item = PathBuf> {
-    paths.filter_map(|path| path.canonicalize().ok())
+    resolve_all(&Vec::from_iter(paths.filter(|path| path.exists()))).into_iter()
 }

@@ -1,5 +1,6 @@
 //! Files that appear whole or not at all, paths as the kernel would resolve them, and the error for any file.
 
+use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
@@ -131,6 +132,18 @@ pub fn resolve(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| resolve_folders(path))
 }
 
+/// As `resolve`, for many paths in few folders.
+pub fn resolve_all(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let mut folders = BTreeMap::new();
+    let resolved = paths.iter().map(|path| match path.parent().zip(path.file_name()) {
+        Some((folder, name)) if path.is_absolute() && !folder.join(name).is_symlink() => {
+            folders.entry(folder).or_insert_with(|| resolve(folder)).join(name)
+        }
+        _ => resolve(path),
+    });
+    resolved.collect()
+}
+
 /// As `resolve`, but a link in the last part stays: the path names the link itself.
 pub fn resolve_folders(path: &Path) -> PathBuf {
     let mut parts = path.components();
@@ -171,12 +184,14 @@ mod tests {
         std::os::unix::fs::symlink("real/inner", top.join("link")).unwrap();
         for (typed, followed, last_kept) in [
             ("link", "real/inner", "link"),
+            ("link/", "real/inner", "link"),
             ("link/new/file", "real/inner/new/file", "real/inner/new/file"),
             ("link/../file", "real/file", "real/file"),
             ("missing/../real", "real", "real"),
             ("missing/./a/..", "missing", "missing"),
         ] {
             assert_eq!(resolve(&top.join(typed)), top.join(followed), "{typed}");
+            assert_eq!(resolve_all(&[top.join(typed)]), [top.join(followed)], "{typed}");
             assert_eq!(resolve_folders(&top.join(typed)), top.join(last_kept), "{typed}");
         }
     }
