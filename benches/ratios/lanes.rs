@@ -14,7 +14,7 @@ pub fn hundred(world: &World) {
     for lane in 0..100 {
         time(&mut world.lanekeeper(&["lane", "new", &format!("l{lane}")]));
         let shared = if lane % 10 == 0 { format!("echo {lane} >> d0/f0.txt") } else { "true".to_owned() };
-        let edit = if lane % 4 == 0 { "echo draft > notes" } else { "true" };
+        let edit = if lane % 4 == 0 { format!("echo draft > notes{lane}") } else { "true".to_owned() };
         let work = format!("echo {lane} >> d0/f{lane}.txt; {shared}; git commit -qam Work; {edit}");
         world.sh(&format!("small.lanes/l{lane}"), &work);
     }

@@ -3,6 +3,7 @@
 //! The lane's branch is copied into the main repository, so all that follows reads only the main one.
 
 use super::{Lanes, Result, provider};
+use crate::policy::settings::lanes::Provider;
 use crate::repo::{BranchName, Loan, ObjectId, RefName, RefUpdate, Repo};
 use crate::store::lanes::{Lane, Phase, StashRefs};
 use crate::sys::fs::failed;
@@ -43,7 +44,8 @@ impl Lanes<'_> {
     }
 
     fn clone_of(&self, lane: &Lane) -> Result<Option<(Repo, Loan)>> {
-        let location = lane.checkout().filter(|_| lane.phase == Phase::Ready).and_then(|checkout| checkout.location());
+        let is_clone = lane.provider == Provider::Clone && lane.phase == Phase::Ready;
+        let location = is_clone.then(|| lane.checkout()?.location()).flatten();
         let Some(loan) = location.and_then(|location| location.loan) else { return Ok(None) };
         Ok(Some((self.inside(lane)?, loan)))
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::list::Overview;
 use super::{Lanes, Result};
-use crate::repo::{Merged, ObjectId, Paths};
+use crate::repo::{ObjectId, Paths};
 use crate::store::RawPath;
 use crate::store::lanes::{Lane, LaneStatus};
 
@@ -106,11 +106,8 @@ impl Lanes<'_> {
     }
 
     fn clashes(&self, base: ObjectId, ours: Option<ObjectId>, theirs: Option<ObjectId>) -> Result<Vec<RawPath>> {
-        let merge = |(ours, theirs)| self.repo.foresee_merge(self.repo.tree_of(base)?, ours, theirs);
-        Ok(match ours.zip(theirs).map(merge).transpose()? {
-            Some(Merged::Conflicts(paths)) => paths.into_iter().map(RawPath).collect(),
-            _ => Vec::new(),
-        })
+        let Some((ours, theirs)) = ours.zip(theirs) else { return Ok(Vec::new()) };
+        Ok(self.repo.foresee_conflicts(self.repo.tree_of(base)?, ours, theirs)?.into_iter().map(RawPath).collect())
     }
 }
 

@@ -24,6 +24,14 @@ impl Overview {
     pub fn is_dirty(&self) -> Option<bool> {
         self.uncommitted.as_ref().map(|paths| !paths.is_empty())
     }
+
+    fn with(mut self, uncommitted: Option<Vec<PathBuf>>) -> Self {
+        self.uncommitted = uncommitted;
+        if self.is_dirty() == Some(true) {
+            self.checks = self.checks.and(Some(Standing::Void));
+        }
+        self
+    }
 }
 
 named_enum! {
@@ -46,17 +54,11 @@ impl Lanes<'_> {
     pub fn list(&self, removed_too: bool) -> Result<Vec<Overview>> {
         let mut lanes = self.registry.all()?;
         lanes.retain(|lane| lane.phase == Phase::Ready || (removed_too && lane.was_made()));
-        let uncommitted = self.uncommitted_in(&lanes);
-        lanes
-            .into_iter()
-            .zip(uncommitted)
-            .map(|(lane, paths)| self.summed_up(self.following_rename(lane)?, paths))
-            .collect()
+        self.overviews(lanes.into_iter().map(|lane| self.following_rename(lane)).collect::<Result<_>>()?)
     }
 
     pub fn overview(&self, lane: Lane) -> Result<Overview> {
-        let uncommitted = self.uncommitted_in(std::slice::from_ref(&lane)).pop().flatten();
-        self.summed_up(lane, uncommitted)
+        Ok(self.overviews(vec![lane])?.remove(0))
     }
 
     pub fn unmanaged(&self) -> Result<Vec<Unmanaged>> {
@@ -67,9 +69,8 @@ impl Lanes<'_> {
             let is_its = |lane: &Lane| {
                 marker.as_ref().is_some_and(|marker| marker.id == lane.id)
                     || (!lane.was_made() && checkout.path == *lane.path)
-                    || checkout.path == lane.scratch()
             };
-            if !lanes.iter().any(is_its) {
+            if !lanes.iter().any(is_its) && !lanes.iter().any(|lane| checkout.path == lane.scratch()) {
                 let branch = self.repo.branch_at(&checkout)?;
                 found.push(Unmanaged { checkout, branch });
             }
@@ -77,20 +78,25 @@ impl Lanes<'_> {
         Ok(found)
     }
 
-    /// Each lane needs a look at all of its files, so they are shared out among the cores.
-    fn uncommitted_in(&self, lanes: &[Lane]) -> Vec<Option<Vec<PathBuf>>> {
-        let lanes: Vec<_> = lanes.iter().map(|lane| (lane, self.env_for(lane, &lane.path))).collect();
-        let look = |(lane, env): &(&Lane, _)| own_work(&Repo::open(lane.checkout()?.location()?, env).ok()?).ok();
+    /// Each lane needs a look at all of its files. Those are shared out among the cores, while this thread reads refs.
+    fn overviews(&self, lanes: Vec<Lane>) -> Result<Vec<Overview>> {
+        let places: Vec<_> = lanes.iter().map(|lane| (lane.checkout(), self.env_for(lane, &lane.path))).collect();
+        let look = |(checkout, env): &(Option<Worktree>, _)| {
+            own_work(&Repo::open(checkout.as_ref()?.location()?, env).ok()?).ok()
+        };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         std::thread::scope(|scope| {
-            let shares = lanes.chunks(lanes.len().div_ceil(cores).max(1));
+            let shares = places.chunks(places.len().div_ceil(cores).max(1));
             let workers: Vec<_> =
                 shares.map(|share| scope.spawn(|| share.iter().map(look).collect::<Vec<_>>())).collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("a panic ends the process")).collect()
+            let committed = lanes.into_iter().map(|lane| self.committed(lane)).collect::<Result<Vec<_>>>()?;
+            let uncommitted = workers.into_iter().flat_map(|worker| worker.join().expect("a panic ends the process"));
+            Ok(committed.into_iter().zip(uncommitted).map(|(overview, paths)| overview.with(paths)).collect())
         })
     }
 
-    fn summed_up(&self, mut lane: Lane, uncommitted: Option<Vec<PathBuf>>) -> Result<Overview> {
+    /// All that can be said without a look at its files.
+    fn committed(&self, mut lane: Lane) -> Result<Overview> {
         // One damaged clone must not hide the other lanes.
         if let Err(error) = self.exchange(&lane) {
             self.context.progress.warn_of(&format!("the newest commits of lane {} cannot be read", lane.name), &error);
@@ -102,14 +108,10 @@ impl Lanes<'_> {
         };
         let distance = tip.zip(self.target_tip(&lane)?).map(distance).transpose()?;
         let checks = lane.checks.as_ref().map(|run| match run.passed() {
-            _ if uncommitted.as_ref().is_some_and(|paths| !paths.is_empty())
-                || tip.is_some_and(|tip| tip != run.tip) =>
-            {
-                Standing::Void
-            }
+            _ if tip.is_some_and(|tip| tip != run.tip) => Standing::Void,
             true => Standing::Passed,
             false => Standing::Failed,
         });
-        Ok(Overview { status: lane.status(), tip, uncommitted, distance, checks, lane })
+        Ok(Overview { status: lane.status(), tip, uncommitted: None, distance, checks, lane })
     }
 }

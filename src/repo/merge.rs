@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use gix::merge::tree::{Outcome, TreatAsUnresolved};
+
 use super::error::{Doing, Result};
 use super::id::ObjectId;
 use super::names::path_of;
@@ -44,9 +46,24 @@ impl Repo {
 
     /// What merging the trees `ours` and `theirs` would come to, with no git started and nothing written.
     pub fn foresee_merge(&self, base: ObjectId, ours: ObjectId, theirs: ObjectId) -> Result<Merged> {
+        self.in_memory(base, ours, theirs, outcome_of)
+    }
+
+    /// Where the same merge would conflict. It makes no tree, which would cost a look-up of each entry.
+    pub fn foresee_conflicts(&self, base: ObjectId, ours: ObjectId, theirs: ObjectId) -> Result<Vec<PathBuf>> {
+        self.in_memory(base, ours, theirs, |merge| Ok(conflicts_of(merge)))
+    }
+
+    fn in_memory<T>(
+        &self,
+        base: ObjectId,
+        ours: ObjectId,
+        theirs: ObjectId,
+        read: impl FnOnce(&mut Outcome<'_>) -> Result<T>,
+    ) -> Result<T> {
         let repo = self.gix.clone().with_object_memory();
         let options = repo.tree_merge_options().doing("read the merge settings")?;
-        outcome_of(&mut repo.merge_trees(base.0, ours.0, theirs.0, Default::default(), options).doing("merge")?)
+        read(&mut repo.merge_trees(base.0, ours.0, theirs.0, Default::default(), options).doing("merge")?)
     }
 
     /// Whether the change from tree `before` to `after`, merged into `onto`, gives `result` with nobody's help.
@@ -55,14 +72,17 @@ impl Repo {
     }
 }
 
-fn outcome_of(merge: &mut gix::merge::tree::Outcome<'_>) -> Result<Merged> {
-    let as_git = gix::merge::tree::TreatAsUnresolved::git();
-    if !merge.has_unresolved_conflicts(as_git) {
-        return Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into()));
+fn outcome_of(merge: &mut Outcome<'_>) -> Result<Merged> {
+    match conflicts_of(merge) {
+        paths if paths.is_empty() => Ok(Merged::Tree(merge.tree.write().doing("write the merged tree")?.into())),
+        paths => Ok(Merged::Conflicts(paths)),
     }
-    let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(as_git));
+}
+
+fn conflicts_of(merge: &Outcome<'_>) -> Vec<PathBuf> {
+    let unresolved = merge.conflicts.iter().filter(|conflict| conflict.is_unresolved(TreatAsUnresolved::git()));
     let mut paths: Vec<_> = unresolved.map(|conflict| path_of(conflict.theirs.location()).to_owned()).collect();
     paths.sort();
     paths.dedup();
-    Ok(Merged::Conflicts(paths))
+    paths
 }

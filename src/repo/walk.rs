@@ -37,7 +37,8 @@ impl Repo {
         if range.tips.iter().all(|tip| range.hidden.contains(tip)) {
             return Ok(Vec::new());
         }
-        self.objects().walk(range)?.collect()
+        let objects = self.objects();
+        objects.walk_with(objects.reader(), range)?.collect()
     }
 
     /// The commits that `tip` has and `base` lacks, newest first.
@@ -93,10 +94,13 @@ pub struct Walk<'a> {
 impl<'a> Objects<'a> {
     /// Tags count as their commits. Ids of anything else, or of what is not here, are passed over.
     pub fn walk(&self, range: &Range) -> Result<Walk<'a>> {
-        let (history, shallow) = (self.open()?, self.shallow());
+        self.walk_with(self.open()?, range)
+    }
+
+    fn walk_with(&self, history: History<'a>, range: &Range) -> Result<Walk<'a>> {
         let mut walk = Walk {
             history,
-            shallow,
+            shallow: self.shallow(),
             marks: HashMap::default(),
             queue: BinaryHeap::new(),
             turns: 0,
