@@ -112,9 +112,10 @@ impl<'a> Lanes<'a> {
     /// `git branch -m` in a lane leaves it the same lane.
     pub(super) fn following_rename(&self, mut lane: Lane) -> Result<Lane> {
         // A clone's branch goes by the lane's name here, whatever it is called there.
-        if let Some(checkout) = lane.checkout().filter(|_| lane.provider != Provider::Clone)
-            && let Some(present) = self.repo.branch_at(&checkout)?.filter(|present| *present != lane.branch)
-            && self.repo.branch_tip(&lane.branch)?.is_none()
+        if lane.provider != Provider::Clone
+            && matches!(self.repo.branch_tip(&lane.branch), Ok(None))
+            && let Some(checkout) = lane.checkout()
+            && let Some(present) = self.repo.branch_at(&checkout)?
             && lane.target.as_ref().is_none_or(|target| present != *target)
         {
             lane.branch = present;

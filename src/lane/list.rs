@@ -1,7 +1,7 @@
 //! Lanes at a glance, with the worktrees that others made.
 
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::drift::own_work;
 use super::{Lanes, Result};
@@ -61,16 +61,23 @@ impl Lanes<'_> {
         Ok(self.overviews(vec![lane])?.remove(0))
     }
 
-    pub fn unmanaged(&self) -> Result<Vec<Unmanaged>> {
-        let lanes = self.registry.all()?;
-        let mut found = Vec::new();
-        for checkout in self.repo.location().linked_checkouts() {
-            let marker = LaneMarker::read(&checkout.git_dir).ok().flatten();
+    /// The worktrees that are no lane's. The records are read again only for one that `listed` does not account for.
+    pub fn unmanaged(&self, listed: &[Overview]) -> Result<Vec<Unmanaged>> {
+        let id_in = |git_dir: &Path| LaneMarker::read(git_dir).ok().flatten().map(|marker| marker.id);
+        let mut git_dirs = self.repo.location().linked_git_dirs();
+        git_dirs.retain(|git_dir| id_in(git_dir).is_none_or(|id| listed.iter().all(|it| it.lane.id != id)));
+        if git_dirs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (lanes, mut found) = (self.registry.all()?, Vec::new());
+        for checkout in git_dirs.into_iter().filter_map(Worktree::linked) {
+            let id = id_in(&checkout.git_dir);
             let is_its = |lane: &Lane| {
-                marker.as_ref().is_some_and(|marker| marker.id == lane.id)
+                id.as_ref() == Some(&lane.id)
                     || (!lane.was_made() && checkout.path == *lane.path)
+                    || checkout.path == lane.scratch()
             };
-            if !lanes.iter().any(is_its) && !lanes.iter().any(|lane| checkout.path == lane.scratch()) {
+            if !lanes.iter().any(is_its) {
                 let branch = self.repo.branch_at(&checkout)?;
                 found.push(Unmanaged { checkout, branch });
             }

@@ -7,6 +7,7 @@ use gix::merge::tree::{Outcome, TreatAsUnresolved};
 use super::error::{Doing, Result};
 use super::id::ObjectId;
 use super::names::path_of;
+use super::objects::CACHE_SIZE;
 use super::repository::Repo;
 use super::subprocess::nul_split;
 
@@ -61,7 +62,9 @@ impl Repo {
         theirs: ObjectId,
         read: impl FnOnce(&mut Outcome<'_>) -> Result<T>,
     ) -> Result<T> {
-        let repo = self.gix.clone().with_object_memory();
+        let mut repo = self.gix.clone().with_object_memory();
+        // A merge reads each tree several times.
+        repo.object_cache_size(CACHE_SIZE);
         let options = repo.tree_merge_options().doing("read the merge settings")?;
         read(&mut repo.merge_trees(base.0, ours.0, theirs.0, Default::default(), options).doing("merge")?)
     }

@@ -16,8 +16,8 @@ use super::repository::Repo;
 use super::subprocess::Git;
 use crate::sys::Environment;
 
-/// The size of each cache of a reader that goes through many commits.
-const CACHE_SIZE: usize = 2 << 20;
+/// The size of each cache of a reader that meets the same objects again.
+pub(super) const CACHE_SIZE: usize = 2 << 20;
 
 /// A repository's objects. Each thread makes its own reader from this.
 #[derive(Clone)]

@@ -20,7 +20,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let (own, others) = (lanes.list(args.all)?, lanes.unmanaged()?);
+    let own = lanes.list(args.all)?;
+    let others = lanes.unmanaged(&own)?;
     let conflicts =
         lanes.conflicts(&own).inspect_err(|error| ui::warn(format_args!("conflicts are not marked: {error}")));
     let conflicts = conflicts.unwrap_or_default();
@@ -35,13 +36,15 @@ pub fn run(args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         [&name_of(other), "-", "unmanaged", "-", "-", "-", "-", "-", "-", &branch, "-"].map(str::to_owned)
     };
     let own_report = |it: &Overview| json!(With { report: Summary::of(it), more: json!({ "conflicts": rivals(it) }) });
-    let all: Vec<_> = own.iter().map(own_report).chain(others.iter().map(other_report)).collect();
     let header =
         ["name", "owner", "status", "dirty", "ahead", "behind", "checks", "landing", "age", "branch", "conflicts"];
-    format.show(&all, || match all.is_empty() {
-        true => ui::note("No lanes yet. `lanekeeper lane new NAME` makes one."),
-        false => ui::table(header, own.iter().map(|it| row(it, &rivals(it))).chain(others.iter().map(other_row))),
-    })?;
+    if format.json {
+        ui::json(&Vec::from_iter(own.iter().map(own_report).chain(others.iter().map(other_report))))?;
+    } else if own.is_empty() && others.is_empty() {
+        ui::note("No lanes yet. `lanekeeper lane new NAME` makes one.");
+    } else {
+        ui::table(header, own.iter().map(|it| row(it, &rivals(it))).chain(others.iter().map(other_row)));
+    }
     Ok(Exit::Yes)
 }
 
