@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitStatus};
 
 use bstr::ByteSlice;
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgid, getsid, kill_process, waitid};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
 use super::error::Result;
 use super::host::{Host, REENTRY_FOLDER, SOCKET_VARIABLE, socket_of};
@@ -169,11 +169,8 @@ pub fn run_for(peer: &Peer, mut command: Command) -> Result<ExitStatus> {
 /// Starts the command with this process's full rights, and waits for it. It is ended if the caller goes.
 pub fn attend(peer: &Peer, mut command: Command) -> io::Result<ExitStatus> {
     let socket = peer.visit().ok_or(io::ErrorKind::NotConnected)?.socket.try_clone()?;
-    let caller = Pid::from_raw(peer.process().pid.cast_signed());
-    // Only there can it read the caller's terminal, and get its keys.
-    let group = getpgid(caller).ok().filter(|_| getsid(caller).ok() == getsid(None).ok());
-    command.process_group(group.map_or(0, |group| group.as_raw_nonzero().get()));
-    sys::unconfined(move || watch(command.spawn()?, &socket, group.is_some()))
+    let shares_keyboard = peer.process().share_group_with(&mut command);
+    sys::unconfined(move || watch(command.spawn()?, &socket, shares_keyboard))
 }
 
 fn watch(mut child: Child, caller: &UnixStream, shares_keyboard: bool) -> io::Result<ExitStatus> {

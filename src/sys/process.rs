@@ -2,6 +2,8 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -23,6 +25,18 @@ impl Process {
 
     pub fn is_alive(self) -> bool {
         status(self.pid).is_some_and(|status| status.process == self && !status.exited)
+    }
+
+    /// Has the command start in this process's group, where it can read the same terminal and gets its keys. Where that
+    /// cannot be, the command gets a group of its own and this returns false.
+    pub fn share_group_with(self, command: &mut Command) -> bool {
+        let [theirs, ours] = [self.pid, std::process::id()].map(super::raw::group_and_session);
+        if theirs == ours {
+            return true;
+        }
+        let group = theirs.zip(ours).filter(|(theirs, ours)| theirs.1 == ours.1).map_or(0, |((group, _), _)| group);
+        command.process_group(group);
+        group != 0
     }
 }
 
@@ -97,7 +111,7 @@ pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
 /// The arguments that a process was started with. `ps` joins them, so one that holds a space comes back split.
 #[cfg(not(target_os = "linux"))]
 pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
-    let mut ps = std::process::Command::new("/bin/ps");
+    let mut ps = Command::new("/bin/ps");
     let output = ps.args(["-ww", "-o", "args=", "-p"]).arg(process.pid.to_string()).output().ok()?;
     let line = String::from_utf8_lossy(&output.stdout);
     output.status.success().then(|| line.split_whitespace().map(OsString::from).collect())

@@ -85,6 +85,28 @@ pub(super) fn process_info(pid: u32) -> Option<libc::proc_bsdinfo> {
     (pid != 0 && written == size).then_some(info)
 }
 
+/// The process group and the session of a process. One whose leader is outside our pid namespace is 0, which rustix's
+/// types cannot hold.
+pub(super) fn group_and_session(pid: u32) -> Option<(libc::pid_t, libc::pid_t)> {
+    // SAFETY: the calls take no pointer.
+    let (group, session) = unsafe { (libc::getpgid(pid.cast_signed()), libc::getsid(pid.cast_signed())) };
+    (group >= 0 && session >= 0).then_some((group, session))
+}
+
+/// The process at a socket's other end. It too is 0 if it is outside our pid namespace.
+#[cfg(target_os = "linux")]
+pub(super) fn peer_pid(socket: BorrowedFd<'_>) -> io::Result<u32> {
+    use std::os::fd::AsRawFd;
+
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+    let mut size = size_of_val(&peer) as libc::socklen_t;
+    // SAFETY: the buffer has the size that is passed.
+    let failed = unsafe {
+        libc::getsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, (&raw mut peer).cast(), &mut size)
+    };
+    if failed == 0 { Ok(peer.pid.cast_unsigned()) } else { Err(io::Error::last_os_error()) }
+}
+
 pub(super) fn is_ignored(signal: libc::c_int) -> bool {
     let mut action = std::mem::MaybeUninit::<libc::sigaction>::zeroed();
     // SAFETY: with no new action this only reads the present one, and all zeroes are a valid `sigaction`.

@@ -55,7 +55,10 @@ pub fn receive_streams(socket: &UnixStream) -> io::Result<(u8, [File; 3])> {
 /// The process that connected, as the kernel tells it.
 #[cfg(target_os = "linux")]
 pub fn caller_of(socket: &UnixStream) -> io::Result<u32> {
-    Ok(rustix::net::sockopt::socket_peercred(socket)?.pid.as_raw_nonzero().get().cast_unsigned())
+    match super::raw::peer_pid(socket.as_fd())? {
+        0 => Err(io::Error::other("the caller is in another pid namespace")),
+        pid => Ok(pid),
+    }
 }
 
 #[cfg(not(target_os = "linux"))]

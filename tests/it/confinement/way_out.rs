@@ -75,6 +75,18 @@ fn docker_reaches_its_daemon_only_through_the_shim_and_reads_no_key() {
 }
 
 #[test]
+fn the_way_out_works_where_the_process_group_began_outside_the_container() {
+    let Some(shop) = confinable(Sandbox::new()) else { return };
+    let contained = "unshare --map-current-user --keep-caps --pid --fork --mount-proc";
+    if shop.sh(&format!("{contained} true")).code != Some(0) {
+        return skip("cannot make a pid namespace");
+    }
+    shop.write("../.docker/config.json", "login").stub("docker", "cat ~/.docker/config.json");
+    let run = shop.sh(&format!("{contained} lanekeeper run --sandbox --lane night -- /bin/sh -c 'docker ps'"));
+    assert_eq!(run.ok().text(), "login");
+}
+
+#[test]
 fn a_denial_reaches_the_agent_with_the_path_the_reason_and_the_way_out() {
     let Some(shop) = confinable(Sandbox::new()) else { return };
     let payload = json!({
