@@ -8,6 +8,14 @@
   pass_filenames: false
   always_run: true
 
+- id: lanekeeper-prepare-seal
+  name: lanekeeper prepare seal
+  description: Seals the commits for which git calls no commit-msg hook, as in a rebase or a cherry-pick.
+  entry: lanekeeper hook prepare-commit-msg
+  language: system
+  stages: [prepare-commit-msg]
+  always_run: true
+
 - id: lanekeeper-seal
   name: lanekeeper seal
   description: Adds the provenance trailers to an agent's commit message.

@@ -3,7 +3,6 @@
 use std::fs;
 
 use crate::race::{race, report_memory, runner, time};
-use crate::scale;
 use crate::world::World;
 
 const HEAD: [&str; 2] = ["rev-parse", "HEAD"];
@@ -175,12 +174,4 @@ pub fn snapshot(world: &World) {
     race("Judging and saving 10 edits among 20,000 files", 30, [status, save]);
     let saved = world.sh("large", "LANEKEEPER_HOME=~/large-state \"$BENCH_BINARY\" snapshots --json");
     assert!(saved.contains("reset --hard"), "nothing was saved");
-}
-
-pub fn verify(world: &World) {
-    scale::sealed_history(world, "history", 10_000);
-    let patch_ids = runner("git log -p | git patch-id", |_| {
-        world.within("history", world.plain("sh", &["-c", "git log -p start..main | git patch-id"]))
-    });
-    race("verify, 10,000 sealed commits", 7, [patch_ids, runner("lanekeeper", |_| scale::verify(world, "history"))]);
 }

@@ -6,6 +6,7 @@ mod everyday;
 #[path = "../../tests/it/provenance/generator.rs"]
 mod generator;
 mod lanes;
+mod provenance;
 mod race;
 mod replay;
 mod sandbox;
@@ -30,7 +31,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, session: Some(&[]) }
 }
 
-const ROWS: [Row; 26] = [
+const ROWS: [Row; 27] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -39,7 +40,8 @@ const ROWS: [Row; 26] = [
     inside("footprint", everyday::footprint),
     outside("lane-new", everyday::lane_new),
     outside("snapshot", everyday::snapshot),
-    outside("verify", everyday::verify),
+    outside("verify", provenance::verify),
+    outside("blame", provenance::blame),
     outside("sandbox-start", sandbox::start),
     Row { name: "sandbox-shim", run: everyday::shim, session: Some(&["--sandbox"]) },
     outside("sandbox-clone", sandbox::clone),
@@ -47,7 +49,7 @@ const ROWS: [Row; 26] = [
     outside("scale-journal", scale::journal),
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),
-    outside("scale-commits", scale::commits),
+    outside("scale-commits", provenance::commits),
     outside("scale-replay", replay::transcripts),
     outside("timeline-point-20k", timeline::point::<20_000>),
     outside("timeline-idle-20k", timeline::idle::<20_000>),

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
+use crate::everyday;
 use crate::race::{race, report_memory, runner, time};
 use crate::world::World;
-use crate::{everyday, generator};
 
 /// A state folder whose journal has this many entries, written from the documented format.
 fn fill_journal(world: &World, name: &str, entries: u64) {
@@ -95,25 +95,4 @@ pub fn files(world: &World) {
         );
     }
     everyday::new_lanes(world, "huge", "lane new, 200,000 files", 3);
-}
-
-pub fn sealed_history(world: &World, name: &str, commits: usize) {
-    world.sh(".", &format!("git init -q {name}"));
-    generator::sealed_history(world.within(name, world.plain("git", &[])), commits);
-    world.sh(name, "git tag start $(git rev-list --max-parents=0 main)");
-}
-
-pub fn verify(world: &World, repository: &str) -> Command {
-    let mut command = world.within(repository, world.lanekeeper(&["verify", "start..main", "--require-seal"]));
-    command.env("LANEKEEPER_SEAL_KEY", generator::KEY);
-    command
-}
-
-pub fn commits(world: &World) {
-    let sizes = [("10,000 commits", "long", 10_000), ("100,000 commits", "longer", 100_000)];
-    sizes.iter().for_each(|(_, repository, commits)| sealed_history(world, repository, *commits));
-    race("verify", 3, sizes.map(|(name, repository, _)| runner(name, move |_| verify(world, repository))));
-    sizes
-        .iter()
-        .for_each(|(name, repository, _)| report_memory(&format!("verify, {name}"), &verify(world, repository)));
 }

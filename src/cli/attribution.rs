@@ -6,26 +6,36 @@ use std::os::unix::ffi::OsStrExt;
 use miette::Result;
 
 use super::listing::Listing;
+use super::verify::warn_of_missing_notes;
 use super::{Context, Exit, ui};
 use crate::provenance::attribution::{Attribution, AttributionIndex, Query, Total};
-use crate::provenance::{Claims, Field, Sealer};
+use crate::provenance::{Field, Sealer};
+use crate::repo::Range;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   lanekeeper attribution HEAD
   lanekeeper attribution --task PAY-12
-  lanekeeper attribution --summary --verified")]
+  lanekeeper attribution --summary --verified
+  lanekeeper attribution --summary --range main..HEAD
+  lanekeeper attribution --summary --at HEAD")]
 pub struct Args {
     /// Show this one commit
-    #[arg(conflicts_with_all = ["Filter", "summary"])]
+    #[arg(conflicts_with_all = ["Filter", "summary", "range"])]
     commit: Option<OsString>,
-    #[arg(long = "commit", hide = true, conflicts_with_all = ["commit", "Filter", "summary"])]
+    #[arg(long = "commit", hide = true, conflicts_with_all = ["commit", "Filter", "summary", "range"])]
     commit_as_flag: Option<OsString>,
     #[command(flatten)]
     filter: Filter,
     /// Count commits and lines by agent and model
     #[arg(long)]
     summary: bool,
+    /// Look only at these commits, written as for `git log` [default: every branch and tag]
+    #[arg(long)]
+    range: Option<OsString>,
+    /// Also count the lines that survive at this revision, and with no --range look only at its history
+    #[arg(long, value_name = "REV", requires = "summary")]
+    at: Option<OsString>,
     #[command(flatten)]
     format: ui::Format,
 }
@@ -61,9 +71,7 @@ impl From<Filter> for Query {
             (Field::Mission, filter.mission),
             (Field::Task, filter.task),
         ];
-        // A value is looked for as it would have been written.
-        let written = |field, value: String| Claims::default().with(field, Some(&value)).get(field).unwrap_or_default();
-        let claims = wanted.into_iter().filter_map(|(field, value)| Some((field, written(field, value?))));
+        let claims = wanted.into_iter().filter_map(|(field, value)| Some((field, value?)));
         Self { claims: claims.collect(), verified_only: filter.verified }
     }
 }
@@ -72,22 +80,26 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let (repo, policy) = (context.repo()?, context.policy()?);
     let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
     let query = Query::from(args.filter);
+    warn_of_missing_notes(&repo, &policy)?;
+    let commit = |name: OsString| repo.commit_of(name.as_bytes().into());
     if let Some(name) = args.commit.or(args.commit_as_flag) {
-        let found = sealer.attribution(repo.commit_of(name.as_bytes().into())?)?;
-        args.format.show(&found, || show_one(&found))?;
-    } else if args.summary {
-        let totals = sealer.index()?.summary(&query)?;
+        let found = sealer.attribution(commit(name)?)?;
+        return args.format.show(&found, || show_one(&found)).map(|()| Exit::Yes);
+    }
+    let (at, range) = (args.at.map(commit).transpose()?, args.range.map(|it| repo.range([it.as_bytes().into()])));
+    let index = match range.transpose()?.or(at.map(|at| Range { tips: vec![at], hidden: Vec::new() })) {
+        Some(range) => sealer.index_of(&range)?,
+        None => sealer.index()?,
+    };
+    if args.summary {
+        let totals = at.map_or_else(|| index.summary(&query), |at| sealer.summary_at(&index, &query, at))?;
         args.format.show(&totals, || show_totals(&totals))?;
     } else if args.format.json {
-        list_as_json(&sealer.index()?, &query)?;
+        list_as_json(&index, &query)?;
     } else {
-        list(&sealer.index()?, &query)?;
+        list(&index, &query)?;
     }
     Ok(Exit::Yes)
-}
-
-fn claim(found: &Attribution, field: Field) -> Option<String> {
-    found.claims.get(field.label())?.as_str().map(str::to_owned)
 }
 
 fn standing(found: &Attribution) -> String {
@@ -111,7 +123,7 @@ fn list(index: &AttributionIndex, query: &Query) -> Result<()> {
     let mut rows = Vec::new();
     index.each(query, |found| {
         let [agent, model, task] =
-            [Field::Name, Field::Model, Field::Task].map(|field| claim(&found, field).unwrap_or_else(|| "-".into()));
+            [Field::Name, Field::Model, Field::Task].map(|field| found.claim(field).unwrap_or_else(|| "-".into()));
         rows.push([found.commit[..10].to_owned(), standing(&found), agent, model, task, found.subject]);
     })?;
     match rows.is_empty() {
@@ -142,5 +154,12 @@ fn show_totals(totals: &[Total]) {
         let [commits, added, removed] = [total.commits, total.added, total.removed].map(|count| count.to_string());
         [agent, model, claims.to_owned(), commits, added, removed]
     };
-    ui::table(["agent", "model", "claims", "commits", "added", "removed"], totals.iter().map(row));
+    if totals.iter().all(|total| total.surviving.is_none()) {
+        return ui::table(["agent", "model", "claims", "commits", "added", "removed"], totals.iter().map(row));
+    }
+    let longer = |total: &Total| {
+        let [agent, model, claims, commits, added, removed] = row(total);
+        [agent, model, claims, commits, added, removed, ui::or_dash(total.surviving)]
+    };
+    ui::table(["agent", "model", "claims", "commits", "added", "removed", "surviving"], totals.iter().map(longer));
 }

@@ -9,9 +9,9 @@ use miette::Result;
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log, outside, pr,
-    replay, report, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor, timeline, trust,
-    ui, undo, uninstall, verify, watch,
+    approve, attribution, blame, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log,
+    outside, pr, replay, report, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor,
+    timeline, trust, ui, undo, uninstall, verify, watch,
 };
 use crate::gate::OwnCommand;
 use crate::sandbox::client;
@@ -90,9 +90,11 @@ enum Command {
     Verify(verify::Args),
     /// Find commits by task, mission, model, agent or session
     Attribution(attribution::Args),
+    /// Show which agent wrote each line of a file
+    Blame(blame::Args),
     /// Adopt a stale or squashed commit, on the record
     Reseal(reseal::Args),
-    /// Show, rotate or export the sealing key
+    /// Share a signing key with your team, or manage the secret one
     Key(key::Args),
 
     /// Make, inspect, integrate and remove lanes
@@ -241,6 +243,7 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Undo(args) => undo::plan(args, context)?,
         Command::Verify(args) => Planned::reads(|| verify::run(args, context)),
         Command::Attribution(args) => Planned::reads(|| attribution::run(args, context)),
+        Command::Blame(args) => Planned::reads(|| blame::run(args, context)),
         Command::Reseal(args) => Planned::supervises(|| reseal::run(args, context)),
         Command::Key(args) => Planned::new(args.effects(), || key::run(args, context)),
         Command::Lane(args) => lane::plan(args, context)?,

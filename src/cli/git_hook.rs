@@ -11,7 +11,9 @@ use super::{Exit, explain, ui};
 use crate::gate::SealCheck;
 use crate::gate::git_hook::GitAnswer;
 use crate::provenance::hooks::Notice;
+use crate::provenance::transfer;
 use crate::sandbox::Host;
+use crate::session::Progress;
 use crate::session::git_hook::GitHook;
 use crate::setup::git_hooks::Hook;
 use crate::sys::Peer;
@@ -58,7 +60,8 @@ pub fn tell(answer: &GitAnswer) {
             ui::note(format_args!("Sealed the commit, which is now {}.", short(*id)));
         }
         GitAnswer::Stop(stop) => ui::fail(explain::stop(stop)),
-        GitAnswer::Push(SealCheck { refused, doubted, bad_signer_lines }) => {
+        GitAnswer::Push(SealCheck { refused, doubted, bad_signer_lines, unsent_notes }) => {
+            unsent_notes.iter().for_each(|error| ui::Narrator.warn_of(transfer::UNSENT, error));
             warn_of_bad_signers(bad_signer_lines);
             doubted.listed.iter().map(describe).for_each(ui::warn);
             if let more @ 1.. = doubted.count - doubted.listed.len() {

@@ -1,4 +1,4 @@
-//! `key`: the HMAC key that seals commits.
+//! `key`: the keys that seal commits.
 
 use miette::Result;
 use serde_json::json;
@@ -7,6 +7,7 @@ use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Key, Keyring, Purpose};
 use crate::gate::OwnCommand;
+use crate::provenance::{Sealer, Shared};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +19,9 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// List the keys by id, without their secrets
+    /// Make a signing key, seal with it, and add it to this project's allowed signers
+    Share,
+    /// List the secret keys by id
     #[command(alias = "list")]
     Show,
     /// Seal with a new key from now on; old seals still verify
@@ -31,6 +34,7 @@ impl Args {
     pub fn effects(&self) -> OwnCommand {
         match self.command {
             Command::Show => OwnCommand::Reads,
+            Command::Share => OwnCommand::AsTyped(&["key", "share"]),
             Command::Rotate | Command::Export => OwnCommand::Supervises,
         }
     }
@@ -38,6 +42,7 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let keyring = match args.command {
+        Command::Share => return share(args.format, context),
         Command::Show => Keyring::read(&context.store, Purpose::Seal)?,
         Command::Rotate => {
             let keyring = Keyring::rotate(&context.store, Purpose::Seal)?;
@@ -60,6 +65,28 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
             ["id", "state", "created"],
             keys.iter().map(|(index, key)| [key.id(), state(*index).to_owned(), key.created.to_string()]),
         ),
+    })?;
+    Ok(Exit::Yes)
+}
+
+fn share(format: ui::Format, context: &Context) -> Result<Exit> {
+    let (repo, policy) = (context.repo()?, context.policy()?);
+    let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
+    let shared = sealer.share_key()?;
+    let Shared { key, key_file, made, configured, allowed_signers, added } = &shared;
+    if configured.is_some() {
+        context.record(Event::new(Kind::KeyRotated, None).saying(format!("now {key}")))?;
+    }
+    format.show(&shared, || {
+        let (file, signers) = (ui::text(key_file.display()), ui::text(allowed_signers.display()));
+        ui::line(format_args!("{} {key}, in {file}.", if *made { "Made the key" } else { "Your key is" }));
+        if let Some(config) = configured {
+            ui::line(format_args!("Named it in {}, so sessions that start from now on seal with it.", ui::text(config.display())));
+        }
+        ui::line(format_args!("{} {signers}.", if *added { "Added it to" } else { "It is already in" }));
+        if *added && allowed_signers.starts_with(repo.location().top()) {
+            ui::note("Commit that file to the default branch and push it. From then on any clone can verify your agents' commits.");
+        }
     })?;
     Ok(Exit::Yes)
 }

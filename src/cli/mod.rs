@@ -6,6 +6,7 @@ mod agent_worktree;
 mod answer;
 mod approve;
 mod attribution;
+mod blame;
 mod check;
 mod choice;
 mod commands;

@@ -15,7 +15,7 @@ use crate::provenance::{Report, Sealer};
 #[derive(clap::Args)]
 #[command(
     after_help = "Each commit gets a new seal and an Agent-Adopted-By trailer, so it and the commits after it get new ids.
-No file changes."
+One whose seal is in a note keeps its id. No file changes."
 )]
 pub struct Args {
     /// Commits of the current branch. A range such as main..HEAD means its stale and squashed commits
@@ -51,6 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let message = format!("{supervisor} adopted {} commit {} as {new}", old.status, old.commit);
         context.record(Event::new(Kind::Resealed, None).saying(message))?;
     }
+    repo.add_notes(&adoption.notes)?;
     repo.swap_head(adoption.old_head, adoption.new_head, "lanekeeper: reseal")?;
 
     let adopted = adoption.adopted.iter();
@@ -65,7 +66,12 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         if adoption.moved > 0 {
             ui::note(format_args!("Later commits have new ids too: {}.", adoption.moved));
         }
-        ui::note(format_args!("To take it back: git reset --soft {}", short(adoption.old_head)));
+        match adoption.new_head == adoption.old_head {
+            true => {
+                ui::note("Only notes have changed. If the commits are pushed, `git push REMOTE refs/notes/lanekeeper`.")
+            }
+            false => ui::note(format_args!("To take it back: git reset --soft {}", short(adoption.old_head))),
+        }
     })?;
     Ok(Exit::Yes)
 }

@@ -9,8 +9,10 @@ use serde_json::json;
 
 use super::listing::Listing;
 use super::{Context, Exit, ui};
-use crate::provenance::{Field, Report, Sealer, Status};
-use crate::repo::{ObjectId, Range, Repo};
+use crate::policy::Policy;
+use crate::policy::settings::Place;
+use crate::provenance::{BadLine, Field, Report, Sealer, Status};
+use crate::repo::{ObjectId, Range, RefName, Repo};
 
 #[derive(clap::Args)]
 #[command(
@@ -50,6 +52,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         _ => sealer.verifier(range.hidden.first().copied())?,
     };
     warn_of_bad_signers(verifier.bad_signer_lines());
+    warn_of_missing_notes(&repo, &policy)?;
     let passes = |status: Status| status.passes() && !(args.require_seal && status == Status::Unsealed);
     // People's commits would bury the rest of a history that nobody asked to see.
     let lists_unsealed = !args.range.is_empty() || !range.hidden.is_empty() || args.require_seal;
@@ -105,12 +108,7 @@ pub fn short(id: ObjectId) -> String {
 /// A commit on one line, and under it what is wrong and what to do.
 pub fn describe(report: &Report) -> String {
     let (id, subject) = (short(report.commit), ui::text(&report.subject));
-    let who: Vec<_> = [Field::Name, Field::Model].into_iter().filter_map(|field| report.claims.get(field)).collect();
-    let who = match report.status {
-        _ if who.is_empty() => String::new(),
-        Status::Verified => format!("[{}] ", ui::text(who.join(", "))),
-        _ => format!("[claims {}] ", ui::text(who.join(", "))),
-    };
+    let who = maker(report).map(|who| format!("[{who}] ")).unwrap_or_default();
     let line = format!("{id}  {:11}  {who}{subject}", report.status);
     match report.fix {
         Some(fix) => format!("{line}\n  Why: {}.\n  Fix: {}.", report.reason, fix.replace("COMMIT", &id)),
@@ -118,8 +116,26 @@ pub fn describe(report: &Report) -> String {
     }
 }
 
-pub fn warn_of_bad_signers(lines: &[usize]) {
-    for line in lines {
-        ui::warn(format_args!("line {line} of the allowed signers allows nobody; write it as `NAME ssh-ed25519 KEY`"));
+pub fn warn_of_bad_signers(lines: &[BadLine]) {
+    for BadLine { number, why } in lines {
+        ui::warn(format_args!("line {number} of the allowed signers allows nobody: {why}"));
     }
+}
+
+/// A clone does not fetch notes, and without them every commit would pass as a person's.
+pub fn warn_of_missing_notes(repo: &Repo, policy: &Policy) -> Result<()> {
+    let wants_notes = policy.configs().any(|config| config.provenance.place == Place::Notes);
+    if wants_notes && !repo.remote_names().is_empty() && repo.notes()?.is_empty() {
+        let (remote, notes) = (repo.push_remote(None), RefName::notes());
+        let fetch = format!("git fetch {} {notes}:{notes}", shell_words::quote(&remote));
+        ui::warn(format_args!("this project keeps its seals in notes, and there are none here; `{fetch}` gets them"));
+    }
+    Ok(())
+}
+
+/// The agent and the model, marked unless they are facts.
+pub fn maker(report: &Report) -> Option<String> {
+    let who: Vec<_> = [Field::Name, Field::Model].into_iter().filter_map(|field| report.claims.get(field)).collect();
+    let mark = if report.status == Status::Verified { "" } else { "claims " };
+    (!who.is_empty()).then(|| format!("{mark}{}", ui::text(who.join(", "))))
 }

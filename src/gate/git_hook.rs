@@ -7,13 +7,13 @@ use super::admit::{GateRequest, Outcome, Stop};
 use super::assess::Gate;
 use super::error::{Error, Result};
 use super::operation::Operation;
-use super::pre_push::{Pusher, is_own_remote};
+use super::pre_push::{Pusher, is_own_remote, typed_push};
 use super::push_seals::SealCheck;
 use crate::authority::grant::Door;
 use crate::authority::trust;
-use crate::provenance::Sealer;
-use crate::provenance::hooks::{CommitHooks, Notice, Source};
-use crate::repo::{self, Location, Repo};
+use crate::provenance::hooks::{CommitHooks, Invocation, Notice, Source};
+use crate::provenance::{Sealer, transfer};
+use crate::repo::{self, Location, PUSH_NOTES_SETTING, Repo};
 use crate::rules::{self, Effect, Ownership, Step};
 use crate::store::{Session, Store};
 use crate::sys::Peer;
@@ -25,9 +25,18 @@ pub enum GitEvent {
     PrepareMessage,
     CheckMessage,
     AfterCommit,
+    /// Refs are about to move, or have. Only `git history` leaves work for then.
+    RefTransaction,
     BeforePush,
     /// A server is about to accept a push.
     Receive,
+}
+
+impl GitEvent {
+    /// Whether there can be work in this call of the hook. It is asked before a session is looked for.
+    pub fn matters(self, arguments: &[OsString], peer: &Peer) -> bool {
+        self != Self::RefTransaction || (arguments == ["committed"] && Invocation::above(peer).is("history"))
+    }
 }
 
 /// One call of such a hook.
@@ -88,7 +97,13 @@ impl GitHookCall<'_> {
                 }
                 let policy = session.map_or_else(on_disk, |session| Ok(session.policy.clone()))?;
                 let sealer = Sealer { repo, store, env, settings: &policy.config.provenance };
-                return SealCheck::of_outgoing(sealer, remote, self.input).map(GitAnswer::Push);
+                let range = transfer::outgoing(repo, remote.as_bytes().into(), self.input)?;
+                let mut check = SealCheck::of_outgoing(sealer, &range)?;
+                check.send_notes(repo, &range, |notes| match notes.is_empty() || !self.wants_notes_sent(repo) {
+                    true => Ok(()),
+                    false => repo.send_notes(url.as_bytes().into(), notes),
+                });
+                return Ok(GitAnswer::Push(check));
             }
             (_, None) => Ok(None),
             // A copy of the project brings our hook scripts along.
@@ -99,21 +114,33 @@ impl GitHookCall<'_> {
             }
             (GitEvent::BeforeCommit, Some(session)) => match gate(session).pre_commit(&repo()?)? {
                 Outcome::Stop(stop) => return Ok(GitAnswer::Stop(stop)),
-                Outcome::Run(_) => Ok(None),
+                Outcome::Run(_) => {
+                    hooks(session)?.take_turn();
+                    Ok(None)
+                }
             },
             (GitEvent::PrepareMessage, Some(session)) => {
                 hooks(session)?.prepare(&env.cwd().join(first()?), &self.message_source())
             }
             (GitEvent::CheckMessage, Some(session)) => hooks(session)?.finish_message(&env.cwd().join(first()?)),
             (GitEvent::AfterCommit, Some(session)) => hooks(session)?.confirm(),
+            (GitEvent::RefTransaction, Some(session)) => hooks(session)?.seal_rewritten(self.input),
         };
         sealed.map(GitAnswer::Pass).map_err(Error::Seal)
     }
 
+    fn wants_notes_sent(&self, repo: &Repo) -> bool {
+        let is_dry_run = typed_push(self.peer).is_some_and(|(_, git)| git.is_dry_push());
+        !is_dry_run && !transfer::carries_notes(self.input) && repo.callers_flag(PUSH_NOTES_SETTING) != Some(false)
+    }
+
     fn message_source(&self) -> Source<'_> {
-        match self.arguments.get(1..).unwrap_or_default() {
-            [source] if source == "template" => Source::Template,
-            [source, commit] if source == "commit" => Source::Commit(commit.as_bytes()),
+        // pre-commit and prek pass these arguments on as variables.
+        let argument =
+            |at: usize, name| self.arguments.get(at).map(OsString::as_os_str).or_else(|| self.peer.env.get(name));
+        match (argument(1, "PRE_COMMIT_COMMIT_MSG_SOURCE"), argument(2, "PRE_COMMIT_COMMIT_OBJECT_NAME")) {
+            (Some(source), _) if source == "template" => Source::Template,
+            (Some(source), Some(commit)) if source == "commit" => Source::Commit(commit.as_bytes()),
             _ => Source::Other,
         }
     }

@@ -15,7 +15,7 @@ use crate::authority::grant::Door;
 use crate::repo::{Address, BranchName, ObjectId, Repo};
 use crate::rules::{self, Analysis, GitCall, OrdinaryWork, Step, Tier};
 use crate::store::Session;
-use crate::sys;
+use crate::sys::{self, Peer};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pusher {
@@ -66,7 +66,8 @@ impl Gate {
         pusher: Pusher,
     ) -> Result<Outcome> {
         let (world, updates) = (self.world(), input.lines().filter_map(Update::parse).collect::<Vec<_>>());
-        let typed = self.typed_push(&world).filter(|_| !updates.is_empty());
+        let typed = typed_push(&self.peer).filter(|_| !updates.is_empty());
+        let typed = typed.and_then(|(argv, _)| rules::read_argv(&argv, &world).steps.into_iter().next());
         let is_leased =
             |step: &Step| step.effects.iter().any(|it| matches!(it.ordinary, Some(OrdinaryWork::Push(Some(_)))));
         let force = if typed.as_ref().is_some_and(is_leased) { "--force-with-lease=:" } else { "--force" };
@@ -95,16 +96,6 @@ impl Gate {
         Ok(outcome)
     }
 
-    /// The `git push` that called the hook.
-    fn typed_push(&self, world: &Disk<'_>) -> Option<Step> {
-        let gits = self.peer.ancestors().filter(|process| is_git(*process));
-        // git starts a remote's helper through one more git.
-        let is_helper = |argv: &Vec<OsString>| argv.get(1).is_some_and(|word| word.as_bytes().starts_with(b"remote-"));
-        let argv = gits.map_while(sys::arguments_of).find(|argv| !is_helper(argv))?;
-        GitCall::from_argv(&argv, &self.peer.env).filter(|git| git.subcommand == "push")?;
-        rules::read_argv(&argv, world).steps.into_iter().next()
-    }
-
     /// Notes the branches that the session is the first to push. Without the note, forcing them only asks.
     fn own(&self, branches: Vec<BranchName>) {
         if !branches.is_empty() {
@@ -114,6 +105,16 @@ impl Gate {
             let _ = Session::update(&self.store, &self.session.id, add);
         }
     }
+}
+
+/// The `git push` that called the hook.
+pub(super) fn typed_push(hook: &Peer) -> Option<(Vec<OsString>, GitCall)> {
+    let gits = hook.ancestors().filter(|process| is_git(*process));
+    // git starts a remote's helper through one more git.
+    let is_helper = |argv: &Vec<OsString>| argv.get(1).is_some_and(|word| word.as_bytes().starts_with(b"remote-"));
+    let argv = gits.map_while(sys::arguments_of).find(|argv| !is_helper(argv))?;
+    let git = GitCall::from_argv(&argv, &hook.env).filter(|git| git.subcommand == "push")?;
+    Some((argv, git))
 }
 
 /// Whether a remote or a URL leads only to repositories that the session has made.

@@ -1,11 +1,8 @@
 //! The seals of the commits that a push hands over.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use super::error::Result;
-use crate::provenance::{Report, Sealer, Status, Verifier, transfer};
-use crate::repo::Range;
+use crate::provenance::{self, BadLine, Report, Sealer, Status, Verifier, transfer};
+use crate::repo::{self, Note, Range, Repo};
 
 /// Past this many, a push's failing commits are only counted.
 const MOST_LISTED: usize = 20;
@@ -15,7 +12,8 @@ pub struct SealCheck {
     pub refused: Commits,
     /// Those that do not verify, and are let through.
     pub doubted: Commits,
-    pub bad_signer_lines: Vec<usize>,
+    pub bad_signer_lines: Vec<BadLine>,
+    pub unsent_notes: Option<provenance::Error>,
 }
 
 #[derive(Default)]
@@ -26,9 +24,15 @@ pub struct Commits {
 
 impl SealCheck {
     /// The sender refuses only what is forged.
-    pub(super) fn of_outgoing(sealer: Sealer<'_>, remote: &OsStr, updates: &[u8]) -> Result<Self> {
-        let range = transfer::outgoing(sealer.repo, remote.as_bytes().into(), updates)?;
-        Self::of(&sealer.verifier(None)?, &range, |status| status != Status::Forged)
+    pub(super) fn of_outgoing(sealer: Sealer<'_>, range: &Range) -> Result<Self> {
+        Self::of(&sealer.verifier(None)?, range, |status| status != Status::Forged)
+    }
+
+    /// Sends the range's notes ahead of a push that passes. A remote that takes none still gets the commits.
+    pub fn send_notes(&mut self, repo: &Repo, range: &Range, send: impl FnOnce(&[Note]) -> repo::Result<()>) {
+        if self.refused.count == 0 {
+            self.unsent_notes = repo.notes_in(range).and_then(|notes| send(&notes)).err().map(transfer::unsent_notes);
+        }
     }
 
     pub(super) fn of_incoming(sealer: Sealer<'_>, updates: &[u8]) -> Result<Self> {

@@ -12,7 +12,7 @@ use super::pre_push::Pusher;
 use super::push_seals::SealCheck;
 use crate::authority::grant::Door;
 use crate::policy::Decision;
-use crate::provenance::Sealer;
+use crate::provenance::{Sealer, transfer};
 use crate::repo::{PushedRef, Repo};
 use crate::rules::Analysis;
 use crate::sys::Rights;
@@ -66,7 +66,8 @@ impl Gate {
             return Ok(GitAnswer::Stop(stop));
         }
         let (store, env, settings) = (&self.store, &self.peer.env, &self.session.policy.config.provenance);
-        SealCheck::of_outgoing(Sealer { repo: checkout, store, env, settings }, remote, &input).map(GitAnswer::Push)
+        let range = transfer::outgoing(checkout, remote.as_encoded_bytes().into(), &input)?;
+        SealCheck::of_outgoing(Sealer { repo: checkout, store, env, settings }, &range).map(GitAnswer::Push)
     }
 }
 

@@ -53,6 +53,7 @@ impl Lanes<'_> {
     fn bring_branch(&self, lane: &Lane, clone: &Repo) -> Result<()> {
         let (head, theirs) = (clone.head()?, clone.branch_tip(&lane.branch)?);
         self.repo.take_objects(clone, head.into_iter().chain(theirs))?;
+        self.repo.take_notes(clone, head.into_iter().chain(theirs).collect(), &lane.branch)?;
         let (brought, ours) = (self.repo.target_of(&brought_ref(lane))?, self.repo.branch_tip(&lane.branch)?);
         // Work that went on from the lane's branch under another name is still the lane's.
         let theirs = head.filter(|head| theirs.is_none_or(|theirs| self.repo.is_ancestor(theirs, *head))).or(theirs);
@@ -99,6 +100,7 @@ impl Lanes<'_> {
         let refs = home.refs_changed_in(&clone, &loan)?;
         let stash = clone.stash_entries()?;
         home.take_objects(&clone, refs.values().copied().chain(stash.iter().map(|entry| entry.commit)))?;
+        home.take_notes(&clone, refs.values().copied().collect(), &lane.branch)?;
         for (name, id) in refs {
             let Some(commit) = home.objects().reader().peel(id)? else { continue };
             if !home.is_on_a_branch(commit)? {

@@ -1,12 +1,14 @@
 //! Integration: merge away from every checkout, check the result, and only then move the target.
 
+use bstr::BString;
+
 use super::checks::Candidate;
 use super::drift::clean_baseline;
 use super::proposal::Proposal;
 use super::{Error, Lanes, Refusal, Result, ReviewItem};
 use crate::authority::events::Kind;
 use crate::policy::settings::lanes::Strategy;
-use crate::provenance::{Claims, CommitOrigin, Field};
+use crate::provenance::{Claims, CommitOrigin, Field, Report, wording};
 use crate::repo::{Merged, ObjectId, Sign};
 use crate::store::lanes::{CheckRun, Integration, IntegrationState, Lane, LaneStatus};
 
@@ -266,25 +268,25 @@ impl Lanes<'_> {
         Ok(self.repo.commits_beyond(proposal.tip, side)?.into_iter().rev().collect())
     }
 
-    fn message(&self, proposal: &Proposal, onto: ObjectId) -> Result<Vec<u8>> {
+    fn message(&self, proposal: &Proposal, onto: ObjectId) -> Result<BString> {
         let Proposal { lane, target, title, .. } = proposal;
-        let text = match (&proposal.message, proposal.strategy) {
-            (Some(given), _) => given.clone(),
-            (None, Strategy::Squash) => {
-                let incoming = self.incoming(proposal, onto)?;
-                if let [only] = incoming[..] {
-                    return Ok(self.repo.objects().open()?.commit(only)?.message.into());
-                }
-                let lines = incoming.iter().map(|commit| Ok(format!("* {}\n", self.repo.subject_of(*commit)?)));
-                let subject = title.clone().unwrap_or_else(|| format!("Squash lane {}", lane.name));
-                format!("{}\n\n{}", subject.replace('\n', " "), lines.collect::<Result<String>>()?)
+        let (given, title) = (proposal.message.as_deref(), title.as_deref());
+        Ok(match (given, proposal.strategy) {
+            (_, Strategy::Squash) => {
+                let commits = self.incoming(proposal, onto)?.into_iter().map(|id| self.repo.commit(id));
+                wording::squashed(&commits.collect::<Result<Vec<_>, _>>()?, title, given)
             }
-            (None, _) => {
-                let about = title.as_ref().map(|title| format!(": {}", title.replace('\n', " "))).unwrap_or_default();
-                format!("Merge lane {} into {target}{about}", lane.name)
-            }
-        };
-        Ok(format!("{}\n", text.trim_end()).into_bytes())
+            (Some(given), _) => format!("{}\n", given.trim_end()).into(),
+            (None, _) => wording::titled(&format!("Merge lane {} into {target}", lane.name), title),
+        })
+    }
+
+    /// What has landed, or would, and fails `verify`.
+    pub fn unverified(&self, integration: &Integration) -> Result<Vec<Report>> {
+        let Some(onto) = integration.onto else { return Ok(Vec::new()) };
+        let mut reports = self.seal_reports(onto, integration.commit.unwrap_or(integration.tip))?;
+        reports.retain(|report| !report.status.passes());
+        Ok(reports)
     }
 
     /// The commit that lands: the checked one, with its seal and signature if lanekeeper made it.
@@ -299,13 +301,15 @@ impl Lanes<'_> {
             _ => (CommitOrigin::Fresh, agent.or_else(|| Some(own_claims(&proposal.lane)))),
         };
         let sealed = self.sealer().seal(&draft, &origin, maker.as_ref())?;
-        if let Some(input) = sealed.withheld_for {
+        if let Some(input) = &sealed.withheld_for {
             let (commit, status) = (input.commit.short(), input.status);
             self.context
                 .progress
                 .note(&format!("The squash is not sealed, because commit {commit} in it is {status}."));
         }
-        Ok(self.repo.write_commit(draft.tree, &draft.parents, &sealed.message, Sign::AsConfigured)?)
+        let commit = self.repo.write_commit(draft.tree, &draft.parents, &sealed.message, Sign::AsConfigured)?;
+        self.repo.add_notes(sealed.note_on(commit).as_slice())?;
+        Ok(commit)
     }
 }
 

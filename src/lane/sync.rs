@@ -6,7 +6,7 @@ use super::integrate::own_claims;
 use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::Kind;
 use crate::provenance::{Claims, CommitOrigin};
-use crate::repo::{BranchName, Commit, Merged, ObjectId, Repo, Sign};
+use crate::repo::{BranchName, Commit, Merged, Note, ObjectId, Repo, Sign};
 use crate::snapshot::timeline::{Occasion, Timeline};
 use crate::store::lanes::{Baseline, Lane, LaneName};
 
@@ -31,6 +31,7 @@ struct Moved {
     tip: ObjectId,
     staged: ObjectId,
     working: ObjectId,
+    notes: Vec<Note>,
 }
 
 /// Gives up with the conflicts, if there are any.
@@ -95,6 +96,7 @@ impl Lanes<'_> {
         if !in_the_way.is_empty() {
             return Ok(Err(in_the_way));
         }
+        self.repo.add_notes(&moved.notes)?;
         // If this is cut short between the two, the target's changes show as uncommitted, and another sync finishes it.
         worktree.replace_work(&lock, present.tree, moved.working, moved.staged)?;
         match worktree.swap_branch(branch, Some(present.head), Some(moved.tip), "lanekeeper: lane sync")? {
@@ -118,36 +120,45 @@ impl Lanes<'_> {
         let own = self.repo.commits_beyond(head, side)?.into_iter().rev();
         let own: Vec<_> = own.map(|id| Ok((id, self.repo.commit(id)?))).collect::<Result<_>>()?;
         let has_merges = own.iter().any(|(_, commit)| commit.parents.len() != 1);
-        let mut tip = onto;
+        let (mut tip, mut notes) = (onto, Vec::new());
         if by == SyncBy::Rebase && !has_merges {
             for (id, commit) in own {
                 let tree = merged!(self.repo.replay(commit.parents[0], id, tip)?);
                 let was_empty = commit.tree == self.repo.tree_of(commit.parents[0])?;
                 if was_empty || tree != self.repo.tree_of(tip)? {
-                    tip = self.replayed(id, Commit { tree, parents: vec![tip], ..commit })?;
+                    tip = self.replayed(id, Commit { tree, parents: vec![tip], ..commit }, &mut notes)?;
                 }
             }
         } else if !self.repo.is_ancestor(head, onto) {
             if by == SyncBy::Rebase {
                 self.context.progress.note("The lane has merge commits, which a rebase would drop, so it merges.");
             }
-            tip = self.merge_commit(lane, merged!(self.repo.merge(head, side)?), [head, onto])?;
+            tip = self.merge_commit(lane, merged!(self.repo.merge(head, side)?), [head, onto], &mut notes)?;
         }
         let carry = |tree| self.repo.replay(head, self.repo.stand_in(tree, &[head])?, tip);
-        Ok(Ok(Moved { tip, working: merged!(carry(present.tree)?), staged: merged!(carry(present.staged)?) }))
+        Ok(Ok(Moved { tip, working: merged!(carry(present.tree)?), staged: merged!(carry(present.staged)?), notes }))
     }
 
-    fn replayed(&self, original: ObjectId, mut draft: Commit) -> Result<ObjectId> {
-        draft.message = self.sealer().seal(&draft, &CommitOrigin::Replay(original), None)?.message;
-        Ok(self.repo.recommit(original, &draft)?)
+    fn replayed(&self, original: ObjectId, mut draft: Commit, notes: &mut Vec<Note>) -> Result<ObjectId> {
+        let sealed = self.sealer().seal(&draft, &CommitOrigin::Replay(original), None)?;
+        draft.message.clone_from(&sealed.message);
+        Ok(self.repo.recommit(original, &draft).inspect(|id| notes.extend(sealed.note_on(*id)))?)
     }
 
-    fn merge_commit(&self, lane: &Lane, tree: ObjectId, parents: [ObjectId; 2]) -> Result<ObjectId> {
+    fn merge_commit(
+        &self,
+        lane: &Lane,
+        tree: ObjectId,
+        parents: [ObjectId; 2],
+        notes: &mut Vec<Note>,
+    ) -> Result<ObjectId> {
         let target = lane.target.as_ref().map(ToString::to_string).unwrap_or_default();
         let message = format!("Merge {target} into lane {}\n", lane.name);
         let draft = self.repo.commit(self.repo.write_commit(tree, &parents, message.as_bytes(), Sign::No)?)?;
         let maker = self.caller().map_or_else(|| own_claims(lane), Claims::of_session);
         let sealed = self.sealer().seal(&draft, &CommitOrigin::Fresh, Some(&maker))?;
-        Ok(self.repo.write_commit(tree, &parents, &sealed.message, Sign::AsConfigured)?)
+        let commit = self.repo.write_commit(tree, &parents, &sealed.message, Sign::AsConfigured)?;
+        notes.extend(sealed.note_on(commit));
+        Ok(commit)
     }
 }

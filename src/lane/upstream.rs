@@ -2,6 +2,7 @@
 
 use super::proposal::Proposal;
 use super::{Error, Lanes, Refusal, Result};
+use crate::provenance::transfer;
 use crate::repo::{BranchName, ObjectId, Upstream};
 use crate::store::lanes::{IntegrationState, Lane};
 
@@ -65,6 +66,12 @@ impl Lanes<'_> {
         let Some([remote, refspec]) = proposal.push() else { return Ok(()) };
         let refused =
             |error: crate::repo::Error| Refusal::NotPushed { target: proposal.target.clone(), why: error.to_string() };
-        Ok(self.home()?.push(&remote, &refspec).map_err(refused)?)
+        let home = self.home()?;
+        if let Some(Err(error)) =
+            home.branch_tip(&proposal.target)?.map(|tip| transfer::send_notes_for(&home, &remote, tip))
+        {
+            self.context.progress.warn_of(transfer::UNSENT, &error);
+        }
+        Ok(home.push(&remote, &refspec).map_err(refused)?)
     }
 }

@@ -82,6 +82,16 @@ impl Layer {
         Ok(layer)
     }
 
+    /// The text of the config at `path` with one key set, and all else as it was written.
+    pub fn text_with(path: &Path, table: &str, key: &str, value: &str) -> Result<String, Error> {
+        let layer = Self::user(path)?.unwrap_or_else(|| Self::empty(path));
+        let mut document: toml_edit::DocumentMut = layer.text.parse().map_err(|error| layer.error(error))?;
+        let written = document.iter().map(|(name, _)| name).find(|name| tidy_key(name) == table);
+        let written = written.unwrap_or(table).to_owned();
+        document.entry(&written).or_insert_with(toml_edit::table)[key] = toml_edit::value(value);
+        Ok(document.to_string())
+    }
+
     /// The flags that say what may run.
     pub fn authority(mode: Option<Mode>, tier: Option<Tier>, allow: &[Allowance]) -> Self {
         Self::flags(json!({ "mode": mode, "tier": tier, "allow": allow }))

@@ -3,10 +3,13 @@
 use bstr::{BString, ByteSlice};
 use serde::ser::SerializeMap;
 
+use super::fold;
 use crate::store::Session;
 
-/// A longer value is cut, so that a trailer stays a line.
+/// A longer value is cut.
 const MAX_VALUE: usize = 256;
+/// A longer word gets a space, since a trailer folds only at one. This many fit a line of `Agent-Includes`.
+const MAX_WORD: usize = 85;
 
 /// The trailers that a seal covers, and the seal's own. Other tools use `Agent-` keys too, so the list is closed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,7 +59,7 @@ impl Field {
         Self::ALL.iter().find(|(_, known, _)| key.eq_ignore_ascii_case(known.as_bytes())).map(|(field, ..)| *field)
     }
 
-    fn of_label(label: &str) -> Option<Self> {
+    pub(super) fn of_label(label: &str) -> Option<Self> {
         Self::ALL.iter().find(|(.., known)| label == *known).map(|(field, ..)| *field)
     }
 }
@@ -80,13 +83,17 @@ impl Claims {
     #[must_use]
     pub fn with(mut self, field: Field, value: Option<&str>) -> Self {
         self.0.retain(|(known, _)| *known != field);
-        let words = value.unwrap_or_default().split(|letter: char| letter.is_whitespace() || letter.is_control());
-        let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let line = with_short_words(&one_line(value.unwrap_or_default()));
         if !line.is_empty() {
             let at = self.0.iter().take_while(|(known, _)| *known < field).count();
-            self.0.insert(at, (field, line[..line.floor_char_boundary(MAX_VALUE)].trim_end().into()));
+            self.0.insert(at, (field, line.into()));
         }
         self
+    }
+
+    /// Each way in which a release has written this value.
+    pub fn spellings(value: &str) -> [String; 2] {
+        [with_short_words(&one_line(value)), one_line(value)]
     }
 
     pub fn get(&self, field: Field) -> Option<String> {
@@ -144,8 +151,40 @@ impl Claims {
 
     /// As lines of a commit message.
     pub(super) fn lines(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|(field, value)| [field.key().as_bytes(), b": ", value, b"\n"].concat()).collect()
+        self.lines_behind("")
     }
+
+    /// Indented, as `git merge --squash` leaves them, so that they are a record and no claim.
+    pub(super) fn quoted_lines(&self) -> Vec<u8> {
+        self.lines_behind(" ")
+    }
+
+    fn lines_behind(&self, indent: &str) -> Vec<u8> {
+        let line =
+            |(field, value): &(Field, BString)| [format!("{indent}{}: ", field.key()).as_bytes(), value].concat();
+        self.0.iter().flat_map(|claim| fold::folded(&line(claim), &format!("{indent} "))).collect()
+    }
+}
+
+fn one_line(value: &str) -> String {
+    let words = value.split(|letter: char| letter.is_whitespace() || letter.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    line[..line.floor_char_boundary(MAX_VALUE)].trim_end().to_owned()
+}
+
+fn with_short_words(line: &str) -> String {
+    let (mut spaced, mut word) = (String::new(), 0);
+    for letter in line.chars() {
+        // Quoting makes four characters of an apostrophe.
+        let width = if letter == '\'' { 4 } else { letter.len_utf16() };
+        word = if letter == ' ' { 0 } else { word + width };
+        if word > MAX_WORD {
+            spaced.push(' ');
+            word = width;
+        }
+        spaced.push(letter);
+    }
+    spaced
 }
 
 impl serde::Serialize for Claims {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::policy::settings::SealStatus as Status;
 use crate::repo::{self, ObjectId};
 use crate::sys::fs::FileError;
-use crate::{authority, store};
+use crate::{authority, policy, store};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -22,6 +22,18 @@ pub enum Error {
     #[error(transparent)]
     #[diagnostic(transparent)]
     Authority(#[from] authority::Error),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Config(#[from] policy::Error),
+    #[error("there is no home folder to keep a key in")]
+    #[diagnostic(help("set HOME"))]
+    NoHome,
+    #[error("{} is not a file that git tracks {place}", path.display())]
+    #[diagnostic(help("name a committed file; `git ls-files` lists them"))]
+    Untracked { path: PathBuf, place: String },
+    #[error("{0}")]
+    #[diagnostic(help("the commits look unsealed there until `git push REMOTE refs/notes/lanekeeper` succeeds"))]
+    UnsentNotes(String),
     #[error("{0} is too short to be a key")]
     #[diagnostic(help("set it to what `lanekeeper key export` prints"))]
     ShortKey(&'static str),

@@ -18,6 +18,12 @@ pub enum Comments<'a> {
     Stripped(&'a [u8]),
 }
 
+impl<'a> Comments<'a> {
+    pub fn stripped_by(prefix: Option<&'a BString>) -> Self {
+        prefix.map_or(Self::Kept, |prefix| Self::Stripped(prefix))
+    }
+}
+
 /// A message as lines, each with its line end.
 pub struct Message<'a> {
     lines: Vec<&'a [u8]>,
@@ -43,6 +49,20 @@ fn trailer(line: &[u8]) -> Option<(&[u8], &[u8])> {
     (length > 0).then(|| (&line[..length], trim(value)))
 }
 
+fn indent_of(line: &[u8]) -> usize {
+    line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
+/// A trailer's value with a continuation line added.
+fn unfolded(value: &[u8], line: &[u8]) -> BString {
+    trim(&[value, b" ", trim(line)].concat()).into()
+}
+
+/// Whether git takes it for prose since version 2.56, and took it for a trailer before.
+fn is_address(line: &[u8]) -> bool {
+    trailer(line).is_some_and(|(key, _)| line[key.len()..].starts_with(b"://"))
+}
+
 fn ours(line: &[u8]) -> Option<(Field, &[u8])> {
     trailer(line).and_then(|(key, value)| Some((Field::of_key(key)?, value)))
 }
@@ -62,7 +82,7 @@ impl<'a> Message<'a> {
         for (at, field) in self.our_lines() {
             match (ours(self.lines[at]), claims.last_mut()) {
                 (Some((_, value)), _) => claims.push((field, value.into())),
-                (None, Some((_, value))) => *value = trim(&[value, &b" "[..], trim(self.lines[at])].concat()).into(),
+                (None, Some((_, value))) => *value = unfolded(value, self.lines[at]),
                 (None, None) => {}
             }
         }
@@ -71,10 +91,41 @@ impl<'a> Message<'a> {
 
     /// Each run of our trailers that ends in a well-formed seal, wherever it is and however it is indented.
     pub fn sealed_blocks(&self) -> Vec<Claims> {
-        let claims = |run: Range<usize>| self.lines[run].iter().filter_map(|line| ours(trim(line)));
-        self.sealed_runs()
-            .map(|run| Claims(claims(run).map(|(field, value)| (field, value.into())).collect()))
-            .collect()
+        self.sealed_runs().into_iter().map(|(_, claims)| claims).collect()
+    }
+
+    pub fn has_provenance(&self) -> bool {
+        !self.claims().is_empty() || !self.sealed_runs().is_empty()
+    }
+
+    /// Other people's trailers in the final block, each with the lines that continue it.
+    pub fn other_trailers(&self) -> Vec<BString> {
+        self.other_runs().into_iter().map(|run| self.lines[run].concat().trim_end().into()).collect()
+    }
+
+    #[must_use]
+    pub fn without_other_trailers(mut self) -> Self {
+        self.remove(self.other_runs().into_iter().flatten().collect());
+        self
+    }
+
+    /// The message with those of these trailers that it lacks.
+    pub fn with_missing(&self, trailers: impl IntoIterator<Item = BString>) -> BString {
+        let plain = |trailer: &BString| trailer.to_lowercase().fields().collect::<Vec<_>>().join(&b' ');
+        let mut present: Vec<_> = self.other_trailers().iter().map(plain).collect();
+        let mut lines = Vec::new();
+        for trailer in trailers {
+            if !present.contains(&plain(&trailer)) {
+                present.push(plain(&trailer));
+                lines.extend([trailer.trim_end(), b"\n"].concat());
+            }
+        }
+        if lines.is_empty() { self.text() } else { self.with_trailers(&lines) }
+    }
+
+    /// Whether it has no text at all, so that a trailer would become its subject.
+    pub fn is_blank(&self) -> bool {
+        self.lines[..self.end()].iter().all(|line| is_blank(line) || self.drops(line))
     }
 
     /// Whether git would abort a commit with this message.
@@ -98,13 +149,14 @@ impl<'a> Message<'a> {
     /// Takes out the blocks that a squash left in the body.
     #[must_use]
     pub fn without_sealed_blocks(mut self) -> Self {
-        self.remove(self.sealed_runs().flatten().collect());
+        self.remove(self.sealed_runs().into_iter().flat_map(|(run, _)| run).collect());
         self
     }
 
     /// The message with these trailers at the end of its final block, or in a new one.
     pub fn with_trailers(&self, trailers: &[u8]) -> BString {
-        self.with_lines(trailers, self.block().is_some())
+        let by_every_git = self.block_by(|line| trailer(line).is_some() && !is_address(line));
+        self.with_lines(trailers, by_every_git.is_some())
     }
 
     pub fn with_paragraph(&self, paragraph: &[u8]) -> BString {
@@ -181,6 +233,10 @@ impl<'a> Message<'a> {
 
     /// The lines of the last paragraph, without comments, if it is a trailer block.
     fn block(&self) -> Option<Vec<usize>> {
+        self.block_by(|line| trailer(line).is_some())
+    }
+
+    fn block_by(&self, is_trailer: fn(&[u8]) -> bool) -> Option<Vec<usize>> {
         let upward = (self.title_end()..self.end()).rev().filter(|at| !self.is_comment(self.lines[*at]));
         let blank = |at: &usize| is_blank(self.lines[*at]);
         let mut block: Vec<usize> = upward.skip_while(blank).take_while(|at| !blank(at)).collect();
@@ -193,7 +249,7 @@ impl<'a> Message<'a> {
             }
             let is_gits = line.starts_with(b"Signed-off-by: ") || line.starts_with(b"(cherry picked from commit ");
             by_git |= is_gits;
-            in_trailer = is_gits || trailer(line).is_some();
+            in_trailer = is_gits || is_trailer(line);
             *(if in_trailer { &mut trailers } else { &mut others }) += 1;
         }
         (trailers > 0 && (others == 0 || (by_git && trailers * 3 >= others))).then_some(block)
@@ -211,19 +267,44 @@ impl<'a> Message<'a> {
         self.block().into_iter().flatten().filter_map(&mut field_at).collect()
     }
 
-    fn sealed_runs(&self) -> impl Iterator<Item = Range<usize>> {
-        let mut start = 0;
-        self.lines[..self.end()].iter().enumerate().filter_map(move |(at, line)| match ours(trim(line)) {
-            Some((Field::Seal, value)) => {
-                let run = std::mem::replace(&mut start, at + 1)..at + 1;
-                Seal::parse(value).map(|_| run)
+    /// The line at `start`, and those after it that are indented further.
+    fn continued(&self, start: usize) -> Range<usize> {
+        let continues = |line: &&&[u8]| !is_blank(line) && indent_of(line) > indent_of(self.lines[start]);
+        start..start + 1 + self.lines[start + 1..].iter().take_while(continues).count()
+    }
+
+    fn other_runs(&self) -> Vec<Range<usize>> {
+        let is_theirs = |line: &[u8]| trailer(line).is_some() && ours(line).is_none() && !is_address(line);
+        self.block()
+            .into_iter()
+            .flatten()
+            .filter(|at| is_theirs(self.lines[*at]))
+            .map(|at| self.continued(at))
+            .collect()
+    }
+
+    fn sealed_runs(&self) -> Vec<(Range<usize>, Claims)> {
+        let (mut runs, mut claims, mut start, end) = (Vec::new(), Claims::default(), 0, self.end());
+        let mut at = 0;
+        while at < end {
+            let Some((field, first)) = ours(trim(self.lines[at])) else {
+                (claims, start, at) = (Claims::default(), at + 1, at + 1);
+                continue;
+            };
+            // A seal that is whole on one line ends there, whatever is indented below it.
+            let is_whole = field == Field::Seal && Seal::parse(first).is_some();
+            let more =
+                self.lines[self.continued(at)][1..].iter().take_while(|it| !is_whole && ours(trim(it)).is_none());
+            let value = more.inspect(|_| at += 1).fold(first.into(), |value: BString, line| unfolded(&value, line));
+            let is_sealed = field == Field::Seal && Seal::parse(&value).is_some();
+            claims.0.push((field, value));
+            at += 1;
+            if field == Field::Seal {
+                let run = (std::mem::replace(&mut start, at)..at, std::mem::take(&mut claims));
+                runs.extend(is_sealed.then_some(run));
             }
-            Some(_) => None,
-            None => {
-                start = at + 1;
-                None
-            }
-        })
+        }
+        runs
     }
 }
 
@@ -245,6 +326,8 @@ mod tests {
             ("Fix\n\nNote: this\nis prose\n", "Fix\n\nNote: this\nis prose\n\nAgent-Name: a\n"),
             ("Fix\n\nagent-task : t\n  more\nAgent-Id: 1\n", "Fix\n\nAgent-Id: 1\nAgent-Name: a\n"),
             ("Fix\n\nAgent-Task: t\n\nAgent-Role: r\n", "Fix\n\nAgent-Name: a\n"),
+            ("Fix\n\nhttps://example.com/1\n", "Fix\n\nhttps://example.com/1\n\nAgent-Name: a\n"),
+            ("Fix\n\nSee: https://example.com/1\n", "Fix\n\nSee: https://example.com/1\nAgent-Name: a\n"),
             ("Fix\n\n# Conflicts:\n#\tf\n", "Fix\n\nAgent-Name: a\n\n# Conflicts:\n#\tf\n"),
         ] {
             assert_eq!(stamped(before, Comments::Kept), after);

@@ -1,11 +1,12 @@
 //! The supervisor's adoption of stale and squashed commits.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::message::Message;
+use super::sealing::Sealed;
 use super::{Error, Field, Report, Result, Sealer, Status, change};
 use crate::authority::supervisor::Supervisor;
-use crate::repo::{Commit, ObjectId, Range};
+use crate::repo::{Commit, Note, ObjectId, Range};
 
 /// New commits that are stored, and that no ref points at yet.
 pub struct Adoption {
@@ -15,6 +16,8 @@ pub struct Adoption {
     pub new_head: ObjectId,
     /// How many other commits got a new id, because they come after an adopted one.
     pub moved: usize,
+    /// To be added before HEAD moves. A commit whose seal is in a note keeps its id.
+    pub notes: Vec<Note>,
 }
 
 impl Status {
@@ -36,11 +39,12 @@ impl Sealer<'_> {
                 return Err(Error::NotOnBranch(report.commit));
             }
         }
-        let (history, verifier) = (self.repo.objects().reader(), self.verifier(None)?);
+        let verifier = self.verifier(None)?;
+        let history = verifier.objects.reader();
         let mut wanted: HashMap<_, _> = wanted.into_iter().map(|report| (report.commit, report)).collect();
-        let (mut copies, mut adopted) = (HashMap::new(), Vec::new());
+        let (mut copies, mut adopted, mut notes) = (HashMap::new(), Vec::new(), Vec::new());
 
-        for id in self.parents_first(old_head, &wanted)? {
+        for id in self.repo.parents_first(&self.range_from(&wanted, old_head)?)? {
             let original = history.commit(id)?;
             let parents = original.parents.iter().map(|parent| *copies.get(parent).unwrap_or(parent)).collect();
             let mut copy = Commit { parents, ..original.clone() };
@@ -50,53 +54,42 @@ impl Sealer<'_> {
                 Some(report) => {
                     message = message.without_sealed_blocks();
                     let claims = report.claims.clone().with(Field::Verification, None);
-                    Some(claims.with(Field::AdoptedBy, Some(&supervisor.to_string())))
+                    Some((claims.with(Field::AdoptedBy, Some(&supervisor.to_string())), report.place))
                 }
                 None if copy.parents == original.parents => continue,
                 None => {
                     // A merge or an empty commit is bound to its parents' ids, so a good seal has to follow them.
                     let checked = verifier.check(&history, id, &original)?;
                     let holds = || Ok::<_, Error>(verifier.check(&history, id, &copy)?.status == Status::Verified);
-                    (checked.status == Status::Verified && !holds()?).then_some(checked.claims)
+                    (checked.status == Status::Verified && !holds()?).then_some((checked.claims, checked.place))
                 }
             };
-            if let Some(claims) = claims {
+            let mut note = verifier.notes.of(&history, id)?;
+            if let Some((claims, place)) = claims {
                 let block = self.sign(&copy, change::identity(&history, &copy)?, claims)?;
-                copy.message = message.without_claims().with_trailers(&block.lines());
+                Sealed { message: copy.message, note, .. } =
+                    Sealed::with_block(&message.without_claims(), &block, place);
             }
-            let new = self.repo.recommit(id, &copy)?;
+            let is_same = copy.parents == original.parents && copy.message == original.message;
+            let new = if is_same { id } else { self.repo.recommit(id, &copy)? };
             copies.insert(id, new);
+            notes.extend(note.map(|text| Note { commit: new, text }));
             adopted.extend(report.map(|report| (report, new)));
         }
         let new_head = *copies.get(&old_head).unwrap_or(&old_head);
-        Ok(Adoption { moved: copies.len() - adopted.len(), adopted, old_head, new_head })
+        Ok(Adoption { moved: copies.len() - adopted.len(), adopted, old_head, new_head, notes })
     }
 
-    /// The commits from the wanted ones up to `head`, each after its parents.
-    fn parents_first(&self, head: ObjectId, wanted: &HashMap<ObjectId, Report>) -> Result<Vec<ObjectId>> {
-        let (objects, mut affected) = (self.repo.objects(), HashSet::new());
-        let history = objects.reader();
+    /// The commits from the wanted ones up to `head`.
+    fn range_from(&self, wanted: &HashMap<ObjectId, Report>, head: ObjectId) -> Result<Range> {
         // Only a parent with no wanted commit behind it can end the walk.
+        let is_below_all = |parent: &ObjectId| {
+            !wanted.contains_key(parent) && !wanted.keys().any(|other| self.repo.is_ancestor(*other, *parent))
+        };
         let mut hidden = Vec::new();
         for id in wanted.keys() {
-            let parents = history.commit(*id)?.parents;
-            let is_below_all = |parent: &ObjectId| {
-                !wanted.contains_key(parent) && !wanted.keys().any(|other| self.repo.is_ancestor(*other, *parent))
-            };
-            hidden.extend(parents.into_iter().filter(is_below_all));
+            hidden.extend(self.repo.commit(*id)?.parents.into_iter().filter(is_below_all));
         }
-        for id in objects.walk(&Range { tips: vec![head], hidden })? {
-            affected.insert(id?);
-        }
-        let (mut order, mut stack) = (Vec::new(), vec![(head, false)]);
-        while let Some((id, parents_done)) = stack.pop() {
-            if parents_done {
-                order.push(id);
-            } else if affected.remove(&id) {
-                stack.push((id, true));
-                stack.extend(history.commit(id)?.parents.into_iter().map(|parent| (parent, false)));
-            }
-        }
-        Ok(order)
+        Ok(Range { tips: vec![head], hidden })
     }
 }

@@ -52,6 +52,11 @@ impl Seal {
     }
 }
 
+/// The time that a seal made now states.
+pub fn now() -> u64 {
+    store::Timestamp::now().system_time().duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_secs()
+}
+
 impl fmt::Display for Seal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (change, signature) = (hex::encode(self.change), BASE64_STANDARD.encode(&self.signature));

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::change::{self, Identity};
 use super::check_run::check_run_of;
 use super::message::{Comments, Message};
-use super::seal::Seal;
-use super::{Claims, Field, Report, Result, Sealer, Status};
-use crate::repo::{Commit, History, ObjectId};
-use crate::store::Timestamp;
+use super::seal::{self, Seal};
+use super::{Claims, Field, Report, Result, Sealer, Status, Verifier};
+use crate::policy::settings::Place;
+use crate::repo::{Commit, History, Note, ObjectId};
 
 /// Which commits a new one is made from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,11 +37,31 @@ impl CommitOrigin {
     }
 }
 
-/// A commit's message, with the trailers that it should have.
+/// A commit's message and note, as they should be.
 pub struct Sealed {
     pub message: BString,
+    pub(super) note: Option<BString>,
     /// The input that kept the commit from being sealed, if one did.
     pub withheld_for: Option<Report>,
+}
+
+impl Sealed {
+    /// What has to be added to the notes, once the commit is made.
+    pub fn note_on(&self, commit: ObjectId) -> Option<Note> {
+        self.note.clone().map(|text| Note { commit, text })
+    }
+
+    /// A message that has no claims, and a block of them to go with it.
+    pub(super) fn with_block(message: &Message<'_>, block: &Claims, place: Place) -> Self {
+        match place {
+            Place::Trailers => Self::plain(message.with_trailers(&block.lines())),
+            Place::Notes => Self { note: Some(block.lines().into()), ..Self::plain(message.text()) },
+        }
+    }
+
+    fn plain(message: BString) -> Self {
+        Self { message, note: None, withheld_for: None }
+    }
 }
 
 /// A commit that goes into another.
@@ -51,7 +71,7 @@ struct Input {
 }
 
 impl Sealer<'_> {
-    /// The message for `draft`, sealed if every commit that it is made from is verified.
+    /// The message and note for `draft`, sealed if every commit that it is made from is verified.
     ///
     /// `maker` is the agent at work. With none, only a squash or replay of agents' commits is sealed.
     pub fn seal(&self, draft: &Commit, origin: &CommitOrigin, maker: Option<&Claims>) -> Result<Sealed> {
@@ -65,71 +85,79 @@ impl Sealer<'_> {
         origin: &CommitOrigin,
         maker: Option<&Claims>,
     ) -> Result<Sealed> {
-        let history = self.repo.objects().reader();
-        let message = Message::new(&draft.message, comments);
-        let mut inputs = self.inputs(&history, origin.inputs())?;
+        let verifier = (!origin.inputs().is_empty()).then(|| self.verifier(None)).transpose()?;
+        let history = verifier.as_ref().map_or_else(|| self.repo.objects(), |it| it.objects.clone()).reader();
+        let mut inputs = verifier.as_ref().map_or(Ok(Vec::new()), |it| Input::all(it, &history, origin.inputs()))?;
         if let (CommitOrigin::Reuse(_), [input]) = (origin, &inputs[..])
             && change::identity(&history, &input.commit).ok() != Some(change::identity(&history, draft)?)
         {
             inputs.clear();
         }
-        if let Some(weakest) = inputs.iter().max_by_key(|input| weakness(input.report.status))
+        let (message, is_replay) = (Message::new(&draft.message, comments), matches!(origin, CommitOrigin::Replay(_)));
+        let place = match &inputs[..] {
+            _ if message.is_blank() => Place::Notes,
+            [input] if is_replay => input.report.place,
+            _ => self.settings.place,
+        };
+        if let Some((weakest, verifier)) = inputs.iter().max_by_key(|it| weakness(it.report.status)).zip(verifier)
             && weakest.report.status != Status::Verified
         {
-            let message = inherit(message, weakest, inputs.len());
-            return Ok(Sealed { message, withheld_for: Some(weakest.report.clone()) });
+            let (_, said) = verifier.statement(&history, weakest.report.commit, &weakest.commit)?;
+            let inherited = inherit(&message, place, (weakest.report.status, Message::stored(&said)), inputs.len());
+            return Ok(Sealed { withheld_for: Some(weakest.report.clone()), ..inherited });
         }
 
-        let change = change::identity(&history, draft)?;
-        let block = match &inputs[..] {
-            [input] if input.still_holds(draft, change) => Message::stored(&input.commit.message).claims(),
-            [input]
-                if matches!(origin, CommitOrigin::Replay(_))
-                    && self.is_clean_replay(&history, &input.commit, draft)? =>
-            {
-                self.sign(draft, change, input.report.claims.clone())?
-            }
-            _ => {
-                let mut parts: Vec<_> = inputs.iter().map(|input| input.report.claims.clone()).collect();
-                // Joining commits writes no line, so their makers come first.
-                let at = if matches!(origin, CommitOrigin::Squash(_)) { parts.len() } else { 0 };
-                parts.splice(at..at, maker.cloned());
-                let claims = Claims::combined(parts);
-                if claims.is_empty() {
-                    return Ok(Sealed { message: draft.message.clone(), withheld_for: None });
-                }
-                let run = check_run_of(self.store, draft.tree)?;
-                self.sign(draft, change, claims.with(Field::Verification, run.as_deref()))?
-            }
+        let Some(block) = self.block_for(&history, draft, origin, &inputs, maker)? else {
+            return Ok(Sealed::plain(draft.message.clone()));
         };
-        let message = match origin {
-            _ if message.claims() == block => draft.message.clone(),
-            CommitOrigin::Squash(_) => message.without_sealed_blocks().without_claims().with_trailers(&block.lines()),
-            _ => message.without_claims().with_trailers(&block.lines()),
+        let bare = match origin {
+            CommitOrigin::Squash(_) if message.claims() != block => message.without_sealed_blocks().without_claims(),
+            _ => message.without_claims(),
         };
-        Ok(Sealed { message, withheld_for: None })
+        let credited = if is_replay { bare.text() } else { self.with_credits(&bare, &block) };
+        let message = Message::new(&draft.message, comments);
+        if place == Place::Trailers && message.claims() == block && credited == bare.text() {
+            return Ok(Sealed::plain(draft.message.clone()));
+        }
+        Ok(Sealed::with_block(&Message::new(&credited, comments), &block, place))
+    }
+
+    /// The claims and the seal for a commit whose inputs are all verified. `None` if no agent had a hand in it.
+    fn block_for(
+        &self,
+        history: &History<'_>,
+        draft: &Commit,
+        origin: &CommitOrigin,
+        inputs: &[Input],
+        maker: Option<&Claims>,
+    ) -> Result<Option<Claims>> {
+        let change = change::identity(history, draft)?;
+        if let [Input { commit, report }] = inputs {
+            if let Some(seal) = report.seal.as_ref().filter(|it| it.change == change && commit.author == draft.author) {
+                return Ok(Some(with_seal(report.claims.clone(), seal)));
+            }
+            if matches!(origin, CommitOrigin::Replay(_)) && self.is_clean_replay(history, commit, draft)? {
+                return self.sign(draft, change, report.claims.clone()).map(Some);
+            }
+        }
+        let mut parts: Vec<_> = inputs.iter().map(|input| input.report.claims.clone()).collect();
+        // Joining commits writes no line, so their makers come first.
+        let at = if matches!(origin, CommitOrigin::Squash(_)) { parts.len() } else { 0 };
+        parts.splice(at..at, maker.cloned());
+        let claims = Claims::combined(parts);
+        if claims.is_empty() {
+            return Ok(None);
+        }
+        let run = check_run_of(self.store, draft.tree)?;
+        self.sign(draft, change, claims.with(Field::Verification, run.as_deref())).map(Some)
     }
 
     /// The claims, followed by their seal.
-    pub(super) fn sign(&self, commit: &Commit, change: Identity, mut claims: Claims) -> Result<Claims> {
+    pub(super) fn sign(&self, commit: &Commit, change: Identity, claims: Claims) -> Result<Claims> {
         let signer = self.signer()?;
-        let time = Timestamp::now().system_time().duration_since(std::time::UNIX_EPOCH).unwrap_or_default().as_secs();
-        let mut seal = Seal { key: signer.name(), time, change, signature: Vec::new() };
+        let mut seal = Seal { key: signer.name(), time: seal::now(), change, signature: Vec::new() };
         seal.signature = signer.sign(&seal.payload(&commit.author, &claims), self.env)?;
-        claims.0.push((Field::Seal, seal.to_string().into()));
-        Ok(claims)
-    }
-
-    fn inputs(&self, history: &History<'_>, ids: &[ObjectId]) -> Result<Vec<Input>> {
-        if ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        let verifier = self.verifier(None)?;
-        let input = |id: &ObjectId| {
-            let commit = history.commit(*id)?;
-            Ok(Input { report: verifier.check(history, *id, &commit)?, commit })
-        };
-        ids.iter().map(input).collect()
+        Ok(with_seal(claims, &seal))
     }
 
     fn is_clean_replay(&self, history: &History<'_>, original: &Commit, draft: &Commit) -> Result<bool> {
@@ -139,11 +167,18 @@ impl Sealer<'_> {
 }
 
 impl Input {
-    fn still_holds(&self, draft: &Commit, change: Identity) -> bool {
-        let claims = Message::stored(&self.commit.message).claims();
-        let seal = claims.all(Field::Seal).next().and_then(|value| Seal::parse(value));
-        self.commit.author == draft.author && seal.is_some_and(|seal| seal.change == change)
+    fn all(verifier: &Verifier<'_>, history: &History<'_>, ids: &[ObjectId]) -> Result<Vec<Self>> {
+        let input = |id: &ObjectId| {
+            let commit = history.commit(*id)?;
+            Ok(Self { report: verifier.check(history, *id, &commit)?, commit })
+        };
+        ids.iter().map(input).collect()
     }
+}
+
+fn with_seal(mut claims: Claims, seal: &Seal) -> Claims {
+    claims.0.push((Field::Seal, seal.to_string().into()));
+    claims
 }
 
 fn weakness(status: Status) -> u8 {
@@ -155,18 +190,17 @@ fn weakness(status: Status) -> u8 {
     }
 }
 
-/// The message of a commit that gets no seal. Even a new message must not make a failing input pass as a person's.
-fn inherit(message: Message<'_>, weakest: &Input, inputs: usize) -> BString {
-    let old = Message::stored(&weakest.commit.message);
-    let status = weakest.report.status;
-    if status == Status::Unsealed || !message.claims().is_empty() || !message.sealed_blocks().is_empty() {
-        return message.text();
+/// What a commit gets that gets no seal. Even a new message must not make a failing input pass as a person's.
+fn inherit(message: &Message<'_>, place: Place, (status, old): (Status, Message<'_>), inputs: usize) -> Sealed {
+    if status == Status::Unsealed || message.has_provenance() {
+        return Sealed::plain(message.text());
     }
     if status == Status::Forged || (inputs == 1 && status != Status::Squashed) || old.sealed_blocks().is_empty() {
-        return message.with_trailers(&old.claims().lines());
+        return Sealed::with_block(message, &old.claims(), place);
     }
-    // Indented, as `git merge --squash` leaves them, so that they are a record and no claim.
-    let lines: Vec<u8> = old.sealed_blocks().iter().flat_map(Claims::lines).collect();
-    let indented = lines.split_inclusive(|byte| *byte == b'\n').flat_map(|line| [b"    ", line].concat());
-    message.with_paragraph(&indented.collect::<Vec<_>>())
+    let indented: Vec<u8> = old.sealed_blocks().iter().flat_map(Claims::quoted_lines).collect();
+    match place {
+        Place::Trailers => Sealed::plain(message.with_paragraph(&indented)),
+        Place::Notes => Sealed { note: Some(indented.into()), ..Sealed::plain(message.text()) },
+    }
 }

@@ -4,109 +4,40 @@ use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-use serde::Serialize;
+use bstr::BString;
 
-use super::keys::{Authenticity, Keys, Signers};
+use super::keys::{Authenticity, BadLine, Keys, Signers};
 use super::message::Message;
+use super::report::{Finding, Report};
 use super::seal::Seal;
-use super::{Claims, Error, Field, Result, Sealer, Status, change};
-use crate::repo::{Commit, History, ObjectId, Objects, Range, RefName, Walk};
+use super::{Claims, Error, Field, Result, Sealer, change};
+use crate::policy::settings::Place;
+use crate::repo::{Commit, History, Notes, ObjectId, Objects, Range, RefName, Walk};
 
 /// How many neighbouring commits one thread checks with one reader. Memory follows this, and not the range.
 const RUN: usize = 512;
 const MAX_THREADS: usize = 8;
 const MAX_SIGNERS_FILE: u64 = 4 << 20;
 
-/// Why a commit has its status.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Finding {
-    Genuine,
-    NoClaims,
-    OtherChange,
-    NoParent,
-    Joined,
-    UnknownHmacKey,
-    UnknownSigner,
-    NewerFormat,
-    NoSeal,
-    Malformed,
-    WrongSignature,
-}
-
-impl Finding {
-    /// The status, the reason, and what to do.
-    fn meaning(self) -> (Status, &'static str, Option<&'static str>) {
-        const DISOWN: &str =
-            "find out who wrote these trailers; then drop the commit, or have a person reword it without them";
-        let (status, reason, fix) = match self {
-            Self::Genuine => {
-                return (Status::Verified, "the seal covers these claims, this author and this change", None);
-            }
-            Self::NoClaims => return (Status::Unsealed, "it has no agent trailers", None),
-            Self::OtherChange => (
-                Status::Stale,
-                "the seal is genuine, but was made for another change",
-                "review the commit, then have the supervisor adopt it with `lanekeeper reseal COMMIT`",
-            ),
-            Self::NoParent => (
-                Status::Stale,
-                "the seal is genuine, but this shallow clone lacks the parent to check the change against",
-                "fetch more history with `git fetch --unshallow`",
-            ),
-            Self::Joined => (
-                Status::Squashed,
-                "it holds the seals of commits that were joined, and none of its own",
-                "verify before squashing, or review it and have the supervisor run `lanekeeper reseal COMMIT`",
-            ),
-            Self::UnknownHmacKey => (
-                Status::UnknownKey,
-                "it was sealed with an HMAC key that is not on this machine",
-                "set LANEKEEPER_SEAL_KEY to what `lanekeeper key export` prints where it was sealed",
-            ),
-            Self::UnknownSigner => (
-                Status::UnknownKey,
-                "its key is not an allowed signer for the time of the seal",
-                "add the public key to the allowed signers on the trusted base, in a change of its own",
-            ),
-            Self::NewerFormat => (Status::UnknownKey, "its seal has a newer format", "upgrade lanekeeper"),
-            Self::NoSeal => (Status::Forged, "it has agent trailers and no seal", DISOWN),
-            Self::Malformed => (Status::Forged, "its seal is malformed", DISOWN),
-            Self::WrongSignature => (Status::Forged, "its trailers or its author differ from what was sealed", DISOWN),
-        };
-        (status, reason, Some(fix))
-    }
-}
-
-/// One commit, checked.
-#[derive(Debug, Clone, Serialize)]
-pub struct Report {
-    #[serde(serialize_with = "as_text")]
-    pub commit: ObjectId,
-    pub status: Status,
-    pub reason: &'static str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub fix: Option<&'static str>,
-    pub subject: String,
-    pub author: String,
-    /// What the message says. It is a fact only if the status is `verified`.
-    #[serde(skip_serializing_if = "Claims::is_empty")]
-    pub claims: Claims,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub key: Option<String>,
-    /// The key's principals among the allowed signers.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub signer: Option<String>,
-}
-
-fn as_text<S: serde::Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
+pub(super) fn threads() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
 }
 
 pub struct Verifier<'a> {
-    objects: Objects<'a>,
+    pub(super) objects: Objects<'a>,
+    pub(super) notes: Notes,
     shallow: Vec<ObjectId>,
     pub(super) keys: Keys,
+    /// The checkout's allowed signers. They allow nothing, and only explain.
+    proposed: Signers,
+}
+
+/// One block of claims, checked.
+struct Checked {
+    finding: Finding,
+    claims: Claims,
+    seal: Option<Seal>,
+    signer: Option<String>,
 }
 
 impl<'a> Sealer<'a> {
@@ -118,21 +49,25 @@ impl<'a> Sealer<'a> {
         }
         let history = self.repo.objects().reader();
         let base = base.map_or_else(|| self.default_base(), |base| Ok(Some(base)))?.filter(|base| history.has(*base));
-        let tree = base.map_or(Ok(history.empty_tree()), |base| history.commit(base).map(|base| base.tree))?;
-        let file = history.entry_at(tree, path.as_os_str().as_bytes())?.filter(|entry| entry.is_file());
-        let text = file.map(|file| history.blob(file.id, MAX_SIGNERS_FILE)).transpose()?.flatten();
-        self.verifier_of(&text.unwrap_or_default())
+        let signers_at = |commit: Option<ObjectId>| -> Result<_> {
+            let tree = commit.map_or(Ok(history.empty_tree()), |id| history.commit(id).map(|it| it.tree))?;
+            let file = history.entry_at(tree, path.as_os_str().as_bytes())?.filter(|entry| entry.is_file());
+            let text = file.map(|file| history.blob(file.id, MAX_SIGNERS_FILE)).transpose()?.flatten();
+            Ok(Signers::parse(&text.unwrap_or_default()))
+        };
+        let proposed = signers_at(self.repo.head().ok().flatten()).unwrap_or_default();
+        Ok(Verifier { proposed, ..self.verifier_of(signers_at(base)?)? })
     }
 
     /// A verifier that takes its allowed signers from a file on disk.
     pub fn verifier_with(&self, signers: &Path) -> Result<Verifier<'a>> {
         let failed = |cause| Error::Signers { path: PathBuf::from(signers), cause };
-        self.verifier_of(&std::fs::read(signers).map_err(failed)?)
+        self.verifier_of(Signers::parse(&std::fs::read(signers).map_err(failed)?))
     }
 
-    pub(super) fn verifier_of(&self, signers: &[u8]) -> Result<Verifier<'a>> {
-        let (objects, keys) = (self.repo.objects_with_incoming()?, self.keys(Signers::parse(&signers.to_str_lossy()))?);
-        Ok(Verifier { shallow: objects.shallow(), objects, keys })
+    fn verifier_of(&self, signers: Signers) -> Result<Verifier<'a>> {
+        let (objects, notes, keys) = (self.repo.all_objects()?, self.repo.notes()?, self.keys(signers)?);
+        Ok(Verifier { shallow: objects.shallow(), objects, notes, keys, proposed: Signers::default() })
     }
 
     /// The default branch, as `origin` has it if it does.
@@ -144,16 +79,14 @@ impl<'a> Sealer<'a> {
 }
 
 impl Verifier<'_> {
-    /// The numbers of the allowed-signers lines that could not be read.
-    pub fn bad_signer_lines(&self) -> &[usize] {
+    pub fn bad_signer_lines(&self) -> &[BadLine] {
         &self.keys.signers.bad_lines
     }
 
     /// Checks a range's commits, newest first, as the caller asks for them.
     pub fn check_range(&self, range: &Range) -> Result<impl Iterator<Item = Result<Report>>> {
-        let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        let mut walk = self.objects.walk(range)?;
-        let take = move |walk: &mut Walk<'_>| walk.take(RUN * threads).collect::<Result<Vec<_>, _>>();
+        let (batch, mut walk) = (RUN * threads(), self.objects.walk(range)?);
+        let take = move |walk: &mut Walk<'_>| walk.take(batch).collect::<Result<Vec<_>, _>>();
         let mut next = Some(take(&mut walk));
         let batches = std::iter::from_fn(move || {
             let (ids, objects) = match next.take()?.and_then(|ids| Ok((ids, self.objects.afresh()?))) {
@@ -187,12 +120,43 @@ impl Verifier<'_> {
     }
 
     pub(super) fn check(&self, history: &History<'_>, id: ObjectId, commit: &Commit) -> Result<Report> {
-        let message = Message::stored(&commit.message);
-        let mut claims = message.claims();
+        let (place, text) = self.statement(history, id, commit)?;
+        let message = Message::stored(&text);
+        let mut checked = self.check_block(history, id, commit, message.claims())?;
+        if checked.finding != Finding::Genuine {
+            let blocks = message.sealed_blocks();
+            if blocks.len() > usize::from(checked.seal.is_some()) {
+                // git may have added a rewritten commit's old note after its new one.
+                let others = blocks.iter().filter(|_| place == Place::Notes);
+                let others = others.map(|block| self.check_block(history, id, commit, block.clone()));
+                let holding = others.collect::<Result<Vec<_>>>()?.into_iter().find(|it| it.finding == Finding::Genuine);
+                let claims = Claims::combined(blocks);
+                checked = holding.unwrap_or(Checked { finding: Finding::Joined, claims, ..checked });
+            }
+        }
+        let Checked { finding, claims, seal, signer } = checked;
+        let (status, reason, fix) = finding.meaning();
+        let (subject, author, key) = (commit.subject(), commit.author.to_string(), seal.clone().map(|seal| seal.key));
+        let claims = claims.with(Field::Seal, None);
+        Ok(Report { commit: id, status, reason, fix, subject, author, claims, key, signer, seal, place })
+    }
+
+    /// What a commit says of its makers, as a message: its own, or its note under a title if its own has no claims.
+    pub(super) fn statement(&self, history: &History<'_>, id: ObjectId, commit: &Commit) -> Result<(Place, BString)> {
+        let may_have_note = !self.notes.is_empty() && Message::stored(&commit.message).claims().is_empty();
+        let note = may_have_note.then(|| self.notes.of(history, id)).transpose()?.flatten();
+        let note = note.map(|note| BString::from([b"Note\n\n", &note[..]].concat()));
+        Ok(match note.filter(|note| Message::stored(note).has_provenance()) {
+            Some(note) => (Place::Notes, note),
+            None => (Place::Trailers, commit.message.clone()),
+        })
+    }
+
+    fn check_block(&self, history: &History<'_>, id: ObjectId, commit: &Commit, claims: Claims) -> Result<Checked> {
         let seals: Vec<_> = claims.all(Field::Seal).collect();
         let seal = seals.first().and_then(|value| Seal::parse(value));
         let mut signer = None;
-        let mut finding = match (&seals[..], &seal) {
+        let finding = match (&seals[..], &seal) {
             ([], _) if claims.is_empty() => Finding::NoClaims,
             ([], _) => Finding::NoSeal,
             ([_], Some(seal)) => match self.keys.authenticate(seal, &seal.payload(&commit.author, &claims)) {
@@ -201,22 +165,15 @@ impl Verifier<'_> {
                     self.match_change(history, id, commit, seal)?
                 }
                 Authenticity::Wrong => Finding::WrongSignature,
+                Authenticity::Barred(why) => Finding::BarredSigner(why),
                 Authenticity::UnknownKey if seal.key.starts_with("hmac:") => Finding::UnknownHmacKey,
+                Authenticity::UnknownKey if self.proposed.allows(&seal.key, seal.time) => Finding::ProposedSigner,
                 Authenticity::UnknownKey => Finding::UnknownSigner,
             },
             ([value], None) if Seal::is_newer(value) => Finding::NewerFormat,
             _ => Finding::Malformed,
         };
-        if finding != Finding::Genuine {
-            let blocks = message.sealed_blocks();
-            if blocks.len() > usize::from(seal.is_some()) {
-                (finding, claims) = (Finding::Joined, Claims::combined(blocks));
-            }
-        }
-        let (status, reason, fix) = finding.meaning();
-        let (subject, author, key) = (commit.subject(), commit.author.to_string(), seal.map(|seal| seal.key));
-        let claims = claims.with(Field::Seal, None);
-        Ok(Report { commit: id, status, reason, fix, subject, author, claims, key, signer })
+        Ok(Checked { finding, claims, seal, signer })
     }
 
     fn match_change(&self, history: &History<'_>, id: ObjectId, commit: &Commit, seal: &Seal) -> Result<Finding> {

@@ -13,6 +13,8 @@ pub struct Commit {
     pub message: BString,
     /// When it was committed, in seconds since 1970. No seal covers it.
     pub time: i64,
+    /// When it was first made. A rewrite keeps that.
+    pub author_time: i64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -24,19 +26,20 @@ pub struct Author {
 impl Commit {
     /// One that is not made yet.
     pub fn draft(tree: ObjectId, parents: Vec<ObjectId>, author: Author, message: impl Into<BString>) -> Self {
-        Self { tree, parents, author, message: message.into(), time: 0 }
+        Self { tree, parents, author, message: message.into(), time: 0, author_time: 0 }
     }
 
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         let (headers, message) = split(bytes);
         let parents = headers.lines().skip(1).map_while(|line| first_id(line, "parent ")).collect();
-        let time = header(headers, "committer ").and_then(|line| date(line).fields().next()?.to_str().ok());
+        let time = |role| date(header(headers, role)?).fields().next()?.to_str().ok()?.parse().ok();
         Some(Self {
             tree: first_id(headers, "tree ")?,
             parents,
             author: header(headers, "author ").map(Author::parse).unwrap_or_default(),
             message: message.into(),
-            time: time.and_then(|seconds| seconds.parse().ok()).unwrap_or(0),
+            time: time("committer ").unwrap_or(0),
+            author_time: time("author ").unwrap_or(0),
         })
     }
 

@@ -172,11 +172,30 @@ impl History<'_> {
     pub fn entry_at(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Version>> {
         let mut found = Version { mode: Version::FOLDER, id: tree };
         for wanted in path.split_str("/").filter(|name| !matches!(*name, b"" | b".")) {
-            let entries = if found.is_folder() { self.entries(found.id)? } else { Vec::new() };
-            let Some((_, entry)) = entries.into_iter().find(|(name, _)| name == wanted) else { return Ok(None) };
+            let entry = if found.is_folder() { self.find_entry(found.id, |name, _| name == wanted)? } else { None };
+            let Some(entry) = entry else { return Ok(None) };
             found = entry;
         }
         Ok(Some(found))
+    }
+
+    /// The first of one tree's own entries that is wanted.
+    pub(super) fn find_entry(
+        &self,
+        tree: ObjectId,
+        mut is_wanted: impl FnMut(&[u8], Version) -> bool,
+    ) -> Result<Option<Version>> {
+        let mut listing = self.listing(Some(tree))?;
+        while !listing.rest().is_empty() {
+            let Some((name, entry, length)) = listing.peek(tree.as_bytes().len()) else {
+                return Err("it is malformed").doing(format!("read tree {tree}"));
+            };
+            if is_wanted(name, entry) {
+                return Ok(Some(entry));
+            }
+            listing.at += length;
+        }
+        Ok(None)
     }
 
     /// Every file in a tree, at any depth, with `prefix` before its path.
@@ -191,14 +210,11 @@ impl History<'_> {
 
     /// One tree's own entries.
     pub fn entries(&self, tree: ObjectId) -> Result<Vec<(BString, Version)>> {
-        let (mut listing, mut entries) = (self.listing(Some(tree))?, Vec::new());
-        while !listing.rest().is_empty() {
-            let Some((name, entry, length)) = listing.peek(tree.as_bytes().len()) else {
-                return Err("it is malformed").doing(format!("read tree {tree}"));
-            };
+        let mut entries = Vec::new();
+        self.find_entry(tree, |name, entry| {
             entries.push((name.into(), entry));
-            listing.at += length;
-        }
+            false
+        })?;
         Ok(entries)
     }
 

@@ -9,6 +9,7 @@ use gix::config::{File, Source};
 
 use super::loan::Loan;
 use super::names::{name_of, path_of};
+use crate::rules::GitPlace;
 use crate::sys::fs::resolve;
 
 /// A file in the shared git folder that names the main checkout, for where git keeps no record of it.
@@ -70,6 +71,10 @@ impl Location {
         let named = dir.join(named).canonicalize().ok()?;
         let is_named = |found: &Self| found.git_dir == named;
         Self::find(dir).filter(is_named).or_else(|| Self::at(&named)).or_else(|| Self::at(named.parent()?))
+    }
+
+    pub fn of_place(place: &GitPlace) -> Option<Self> {
+        Self::as_git_finds(&place.dir, place.git_dir.as_deref().map(Path::as_os_str))
     }
 
     /// The git folder and the files that git would work on in the canonical `dir`, given `--git-dir` and `--work-tree`.

@@ -4,6 +4,7 @@
 //! remotes, and it stands in for gix where the `Backend` says so.
 
 mod attributes;
+mod blame;
 mod checkout;
 mod clashes;
 mod clean;
@@ -27,6 +28,7 @@ mod location;
 mod merge;
 mod modes;
 mod names;
+mod notes;
 mod objects;
 mod operation;
 mod packs;
@@ -39,6 +41,7 @@ mod relay;
 mod remote;
 mod repository;
 mod revision;
+mod sending_notes;
 mod shadow;
 mod staging;
 mod stash;
@@ -69,11 +72,12 @@ pub use location::Location;
 pub use merge::Merged;
 pub use modes::UsualMode;
 pub use names::{BranchName, RefName, name_of, path_of, unquoted};
+pub use notes::{Note, Notes};
 pub use objects::{History, Objects};
 pub use pathspec::Paths;
 pub use refs::{RefUpdate, USUAL_DEFAULT_BRANCHES};
 pub use relay::{Advertised, PushedRef, Relay};
-pub use remote::{Address, Direction, Remote, Upstream};
+pub use remote::{Address, Direction, PUSH_NOTES_SETTING, Remote, Upstream};
 pub use repository::Repo;
 pub use shadow::Shadow;
 pub use stash::StashEntry;

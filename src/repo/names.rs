@@ -42,6 +42,16 @@ impl RefName {
         Self::new("refs/worktree/lanekeeper/point")
     }
 
+    /// The notes that hold claims and seals.
+    pub fn notes() -> Self {
+        Self::new("refs/notes/lanekeeper")
+    }
+
+    /// The folder into which each remote's notes may be fetched.
+    pub fn fetched_notes() -> Self {
+        Self::new("refs/lanekeeper/notes/")
+    }
+
     /// Where a remote's branch was when it was last fetched. With no branch, the folder of them all.
     pub fn tracking(remote: &[u8], branch: &[u8]) -> Self {
         Self::new([b"refs/remotes/", remote, b"/", branch].concat())

@@ -83,11 +83,13 @@ impl Repo {
         hash() == Some(id.0)
     }
 
-    /// With the objects of a push that is not accepted yet, which git keeps in a folder of their own.
-    pub fn objects_with_incoming(&self) -> Result<Objects<'_>> {
+    /// With the objects of a push that is not accepted yet, which git keeps in a folder of their own, and with all that
+    /// a clone's lender has.
+    pub fn all_objects(&self) -> Result<Objects<'_>> {
         let mut objects = self.objects();
         let incoming = self.env.get("GIT_QUARANTINE_PATH").map(|folder| self.env.cwd().join(folder));
-        if let Some(folder) = incoming.filter(|folder| folder.is_dir()) {
+        let lenders = self.location.loan.as_ref().map(|loan| loan.lender().join("objects"));
+        for folder in incoming.into_iter().chain(lenders).filter(|folder| folder.is_dir()) {
             objects.stores.push(objects.store_at(&folder)?);
         }
         Ok(objects)

@@ -41,6 +41,10 @@ impl Repo {
         found.map(|(_, value)| value.into()).or_else(|| self.config(key))
     }
 
+    pub fn callers_flag(&self, key: &str) -> Option<bool> {
+        gix::config::Boolean::try_from(self.callers_config(key)?).ok().map(Into::into)
+    }
+
     /// A file in which git keeps the state of a merge, pick or rebase. `None` if there is none.
     pub fn state_file(&self, name: &str) -> Option<Vec<u8>> {
         std::fs::read(self.location.git_dir.join(name)).ok()

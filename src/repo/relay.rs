@@ -12,7 +12,10 @@ use super::config::config_quoted;
 use super::error::{Doing, Error, Result};
 use super::id::ObjectId;
 use super::names::{RefName, name_of, path_of};
+use super::notes::Note;
+use super::remote::FETCH;
 use super::repository::Repo;
+use super::sending_notes::RemoteNotes;
 use super::subprocess::Git;
 use super::walk::Range;
 use crate::sys::Environment;
@@ -105,8 +108,7 @@ impl<'a> Relay<'a> {
         let had = known.iter().filter(|id| self.repo.gix.has_object(id.0)).enumerate();
         let had: String = had.map(|(number, id)| format!("{id} refs/had/{number}\n")).collect();
         fs::write(self.folder.path().join("packed-refs"), had).doing("write a relay's refs")?;
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--"];
-        self.talk(self.git()?.args(fetch).bytes(self.url).args(wanted.iter().map(ToString::to_string)))?;
+        self.fetch_here(&wanted)?;
         checkout.add_pack(self.repo.pack_of(&Range { tips: wanted, hidden: known })?)
     }
 
@@ -138,6 +140,15 @@ impl<'a> Relay<'a> {
         Ok(refs.iter().filter_map(|pushed| Some((pushed.name.clone(), refusal(pushed)?))).collect())
     }
 
+    pub fn send_notes(&self, notes: &[Note]) -> Result<()> {
+        self.repo.add_to_remote(self, notes).map(drop)
+    }
+
+    fn fetch_here(&self, wanted: &[ObjectId]) -> Result<()> {
+        self.talk(self.git()?.args(FETCH).arg("--").bytes(self.url).args(wanted.iter().map(ToString::to_string)))
+            .map(drop)
+    }
+
     fn git(&self) -> Result<Git> {
         Ok(self.repo.git()?.env("GIT_DIR", self.folder.path()).env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh"))
     }
@@ -160,5 +171,21 @@ impl<'a> Relay<'a> {
             file.rewind().and_then(|()| file.read_to_end(&mut output)).map(|_| (status, output))
         };
         run().doing("run git for the sandbox")
+    }
+}
+
+impl RemoteNotes for Relay<'_> {
+    fn fetch_tip(&self) -> Result<Option<ObjectId>> {
+        let tip = self.list()?.refs.into_iter().find(|(name, _)| *name == RefName::notes()).map(|(_, id)| id);
+        tip.filter(|tip| self.repo.object_size(*tip).is_none()).map(|tip| self.fetch_here(&[tip])).transpose()?;
+        Ok(tip)
+    }
+
+    fn push_tip(&self, tip: ObjectId) -> Result<()> {
+        let pushed = PushedRef { name: RefName::notes(), old: None, new: Some(tip), is_forced: false };
+        match self.push(&[pushed], &[])?.pop() {
+            Some((_, why)) => Err(Error::Git { command: "push".into(), stderr: why.to_string() }),
+            None => Ok(()),
+        }
     }
 }

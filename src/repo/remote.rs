@@ -10,6 +10,13 @@ use super::names::{BranchName, RefName, name_of, path_of};
 use super::repository::Repo;
 use super::subprocess::Git;
 
+/// A fetch that changes only what it is told to.
+pub(super) const FETCH: [&str; 5] =
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+
+/// The setting that, when false, keeps our pre-push hook from sending notes.
+pub const PUSH_NOTES_SETTING: &str = "lanekeeper.pushNotes";
+
 /// A repository on another host.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Address {
@@ -98,11 +105,10 @@ impl Repo {
 
     /// Brings the remote-tracking branch up to date, and nothing else.
     pub fn fetch(&self, upstream: &Upstream) -> Result<()> {
-        let options = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--"];
         let refspec = [&b"+"[..], upstream.branch.full().bytes(), b":", upstream.tracking_ref().bytes()].concat();
         Git::with_hooks(self.location.top(), &self.env)?
-            .args(options)
-            .arg(&upstream.remote)
+            .args(FETCH)
+            .args(["--", &upstream.remote])
             .bytes(&refspec)
             .run()
             .map(drop)
@@ -151,13 +157,7 @@ impl Repo {
 
     /// Pushes one refspec and nothing else, through the repository's hooks, as the user's own push would go.
     pub fn push(&self, remote: &str, refspec: &str) -> Result<()> {
-        let git = Git::with_hooks(self.location.top(), &self.env)?.args([
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--",
-            remote,
-        ]);
-        git.arg(refspec).run().map(drop)
+        let git = Git::with_hooks(self.location.top(), &self.env)?.setting(PUSH_NOTES_SETTING, "false");
+        git.args(["push", "--quiet", "--no-follow-tags", "--", remote, refspec]).run().map(drop)
     }
 }

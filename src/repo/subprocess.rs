@@ -102,6 +102,11 @@ impl Git {
         self
     }
 
+    /// Before the command's name.
+    pub fn setting(self, key: &str, value: &str) -> Self {
+        self.args(["-c", &format!("{key}={value}")])
+    }
+
     pub fn moved_to(mut self, dir: &Path) -> Self {
         self.command.current_dir(dir);
         self
@@ -140,6 +145,13 @@ impl Git {
         output.doing(format!("run `git {}`", self.describe()))
     }
 
+    /// As `run`, with each line handed over as soon as git has printed it.
+    pub fn each_line(mut self, visit: impl FnMut(&[u8])) -> Result<()> {
+        let output =
+            sys::lines_of(&mut self.command, TIMEOUT, visit).doing(format!("run `git {}`", self.describe()))?;
+        if output.status.success() { Ok(()) } else { Err(self.failure(&output)) }
+    }
+
     /// For a caller that starts it in a way of its own.
     pub fn into_command(self) -> Command {
         self.command
@@ -154,7 +166,8 @@ impl Git {
     }
 
     fn describe(&self) -> String {
-        let arguments = self.command.get_args().skip(Self::OWN_ARGUMENTS.len()).take(8);
-        shell_words::join(arguments.map(OsStr::to_string_lossy))
+        let arguments: Vec<_> = self.command.get_args().collect();
+        let settings = arguments.chunks(2).take_while(|pair| pair[0] == "-c").count();
+        shell_words::join(arguments.into_iter().skip(2 * settings).take(8).map(OsStr::to_string_lossy))
     }
 }

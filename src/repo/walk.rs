@@ -1,7 +1,7 @@
 //! Ranges of commits, as `git log` spells and orders them.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet, VecDeque};
 
 use gix::hashtable::HashMap;
 
@@ -16,6 +16,8 @@ use super::repository::Repo;
 const COMMITS_PER_READER: usize = 8192;
 /// How many hidden commits to read past the point where dates say that the range is complete, as git does.
 const CLOCK_SLACK: usize = 5;
+/// How many commits are held back, in case a hidden one with a wrong date turns out to reach them.
+const HELD_BACK: usize = 4096;
 
 /// The commits that the tips reach and the hidden ones do not.
 #[derive(Debug, Clone, Default)]
@@ -44,6 +46,21 @@ impl Repo {
     /// The commits that `tip` has and `base` lacks, newest first.
     pub fn commits_beyond(&self, tip: ObjectId, base: ObjectId) -> Result<Vec<ObjectId>> {
         self.commits_in(&Range::between(base, tip))
+    }
+
+    /// Each commit after its parents, whatever their dates say.
+    pub fn parents_first(&self, range: &Range) -> Result<Vec<ObjectId>> {
+        let (history, mut left) = (self.objects().reader(), HashSet::<_>::from_iter(self.commits_in(range)?));
+        let (mut order, mut stack) = (Vec::new(), Vec::from_iter(range.tips.iter().map(|tip| (*tip, false))));
+        while let Some((id, parents_done)) = stack.pop() {
+            if parents_done {
+                order.push(id);
+            } else if left.remove(&id) {
+                stack.push((id, true));
+                stack.extend(history.commit(id)?.parents.into_iter().map(|parent| (parent, false)));
+            }
+        }
+        Ok(order)
     }
 
     /// Whether some branch, tag or remote branch holds this commit.
@@ -78,17 +95,24 @@ struct Queued {
     parents: Vec<ObjectId>,
 }
 
-/// A range's commits, newest first.
+/// A range's commits, newest first. Wrong clocks can leave a hidden commit in, as they can in git, and never take one out.
 pub struct Walk<'a> {
     history: History<'a>,
     shallow: Vec<ObjectId>,
     marks: HashMap<ObjectId, Visibility>,
+    /// How many marks were left when the needless ones were last dropped. `None` once none is sure to be needless.
+    marks_kept: Option<usize>,
     queue: BinaryHeap<Queued>,
+    /// How many of the queued commits were shown when they were queued.
+    waiting: usize,
     turns: usize,
     /// The turn at which `history` was opened.
     opened: usize,
-    /// With hidden commits, nothing is certain until the whole range has been walked.
-    settled: Option<std::vec::IntoIter<ObjectId>>,
+    /// Commits with their dates, which are in the range unless they have been hidden since.
+    held: VecDeque<(ObjectId, i64)>,
+    hides_any: bool,
+    oldest_shown: i64,
+    slack: usize,
 }
 
 impl<'a> Objects<'a> {
@@ -102,10 +126,15 @@ impl<'a> Objects<'a> {
             history,
             shallow: self.shallow(),
             marks: HashMap::default(),
+            marks_kept: Some(0),
             queue: BinaryHeap::new(),
+            waiting: 0,
             turns: 0,
             opened: 0,
-            settled: None,
+            held: VecDeque::new(),
+            hides_any: !range.hidden.is_empty(),
+            oldest_shown: i64::MAX,
+            slack: CLOCK_SLACK,
         };
         for (ends, mark) in [(&range.hidden, Visibility::Hidden), (&range.tips, Visibility::Shown)] {
             for end in ends {
@@ -113,9 +142,6 @@ impl<'a> Objects<'a> {
                     walk.reach(id, mark)?;
                 }
             }
-        }
-        if !range.hidden.is_empty() {
-            walk.settle()?;
         }
         Ok(walk)
     }
@@ -127,10 +153,10 @@ impl<'a> Walk<'a> {
         (self.history, self.opened) = (objects.cached_reader(), self.turns);
     }
 
-    /// Queues a commit that is new, or newly hidden, and says whether it did.
-    fn reach(&mut self, id: ObjectId, mark: Visibility) -> Result<bool> {
+    /// Queues a commit that is new, or newly hidden.
+    fn reach(&mut self, id: ObjectId, mark: Visibility) -> Result<()> {
         if self.marks.get(&id).is_some_and(|known| *known >= mark) {
-            return Ok(false);
+            return Ok(());
         }
         self.marks.insert(id, mark);
         self.turns += 1;
@@ -139,37 +165,36 @@ impl<'a> Walk<'a> {
         }
         let commit = self.history.commit(id).doing("walk the history")?;
         let parents = if self.shallow.binary_search(&id).is_ok() { Vec::new() } else { commit.parents };
+        self.waiting += usize::from(mark == Visibility::Shown);
         self.queue.push(Queued { time: commit.time, turn: Reverse(self.turns), id, mark, parents });
-        Ok(true)
+        Ok(())
     }
 
-    /// Passes a commit's mark to its parents, and says how many that queued.
-    fn expand(&mut self, commit: &Queued) -> Result<usize> {
-        let mark = self.marks[&commit.id];
-        let mut queued = commit.parents.iter().map(|parent| self.reach(*parent, mark));
-        queued.try_fold(0, |count, queued| Ok(count + usize::from(queued?)))
+    fn is_hidden(&self, id: &ObjectId) -> bool {
+        self.marks.get(id) == Some(&Visibility::Hidden)
     }
 
-    /// Wrong clocks can leave a hidden commit in the range, as they can in git. They never take one out.
-    fn settle(&mut self) -> Result<()> {
-        let mut waiting = self.queue.iter().filter(|queued| queued.mark == Visibility::Shown).count();
-        let (mut shown, mut oldest, mut slack) = (Vec::new(), i64::MAX, CLOCK_SLACK);
-        while let Some(commit) = self.queue.pop() {
-            let queued = self.expand(&commit)?;
-            waiting -= usize::from(commit.mark == Visibility::Shown);
-            if self.marks[&commit.id] == Visibility::Shown {
-                waiting += queued;
-                oldest = oldest.min(commit.time);
-                shown.push(commit.id);
-            }
-            slack = if waiting == 0 && commit.time < oldest { slack - 1 } else { CLOCK_SLACK };
-            if slack == 0 {
-                break;
-            }
+    /// Passes a commit's mark to its parents.
+    fn visit(&mut self, commit: &Queued) -> Result<()> {
+        self.waiting -= usize::from(commit.mark == Visibility::Shown);
+        let mark = if self.is_hidden(&commit.id) { Visibility::Hidden } else { Visibility::Shown };
+        if mark == Visibility::Hidden || commit.parents.iter().all(|parent| self.is_hidden(parent)) {
+            self.marks_kept = None;
         }
-        let marks = std::mem::take(&mut self.marks);
-        shown.retain(|id| marks[id] == Visibility::Shown);
-        self.settled = Some(shown.into_iter());
+        // While no line of descent has ended, all that was shown descends from the last one left, and is not met again.
+        if self.waiting == 0 && self.marks_kept.is_some_and(|kept| self.marks.len() > 2 * kept + HELD_BACK) {
+            self.marks.retain(|_, mark| *mark == Visibility::Hidden);
+            self.marks_kept = Some(self.marks.len());
+        }
+        commit.parents.iter().try_for_each(|parent| self.reach(*parent, mark))?;
+        if mark == Visibility::Shown {
+            self.oldest_shown = self.oldest_shown.min(commit.time);
+            self.held.push_back((commit.id, commit.time));
+        }
+        self.slack = if self.waiting == 0 && commit.time < self.oldest_shown { self.slack - 1 } else { CLOCK_SLACK };
+        if self.slack == 0 {
+            self.queue.clear();
+        }
         Ok(())
     }
 }
@@ -178,10 +203,19 @@ impl Iterator for Walk<'_> {
     type Item = Result<ObjectId>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some(settled) = &mut self.settled {
-            return settled.next().map(Ok);
+        loop {
+            let is_far_behind = |time: i64, next: &Queued| self.held.len() > HELD_BACK && time > next.time;
+            let is_certain = |time| !self.hides_any || self.queue.peek().is_none_or(|next| is_far_behind(time, next));
+            if self.held.front().is_some_and(|(_, time)| is_certain(*time)) {
+                match self.held.pop_front()? {
+                    (id, _) if self.is_hidden(&id) => continue,
+                    (id, _) => return Some(Ok(id)),
+                }
+            }
+            let commit = self.queue.pop()?;
+            if let Err(error) = self.visit(&commit) {
+                return Some(Err(error));
+            }
         }
-        let commit = self.queue.pop()?;
-        Some(self.expand(&commit).map(|_| commit.id))
     }
 }

@@ -40,7 +40,8 @@ impl GitHook<'_> {
         let location = Location::as_git_finds(env.cwd(), env.get("GIT_DIR"));
         let next = self.from.map(|from| chain::next(from, self.hook, location.as_ref(), env)).transpose()?;
         let theirs = || self.theirs(next.as_deref().unwrap_or_default());
-        let Some(event) = self.hook.event().filter(|_| !chain::is_answered(self.hook, self.peer)) else {
+        let event = self.hook.event().filter(|event| event.matters(self.arguments, self.peer));
+        let Some(event) = event.filter(|_| !chain::is_answered(self.hook, self.peer)) else {
             return theirs();
         };
         let ours = || match client::socket(self.peer) {
@@ -53,7 +54,7 @@ impl GitHook<'_> {
             GitEvent::BeforeCommit | GitEvent::PrepareMessage | GitEvent::CheckMessage => in_turn(theirs()?, &ours),
             GitEvent::BeforePush | GitEvent::Receive => in_turn(ours()?, &theirs),
             // What git has done already, nothing can refuse, so the repository's hook must hear of it.
-            GitEvent::AfterCommit => {
+            GitEvent::AfterCommit | GitEvent::RefTransaction => {
                 let (ours, theirs) = (ours(), theirs()?);
                 in_turn(ours?, &|| Ok(theirs))
             }
@@ -68,7 +69,7 @@ impl GitHook<'_> {
 
     /// `run`'s side of a sandboxed hook. The repository's own hook runs inside.
     pub fn serve_for(&self, host: &Host) -> Result<bool> {
-        let Some(event) = self.hook.event() else { return Ok(true) };
+        let Some(event) = self.hook.event().filter(|it| it.matters(self.arguments, self.peer)) else { return Ok(true) };
         let is_relayed = || self.arguments.first().is_some_and(|name| host.remotes.iter().any(|it| *name == *it.name));
         let location = Location::as_git_finds(self.peer.env.cwd(), self.peer.env.get("GIT_DIR"));
         let is_the_project =

@@ -10,7 +10,7 @@ use super::error::Result;
 use super::life;
 use crate::gate::Gate;
 use crate::gate::git_hook::GitAnswer;
-use crate::repo::{Advertised, Direction, ObjectId, PushedRef, RefName, Relay, Repo};
+use crate::repo::{Advertised, Direction, ObjectId, PushedRef, Range, RefName, Relay, Repo};
 use crate::sandbox::{self, Host, way_out};
 use crate::store::Session;
 use crate::sys::Peer;
@@ -89,13 +89,22 @@ impl RemoteCall<'_> {
                 let is_leased = asked.leases.contains(&(name.clone(), old));
                 refs.push(PushedRef { is_forced: is_leased || plain != source, name, old, new });
             }
-            let answer = Gate::for_agent(&self.host.store, self.peer, session.clone()).relayed_push(
+            let mut answer = Gate::for_agent(&self.host.store, self.peer, session.clone()).relayed_push(
                 &relay.repo,
                 checkout,
                 OsStr::new(self.remote),
                 OsStr::from_bytes(relay.url()),
                 &refs,
             )?;
+            if let GitAnswer::Push(check) = &mut answer
+                && !asked.push_options.iter().any(|option| option == "--dry-run")
+                && refs.iter().all(|pushed| pushed.name != RefName::notes())
+            {
+                // By what the remote says that it has, since the sandbox could rewrite its own record of that.
+                let hidden = asked.advertised.refs.iter().map(|(_, id)| *id).collect();
+                let range = Range { tips: refs.iter().filter_map(|pushed| pushed.new).collect(), hidden };
+                check.send_notes(checkout, &range, |notes| relay.send_notes(notes));
+            }
             (self.tell)(&answer);
             let refused = match answer.passes() {
                 true => relay.push(&refs, &asked.push_options)?,

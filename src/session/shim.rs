@@ -11,13 +11,14 @@ use crate::authority::grant::Door;
 use crate::authority::{self, caller};
 use crate::gate::{Ask, Beyond, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
 use crate::policy::REPOSITORY_FILE;
+use crate::provenance::hooks::turn;
 use crate::repo::Location;
 use crate::rules::GitCall;
 use crate::sandbox::client::{self, Answer};
 use crate::sandbox::protocol::{Call, Words};
 use crate::sandbox::{self, way_out};
 use crate::setup::{session_env, usage};
-use crate::store::Store;
+use crate::store::{Session, Store};
 use crate::sys::{Peer, Rights};
 
 pub struct ShimCall<'a> {
@@ -86,10 +87,24 @@ impl ShimCall<'_> {
         {
             self.progress.warn_of("lanekeeper's git hooks may not run", &error);
         }
+        self.git.zip(gate.agent()).into_iter().for_each(|(git, session)| self.take_turn(git, session, peer));
         if self.door == Door::Shell {
             peer.env.set(IN_CALL_VARIABLE, "1");
         }
         Ok(GateRequest { ask: Some(self.ask), ..GateRequest::new(self.door, Operation::Argv(self.words)) })
+    }
+
+    /// Before git reads HEAD, so that a commit which has had to wait still succeeds.
+    fn take_turn(&self, git: &GitCall, session: &Session, peer: &Peer) {
+        let commits =
+            git.subcommand == "commit" && git.commit_flags().is_some_and(|flags| !flags.is_dry_run) && !git.asks_help();
+        let location = commits.then(|| Location::of_place(&git.place)).flatten();
+        if let Some(location) = location.filter(|it| session.repository.as_deref() == Some(it.repository())) {
+            turn::take(&location, peer.process(), peer, |other| {
+                self.progress
+                    .note(&format!("lanekeeper: waiting for the commit that process {} is making here.", other.pid));
+            });
+        }
     }
 
     /// What only reads needs no word from `run`, unless it needs credentials.

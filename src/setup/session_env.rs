@@ -63,7 +63,7 @@ pub fn login_command(words: &[OsString], folder: Option<&Path>, env: &Environmen
 /// The arguments to start git with, if it is to run a `!` alias: git puts its own folder ahead of the shims for that.
 pub fn alias_command(git: &GitCall, folder: Option<&Path>, env: &Environment) -> Option<Vec<OsString>> {
     let folder = folder.filter(|_| git.built_in().is_none() && !git.subcommand.is_empty())?;
-    let location = Location::as_git_finds(&git.place.dir, git.place.git_dir.as_ref().map(|named| named.as_os_str()))?;
+    let location = Location::of_place(&git.place)?;
     let repo = Repo::open(location, env).ok()?;
     let alias = git.clone().with_aliases_expanded(|key| repo.config(key));
     let shims_first = [b"=!PATH=", &*quoted(folder), b":$PATH; "].concat();

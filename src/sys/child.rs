@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, BufRead, ErrorKind, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Output, Stdio};
@@ -31,8 +31,27 @@ pub fn output_of(command: &mut Command, input: &[u8], timeout: Duration) -> io::
             child.wait_with_output()
         })
     };
+    finish_in_time(pid, timeout, finish)
+}
+
+/// As `output_of` with no input, but each line of standard output goes to `visit` as it comes.
+pub fn lines_of(command: &mut Command, timeout: Duration, mut visit: impl FnMut(&[u8])) -> io::Result<Output> {
+    let (printed, stdout) = io::pipe()?;
+    let child = command.stdin(Stdio::null()).stdout(stdout).stderr(Stdio::piped()).spawn()?;
+    // The command's own end of the pipe would keep it open.
+    command.stdout(Stdio::null());
+    finish_in_time(Pid::from_child(&child), timeout, || {
+        std::thread::scope(|scope| {
+            let waiter = scope.spawn(|| child.wait_with_output());
+            io::BufReader::new(printed).split(b'\n').try_for_each(|line| line.map(|line| visit(&line)))?;
+            waiter.join().expect("a panic ends the process")
+        })
+    })
+}
+
+fn finish_in_time(child: Pid, timeout: Duration, finish: impl FnOnce() -> io::Result<Output>) -> io::Result<Output> {
     // It gets the chance to remove its lock files.
-    within(timeout, || _ = kill_process(pid, Signal::TERM), finish).unwrap_or_else(|| {
+    within(timeout, || _ = kill_process(child, Signal::TERM), finish).unwrap_or_else(|| {
         Err(io::Error::new(ErrorKind::TimedOut, format!("it was stopped after {} s", timeout.as_secs())))
     })
 }

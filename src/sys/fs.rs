@@ -111,6 +111,13 @@ impl Write for Draft {
     }
 }
 
+/// Replaces somebody else's file in one step, through any link, and with its own permissions.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let target = resolve(path);
+    let mode = fs::metadata(&target).map_or(0o644, |found| found.permissions().mode());
+    Draft::beside(&target, Access::Mode(mode), bytes)?.synced()?.replace(&target)
+}
+
 /// Makes `link` a symbolic link to `target`, with no moment at which it is missing.
 pub fn replace_link(link: &Path, target: &Path) -> io::Result<()> {
     let draft = drafts().make_in(folder_of(link), |path| std::os::unix::fs::symlink(target, path))?;

@@ -19,7 +19,7 @@ mod terminal;
 mod watch;
 
 pub use cell::{Cell, STACK, unconfined};
-pub use child::{exec, output_of, run_job};
+pub use child::{exec, lines_of, output_of, run_job};
 pub use environment::Environment;
 pub use foreground::{pass_on, supervise, with_signals};
 pub use landlock::Abi;

@@ -5,11 +5,14 @@ use serde_json::{Value, json};
 
 use super::report::With;
 use super::{Which, remove};
+use crate::cli::verify::describe;
 use crate::cli::{Exit, Planned, ui};
 use crate::gate::{Force, OwnCommand};
 use crate::lane::{self, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
 use crate::policy::settings::lanes::Strategy;
+use crate::provenance::Report;
 use crate::repo::BranchName;
+use crate::session::Progress;
 use crate::store::lanes::{CheckOutcome, CheckRun, Integration, IntegrationState, LaneName};
 
 /// How much of a failed check's output is shown. `lane evidence --json` has more.
@@ -80,11 +83,12 @@ fn run(proposal: &mut Proposal, given: SignOffs, removes: bool, format: ui::Form
     let (integration, run) = reporting_refusal(lanes.integrate(proposal, given), &proposal.lane.name, format)?;
     let name = &proposal.lane.name;
     let has_landed = integration.state == IntegrationState::Integrated;
+    let unverified = announce_unverified(&integration, lanes);
     let pushed = (has_landed && proposal.push_to.is_some()).then(|| lanes.push(proposal)).transpose();
     let removed = (has_landed && removes && pushed.is_ok())
         .then(|| lanes.remove(name, &proposal.lane.path, Force::No))
         .transpose();
-    let more = json!({ "pushed": matches!(pushed, Ok(Some(()))), "removed": matches!(removed, Ok(Some(_))) });
+    let more = json!({ "pushed": matches!(pushed, Ok(Some(()))), "removed": matches!(removed, Ok(Some(_))), "unverified": unverified });
     format.show(&With { report: report(name, &integration, run.as_ref()), more }, || {
         run.iter().for_each(print_results);
         let (target, commit) = (&integration.target, integration.commit.map(|id| id.short()).unwrap_or_default());
@@ -105,12 +109,33 @@ fn run(proposal: &mut Proposal, given: SignOffs, removes: bool, format: ui::Form
     Ok(Exit::from(has_landed))
 }
 
+fn announce_unverified(integration: &Integration, lanes: &Lanes<'_>) -> Vec<Report> {
+    let verb = match integration.state {
+        IntegrationState::Integrated => "now has",
+        IntegrationState::Pending => "would get",
+        _ => return Vec::new(),
+    };
+    let reports = lanes.unverified(integration);
+    let reports =
+        reports.inspect_err(|error| ui::Narrator.warn_of("the seals were not checked", error)).unwrap_or_default();
+    for report in &reports {
+        ui::warn(format_args!(
+            "{} {verb} a commit that fails `lanekeeper verify`:\n{}",
+            integration.target,
+            describe(report)
+        ));
+    }
+    reports
+}
+
 fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let name = &proposal.lane.name;
     let rehearsed = lanes.heed_upstream(proposal).and_then(|()| lanes.rehearse(proposal));
     let integration = reporting_refusal(rehearsed, name, format)?;
     let open: Vec<_> = proposal.open.iter().map(ReviewItem::name).collect();
-    let more = json!({ "dry_run": true, "verify": proposal.check_names(), "needs_sign_off": open });
+    let unverified = announce_unverified(&integration, lanes);
+    let more =
+        json!({ "dry_run": true, "verify": proposal.check_names(), "needs_sign_off": open, "unverified": unverified });
     let report = With { report: report(name, &integration, None), more };
     format.show(&report, || match integration.state {
         IntegrationState::Conflict => print_conflicts(name, &integration),

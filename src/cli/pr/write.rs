@@ -11,7 +11,8 @@ use crate::cli::{Exit, Planned, ui};
 use crate::forge::{DiffLine, DiffSide, Link, NewPullRequest, Outgoing, PullState};
 use crate::gate::OwnCommand;
 use crate::lane::Lanes;
-use crate::repo::{BranchName, RefName};
+use crate::provenance::transfer;
+use crate::repo::{BranchName, ObjectId, RefName};
 use crate::store;
 use crate::sys::explained;
 
@@ -108,12 +109,23 @@ impl Create {
             OwnCommand::WritesForge { what, body: own_words.clone(), push: Some([remote.clone(), refspec.clone()]) };
         let body = with_evidence(own_words, evidence.map(|evidence| evidence.markdown()));
         let proposal = NewPullRequest { title, body, head: head.into(), base: base.into(), draft: self.draft };
-        Ok(Planned::new(effects, move || Self::open(&site, &proposal, &refspec, format)))
+        Ok(Planned::new(effects, move || Self::open(&site, &proposal, tip, &refspec, format)))
     }
 
-    fn open(site: &Site<'_>, proposal: &NewPullRequest, refspec: &str, format: ui::Format) -> Result<Exit> {
+    fn open(
+        site: &Site<'_>,
+        proposal: &NewPullRequest,
+        tip: ObjectId,
+        refspec: &str,
+        format: ui::Format,
+    ) -> Result<Exit> {
         let (Site { repo, remote, forge, .. }, NewPullRequest { head, base, .. }) = (site, proposal);
         let existing = forge.find(head)?.filter(|pull| pull.state == PullState::Open && pull.base == *base);
+        // From a sandbox, `run` sends them with the push.
+        if let Some(Err(error)) = (!site.context.peer.is_served()).then(|| transfer::send_notes_for(repo, remote, tip))
+        {
+            site.context.progress.warn_of(transfer::UNSENT, &error);
+        }
         repo.push(remote, refspec).map_err(|error| miette!("{}", store::redact(&explained(&error))))?;
         let opened = match existing {
             Some(pull) => {

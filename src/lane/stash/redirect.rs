@@ -38,8 +38,7 @@ pub fn redirect(git: GitCall, env: &Environment) -> Result<Option<Redirect>> {
     if git.built_in().is_some() && git.subcommand != "stash" && !names_entry(&git) {
         return Ok(None);
     }
-    let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());
-    let Some(location) = Location::as_git_finds(&git.place.dir, git_dir) else { return Ok(None) };
+    let Some(location) = Location::of_place(&git.place) else { return Ok(None) };
     let Some(LaneMarker { name: lane, .. }) = LaneMarker::at(&location)? else { return Ok(None) };
     let repo = Repo::open(location, env)?;
     let mut git = git.with_aliases_expanded(|key| repo.config(key));

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use lanes::Lanes;
-pub use provenance::{Provenance, SealStatus};
+pub use provenance::{Place, Provenance, SealStatus, TrailerTemplate};
 pub use sandbox::Sandbox;
 
 /// Changes to the list of shimmed programs.

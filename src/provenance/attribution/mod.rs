@@ -1,16 +1,18 @@
 //! Finding commits by who made them. History is the truth: the SQLite index only remembers what checking it found.
 
 mod row;
+mod surviving;
 mod update;
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 pub use row::{Attribution, Lines};
-use rusqlite::{Connection, ErrorCode, Row, ToSql};
+use rusqlite::{Connection, ErrorCode, Params, Row, params_from_iter};
 use serde::Serialize;
 
-use super::{Field, Result, Sealer, Status};
+use super::{Claims, Field, Result, Sealer, Status};
+use crate::repo::Range;
 use crate::store::{self, Lock};
 
 /// Commits in which one contributor has all of these claims.
@@ -20,7 +22,7 @@ pub struct Query {
     pub verified_only: bool,
 }
 
-/// The commits of one agent and model. Each counts once, for its own maker.
+/// The commits of one agent and model. Each counts once, for its own maker, however many copies rebases have left.
 #[derive(Serialize)]
 pub struct Total {
     pub agent: Option<String>,
@@ -29,6 +31,9 @@ pub struct Total {
     pub commits: i64,
     pub added: i64,
     pub removed: i64,
+    /// How many of its lines a revision still has, if that was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub surviving: Option<u64>,
 }
 
 pub struct AttributionIndex {
@@ -41,7 +46,7 @@ impl Sealer<'_> {
     pub fn index(&self) -> Result<AttributionIndex> {
         let name = &store::digest([self.repo.location().common_dir.as_os_str().as_bytes()])[..32];
         // The version is in the name, so that two releases never rebuild each other's index.
-        let path = self.store.path(format!("attribution/{name}.v1.sqlite"));
+        let path = self.store.path(format!("attribution/{name}.v2.sqlite"));
         let lock = match Lock::wait(&path.with_extension("lock")) {
             Err(error) if error.is_read_only() => {
                 return Ok(AttributionIndex { database: self.updated(Connection::open_in_memory()?)?, _lock: None });
@@ -58,6 +63,13 @@ impl Sealer<'_> {
         };
         Ok(AttributionIndex { database: database?, _lock: Some(lock) })
     }
+
+    /// An index of these commits alone, which is not kept. Its allowed signers are those of the range's base.
+    pub fn index_of(&self, range: &Range) -> Result<AttributionIndex> {
+        let database = Connection::open_in_memory()?;
+        self.fill(&database, range)?;
+        Ok(AttributionIndex { database, _lock: None })
+    }
 }
 
 fn is_damage(error: &rusqlite::Error) -> bool {
@@ -70,7 +82,7 @@ impl AttributionIndex {
         let columns = "id, status, subject, author, claims, added, removed";
         let sql = format!("SELECT {columns} FROM commits WHERE {} ORDER BY time DESC, turn DESC", query.condition());
         let mut statement = self.database.prepare(&sql)?;
-        for found in statement.query_map(&*query.values(), Attribution::from_row)? {
+        for found in statement.query_map(query.values(), Attribution::from_row)? {
             visit(found?);
         }
         Ok(())
@@ -78,30 +90,33 @@ impl AttributionIndex {
 
     /// Totals for the commits that match, the largest first.
     pub fn summary(&self, query: &Query) -> Result<Vec<Total>> {
+        // Of the copies of one piece of work, SQLite takes the row for which `max` holds.
         let sql = format!(
-            "SELECT claims ->> 'agent', claims ->> 'model', status = 'verified', count(*), sum(added), sum(removed)
-             FROM commits WHERE {} GROUP BY 1, 2, 3 ORDER BY 3 DESC, 4 DESC, 1, 2",
+            "SELECT claims ->> 'agent', claims ->> 'model', verified, count(*), sum(added), sum(removed) FROM (
+                 SELECT claims, added, removed, max(status = 'verified') AS verified FROM commits WHERE {} GROUP BY work
+             ) GROUP BY 1, 2, 3 ORDER BY 3 DESC, 4 DESC, 1, 2",
             query.condition()
         );
         let total = |row: &Row<'_>| {
             let (agent, model, verified, commits, added, removed) = row.try_into()?;
-            Ok(Total { agent, model, verified, commits, added, removed })
+            Ok(Total { agent, model, verified, commits, added, removed, surviving: None })
         };
-        Ok(self.database.prepare(&sql)?.query_map(&*query.values(), total)?.collect::<Result<_, _>>()?)
+        Ok(self.database.prepare(&sql)?.query_map(query.values(), total)?.collect::<Result<_, _>>()?)
     }
 }
 
 impl Query {
     /// Only our own column names are written into the SQL. The values are bound.
     fn condition(&self) -> String {
-        let claims = self.claims.iter().map(|(field, _)| format!("{} = ?", field.label())).collect::<Vec<_>>();
+        let claims = self.claims.iter().map(|(field, _)| format!("{} IN (?, ?)", field.label())).collect::<Vec<_>>();
         let by_claims = format!("id IN (SELECT id FROM contributors WHERE {})", claims.join(" AND "));
         let by_status = if self.verified_only { "status = 'verified'" } else { "true" };
         if claims.is_empty() { by_status.to_owned() } else { format!("{by_status} AND {by_claims}") }
     }
 
-    fn values(&self) -> Vec<&dyn ToSql> {
-        self.claims.iter().map(|(_, value)| value as &dyn ToSql).collect()
+    /// A value is looked for as it would have been written.
+    fn values(&self) -> impl Params {
+        params_from_iter(self.claims.iter().flat_map(|(_, value)| Claims::spellings(value)))
     }
 }
 

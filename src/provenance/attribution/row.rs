@@ -27,3 +27,9 @@ pub struct Attribution {
     #[serde(flatten)]
     pub lines: Lines,
 }
+
+impl Attribution {
+    pub fn claim(&self, field: Field) -> Option<String> {
+        self.claims.get(field.label())?.as_str().map(str::to_owned)
+    }
+}

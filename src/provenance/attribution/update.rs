@@ -4,20 +4,21 @@ use std::collections::HashSet;
 
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
-use rusqlite::{Connection, OptionalExtension, params, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Row, params, params_from_iter};
+use serde_json::json;
 
 use super::row::{Attribution, Lines, SEARCHABLE};
-use crate::provenance::{Report, Result, Sealer, Status, Verifier, change};
-use crate::repo::{Commit, History, ObjectId, Range, RefName, Version};
+use crate::provenance::{Field, Report, Result, Sealer, Status, Verifier, change};
+use crate::repo::{Commit, History, Notes, ObjectId, Range, RefName, Version};
 use crate::store;
 
 /// The index can be rebuilt, so it is not worth a wait for the disk.
 const SCHEMA: &str = "
     PRAGMA synchronous = OFF;
-    CREATE TABLE IF NOT EXISTS state (basis TEXT NOT NULL, tips TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS state (basis TEXT NOT NULL, tips TEXT NOT NULL, notes TEXT NOT NULL);
     CREATE TABLE IF NOT EXISTS commits (
         id TEXT PRIMARY KEY, time INTEGER, turn INTEGER, status TEXT, subject TEXT, author TEXT, claims TEXT,
-        added INTEGER, removed INTEGER
+        added INTEGER, removed INTEGER, work TEXT
     );
     CREATE TABLE IF NOT EXISTS contributors (id TEXT, agent TEXT, model TEXT, session TEXT, mission TEXT, task TEXT);
     CREATE INDEX IF NOT EXISTS contributors_by_commit ON contributors (id);";
@@ -25,11 +26,10 @@ const SCHEMA: &str = "
 impl Sealer<'_> {
     /// What one commit says of itself, whether or not a ref reaches it.
     pub fn attribution(&self, id: ObjectId) -> Result<Attribution> {
-        let history = self.repo.objects().reader();
-        let commit = history.commit(id)?;
-        let Report { status, subject, author, claims, .. } = self.verifier(None)?.check(&history, id, &commit)?;
+        let (history, commit) = (self.repo.objects().reader(), self.repo.commit(id)?);
+        let Report { status, subject, author, claims, .. } = self.verifier(None)?.check_one(id)?;
         let claims = serde_json::to_value(claims).and_then(serde_json::from_value).unwrap_or_default();
-        let (verified, lines) = (status == Status::Verified, lines(&history, &commit)?);
+        let (verified, lines) = (status == Status::Verified, lines(&history, &commit)?.0);
         Ok(Attribution { commit: id.to_string(), status, verified, subject, author, claims, lines })
     }
 
@@ -45,23 +45,53 @@ impl Sealer<'_> {
         tips.dedup();
 
         let change = database.transaction()?;
-        let listed =
-            change.query_row("SELECT tips FROM state WHERE basis = ?", [&basis], |row| row.get(0)).optional()?;
-        let known: Option<Vec<ObjectId>> = listed.and_then(|listed: String| {
-            listed.split_whitespace().map(|id| ObjectId::from_hex(id.as_bytes()).ok()).collect()
-        });
-        if known.as_ref() != Some(&tips) {
-            match &known {
-                Some(known) => self.forget_unreachable(&change, known, &tips)?,
-                None => change.execute_batch("DELETE FROM commits; DELETE FROM contributors;")?,
-            }
-            self.add(&change, &verifier, &Range { tips: tips.clone(), hidden: known.unwrap_or_default() })?;
-            let listed = tips.iter().map(ObjectId::to_string).collect::<Vec<_>>().join(" ");
+        let read = |row: &Row<'_>| <(String, String)>::try_from(row);
+        let stored = change.query_row("SELECT tips, notes FROM state WHERE basis = ?", [&basis], read).optional()?;
+        let known: Option<(Vec<ObjectId>, Notes)> =
+            stored.and_then(|(tips, notes)| serde_json::from_str(&tips).ok().zip(serde_json::from_str(&notes).ok()));
+        if known.as_ref().is_none_or(|known| (&known.0, &known.1) != (&tips, &verifier.notes)) {
+            // `git gc` may have taken the old notes.
+            let renoted = |notes| verifier.notes.changed_since(&verifier.objects.reader(), notes).ok();
+            let (hidden, renoted) = match known.as_ref().and_then(|(tips, notes)| Some((tips.clone(), renoted(notes)?)))
+            {
+                Some(since) => self.forget_unreachable(&change, &since.0, &tips).map(|()| since)?,
+                None => change
+                    .execute_batch("DELETE FROM commits; DELETE FROM contributors;")
+                    .map(|()| Default::default())?,
+            };
+            self.check_again(&change, &verifier, renoted, &tips)?;
+            self.add(&change, verifier.check_range(&Range { tips: tips.clone(), hidden })?)?;
             change.execute("DELETE FROM state", [])?;
-            change.execute("INSERT INTO state VALUES (?, ?)", [basis, listed])?;
+            change.execute(
+                "INSERT INTO state VALUES (?, ?, ?)",
+                [basis, json!(tips).to_string(), json!(verifier.notes).to_string()],
+            )?;
         }
         change.commit()?;
         Ok(database)
+    }
+
+    pub(super) fn fill(&self, database: &Connection, range: &Range) -> Result<()> {
+        database.execute_batch(SCHEMA)?;
+        let (verifier, change) = (self.verifier(range.hidden.first().copied())?, database.unchecked_transaction()?);
+        self.add(&change, verifier.check_range(range)?)?;
+        Ok(change.commit()?)
+    }
+
+    /// For commits whose notes have changed.
+    fn check_again(
+        &self,
+        database: &Connection,
+        verifier: &Verifier<'_>,
+        mut ids: Vec<ObjectId>,
+        tips: &[ObjectId],
+    ) -> Result<()> {
+        let history = self.repo.objects().reader();
+        ids.retain(|id| history.peel(*id).is_ok_and(|commit| commit == Some(*id)));
+        let unreachable =
+            HashSet::<_>::from_iter(self.repo.commits_in(&Range { tips: ids.clone(), hidden: tips.to_vec() })?);
+        ids.retain(|id| !unreachable.contains(id));
+        self.add(database, ids.into_iter().map(|id| verifier.check_one(id)))
     }
 
     fn forget_unreachable(&self, database: &Connection, known: &[ObjectId], tips: &[ObjectId]) -> Result<()> {
@@ -79,22 +109,28 @@ impl Sealer<'_> {
         gone.iter().try_for_each(|id| forget(database, id))
     }
 
-    fn add(&self, database: &Connection, verifier: &Verifier<'_>, range: &Range) -> Result<()> {
+    fn add(&self, database: &Connection, reports: impl Iterator<Item = Result<Report>>) -> Result<()> {
         let history = self.repo.objects().open()?;
         // Commits of the same second keep their order: the walk counts down from above all that is stored.
         let newest: i64 = database.query_row("SELECT coalesce(max(turn), 0) FROM commits", [], |row| row.get(0))?;
         let turns = (newest..newest + i64::from(u32::MAX)).rev();
-        for (report, turn) in verifier.check_range(range)?.zip(turns) {
+        for (report, turn) in reports.zip(turns) {
             let report = report?;
+            let id = report.commit.to_string();
+            forget(database, &id)?;
             if report.status == Status::Unsealed {
                 continue;
             }
-            let (id, commit) = (report.commit.to_string(), history.commit(report.commit)?);
-            let Lines { added, removed } = lines(&history, &commit)?;
-            let (status, claims) = (report.status.to_string(), serde_json::json!(report.claims).to_string());
-            forget(database, &id)?;
-            let row = params![id, commit.time, turn, status, report.subject, report.author, claims, added, removed];
-            database.prepare_cached("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
+            let commit = history.commit(report.commit)?;
+            let (Lines { added, removed }, patch) = lines(&history, &commit)?;
+            let (status, claims) = (report.status.to_string(), json!(report.claims).to_string());
+            let maker = [Field::Name, Field::Model, Field::Session].map(|it| report.claims.get(it).unwrap_or_default());
+            // What a rebase or a cherry-pick keeps.
+            let work =
+                store::digest(maker.into_iter().chain([commit.author_time.to_string(), patch.unwrap_or(id.clone())]));
+            let row =
+                params![id, commit.time, turn, status, report.subject, report.author, claims, added, removed, work];
+            database.prepare_cached("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
             for contributor in report.claims.contributors() {
                 let row = [Some(id.clone())].into_iter().chain(SEARCHABLE.map(|field| contributor.get(field)));
                 let mut insert = database.prepare_cached("INSERT INTO contributors VALUES (?, ?, ?, ?, ?, ?)")?;
@@ -111,20 +147,30 @@ fn forget(database: &Connection, id: &str) -> Result<()> {
     Ok(())
 }
 
-/// The lines of text that a commit adds and removes. A merge has none, and neither has the edge of a shallow clone.
-fn lines(history: &History<'_>, commit: &Commit) -> Result<Lines> {
-    let mut lines = Lines::default();
+/// The lines of text that a commit adds and removes, with a digest of just those and of its other changes.
+///
+/// A merge has neither, and nor has the edge of a shallow clone.
+fn lines(history: &History<'_>, commit: &Commit) -> Result<(Lines, Option<String>)> {
+    let (mut lines, mut digests) = (Lines::default(), Vec::new());
     if commit.parents.len() > 1 || !commit.parents.iter().all(|parent| history.has(*parent)) {
-        return Ok(lines);
+        return Ok((lines, None));
     }
     let text = |side: Option<Version>| side.map_or(Ok(Some(Vec::new())), |entry| change::text(history, entry));
     history.compare(change::base_tree(history, commit)?, commit.tree, |difference| {
-        if let (Some(old), Some(new)) = (text(difference.old)?, text(difference.new)?) {
-            let diff = Diff::compute(Algorithm::Myers, &InternedInput::new(old.as_bytes(), new.as_bytes()));
-            lines.added = lines.added.saturating_add(diff.count_additions());
-            lines.removed = lines.removed.saturating_add(diff.count_removals());
-        }
+        digests.push(store::digest([&difference.path]));
+        let (Some(old), Some(new)) = (text(difference.old)?, text(difference.new)?) else {
+            digests.extend(difference.new.map(|new| new.id.to_string()));
+            return Ok(());
+        };
+        let input = InternedInput::new(old.as_bytes(), new.as_bytes());
+        let diff = Diff::compute(Algorithm::Myers, &input);
+        lines.added = lines.added.saturating_add(diff.count_additions());
+        lines.removed = lines.removed.saturating_add(diff.count_removals());
+        let removed = input.before.iter().zip(0..).filter(|(_, at)| diff.is_removed(*at));
+        let added = input.after.iter().zip(0..).filter(|(_, at)| diff.is_added(*at));
+        digests.push(store::digest(removed.map(|(line, _)| input.interner[*line])));
+        digests.push(store::digest(added.map(|(line, _)| input.interner[*line])));
         Ok(())
     })?;
-    Ok(lines)
+    Ok((lines, (!digests.is_empty()).then(|| store::digest(digests))))
 }

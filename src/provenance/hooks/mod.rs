@@ -3,21 +3,23 @@
 //! The trailers are written in the last hook that sees the message, so that message linters and editors never meet
 //! them. That takes a guess at the commit. The hook after the commit checks it, and remakes the commit if it was wrong.
 
+mod history;
 mod invocation;
 mod pending;
 mod state;
+pub mod turn;
 
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
-use invocation::Invocation;
+pub use invocation::Invocation;
 use pending::{Expected, Pending, fingerprint};
 use state::CommitState;
 
 use super::message::{Comments, Message};
 use super::{Claims, CommitOrigin, Field, Report, Result, Sealer};
 use crate::authority::grant;
-use crate::repo::{Commit, Location, ObjectId, Repo};
+use crate::repo::{Commit, Location, Note, ObjectId, Repo};
 use crate::store::{Session, Store};
 use crate::sys::Peer;
 use crate::sys::fs::failed;
@@ -51,11 +53,18 @@ impl<'a> CommitHooks<'a> {
         Self { location, session, store, peer, invocation: Invocation::above(peer) }
     }
 
+    /// For a git that has passed no shim. It has read HEAD by now, so after a wait it fails rather than mix messages.
+    pub fn take_turn(&self) {
+        self.invocation.process.into_iter().for_each(|git| turn::take(self.location, git, self.peer, drop));
+    }
+
     /// prepare-commit-msg.
     pub fn prepare(&self, file: &Path, source: &Source<'_>) -> Result<Option<Notice>> {
-        let text = read(file)?;
+        self.take_turn();
+        let mut text = read(file)?;
         let has_claims = !Message::stored(&text).claims().is_empty();
-        if self.invocation.checks_message && matches!(source, Source::Other) && !has_claims {
+        let credits = !self.session.policy.config.provenance.also.is_empty();
+        if self.invocation.checks_message && matches!(source, Source::Other) && !has_claims && !credits {
             return Ok(None);
         }
         let repo = self.repo()?;
@@ -69,8 +78,17 @@ impl<'a> CommitHooks<'a> {
         }
         // Old trailers would keep an emptied message from aborting. commit-msg puts back any that still hold.
         if has_claims && !matches!(state.origin, CommitOrigin::Squash(_)) {
-            write(file, &Message::stored(&text).without_claims().text())?;
+            text = Message::stored(&text).without_claims().text().into();
         }
+        // The repository's commit-msg hook may insist on these, and it runs before ours.
+        if credits && !pending.from_template && !matches!(state.origin, CommitOrigin::Replay(_)) {
+            let prefix = self.stripped_prefix(&repo, &text, &state);
+            let message = Message::new(&text, Comments::stripped_by(prefix.as_ref()));
+            if !message.is_empty() {
+                text = self.sealer(&repo).with_credits(&message, &self.claims()?).into();
+            }
+        }
+        write(file, &text)?;
         pending.write(self.location).map(|()| None)
     }
 
@@ -89,14 +107,34 @@ impl<'a> CommitHooks<'a> {
 
     /// post-commit and post-merge.
     pub fn confirm(&self) -> Result<Option<Notice>> {
-        let Some(pending) = Pending::read(self.location, self.invocation.process) else { return Ok(None) };
-        Pending::remove(self.location);
+        let pending = Pending::read(self.location, self.invocation.process).inspect(|_| Pending::remove(self.location));
+        let confirmed = match pending {
+            Some(pending) => self.confirm_with(pending),
+            // A hook manager may have been set up without prepare-commit-msg, the only other hook that a revert calls.
+            None if self.invocation.is("revert") => {
+                let head = self.repo().and_then(|repo| Ok(repo.resolve("HEAD^".into())?))?;
+                self.confirm_with(Pending {
+                    git: None,
+                    head,
+                    origin: CommitOrigin::Fresh,
+                    from_template: false,
+                    expected: None,
+                })
+            }
+            None => Ok(None),
+        };
+        self.invocation.process.into_iter().for_each(|git| turn::end(self.location, git));
+        confirmed
+    }
+
+    fn confirm_with(&self, pending: Pending) -> Result<Option<Notice>> {
         let (repo, before) = (self.repo()?, pending.head);
         let Some(id) = repo.head()?.filter(|id| Some(*id) != before) else { return Ok(None) };
         let history = repo.objects().reader();
         let mut commit = history.commit(id)?;
         let actual = fingerprint(&commit, &Message::stored(&commit.message));
-        if pending.expected.as_ref().is_some_and(|expected| expected.fingerprint == actual) {
+        if let Some(expected) = pending.expected.as_ref().filter(|expected| expected.fingerprint == actual) {
+            repo.add_notes(expected.note.clone().map(|text| Note { commit: id, text }).as_slice())?;
             return Ok(None);
         }
 
@@ -112,13 +150,19 @@ impl<'a> CommitHooks<'a> {
         }
         let origin = pending.origin.replacing(replaced);
         let sealed = self.sealer(&repo).seal(&commit, &origin, Some(&self.claims()?))?;
-        if sealed.message == stored {
+        commit.message.clone_from(&sealed.message);
+        let remade = if sealed.message == stored { id } else { repo.recommit(id, &commit)? };
+        repo.add_notes(sealed.note_on(remade).as_slice())?;
+        if remade == id {
             return Ok(None);
         }
-        commit.message = sealed.message;
-        let remade = repo.recommit(id, &commit)?;
         repo.swap_head(id, remade, "lanekeeper: seal")?;
         Ok(Some(Notice::Remade(remade)))
+    }
+
+    /// reference-transaction, once `git history` has moved these refs.
+    pub fn seal_rewritten(&self, updates: &[u8]) -> Result<Option<Notice>> {
+        Ok(history::seal(self.sealer(&self.repo()?), updates, &self.claims()?)?.map(Notice::Remade))
     }
 
     fn stamp(
@@ -130,7 +174,7 @@ impl<'a> CommitHooks<'a> {
         mut pending: Pending,
     ) -> Result<Option<Notice>> {
         let prefix = self.stripped_prefix(repo, text, state);
-        let comments = prefix.as_ref().map_or(Comments::Kept, |prefix| Comments::Stripped(prefix));
+        let comments = Comments::stripped_by(prefix.as_ref());
         // git must be left to abort. If it commits after all, `confirm` seals the commit.
         if pending.from_template || Message::new(text, comments).is_empty() {
             return pending.write(self.location).map(|()| None);
@@ -147,7 +191,7 @@ impl<'a> CommitHooks<'a> {
             write(file, &sealed.message)?;
         }
         let fingerprint = fingerprint(&draft, &Message::new(&sealed.message, comments));
-        pending.expected = Some(Expected { amends: replaced.is_some(), fingerprint });
+        pending.expected = Some(Expected { amends: replaced.is_some(), fingerprint, note: sealed.note });
         pending.write(self.location)?;
         let is_news = !matches!(origin, CommitOrigin::Replay(_));
         Ok(sealed.withheld_for.filter(|_| is_news).map(|input| Notice::Withheld(Box::new(input))))

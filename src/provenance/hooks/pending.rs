@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use bstr::BString;
 use serde::{Deserialize, Serialize};
 
 use crate::provenance::message::Message;
@@ -30,6 +31,8 @@ pub struct Expected {
     pub amends: bool,
     /// The commit's [`fingerprint`].
     pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<BString>,
 }
 
 impl Record for Pending {

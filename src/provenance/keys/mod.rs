@@ -1,11 +1,14 @@
 //! The key that makes seals, and the keys that they are checked against.
 
+mod share;
+mod signer_options;
 mod signers;
 mod ssh;
 
 use std::path::PathBuf;
 
-pub use signers::{Authenticity, Signers};
+pub use share::Shared;
+pub use signers::{Authenticity, BadLine, Barred, Signers};
 use ssh::SigningKey;
 
 use super::seal::Seal;

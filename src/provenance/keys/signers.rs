@@ -1,128 +1,165 @@
-//! An OpenSSH allowed-signers file, as ssh-keygen(1) describes it.
+//! An OpenSSH allowed-signers file, read as `ssh-keygen -Y verify` reads it.
 
 use std::ops::RangeInclusive;
 
 use ssh_key::PublicKey;
 
+use super::signer_options::Options;
 use super::ssh;
 use crate::policy::wildcard_match;
 use crate::provenance::seal::Seal;
+
+const SPACE: [char; 3] = [' ', '\t', '\r'];
 
 /// What the known keys make of a signature.
 pub enum Authenticity<'a> {
     /// With the allowed signer's principals, if it has any.
     Genuine(Option<&'a str>),
     Wrong,
+    Barred(Barred),
     UnknownKey,
 }
 
-struct Allowed {
+/// Why a key that the file lists is not allowed. Of several lines, the one that comes nearest explains it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Barred {
+    Expired,
+    NotYetValid,
+    OtherNamespace,
+    Authority,
+    Nobody,
+    BadLine,
+}
+
+/// A line that could not be read, and so allows nothing.
+#[derive(Debug, Clone)]
+pub struct BadLine {
+    pub number: usize,
+    pub why: &'static str,
+}
+
+struct Listed {
     principals: Option<String>,
     name: String,
     key: PublicKey,
-    /// The seal times for which the key is good.
-    valid: RangeInclusive<u64>,
+    /// The seal times for which the key is good, or why it is good for none.
+    valid: Result<RangeInclusive<u64>, Barred>,
 }
 
 #[derive(Default)]
 pub struct Signers {
-    allowed: Vec<Allowed>,
-    /// The numbers of the lines that could not be read. They allow nothing.
-    pub bad_lines: Vec<usize>,
+    listed: Vec<Listed>,
+    pub bad_lines: Vec<BadLine>,
 }
 
 impl Signers {
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(bytes: &[u8]) -> Self {
         let mut signers = Self::default();
-        for (index, line) in text.lines().enumerate() {
-            let line = line.trim();
+        for (line, number) in Self::lines_of(bytes).iter().map(|line| line.trim_matches(SPACE)).zip(1..) {
             if line.is_empty() || line.starts_with('#') {
                 continue;
             }
-            match Allowed::parse(line) {
-                Some(allowed) => signers.allowed.extend(allowed),
-                None => signers.bad_lines.push(index + 1),
+            match Listed::parse(line) {
+                Ok(listed) => signers.listed.extend(listed),
+                Err(why) => {
+                    signers.bad_lines.push(BadLine { number, why });
+                    let key = line.split(SPACE).find_map(|word| public_key("ssh-ed25519", word));
+                    signers.listed.extend(key.map(|key| Listed::new(None, key, Err(Barred::BadLine))));
+                }
             }
         }
         signers
     }
 
-    /// Allows the user's own key, unless the file has its own word on it.
+    pub(super) fn lines_of(bytes: &[u8]) -> Vec<String> {
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace('\u{a0}', " ");
+        // Among other line ends, a CR must not bring to life what a reviewer sees as the rest of a comment.
+        let line_end = if text.contains('\n') { '\n' } else { '\r' };
+        text.split_terminator(line_end).map(|line| line.trim_end_matches('\r').to_owned()).collect()
+    }
+
+    /// Allows the user's own key, unless the file has its own word on its times.
     pub(super) fn add_own(&mut self, key: PublicKey) {
-        let name = ssh::name(&key);
-        if self.allowed.iter().all(|allowed| allowed.name != name) {
-            self.allowed.push(Allowed { principals: None, name, key, valid: 0..=u64::MAX });
+        let own = Listed::new(None, key, Ok(0..=u64::MAX));
+        if self.named(&own.name).all(|listed| listed.valid.is_err()) {
+            self.listed.push(own);
         }
     }
 
     /// Each key with the times for which it is good.
     pub(super) fn terms(&self) -> impl Iterator<Item = String> {
-        self.allowed.iter().map(|allowed| format!("{} {:?}", allowed.name, allowed.valid))
+        self.listed.iter().map(|listed| format!("{} {:?}", listed.name, listed.valid))
+    }
+
+    pub fn allows(&self, key: &str, time: u64) -> bool {
+        self.named(key).any(|listed| listed.barred_at(time).is_none())
     }
 
     pub(super) fn authenticate(&self, seal: &Seal, payload: &[u8]) -> Authenticity<'_> {
-        let mut found = Authenticity::UnknownKey;
-        for allowed in self.allowed.iter().filter(|one| one.name == seal.key && one.valid.contains(&seal.time)) {
-            if ssh::verifies(&allowed.key, payload, &seal.signature) {
-                return Authenticity::Genuine(allowed.principals.as_deref());
-            }
-            found = Authenticity::Wrong;
+        let mut allowed = self.named(&seal.key).filter(|listed| listed.barred_at(seal.time).is_none()).peekable();
+        if allowed.peek().is_none() {
+            let barred = self.named(&seal.key).filter_map(|listed| listed.barred_at(seal.time)).min();
+            return barred.map_or(Authenticity::UnknownKey, Authenticity::Barred);
         }
-        found
+        let signer = allowed.find(|listed| ssh::verifies(&listed.key, payload, &seal.signature));
+        signer.map_or(Authenticity::Wrong, |listed| Authenticity::Genuine(listed.principals.as_deref()))
+    }
+
+    fn named(&self, key: &str) -> impl Iterator<Item = &Listed> {
+        self.listed.iter().filter(move |listed| listed.name == key)
     }
 }
 
-impl Allowed {
-    /// The inner `None` is a good line that is not for seals, such as an RSA key's.
-    fn parse(line: &str) -> Option<Option<Self>> {
-        let is_key_type = |word: &str| ["ssh-", "ecdsa-", "sk-"].iter().any(|start| word.starts_with(start));
-        let mut words = split_unquoted(line, &[' ', '\t']).peekable();
-        let principals = words.next()?.trim_matches('"').to_owned();
-        let options = words.next_if(|word| !is_key_type(word)).unwrap_or_default();
-        let (kind, key) = (words.next().filter(|word| is_key_type(word))?, words.next()?);
+impl Listed {
+    fn new(principals: Option<String>, key: PublicKey, valid: Result<RangeInclusive<u64>, Barred>) -> Self {
+        Self { principals, name: ssh::name(&key), key, valid }
+    }
 
-        let (mut for_seals, mut after, mut before) = (kind == "ssh-ed25519", 0, u64::MAX);
-        for option in split_unquoted(options, &[',']) {
-            let (name, value) = option.split_once('=').unwrap_or((option, ""));
-            let value = value.trim_matches('"');
-            match name.to_ascii_lowercase().as_str() {
-                "cert-authority" => for_seals = false,
-                "namespaces" => for_seals &= lists_our_namespace(value),
-                "valid-after" => after = seconds(value)?,
-                "valid-before" => before = seconds(value)?,
-                _ => return None,
-            }
+    /// `None` for a good line with a kind of key that makes no seals.
+    fn parse(line: &str) -> Result<Option<Self>, &'static str> {
+        const NO_KEY: &str = "it needs a name, then any options, then a public key";
+        let is_key_type = |text: &str| ["ssh-", "ecdsa-", "sk-", "rsa-"].iter().any(|start| text.starts_with(start));
+        let (principals, rest) = split_principals(line).ok_or(NO_KEY)?;
+        let rest = rest.trim_start_matches(SPACE);
+        let (options, rest) = if is_key_type(rest) { (Options::default(), rest) } else { Options::parse(rest)? };
+        let mut words = rest.split(SPACE).filter(|word| !word.is_empty());
+        let (kind, key) = words.next().filter(|kind| is_key_type(kind)).zip(words.next()).ok_or(NO_KEY)?;
+        if kind != "ssh-ed25519" {
+            return Ok(None);
         }
-        if !for_seals {
-            return Some(None);
+        let key = public_key(kind, key).ok_or("its key is cut short or damaged")?;
+        let is_somebody = |one: &str| !one.is_empty() && !one.starts_with('!') && is_matched(one, &principals);
+        let valid = match options {
+            _ if !principals.split(',').any(is_somebody) => Err(Barred::Nobody),
+            Options { is_authority: true, .. } => Err(Barred::Authority),
+            Options { namespaces: Some(list), .. } if !is_matched(ssh::NAMESPACE, &list) => Err(Barred::OtherNamespace),
+            Options { after, before, .. } => Ok(after.unwrap_or(0)..=before.unwrap_or(u64::MAX)),
+        };
+        Ok(Some(Self::new(Some(principals), key, valid)))
+    }
+
+    fn barred_at(&self, time: u64) -> Option<Barred> {
+        match &self.valid {
+            Ok(valid) if time < *valid.start() => Some(Barred::NotYetValid),
+            Ok(valid) => (time > *valid.end()).then_some(Barred::Expired),
+            Err(why) => Some(*why),
         }
-        let key = PublicKey::from_openssh(&format!("{kind} {key}")).ok()?;
-        Some(Some(Self { principals: Some(principals), name: ssh::name(&key), key, valid: after..=before }))
     }
 }
 
-fn split_unquoted<'a>(text: &'a str, separators: &'a [char]) -> impl Iterator<Item = &'a str> {
-    let mut quoted = false;
-    let separates = move |letter| {
-        quoted ^= letter == '"';
-        !quoted && separators.contains(&letter)
-    };
-    text.split(separates).filter(|part| !part.is_empty())
+fn public_key(kind: &str, base64: &str) -> Option<PublicKey> {
+    PublicKey::from_openssh(&format!("{kind} {base64}")).ok()
 }
 
-fn lists_our_namespace(patterns: &str) -> bool {
-    let matches = |pattern: &str| wildcard_match(pattern.as_bytes(), ssh::NAMESPACE.as_bytes());
-    patterns.split(',').any(matches) && !patterns.split(',').filter_map(|one| one.strip_prefix('!')).any(matches)
+/// The first word ends at a space, or with the first pair of quotes in it.
+fn split_principals(line: &str) -> Option<(String, &str)> {
+    let (word, rest) = line.split_at(line.find(|letter| letter == '"' || SPACE.contains(&letter))?);
+    let (quoted, rest) = rest.strip_prefix('"').map_or(Some(("", rest)), |rest| rest.split_once('"'))?;
+    Some(([word, quoted].concat(), rest))
 }
 
-/// Reads `YYYYMMDD[HHMM[SS]][Z]`. It is always UTC, so that every machine gives the same verdict.
-fn seconds(text: &str) -> Option<u64> {
-    let digits = text.strip_suffix(['Z', 'z']).unwrap_or(text);
-    if !matches!(digits.len(), 8 | 12 | 14) || !digits.is_ascii() {
-        return None;
-    }
-    let all = format!("{digits:0<14}");
-    let [year, month, day, hour, minute, second] = [0..4, 4..6, 6..8, 8..10, 10..12, 12..14].map(|part| &all[part]);
-    let time = humantime::parse_rfc3339(&format!("{year}-{month}-{day}T{hour}:{minute}:{second}Z")).ok()?;
-    Some(time.duration_since(std::time::UNIX_EPOCH).ok()?.as_secs())
+/// Whether a pattern in the list matches the name, and none with a `!` before it does.
+fn is_matched(name: &str, list: &str) -> bool {
+    let matches = |pattern: &str| wildcard_match(pattern.as_bytes(), name.as_bytes());
+    list.split(',').any(matches) && !list.split(',').filter_map(|one| one.strip_prefix('!')).any(matches)
 }

@@ -1,12 +1,14 @@
 //! Ed25519 seals, which are OpenSSH signatures without their envelope.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
-use ssh_key::{Algorithm, HashAlg, PrivateKey, PublicKey, Signature, SshSig};
+use ssh_key::private::Ed25519Keypair;
+use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, PublicKey, Signature, SshSig};
 
 use crate::provenance::{Error, Result};
+use crate::sys::fs::{Access, Draft};
 use crate::sys::{self, Environment};
 
 /// Keeps a seal from passing as a signature for any other purpose.
@@ -18,6 +20,11 @@ const AGENT_TIMEOUT: Duration = Duration::from_secs(120);
 /// The key's name in a seal: the start of its SHA-256 fingerprint.
 pub fn name(key: &PublicKey) -> String {
     format!("ed25519:{}", hex::encode(&key.fingerprint(HashAlg::Sha256).as_bytes()[..8]))
+}
+
+/// The key as an allowed-signers line has it.
+pub fn listed(key: &PublicKey) -> String {
+    PublicKey::from(key.key_data().clone()).to_string()
 }
 
 pub fn verifies(key: &PublicKey, payload: &[u8], signature: &[u8]) -> bool {
@@ -34,6 +41,24 @@ pub struct SigningKey {
 }
 
 impl SigningKey {
+    /// Writes a new key with its `.pub` file, unless there is one, and says whether it did.
+    pub fn make(path: &Path, comment: &str) -> Result<bool> {
+        let make = || -> Result<bool, Box<dyn std::error::Error>> {
+            let mut seed = [0; 32];
+            getrandom::fill(&mut seed).map_err(|error| error.to_string())?;
+            let key = PrivateKey::new(Ed25519Keypair::from_seed(&seed).into(), comment)?;
+            let is_new = !path.exists()
+                && Draft::beside(path, Access::Private, key.to_openssh(LineEnding::LF)?.as_bytes())?
+                    .synced()?
+                    .create(path)?;
+            if is_new {
+                std::fs::write(path.with_added_extension("pub"), format!("{}\n", key.public_key().to_openssh()?))?;
+            }
+            Ok(is_new)
+        };
+        make().map_err(|why| Error::SigningKey { path: path.to_owned(), why: why.to_string() })
+    }
+
     pub fn read(path: PathBuf) -> Result<Self> {
         let failed = |why: &str| Error::SigningKey { path: path.clone(), why: why.to_owned() };
         let text = std::fs::read_to_string(&path).map_err(|error| failed(&error.to_string()))?;

@@ -46,12 +46,12 @@ rules! {
 pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
 
 static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
-    ("approve|deny|revoke|trust|reseal|watch, supervisor init|rotate, key rotate|export, requests --watch", &SUPERVISE),
+    ("approve|deny|revoke|trust|reseal|watch, supervisor init|rotate, key rotate|export|share, requests --watch", &SUPERVISE),
     ("lane sign-off, lane close --sign-off", &SUPERVISE),
     ("init --user", &SET_UP_USER),
     ("uninstall, snapshots prune", &SWITCH_OFF),
     (
-        "$, check|replay|status|doctor|rules|log|verify|attribution|requests|grants|snapshots|timeline|report|wait|contract|shell-init|completions",
+        "$, check|replay|status|doctor|rules|log|verify|attribution|blame|requests|grants|snapshots|timeline|report|wait|contract|shell-init|completions",
         &READ,
     ),
     (

@@ -50,6 +50,9 @@ impl Hook {
     /// Checks the seals of what is pushed to a bare repository.
     pub const SERVER: Self = Self("pre-receive");
 
+    /// The only one that `git history` calls.
+    pub(super) const REF_TRANSACTION: Self = Self("reference-transaction");
+
     pub(super) fn ours() -> impl Iterator<Item = Self> {
         OURS.into_iter().map(|(name, _)| Self(name))
     }
@@ -73,12 +76,16 @@ impl Hook {
     /// `None` if lanekeeper has no work to do in it.
     pub fn event(self) -> Option<GitEvent> {
         let ours = OURS.into_iter().find(|(name, _)| *name == self.0).map(|(_, event)| event);
-        ours.or((self == Self::SERVER).then_some(GitEvent::Receive))
+        match self {
+            Self::SERVER => Some(GitEvent::Receive),
+            Self::REF_TRANSACTION => Some(GitEvent::RefTransaction),
+            _ => ours,
+        }
     }
 
     /// Whether git writes something to its input that both we and the repository's hook need.
     pub fn shares_input(self) -> bool {
-        matches!(self.event(), Some(GitEvent::BeforePush | GitEvent::Receive))
+        matches!(self.event(), Some(GitEvent::BeforePush | GitEvent::Receive | GitEvent::RefTransaction))
     }
 
     pub(super) fn is_costly(self) -> bool {

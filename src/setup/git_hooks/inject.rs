@@ -25,7 +25,13 @@ const CONFIG: &str = "lanekeeper.gitconfig";
 
 /// Makes git, run in `env`, call our hooks in this repository.
 pub fn add(store: &Store, location: &Location, env: &mut Environment) -> Result<()> {
-    let config = links(store, &Theirs::of(location, env)?.hooks())?;
+    add_with(store, location, None, env)
+}
+
+fn add_with(store: &Store, location: &Location, further: Option<Hook>, env: &mut Environment) -> Result<()> {
+    let mut others = Theirs::of(location, env)?.hooks();
+    others.extend(further);
+    let config = links(store, &others)?;
     let keys = conditions(&location.common_dir).map(|it| OsString::from_vec([b"includeIf.", &*it, b".path"].concat()));
     config_variables::edit(env, |entries| {
         entries.retain(|entry| !(is_ours(entry) && keys.contains(&entry.key)));
@@ -63,9 +69,8 @@ pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut 
             };
             let is_real =
                 |found: &Location| session.repository.as_deref() == Some(found.repository()) || !is_own(found);
-            let git_dir = git.place.git_dir.as_ref().map(|named| named.as_os_str());
-            if let Some(location) = Location::as_git_finds(&git.place.dir, git_dir).filter(is_real) {
-                add(store, &location, env)?;
+            if let Some(location) = Location::of_place(&git.place).filter(is_real) {
+                add_with(store, &location, (git.subcommand == "history").then_some(Hook::REF_TRANSACTION), env)?;
             }
         }
     }

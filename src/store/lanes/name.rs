@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use crate::repo::BranchName;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
-#[error(
-    "a lane's name is up to 100 letters, digits, `-`, `_` and single dots, starts with a letter or digit, and does not end in a dot or `.lock`"
-)]
-pub struct BadName;
+pub enum BadName {
+    #[error("a lane's name is up to 100 letters, digits, `-`, `_` and dots, and starts with a letter or digit")]
+    Letters,
+    #[error("git takes no branch that is named `HEAD`, has `..` in its name, or ends in a dot or `.lock`")]
+    NoBranch,
+}
 
 /// Safe as a file's name, as part of a ref's, and as a command's argument.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,11 +29,14 @@ impl std::str::FromStr for LaneName {
     type Err = BadName;
 
     fn from_str(name: &str) -> Result<Self, BadName> {
-        let is_valid = name.len() <= 100
+        let is_plain = name.len() <= 100
             && name.starts_with(char::is_alphanumeric)
-            && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter))
-            && BranchName::new(name).is_valid();
-        is_valid.then(|| Self(name.to_owned())).ok_or(BadName)
+            && name.chars().all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
+        match is_plain {
+            true if BranchName::new(name).is_valid() => Ok(Self(name.to_owned())),
+            true => Err(BadName::NoBranch),
+            false => Err(BadName::Letters),
+        }
     }
 }
 

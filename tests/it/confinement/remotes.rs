@@ -55,6 +55,17 @@ fn at_origin(shop: &Sandbox, branch: &str) -> String {
 }
 
 #[test]
+fn notes_go_out_with_a_push_and_only_those_of_its_commits() {
+    let Some((shop, _sshd)) = over_ssh() else { return };
+    let mut session = shop.user_config("[provenance]\nplace = \"notes\"\n").session(PUSHER);
+    session.sh("git notes --ref lanekeeper add -m 'Agent-Name: x' main").ok();
+    for _ in 0..2 {
+        assert!(!session.sh(&format!("{COMMIT} && git push -qu origin HEAD")).ok().stderr.contains("warning"));
+    }
+    shop.at("../origin.git").lk(&["verify", "lane/night"]).ok().says("2 verified, 1 unsealed");
+}
+
+#[test]
 fn an_allowed_push_goes_out_over_ssh_and_a_fetch_comes_in() {
     let Some((shop, _sshd)) = over_ssh() else { return };
     let mut session = shop.session(PUSHER);

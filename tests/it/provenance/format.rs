@@ -83,7 +83,7 @@ fn a_verifier_written_from_the_page_agrees_on_random_changes() {
 fn a_history_generated_from_the_page_verifies_in_order() {
     let sandbox = Sandbox::empty().with_var("LANEKEEPER_SEAL_KEY", generator::KEY);
     person(&sandbox, "git init -q");
-    generator::sealed_history(sandbox.command("git"), 1500);
+    generator::sealed_history(sandbox.command("git"), generator::Shape::usual(1500));
     let found = reports(&sandbox, "main~1500..main");
     assert!(found.iter().all(|report| report["status"] == "verified"));
     let ids: Vec<_> = found.iter().map(|report| report["commit"].as_str().unwrap()).collect();

@@ -1,15 +1,23 @@
 //! Trailers, seals and attribution, through real git in each version that is installed.
 
 mod attribution;
+mod blame;
 mod committing;
+mod conventions;
 mod format;
 mod generator;
+mod landing;
+mod notes;
+mod pipelines;
 mod pushing;
 mod reference;
 mod replaying;
 mod resealing;
+mod sharing;
+mod signers;
 mod signing;
 mod staged_keys;
+mod together;
 mod verifying;
 
 use std::collections::BTreeMap;
@@ -50,6 +58,23 @@ fn repository() -> Sandbox {
     let sandbox = Sandbox::empty().with_var("GIT_EDITOR", "true");
     start(&sandbox, "");
     sandbox
+}
+
+/// The same repository under a git that is newer than the system's.
+fn with_newer_git() -> Option<Sandbox> {
+    let sandbox = repository().with_program("newer-git")?;
+    std::fs::rename(sandbox.root.join("bin/newer-git"), sandbox.root.join("bin/git")).unwrap();
+    Some(sandbox)
+}
+
+const IN_NOTES: &str = "[provenance]\nplace = \"notes\"\n";
+/// The user's config for each place that a seal can be in.
+const PLACES: [&str; 2] = ["", IN_NOTES];
+
+/// A fresh clone of `origin`, by someone whose home is empty.
+fn teammate(sandbox: &Sandbox) -> Sandbox {
+    person(sandbox, "mkdir -p ../../other; git clone -q ~/origin.git ../../other/shop");
+    sandbox.at("../../other/shop").with_var("HOME", sandbox.root.join("other"))
 }
 
 fn start(sandbox: &Sandbox, init_flags: &str) {

@@ -218,3 +218,34 @@ fn a_replay_follows_an_upstream_rename() {
         assert_sealed_by(sandbox, "ada");
     });
 }
+
+#[test]
+fn git_history_leaves_an_agents_commits_verified_and_a_persons_alone() {
+    for config in PLACES {
+        let Some(sandbox) = with_newer_git() else { return };
+        agent(sandbox.user_config(config), "edit a.txt 5 x; git commit -qam One");
+        person(&sandbox, "edit b.txt 5 x; git commit -qam Mine");
+        agent(
+            &sandbox,
+            "git commit -q --allow-empty -m Empty; git branch other; edit a.txt 8 x; git commit -qam Beside",
+        );
+        for script in [
+            "edit a.txt 4 y; git add a.txt; git history fixup HEAD~3",
+            "GIT_EDITOR='sed -i 1s/^/Re/' git history reword HEAD~3",
+            "git checkout -q --detach; edit a.txt 3 y; git add a.txt; git history fixup --update-refs=head HEAD~3",
+        ] {
+            agent_named(&sandbox, "bo", script).ok();
+            assert_eq!(
+                statuses(&sandbox, "HEAD"),
+                ["verified", "verified", "unsealed", "verified", "unsealed"],
+                "{script}"
+            );
+            assert_eq!(person(&sandbox, "git status --short; git rev-list main..other"), "");
+        }
+        let claims = reports(&sandbox, "HEAD~3^!")[0]["claims"].clone();
+        assert_eq!(
+            [&claims["agent"], &claims["includes"][1]["agent"], &head(&sandbox)["claims"]["agent"]],
+            ["bo", "ada", "ada"]
+        );
+    }
+}

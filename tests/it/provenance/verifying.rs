@@ -178,3 +178,32 @@ fn a_commits_text_cannot_steer_the_terminal() {
         assert!(!output.says("forged").stdout.contains('\x1b'), "{output}");
     }
 }
+
+#[test]
+fn a_long_range_with_merges_and_wrong_dates_has_each_of_gits_commits_once() {
+    let (sandbox, mut random) = (Sandbox::empty(), fastrand::Rng::with_seed(5));
+    let commit = |number: usize| {
+        // Now and then a commit is far in the past, or a merge brings in a branch from long before.
+        let time = if number.is_multiple_of(3001) { 1000 } else { 1_000_000 + number };
+        let merged = (number > 50 && number.is_multiple_of(40)).then(|| number - random.usize(2..50));
+        let merged = if number == 7000 { Some(2500) } else { merged };
+        let merge = merged.map(|mark| format!("merge :{mark}\n")).unwrap_or_default();
+        format!("commit refs/heads/main\nmark :{number}\ncommitter D <d> {time} +0000\ndata 0\n{merge}")
+    };
+    sandbox.write("../import", (1..=14_000).map(commit).collect::<String>());
+    person(&sandbox, "git init -q && git fast-import --quiet < ../import");
+    for (range, count) in
+        [("main", 14_000), ("main~13900..main", 13_900), ("main~6000..main~10", 5990), ("main..main~900", 0)]
+    {
+        let mut ids: Vec<_> =
+            reports(&sandbox, range).iter().map(|it| it["commit"].as_str().unwrap().to_owned()).collect();
+        let listed = person(&sandbox, &format!("git rev-list {range} | LC_ALL=C sort"));
+        ids.sort();
+        assert!(
+            ids.len() >= count && ids.join("\n") == listed,
+            "{range}: {} against {}",
+            ids.len(),
+            listed.lines().count()
+        );
+    }
+}

@@ -104,12 +104,24 @@ fn the_published_pre_commit_hooks_guard_and_seal() {
     sandbox.write("../published/.pre-commit-hooks.yaml", include_str!("../../../.pre-commit-hooks.yaml"));
     let revision =
         sandbox.at("../published").sh("git init -q && git add -A && git commit -qm Hooks && git rev-parse HEAD");
-    let hooks = "[{id: lanekeeper-guard}, {id: lanekeeper-seal}, {id: lanekeeper-check-seal}]";
+    let hooks =
+        "[{id: lanekeeper-guard}, {id: lanekeeper-prepare-seal}, {id: lanekeeper-seal}, {id: lanekeeper-check-seal}]";
     let config = format!("repos: [{{repo: ../published, rev: '{}', hooks: {hooks}}}]\n", revision.ok().text());
     sandbox.write(".pre-commit-config.yaml", config).sh("git add -A && git commit -qm Hooks").ok();
     sandbox.sh("pre-commit install --install-hooks -t pre-commit -t commit-msg -t post-commit").ok();
     sandbox.unshimmed_agent().sh(COMMIT).ok();
     assert!(sandbox.is_sealed());
+    sandbox.unshimmed_agent().sh("git revert --no-edit HEAD").ok();
+    assert!(sandbox.is_sealed());
+    sandbox.sh("pre-commit install -t prepare-commit-msg").ok();
+    for line in [
+        "git revert --no-edit HEAD",
+        "echo 1 > n && git add n && git commit -qnm New",
+        "git commit -q --amend -m Again",
+    ] {
+        sandbox.unshimmed_agent().sh(line).ok();
+        assert!(sandbox.is_sealed(), "{line}");
+    }
     sandbox.user_config("mode = \"suggest\"\n").with_var("CODEX_THREAD_ID", "thread-2").sh(COMMIT).exits(1);
 }
 

@@ -6,7 +6,8 @@ use super::refs::{branch_in, full_name};
 use super::run::Git;
 use super::table::*;
 use crate::rules::families::general::QUERY;
-use crate::rules::options::{Options, Syntax};
+use crate::rules::git_call::{PUSH_SYNTAX, is_dry_push};
+use crate::rules::options::Options;
 use crate::rules::text::{Text, listed, owned, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, GitDiscard, Lease, OrdinaryWork, Rule, Side};
 
@@ -21,10 +22,8 @@ struct Remote {
 
 impl Git<'_, '_, '_> {
     pub(super) fn push(&mut self, args: &[BString]) {
-        let syntax =
-            "-o= --push-option= --repo= --receive-pack= --exec= --recurse-submodules= --force --force-if-includes";
-        let options = Syntax::gnu(syntax).parse(args);
-        if options.has_last("-n --dry-run", "--no-dry-run") {
+        let options = PUSH_SYNTAX.parse(args);
+        if is_dry_push(&options) {
             self.call.take_effects();
             return self.call.hit(&QUERY);
         }
