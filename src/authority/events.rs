@@ -9,7 +9,7 @@ use crate::names::named_enum;
 use crate::policy::{Config, Decision};
 use crate::rules::{Action, Tier};
 use crate::store::journal::{Journal, Numbered};
-use crate::store::{RawPath, RequestId, Result, Session, SessionId, Store, redact};
+use crate::store::{RawPath, RequestId, Result, Session, SessionId, Store, Timestamp, redact};
 
 /// A command or message is cut here, so that one huge line cannot push the rest out of the journal.
 const MAX_TEXT: usize = 4096;
@@ -135,4 +135,48 @@ pub fn of_session(store: &Store, session: &Session) -> Result<Vec<Numbered<Event
     }
     entries.reverse();
     Ok(entries)
+}
+
+/// Which of the journal's entries are wanted.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Filter {
+    pub session: Option<SessionId>,
+    pub lane: Option<String>,
+    pub tier: Option<Tier>,
+    pub decision: Option<Decision>,
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
+    pub newest: usize,
+}
+
+impl Filter {
+    /// Those that `is_wanted` takes too, newest first.
+    pub fn entries(&self, store: &Store, is_wanted: impl Fn(&Event) -> bool) -> Result<Vec<Numbered<Event>>> {
+        // Text that each wanted line must hold, so that the others need not be parsed.
+        let needle = self.decision.map(|decision| format!("\"decision\":\"{decision}\""));
+        let needle = needle.or(self.lane.as_ref().map(|lane| serde_json::json!(lane).to_string())).unwrap_or_default();
+        let journal = Journal::of(store);
+        let newest_first: Box<dyn Iterator<Item = _>> = match &self.session {
+            Some(id) => Box::new(of_session(store, &Session::get(store, id)?)?.into_iter().rev().map(Ok)),
+            None => Box::new(journal.newest_first::<Event>(0, &needle)?),
+        };
+        let mut entries = Vec::new();
+        for numbered in newest_first {
+            let numbered = numbered?;
+            if entries.len() == self.newest || self.since.is_some_and(|since| numbered.time < since) {
+                break;
+            }
+            if self.matches(&numbered) && is_wanted(&numbered.entry) {
+                entries.push(numbered);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn matches(&self, Numbered { time, entry, .. }: &Numbered<Event>) -> bool {
+        (self.lane.is_none() || self.lane == entry.lane)
+            && (self.tier.is_none() || self.tier == entry.tier)
+            && (self.decision.is_none() || self.decision == entry.decision)
+            && self.until.is_none_or(|until| *time <= until)
+    }
 }

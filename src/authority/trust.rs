@@ -69,8 +69,37 @@ impl RepositoryConfig {
     }
 }
 
+/// On a host: the policy that has come with a mirror, and stands in for every config file.
+#[derive(Serialize, Deserialize)]
+pub struct CarriedPolicy {
+    pub policy: Policy,
+}
+
+impl Record for CarriedPolicy {
+    const VERSION: u32 = 1;
+}
+
+impl CarriedPolicy {
+    pub fn read(store: &Store, mirror: &Path) -> Result<Option<Self>> {
+        Ok(record::read(&Self::path(store, mirror))?)
+    }
+
+    pub fn write(&self, store: &Store, mirror: &Path, _: &Supervisor) -> Result<()> {
+        Ok(record::write(&Self::path(store, mirror), self)?)
+    }
+
+    fn path(store: &Store, mirror: &Path) -> PathBuf {
+        store.path(format!("carried/{}.json", store::digest([mirror.as_os_str().as_bytes()])))
+    }
+}
+
 /// The defaults, the user's config and the repository's, as they are on disk now.
 pub fn load_policy(store: Option<&Store>, env: &Environment, main_checkout: Option<&Path>) -> Result<Policy> {
+    if let Some((store, top)) = store.zip(main_checkout)
+        && let Some(carried) = CarriedPolicy::read(store, top)?
+    {
+        return Ok(carried.policy);
+    }
     let user = policy::user_config_path(env).map(|path| Layer::user(&path)).transpose()?.flatten();
     let repository = main_checkout.map(RepositoryConfig::read).transpose()?.flatten();
     let repository = repository.as_ref().filter(|config| !config.layer.is_empty());

@@ -7,6 +7,7 @@ use miette::Result;
 use super::{Context, approve};
 use crate::authority::grant::{DEFAULT_LIFETIME, Extent};
 use crate::authority::request::Request;
+use crate::lane::remote::Hosts;
 
 /// A key that comes sooner than this after a question was typed for something else.
 pub const READING_TIME: Duration = Duration::from_millis(400);
@@ -33,16 +34,46 @@ impl Answer {
     }
 
     /// Returns what has been done, in words.
-    pub fn give(self, request: &Request, context: &Context) -> Result<&'static str> {
-        let grant = |extent| approve::approve(context, request, extent, DEFAULT_LIFETIME).map(|_| "Approved.");
+    pub fn give(self, request: &Request, hosts: &Hosts, context: &Context) -> Result<&'static str> {
+        match hosts.holder_of(&request.id) {
+            Some(mirror) => {
+                context.supervisor()?;
+                hosts.output_of(&mirror, &self.words(request.id.as_str()))?;
+            }
+            None => self.give_here(request, context)?,
+        }
+        Ok(match self {
+            Self::Once | Self::Rule => "Approved.",
+            Self::Always => "Approved until it is revoked.",
+            Self::Deny(_) => "Denied.",
+        })
+    }
+
+    fn give_here(&self, request: &Request, context: &Context) -> Result<()> {
+        let grant = |extent| approve::approve(context, request, extent, DEFAULT_LIFETIME).map(drop);
         match self {
             Self::Once => grant(Extent::Once),
             Self::Rule => grant(Extent::Rule),
-            Self::Always => approve::approve_always(context, request, None).map(|_| "Approved until it is revoked."),
-            Self::Deny(reason) => {
-                let reason = Some(reason.trim().to_owned()).filter(|reason| !reason.is_empty());
-                approve::refuse(context, &mut request.clone(), reason).map(|()| "Denied.")
-            }
+            Self::Always => approve::approve_always(context, request, None).map(drop),
+            Self::Deny(reason) => approve::refuse(context, &mut request.clone(), given(reason).map(str::to_owned)),
         }
     }
+
+    /// The command that gives it.
+    fn words(&self, id: &str) -> Vec<String> {
+        let approve = |flags: &[&str]| ["approve", id, "--yes"].iter().chain(flags).map(ToString::to_string).collect();
+        match self {
+            Self::Once => approve(&[]),
+            Self::Rule => approve(&["--rule"]),
+            Self::Always => approve(&["--always"]),
+            Self::Deny(reason) => ["deny".to_owned(), id.to_owned()]
+                .into_iter()
+                .chain(given(reason).map(|it| format!("--reason={it}")))
+                .collect(),
+        }
+    }
+}
+
+fn given(reason: &str) -> Option<&str> {
+    Some(reason.trim()).filter(|reason| !reason.is_empty())
 }

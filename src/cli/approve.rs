@@ -21,7 +21,7 @@ use crate::store::{RequestId, Session};
   lanekeeper approve 7f3a91c2 --tier 2 --for 30m")]
 pub struct Args {
     /// The request
-    id: RequestId,
+    pub id: RequestId,
     /// Keep it for every session in the repository: the allowance that covers it, or else this exact command
     #[arg(long, conflicts_with_all = ["rule", "tier"])]
     always: bool,
@@ -44,7 +44,7 @@ pub struct Args {
 #[command(after_help = "Example:\n  lanekeeper deny 7f3a91c2 --reason 'Open a pull request instead.'")]
 pub struct DenyArgs {
     /// The request
-    id: RequestId,
+    pub id: RequestId,
     /// What the agent is told
     #[arg(long, short = 'm')]
     reason: Option<String>,
@@ -55,7 +55,7 @@ pub struct DenyArgs {
 #[derive(clap::Args)]
 pub struct RevokeArgs {
     /// The request that was approved
-    id: RequestId,
+    pub id: RequestId,
     #[command(flatten)]
     format: ui::Format,
 }

@@ -6,14 +6,16 @@ use std::fmt::Write;
 use clap::{CommandFactory, FromArgMatches};
 use miette::Result;
 
+use super::elsewhere::{self, Place, Subject};
 use super::exit::{ERROR, Exit};
 use super::planned::{Planned, is_refusal};
 use super::{
-    approve, attribution, blame, check, completions, contract, demo, doctor, grants, hook, init, key, lane, log,
+    approve, attribution, blame, check, completions, contract, demo, doctor, grants, hook, host, init, key, lane, log,
     outside, pr, replay, report, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor,
     timeline, trust, ui, undo, uninstall, verify, watch,
 };
 use crate::gate::OwnCommand;
+use crate::lane::remote::Attended;
 use crate::sandbox::client;
 use crate::sandbox::protocol::{Call, Words};
 use crate::session::Context;
@@ -101,6 +103,10 @@ enum Command {
     Lane(lane::Args),
     /// Open and follow pull requests
     Pr(pr::Args),
+
+    /// Serve another machine's remote lanes
+    #[command(hide = true)]
+    Host(host::Args),
 }
 
 /// Each group's heading, by the command that starts it.
@@ -124,7 +130,7 @@ Exit status: 0 yes, 1 no (stopped, failed, conflict, drifted), 2 error.";
 fn definition() -> clap::Command {
     let command = Command::command();
     let mut listing = String::new();
-    for each in command.get_subcommands() {
+    for each in command.get_subcommands().filter(|each| !each.is_hide_set()) {
         if let Some((_, heading)) = GROUPS.iter().find(|(first, _)| *first == each.get_name()) {
             let _ = writeln!(listing, "\n{heading}:");
         }
@@ -149,6 +155,21 @@ pub fn needs_main_repository(argv: &[OsString]) -> bool {
 }
 
 impl Command {
+    /// What it is about, if that may be in another checkout or on a host, and what input it needs there.
+    fn subject(&self) -> Option<(Subject<'_>, Attended)> {
+        Some(match self {
+            Self::Timeline(args) => (Subject::Lane(args.lane.as_ref()?), Attended::No),
+            Self::Snapshots(args) => (Subject::Checkout(args.lane.as_ref()?), Attended::No),
+            Self::Undo(args) => (Subject::Checkout(args.lane.as_ref()?), Attended::AtTerminal),
+            Self::Lane(args) => args.subject()?,
+            Self::Approve(args) => (Subject::Answer(&args.id), Attended::AtTerminal),
+            Self::Deny(args) => (Subject::Answer(&args.id), Attended::No),
+            Self::Revoke(args) => (Subject::Answer(&args.id), Attended::No),
+            Self::Wait(args) => (Subject::Request(&args.id), Attended::No),
+            _ => return None,
+        })
+    }
+
     /// Whether it works in a sandbox as it is, with no help from `run`.
     fn needs_no_state(&self) -> bool {
         matches!(
@@ -178,10 +199,8 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
         _ => {}
     }
     let ended = match (Context::new(peer.clone(), &ui::Narrator), command) {
-        (Ok(context), command) => {
-            context.follow_move();
-            plan(command, &context).and_then(|planned| planned.admit_and_run(&context))
-        }
+        (_, Command::Host(args)) => host::run(args, peer, run),
+        (Ok(context), command) => run_in_place(command, &argv, context),
         // With no place for a state folder there is no session, and these need neither.
         (Err(_), command @ (Command::Completions(_) | Command::Man(_) | Command::Demo(_) | Command::Hook(_))) => {
             without_state(command, &peer)
@@ -195,6 +214,17 @@ pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
         }
         ended => ended,
     }
+}
+
+fn run_in_place(command: Command, argv: &[OsString], context: Context) -> Result<Exit> {
+    context.follow_move();
+    let place = command.subject().map(|(subject, attended)| elsewhere::go_to(&subject, attended, argv, &context));
+    let context = match place.transpose()? {
+        Some(Place::Done(exit)) => return Ok(exit),
+        Some(Place::Here(Some(moved))) => moved,
+        Some(Place::Here(None)) | None => context,
+    };
+    plan(command, &context)?.admit_and_run(&context)
 }
 
 fn without_state(command: Command, peer: &Peer) -> Result<Exit> {
@@ -248,5 +278,6 @@ fn plan(command: Command, context: &Context) -> Result<Planned<'_>> {
         Command::Key(args) => Planned::new(args.effects(), || key::run(args, context)),
         Command::Lane(args) => lane::plan(args, context)?,
         Command::Pr(args) => pr::plan(args, context)?,
+        Command::Host(_) => miette::bail!("`host` is for another machine's lanekeeper"),
     })
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Context, Exit, ui};
 use crate::authority::grant::StandingGrant;
+use crate::lane::remote::Hosts;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  lanekeeper grants\n  lanekeeper revoke 7f3a91c2")]
@@ -14,7 +15,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
-    let grants = StandingGrant::all(&context.store)?;
+    let mut grants = StandingGrant::all(&context.store)?;
+    for (mirror, theirs) in Hosts::of(context).grants() {
+        let on_host = |grant: StandingGrant| {
+            let repository = format!("{}:{}", mirror.host, grant.repository.display()).into();
+            StandingGrant { repository, ..grant }
+        };
+        grants.extend(theirs.into_iter().map(on_host));
+    }
     args.format.show(&grants.iter().map(report).collect::<Vec<_>>(), || {
         if grants.is_empty() {
             return ui::note("There is no standing grant. `lanekeeper approve ID --always` makes one.");

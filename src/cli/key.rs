@@ -7,7 +7,7 @@ use super::{Context, Exit, ui};
 use crate::authority::events::{Event, Kind};
 use crate::authority::keys::{Key, Keyring, Purpose};
 use crate::gate::OwnCommand;
-use crate::provenance::{Sealer, Shared};
+use crate::provenance::{Sealer, Shared, Whose};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,11 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Make a signing key, seal with it, and add it to this project's allowed signers
-    Share,
+    Share {
+        /// Also add the keys of the hosts that have run this repository's remote lanes
+        #[arg(long)]
+        hosts: bool,
+    },
     /// List the secret keys by id
     #[command(alias = "list")]
     Show,
@@ -34,7 +38,7 @@ impl Args {
     pub fn effects(&self) -> OwnCommand {
         match self.command {
             Command::Show => OwnCommand::Reads,
-            Command::Share => OwnCommand::AsTyped(&["key", "share"]),
+            Command::Share { .. } => OwnCommand::AsTyped(&["key", "share"]),
             Command::Rotate | Command::Export => OwnCommand::Supervises,
         }
     }
@@ -42,7 +46,9 @@ impl Args {
 
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let keyring = match args.command {
-        Command::Share => return share(args.format, context),
+        Command::Share { hosts } => {
+            return share(if hosts { Whose::HostsToo } else { Whose::Own }, args.format, context);
+        }
         Command::Show => Keyring::read(&context.store, Purpose::Seal)?,
         Command::Rotate => {
             let keyring = Keyring::rotate(&context.store, Purpose::Seal)?;
@@ -69,11 +75,11 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn share(format: ui::Format, context: &Context) -> Result<Exit> {
+fn share(whose: Whose, format: ui::Format, context: &Context) -> Result<Exit> {
     let (repo, policy) = (context.repo()?, context.policy()?);
     let sealer = Sealer { repo: &repo, store: &context.store, env: context.env(), settings: &policy.config.provenance };
-    let shared = sealer.share_key()?;
-    let Shared { key, key_file, made, configured, allowed_signers, added } = &shared;
+    let shared = sealer.share_key(whose)?;
+    let Shared { key, key_file, made, configured, allowed_signers, added, hosts } = &shared;
     if configured.is_some() {
         context.record(Event::new(Kind::KeyRotated, None).saying(format!("now {key}")))?;
     }
@@ -84,7 +90,8 @@ fn share(format: ui::Format, context: &Context) -> Result<Exit> {
             ui::line(format_args!("Named it in {}, so sessions that start from now on seal with it.", ui::text(config.display())));
         }
         ui::line(format_args!("{} {signers}.", if *added { "Added it to" } else { "It is already in" }));
-        if *added && allowed_signers.starts_with(repo.location().top()) {
+        hosts.iter().for_each(|host| ui::line(format_args!("Added the key of host {}.", ui::text(host))));
+        if (*added || !hosts.is_empty()) && allowed_signers.starts_with(repo.location().top()) {
             ui::note("Commit that file to the default branch and push it. From then on any clone can verify your agents' commits.");
         }
     })?;

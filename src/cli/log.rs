@@ -5,8 +5,10 @@ use std::str::FromStr;
 use miette::Result;
 
 use super::{Context, Exit, ui};
-use crate::authority::events::{self, Event};
+use crate::authority::events::{Event, Filter};
+use crate::lane::remote::Hosts;
 use crate::policy::Decision;
+use crate::policy::settings::HostName;
 use crate::policy::settings::Span;
 use crate::rules::Tier;
 use crate::store::journal::{Journal, Numbered};
@@ -79,44 +81,55 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         return verify(&journal, args.format);
     }
     let limit = args.limit.unwrap_or(if args.format.json { 0 } else { 50 });
-    // Text that each wanted line must hold, so that the others need not be parsed.
-    let needle = args.decision.map(|decision| format!("\"decision\":\"{decision}\""));
-    let needle = needle.or(args.lane.as_ref().map(|lane| serde_json::json!(lane).to_string())).unwrap_or_default();
-    let newest_first: Box<dyn Iterator<Item = _>> = match &args.session {
-        Some(id) => {
-            Box::new(events::of_session(&context.store, &Session::get(&context.store, id)?)?.into_iter().rev().map(Ok))
-        }
-        None => Box::new(journal.newest_first::<Event>(0, &needle)?),
+    let filter = Filter {
+        session: args.session,
+        lane: args.lane,
+        tier: args.tier,
+        decision: args.decision,
+        since: args.since.map(|moment| moment.0),
+        until: args.until.map(|moment| moment.0),
+        // One more shows whether any are left out.
+        newest: if limit == 0 { usize::MAX } else { limit.saturating_add(1) },
     };
-
-    let mut entries = Vec::new();
-    for numbered in newest_first {
-        let numbered = numbered?;
-        if args.since.is_some_and(|since| numbered.time < since.0) {
-            break;
-        }
-        if args.wants(&numbered) {
-            if limit > 0 && entries.len() == limit {
-                if args.limit.is_none() {
-                    ui::note(format_args!("The newest {limit} entries; `--limit 0` shows all."));
-                }
-                break;
-            }
-            entries.push(numbered);
+    let mut entries = newest_first(&filter, context)?;
+    if limit > 0 && entries.len() > limit {
+        entries.truncate(limit);
+        if args.limit.is_none() {
+            ui::note(format_args!("The newest {limit} entries; `--limit 0` shows all."));
         }
     }
     entries.reverse();
-    args.format.show(&entries, || print(&entries))?;
+    args.format.show(&entries, || print(&Vec::from_iter(entries.iter().map(|it| it.numbered.clone()))))?;
     Ok(Exit::Yes)
 }
 
-impl Args {
-    fn wants(&self, Numbered { time, entry, .. }: &Numbered<Event>) -> bool {
-        (self.lane.is_none() || self.lane == entry.lane)
-            && (self.tier.is_none() || self.tier == entry.tier)
-            && (self.decision.is_none() || self.decision == entry.decision)
-            && self.until.is_none_or(|until| *time <= until.0)
+#[derive(serde::Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    numbered: Numbered<Event>,
+    /// The machine whose journal has it, if that is not this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    host: Option<HostName>,
+}
+
+fn newest_first(filter: &Filter, context: &Context) -> Result<Vec<Entry>> {
+    let is_here = filter.session.as_ref().is_some_and(|id| Session::get(&context.store, id).is_ok());
+    let mut entries = Vec::new();
+    for (mirror, found) in if is_here { Vec::new() } else { Hosts::of(context).journal(filter) } {
+        entries.extend(found.into_iter().map(|numbered| Entry { numbered, host: Some(mirror.host.clone()) }));
     }
+    let has_remote = !entries.is_empty();
+    // A session is on one machine.
+    if filter.session.is_none() || !has_remote {
+        let own = filter.entries(&context.store, |_| true)?;
+        entries.splice(..0, own.into_iter().map(|numbered| Entry { numbered, host: None }));
+    }
+    if has_remote {
+        entries.sort_by_key(|it| std::cmp::Reverse((it.numbered.time, it.numbered.seq)));
+        // Two mirrors on one host share its journal.
+        entries.dedup_by_key(|it| (it.numbered.time, it.numbered.seq, it.numbered.entry.event));
+    }
+    Ok(entries)
 }
 
 pub fn print(entries: &[Numbered<Event>]) {

@@ -56,7 +56,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 
 impl Entry<'_> {
     fn json(&self) -> Value {
-        let Activity { session, state, last_command, stops } = self.activity;
+        let Activity { session, state, last_command, stops, .. } = self.activity;
         let committed = self.commits.iter().map(|it| json!({ "commit": it.commit, "subject": it.subject }));
         let stopped = stops.iter().map(|stop| {
             let (id, state) = stop.request.as_ref().map(|(request, state)| (&request.id, state)).unzip();
@@ -76,7 +76,7 @@ impl Entry<'_> {
     }
 
     fn text(&self) -> String {
-        let Activity { session, state, last_command, stops } = self.activity;
+        let Activity { session, state, last_command, stops, .. } = self.activity;
         let place =
             session.lane.as_ref().map_or(session.workspace.display().to_string(), |it| format!("lane {}", it.name));
         let when = match session.ended {
@@ -113,12 +113,11 @@ impl Entry<'_> {
     }
 
     fn needs(&self) -> Vec<String> {
-        let Activity { session, state, .. } = self.activity;
+        let Activity { session, state, is_over, .. } = self.activity;
         let waits = self.activity.pending().map(|it| format!("it waits for `lanekeeper approve {}`", it.id));
-        let has_failed = matches!(state, AgentState::Exited(1..)) || (session.is_over() && session.ended.is_none());
+        let has_failed = matches!(state, AgentState::Exited(1..)) || (*is_over && session.ended.is_none());
         let failure = has_failed.then(|| format!("it did not finish; see `lanekeeper log --session {}`", session.id));
-        let is_done = session.is_over();
-        let lane = self.lane.filter(|it| is_done && it.status != LaneStatus::Removed).and_then(|overview| {
+        let lane = self.lane.filter(|it| *is_over && it.status != LaneStatus::Removed).and_then(|overview| {
             let (lane, name) = (&overview.lane, &overview.lane.name);
             let rivals: Vec<_> = self.conflicts.iter().filter_map(|it| it.other_than(lane)).collect();
             let has_commits = overview.distance.is_some_and(|(ahead, _)| ahead > 0);

@@ -10,7 +10,8 @@ use super::answer::{Answer, READING_TIME};
 use super::{Context, Exit, explain, grants, ui};
 use crate::authority::request::{Request, State};
 use crate::gate::OwnCommand;
-use crate::policy::settings::Span;
+use crate::lane::remote::{Hosts, WhichRequests};
+use crate::policy::settings::{HostName, Span};
 use crate::store::RequestId;
 use crate::sys::Keyboard;
 
@@ -33,7 +34,7 @@ pub struct Args {
 #[command(after_help = "Example:\n  lanekeeper wait 7f3a91c2 --timeout 5m")]
 pub struct WaitArgs {
     /// The request
-    id: RequestId,
+    pub id: RequestId,
     /// Give up after this long, in seconds or as in 5m
     #[arg(long, value_name = "TIME", default_value = "10m")]
     timeout: Span,
@@ -51,20 +52,45 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     if args.watch {
         return watch(context);
     }
-    let requests = context.readable(if args.all { Request::all } else { Request::pending }(&context.store)?);
-    let states = requests.iter().map(|request| request.state(&context.store)).collect::<Result<Vec<_>, _>>()?;
-    let listed = || requests.iter().zip(states.iter().copied());
-    args.format.show(&listed().map(|(request, state)| report(request, state)).collect::<Vec<_>>(), || {
+    let requests =
+        listed(if args.all { WhichRequests::All } else { WhichRequests::Pending }, &Hosts::of(context), context)?;
+    let entry = |(request, state, host): &Listed| {
+        let mut entry = report(request, *state);
+        entry["host"] = json!(host);
+        entry
+    };
+    args.format.show(&requests.iter().map(entry).collect::<Vec<_>>(), || {
         if requests.is_empty() {
             return ui::note("No request is waiting.");
         }
-        let row = |(request, state): (&Request, State)| {
+        let row = |(request, state, _): &Listed| {
             let (age, tier) = (ui::age(request.created.age()), request.tier.to_string());
             [request.id.to_string(), state.to_string(), age, tier, explain::asker(request), request.command.clone()]
         };
-        ui::table(["id", "state", "age", "tier", "from", "command"], listed().map(row));
+        ui::table(["id", "state", "age", "tier", "from", "command"], requests.iter().map(row));
     })?;
     Ok(Exit::Yes)
+}
+
+/// With the host that has it, if one does.
+type Listed = (Request, State, Option<HostName>);
+
+/// Those made here and in remote lanes, oldest first.
+fn listed(which: WhichRequests, hosts: &Hosts, context: &Context) -> Result<Vec<Listed>> {
+    let read = if matches!(which, WhichRequests::All) { Request::all } else { Request::pending };
+    let mut all = Vec::new();
+    for request in context.readable(read(&context.store)?) {
+        let state = request.state(&context.store)?;
+        all.push((request, state, None));
+    }
+    for (mirror, request, state) in hosts.requests(&which) {
+        // A host may be this very account, reached through a command.
+        if all.iter().all(|(known, ..)| known.id != request.id) {
+            all.push((request, state, Some(mirror.host)));
+        }
+    }
+    all.sort_by_key(|(request, ..)| request.created);
+    Ok(all)
 }
 
 fn report(request: &Request, state: State) -> Value {
@@ -89,12 +115,15 @@ fn watch(context: &Context) -> Result<Exit> {
     let keyboard = Keyboard::open()
         .map_err(|_| miette!(help = "a program can poll `lanekeeper requests --json`", "--watch needs a terminal"))?;
     let is_quit = |key| matches!(key, Some(b'q' | 3 | 4));
-    let mut seen = HashSet::new();
+    let (mut seen, hosts) = (HashSet::new(), Hosts::of(context));
+    let pending = || -> Result<Vec<Request>> {
+        hosts.revive();
+        let remote = hosts.requests(&WhichRequests::Pending).into_iter().map(|(_, request, _)| request);
+        Ok(Request::pending(&context.store)?.records.into_iter().chain(remote).collect())
+    };
     ui::note("Watching for requests. Press q to stop.");
     loop {
-        let Some(request) =
-            Request::pending(&context.store)?.records.into_iter().find(|request| seen.insert(request.id.clone()))
-        else {
+        let Some(request) = pending()?.into_iter().find(|request| seen.insert(request.id.clone())) else {
             if is_quit(keyboard.key(POLL).into_diagnostic()?) {
                 return Ok(Exit::Yes);
             }
@@ -121,11 +150,11 @@ fn watch(context: &Context) -> Result<Exit> {
                 _ if is_quit(key) => return Ok(Exit::Yes),
                 Some(Answer::Deny(_)) => {
                     ui::prompt("Tell the agent why, or only press Enter:");
-                    break Answer::Deny(keyboard.line().into_diagnostic()?).give(&request, context);
+                    break Answer::Deny(keyboard.line().into_diagnostic()?).give(&request, &hosts, context);
                 }
-                Some(answer) => break answer.give(&request, context),
+                Some(answer) => break answer.give(&request, &hosts, context),
                 None if key == Some(b's') => break Ok("Skipped."),
-                None if Request::get(&context.store, &request.id)?.state(&context.store)? != State::Pending => {
+                None if pending()?.iter().all(|other| other.id != request.id) => {
                     break Ok("It needs no answer any more.");
                 }
                 None => {}

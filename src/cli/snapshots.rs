@@ -21,6 +21,9 @@ pub struct Args {
     command: Option<Command>,
     #[command(flatten)]
     listing: Listing,
+    /// In that lane [default: this checkout]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub lane: Option<crate::store::lanes::LaneName>,
     #[command(flatten)]
     format: ui::Format,
 }

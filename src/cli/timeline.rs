@@ -20,7 +20,7 @@ Examples:
 pub struct Args {
     /// That lane's timeline [default: this checkout's]
     #[arg(long, value_name = "NAME")]
-    lane: Option<LaneName>,
+    pub lane: Option<LaneName>,
     /// Only the newest N
     #[arg(long, short = 'n', value_name = "N")]
     limit: Option<std::num::NonZeroUsize>,

@@ -11,6 +11,7 @@ use super::{Context, Exit, Planned, ui};
 use crate::gate::OwnCommand;
 use crate::snapshot::timeline::When;
 use crate::snapshot::{self, RemoteTip, Snapshot, SnapshotId, SnapshotStore, Undo, UndoStep, Undone};
+use crate::store::lanes::LaneName;
 
 /// More steps than this are only counted.
 const MOST_STEPS: usize = 20;
@@ -21,13 +22,17 @@ const MOST_STEPS: usize = 20;
   lanekeeper undo 3f9a --yes
   lanekeeper undo src/main.rs
   lanekeeper undo --to 10m
-  lanekeeper undo --to start src")]
+  lanekeeper undo --to start src
+  lanekeeper undo --lane fix-auth --to 1h")]
 pub struct Args {
     #[command(flatten)]
     choice: Choice,
     /// Go back to a point: its id, an age (10m), a time (14:30), or `start`, that of the latest session here
     #[arg(long, value_name = "WHEN")]
     to: Option<When>,
+    /// In that lane, with paths from its top [default: this checkout]
+    #[arg(long, value_name = "NAME")]
+    pub lane: Option<LaneName>,
     /// Only say what would change
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -93,7 +98,8 @@ fn apply(args: &Args, snapshot: &Snapshot, only: &[PathBuf], report: Report, con
     problems.iter().for_each(|problem| ui::fail(ui::text(problem)));
     if let Some(saved) = &present {
         let how = if problems.is_empty() { "Restored" } else { "Restored in part" };
-        ui::note(format_args!("{how}. `lanekeeper undo {saved}` takes this back."));
+        let lane = args.lane.as_ref().map(|name| format!(" --lane {name}")).unwrap_or_default();
+        ui::note(format_args!("{how}. `lanekeeper undo{lane} {saved}` takes this back."));
     }
     let report = Report { undone: true, saved: present, problems, ..report };
     args.format.show(&report, || {

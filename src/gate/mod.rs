@@ -10,7 +10,7 @@ mod error;
 pub mod git_hook;
 pub mod in_hook;
 mod lane_stash;
-mod notify;
+pub mod notify;
 mod operation;
 mod own_command;
 mod own_processes;

@@ -67,7 +67,7 @@ pub enum OwnCommand {
     },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Force {
     /// Refuses a lane with unsaved work.
     No,

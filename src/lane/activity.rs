@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Lanes, Result};
 use crate::authority::events::{Event, Kind};
 use crate::authority::grant::Door;
@@ -12,7 +14,7 @@ use crate::provenance::attribution::{Attribution, Query};
 use crate::store::journal::Journal;
 use crate::store::{Session, SessionId, Timestamp};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum AgentState {
     Working,
     /// For an answer to a request.
@@ -36,8 +38,11 @@ impl std::fmt::Display for AgentState {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Activity {
     pub session: Session,
+    /// Only the machine that ran it can tell.
+    pub is_over: bool,
     pub state: AgentState,
     pub last_command: Option<String>,
     /// Oldest first.
@@ -45,6 +50,7 @@ pub struct Activity {
 }
 
 /// A command that was stopped, however often it was tried.
+#[derive(Serialize, Deserialize)]
 pub struct Stop {
     pub command: String,
     pub request: Option<(Request, State)>,
@@ -81,7 +87,10 @@ impl Lanes<'_> {
         // One that has never been seen to end counts only while there are signs of it.
         sessions
             .retain(|it| it.ended.is_some() || it.is_live() || it.started >= since || decisions.contains_key(&it.id));
-        sessions.into_iter().map(|it| self.activity_of(decisions.remove(&it.id).unwrap_or_default(), it)).collect()
+        let here = sessions.into_iter().map(|it| self.activity_of(decisions.remove(&it.id).unwrap_or_default(), it));
+        let mut all = here.chain(self.activity_on_hosts(since)?.into_iter().map(Ok)).collect::<Result<Vec<_>>>()?;
+        all.sort_by_key(|activity| activity.session.started);
+        Ok(all)
     }
 
     /// `decisions` are its last one and its stops, newest first.
@@ -99,7 +108,8 @@ impl Lanes<'_> {
             }
         }
         let last_command = decisions.into_iter().next().and_then(|event| event.command);
-        let mut activity = Activity { session, state: AgentState::Unknown, last_command, stops };
+        let mut activity =
+            Activity { is_over: session.is_over(), session, state: AgentState::Unknown, last_command, stops };
         activity.state = match &activity.session {
             Session { exit: Some(status), .. } => AgentState::Exited(*status),
             _ if activity.pending().next().is_some() => AgentState::Waiting,

@@ -5,18 +5,19 @@ use std::time::Instant;
 use super::contracts::RequiredCheck;
 
 use super::error::some_of;
-use super::{Error, Lanes, Proposal, Result};
+use super::{CheckPlace, Error, Lanes, Proposal, Result};
 use crate::authority::events::Kind;
 use crate::policy::contract::{CheckKind, DiffLimits, PolicyCheck};
 use crate::policy::{Decision, wildcard_match};
 use crate::provenance::{self, Sealer};
 use crate::repo::{ObjectId, Range, WorktreeHead};
 use crate::rules::LANE_INTEGRATE;
-use crate::store::lanes::{CheckOutcome, CheckResult, CheckRun, Lane, LaneStatus};
+use crate::store::lanes::{CheckOutcome, CheckResult, CheckRun, Lane};
 use crate::store::{self, Timestamp};
 
 const NO_SETUP: &str = ". Checks run in a fresh checkout, and `lanes.setup` installs nothing there; \
     `lanekeeper init --detect` proposes it";
+const EARLIER_FAILURE: &str = "an earlier check failed";
 
 /// A lane merged with its target. No ref holds it yet.
 #[derive(Clone, Copy)]
@@ -26,12 +27,19 @@ pub(super) struct Candidate {
     pub tree: ObjectId,
 }
 
+/// A check that is a shell line.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub(super) struct CommandCheck {
+    pub wanted: RequiredCheck,
+    line: String,
+}
+
 impl RequiredCheck {
     fn skipped(&self, why: &str) -> CheckResult {
         CheckResult { outcome: CheckOutcome::Skipped, ..self.result(Some(why.to_owned())) }
     }
 
-    fn result(&self, failure: Option<String>) -> CheckResult {
+    pub(super) fn result(&self, failure: Option<String>) -> CheckResult {
         CheckResult {
             name: self.name(),
             what: self.what(),
@@ -55,7 +63,7 @@ impl Lanes<'_> {
             results.push(match &wanted.check.kind {
                 CheckKind::Command(_) if wanted.is_untrusted_command() => wanted.skipped("not trusted"),
                 CheckKind::Command(line) => {
-                    commands.push((wanted, line.as_str()));
+                    commands.push(CommandCheck { wanted: wanted.clone(), line: line.clone() });
                     continue;
                 }
                 CheckKind::Diff(limits) => wanted.result(self.beyond_limits(limits, on)?),
@@ -67,17 +75,14 @@ impl Lanes<'_> {
                 },
             });
         }
-        if !commands.is_empty() {
-            let left = self.teardown_of(lane)?.leftovers();
-            if !left.is_empty() {
-                self.context.progress.warn(&format!("the checks share the lane's ports with what still runs: {left}"));
-            }
-            let ran = self.run_commands(lane, &commands, on, &mut results);
-            let _git_lock = self.registry.inherited_lock(&lane.name)?;
-            self.remove_scratch(lane)?;
-            ran?;
+        if results.iter().any(blocks_the_rest) {
+            results.extend(commands.iter().map(|command| command.wanted.skipped(EARLIER_FAILURE)));
+        } else if !commands.is_empty() {
+            results.extend(match lane.remote.is_some() && proposal.checks_run == CheckPlace::WithLane {
+                true => self.check_on_host(lane, &commands, on.commit)?,
+                false => self.check_here(lane, &commands, on.commit)?,
+            });
         }
-
         let run = CheckRun {
             id: store::random_hex::<6>(),
             time: Timestamp::now(),
@@ -95,21 +100,32 @@ impl Lanes<'_> {
         Ok(Some(run))
     }
 
-    fn run_commands(
+    /// One result for each command.
+    pub(super) fn check_here(
         &self,
         lane: &Lane,
-        commands: &[(&RequiredCheck, &str)],
-        on: Candidate,
-        results: &mut Vec<CheckResult>,
-    ) -> Result<()> {
-        let mut is_prepared = false;
-        for (wanted, line) in commands {
-            if results.iter().any(|earlier| earlier.required && earlier.outcome == CheckOutcome::Failed) {
-                results.push(wanted.skipped("an earlier check failed"));
+        commands: &[CommandCheck],
+        commit: ObjectId,
+    ) -> Result<Vec<CheckResult>> {
+        let left = self.teardown_of(lane)?.leftovers();
+        if !left.is_empty() {
+            self.context.progress.warn(&format!("the checks share the lane's ports with what still runs: {left}"));
+        }
+        let ran = self.run_commands(lane, commands, commit);
+        let _git_lock = self.registry.inherited_lock(&lane.name)?;
+        self.remove_scratch(lane)?;
+        ran
+    }
+
+    fn run_commands(&self, lane: &Lane, commands: &[CommandCheck], commit: ObjectId) -> Result<Vec<CheckResult>> {
+        let (mut results, mut is_prepared) = (Vec::new(), false);
+        for CommandCheck { wanted, line } in commands {
+            if results.iter().any(blocks_the_rest) {
+                results.push(wanted.skipped(EARLIER_FAILURE));
                 continue;
             }
             if !is_prepared {
-                match self.prepare_scratch(lane, on.commit) {
+                match self.prepare_scratch(lane, commit) {
                     Err(Error::Setup { line, how, output }) => {
                         let failure = Some(format!("the set-up command `{line}` {how}"));
                         results.push(CheckResult { output, ..wanted.result(failure) });
@@ -128,7 +144,7 @@ impl Lanes<'_> {
             let failure = finished.failure.map(|how| format!("{how}{hint}"));
             results.push(CheckResult { output: finished.output, seconds, ..wanted.result(failure) });
         }
-        Ok(())
+        Ok(results)
     }
 
     /// Nothing comes from the lane's own folder but its submodules' commits, so its ignored files sway no check.
@@ -137,7 +153,7 @@ impl Lanes<'_> {
         self.remove_scratch(lane)?;
         let home = self.home()?;
         let (scratch, _) = self.check_out(lane, &home, &lane.scratch(), WorktreeHead::Detached(commit))?;
-        let modules = if lane.status() == LaneStatus::Active { self.inside(lane)? } else { home };
+        let modules = if lane.is_active_here() { self.inside(lane)? } else { home };
         self.copy_submodules(&modules, &scratch)?;
         drop(inherited_lock);
         self.set_up(lane, &lane.scratch())
@@ -194,4 +210,8 @@ impl Lanes<'_> {
     pub(super) fn sealer(&self) -> Sealer<'_> {
         Sealer { repo: &self.repo, store: self.store, env: self.env, settings: &self.policy.config.provenance }
     }
+}
+
+fn blocks_the_rest(result: &CheckResult) -> bool {
+    result.required && result.outcome == CheckOutcome::Failed
 }

@@ -54,14 +54,21 @@ impl Lanes<'_> {
         let (head, theirs) = (clone.head()?, clone.branch_tip(&lane.branch)?);
         self.repo.take_objects(clone, head.into_iter().chain(theirs))?;
         self.repo.take_notes(clone, head.into_iter().chain(theirs).collect(), &lane.branch)?;
-        let (brought, ours) = (self.repo.target_of(&brought_ref(lane))?, self.repo.branch_tip(&lane.branch)?);
         // Work that went on from the lane's branch under another name is still the lane's.
         let theirs = head.filter(|head| theirs.is_none_or(|theirs| self.repo.is_ancestor(theirs, *head))).or(theirs);
-        let Some(theirs) = theirs.filter(|theirs| Some(*theirs) != ours) else { return Ok(()) };
+        theirs.map_or(Ok(()), |theirs| self.follow(lane, theirs))
+    }
+
+    /// Moves the copy of the lane's branch to the lane's own tip.
+    pub(super) fn follow(&self, lane: &Lane, theirs: ObjectId) -> Result<()> {
+        let (brought, ours) = (self.repo.target_of(&brought_ref(lane))?, self.repo.branch_tip(&lane.branch)?);
+        if ours == Some(theirs) {
+            return Ok(());
+        }
         // What someone has committed to the copy is not the lane's to drop.
         let is_a_copy = |ours: &ObjectId| Some(*ours) == brought || self.repo.is_ancestor(*ours, theirs);
         if let Some(ours) = ours.filter(|ours| !is_a_copy(ours) && *ours != lane.source.commit) {
-            self.keep(&self.repo, lane, "kept", ours)?;
+            self.keep(&self.repo, &lane.branch, "kept", ours)?;
         }
         for checkout in self.repo.checkouts_of(&lane.branch)? {
             let checkout = self.repo.at(&checkout)?;
@@ -97,21 +104,34 @@ impl Lanes<'_> {
     /// Before a clone is deleted: gives a name here to every commit that only it has.
     pub(super) fn empty_clone(&self, home: &Repo, lane: &Lane) -> Result<()> {
         let Some((clone, loan)) = self.clone_of(lane)? else { return Ok(()) };
-        let refs = home.refs_changed_in(&clone, &loan)?;
-        let stash = clone.stash_entries()?;
-        home.take_objects(&clone, refs.values().copied().chain(stash.iter().map(|entry| entry.commit)))?;
-        home.take_notes(&clone, refs.values().copied().collect(), &lane.branch)?;
-        for (name, id) in refs {
-            let Some(commit) = home.objects().reader().peel(id)? else { continue };
+        for (label, commit) in self.strays(home, lane)? {
             if !home.is_on_a_branch(commit)? {
-                let label = name.branch().map_or("tagged".to_owned(), |branch| branch.to_string().replace('/', "-"));
-                self.keep(home, lane, &label, commit)?;
+                self.keep(home, &lane.branch, &label, commit)?;
             }
         }
+        let stash = clone.stash_entries()?;
         let (kept, numbers) = (StashRefs::of(&lane.name), 1..);
         home.pin(numbers.zip(stash.iter().rev()).map(|(number, entry)| (kept.name(number), Some(entry.commit))))?;
-        home.pin(home.target_of(&brought_ref(lane))?.map(|_| (brought_ref(lane), None)))?;
+        self.stop_following(home, lane)?;
         Ok(home.drop_pool(&loan)?)
+    }
+
+    pub(super) fn stop_following(&self, home: &Repo, lane: &Lane) -> Result<()> {
+        Ok(home.pin(home.target_of(&brought_ref(lane))?.map(|_| (brought_ref(lane), None)))?)
+    }
+
+    /// The commits of a clone's own branches and tags, each with a label. They are copied in, and so is its stash.
+    pub(super) fn strays(&self, home: &Repo, lane: &Lane) -> Result<Vec<(String, ObjectId)>> {
+        let Some((clone, loan)) = self.clone_of(lane)? else { return Ok(Vec::new()) };
+        let (refs, stash) = (home.refs_changed_in(&clone, &loan)?, clone.stash_entries()?);
+        home.take_objects(&clone, refs.values().copied().chain(stash.iter().map(|entry| entry.commit)))?;
+        home.take_notes(&clone, refs.values().copied().collect(), &lane.branch)?;
+        let mut strays = Vec::new();
+        for (name, id) in refs {
+            let label = name.branch().map_or("tagged".to_owned(), |branch| branch.to_string().replace('/', "-"));
+            strays.extend(home.objects().reader().peel(id)?.map(|commit| (label, commit)));
+        }
+        Ok(strays)
     }
 
     /// Gives a clone that is checked out again the stash that `empty_clone` kept.
@@ -123,8 +143,8 @@ impl Lanes<'_> {
     }
 
     /// Puts commits that would be on no branch on one that is named after the lane's.
-    pub(super) fn keep(&self, home: &Repo, lane: &Lane, label: &str, commit: ObjectId) -> Result<()> {
-        let rescue = BranchName::new(format!("{}-{label}-{}", lane.branch, commit.short()));
+    pub(super) fn keep(&self, home: &Repo, branch: &BranchName, label: &str, commit: ObjectId) -> Result<()> {
+        let rescue = BranchName::new(format!("{branch}-{label}-{}", commit.short()));
         home.swap_branch(&rescue, None, Some(commit), "lanekeeper: keep a lane's commits")?;
         self.context.progress.note(&format!("Commits that would have been on no branch are now on {rescue}"));
         Ok(())

@@ -100,7 +100,7 @@ impl Lanes<'_> {
 
     fn tree_of(&self, change: &Change<'_>) -> Option<ObjectId> {
         *change.tree.get_or_init(|| match change.overview.is_dirty() {
-            Some(true) => Some(self.baseline_of(&self.inside(&change.overview.lane).ok()?).ok()?.tree),
+            Some(true) => Some(self.present_files(&change.overview.lane).ok()?.tree),
             _ => self.repo.tree_of(change.tip).ok(),
         })
     }

@@ -15,7 +15,7 @@ pub struct LaneContracts {
 }
 
 /// A check, with the most trusted of those who ask for it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct RequiredCheck {
     pub check: Check,
     pub author: Author,

@@ -8,15 +8,17 @@ use bstr::BStr;
 use super::drift::{self, own_work};
 use super::error::some_of;
 use super::files::copy_entry;
+use super::remote;
 use super::stash::Stash;
 use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::Kind;
 use crate::policy::Layer;
+use crate::policy::settings::HostName;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::{BranchName, Files, ObjectId, Repo, WorktreeHead};
 use crate::session;
 use crate::snapshot::timeline::ForkPoint;
-use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason};
+use crate::store::lanes::{Lane, LaneMarker, LaneName, LaneSource, LaneStatus, Phase, Reason, Remote, Seen};
 use crate::store::{self, Timestamp};
 use crate::sys::fs::resolve;
 
@@ -29,6 +31,7 @@ pub struct CreateOptions<'a> {
     pub branch: Option<&'a BranchName>,
     pub target: Option<&'a BranchName>,
     pub provider: Option<Provider>,
+    pub host: Option<&'a HostName>,
     /// It is made for a sandboxed session.
     pub sandboxed: bool,
     pub lfs: Option<Lfs>,
@@ -37,6 +40,13 @@ pub struct CreateOptions<'a> {
     pub contract: Option<&'a Layer>,
     pub mission: Option<&'a str>,
     pub task: Option<&'a str>,
+}
+
+impl CreateOptions<'_> {
+    /// Whether they ask for a lane on another machine.
+    pub(super) fn is_remote(&self) -> bool {
+        self.host.is_some() || self.provider == Some(Provider::Remote)
+    }
 }
 
 /// Uncommitted work for a lane to start with. A point goes on top of the files.
@@ -59,6 +69,10 @@ impl Lanes<'_> {
         let _lock = self.claim(name)?;
         match self.existing(name)? {
             Some(mut lane) => {
+                let is_there = |remote: &Remote| options.host.is_none_or(|host| *host == remote.mirror.host);
+                if options.is_remote() && !lane.remote.as_ref().is_some_and(is_there) {
+                    return Err(remote::Error::NotOnHost { lane: lane.name, host: options.host.cloned() }.into());
+                }
                 // Whether a lane outlives its session is not for another agent to change.
                 if self.caller().is_none_or(|caller| lane.belongs_to(caller)) {
                     lane.retention = options.retention.unwrap_or(lane.retention);
@@ -88,7 +102,8 @@ impl Lanes<'_> {
     /// The lane of this name, unless nothing is left of it.
     pub(super) fn existing(&self, name: &LaneName) -> Result<Option<Lane>> {
         let Some(lane) = self.registry.find(name)? else { return Ok(None) };
-        let remains = lane.checkout().is_some() || self.repo.branch_tip(&lane.branch)?.is_some();
+        let remains =
+            lane.checkout().is_some() || lane.mirror().is_some() || self.repo.branch_tip(&lane.branch)?.is_some();
         remains.then(|| self.following_rename(lane)).transpose()
     }
 
@@ -135,8 +150,10 @@ impl Lanes<'_> {
         };
         let (caller, id) = (self.caller(), store::random_hex::<4>());
         let usual_reason = if caller.is_some() { Reason::SubagentLane } else { Reason::TaskLane };
-        let usual_provider =
-            if options.sandboxed || self.policy.wants_sandbox() { Provider::Clone } else { settings.provider };
+        let provider = self.provider_for(options)?;
+        let remote = (provider == Provider::Remote).then(|| self.mirror_on(options.host.ok_or(remote::Error::NoHost)?));
+        let unmade = |mirror| Remote { mirror, path: "".into(), port: None, removed: None, seen: Seen::NotAsked };
+        let remote = remote.transpose()?.map(unmade);
         Ok(Lane {
             name: name.clone(),
             sandboxed: options.sandboxed,
@@ -149,8 +166,9 @@ impl Lanes<'_> {
             git_dir: None,
             branch,
             target,
-            provider: options.provider.unwrap_or(usual_provider),
-            lfs: options.lfs.unwrap_or(settings.lfs),
+            provider,
+            lfs: options.lfs.unwrap_or(if remote.is_some() { Lfs::Pointers } else { settings.lfs }),
+            remote,
             reason: options.reason.unwrap_or(usual_reason),
             retention: options.retention.unwrap_or(settings.retention),
             creator: self.actor(),
@@ -171,6 +189,16 @@ impl Lanes<'_> {
         })
     }
 
+    fn provider_for(&self, options: &CreateOptions<'_>) -> Result<Provider> {
+        Ok(match (options.provider, options.host) {
+            (None | Some(Provider::Remote), Some(_)) => Provider::Remote,
+            (Some(provider), Some(_)) => return Err(remote::Error::HostWith(provider).into()),
+            (Some(provider), None) => provider,
+            (None, None) if options.sandboxed || self.policy.wants_sandbox() => Provider::Clone,
+            (None, None) => self.settings().provider,
+        })
+    }
+
     /// The branch that `--from` names, here or on a remote, or else the one that is checked out.
     fn source_branch(&self, from: Option<&BStr>) -> Result<Option<BranchName>> {
         for name in from
@@ -186,11 +214,14 @@ impl Lanes<'_> {
         Ok(self.source().current_branch()?.filter(|name| name.as_str().is_some()))
     }
 
-    fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
+    pub(super) fn reopen(&self, mut lane: Lane, contract: Option<&Layer>) -> Result<Lane> {
         self.expect_entry(&lane)?;
         self.add_contracts(&mut lane, contract)?;
         if self.caller.is_none() {
             lane.search_path = self.trusted_search_path()?;
+        }
+        if let Some(Remote { mirror, .. }) = lane.remote.clone() {
+            return self.reopen_on_host(&mirror, lane);
         }
         if lane.status() == LaneStatus::Active {
             lane.claim_ports(self.store)?;
@@ -215,6 +246,9 @@ impl Lanes<'_> {
     /// Makes the lane that a record describes, or leaves nothing.
     pub(super) fn build(&self, mut lane: Lane, source: &Repo, carried: &Carried<'_>) -> Result<Lane> {
         session::start_tracking(self.store, self.repo.location(), lane.created);
+        if let Some(Remote { mirror, .. }) = lane.remote.clone() {
+            return self.make_on_host(&mirror, lane, carried.files.as_ref());
+        }
         let is_vacant = |path: &Path| match fs::symlink_metadata(path) {
             Ok(found) => found.is_dir() && fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()),
             Err(_) => true,

@@ -51,7 +51,7 @@ impl Work<'_> {
 
 impl Lanes<'_> {
     pub fn drift(&self, lane: &Lane) -> Result<Drift> {
-        let (recorded, present) = (lane.baseline.clone(), self.baseline_of(&self.inside(lane)?)?);
+        let (recorded, present) = (lane.baseline.clone(), self.present_files(lane)?);
         let differences = self.repo.differences(Some(recorded.tree), Some(present.tree), Paths::All)?;
         let mut changes: Vec<_> =
             differences.iter().map(|it| DriftedFile { kind: it.kind(), path: it.file().to_owned() }).collect();
@@ -73,20 +73,29 @@ impl Lanes<'_> {
         let _lock = self.claim(name)?;
         let mut lane = self.get(name)?;
         self.expect_entry(&lane)?;
-        lane.baseline = self.pinned_baseline(&lane, &self.inside(&lane)?)?;
+        lane.baseline = self.present_files(&lane)?;
+        self.pin_baseline(&lane, &lane.baseline)?;
         self.registry.save(&lane)?;
         Ok(lane)
     }
 
     pub fn work(&self, lane: &Lane) -> Result<Work<'_>> {
         let tip = self.tip(lane)?.ok_or_else(|| Error::BranchGone(lane.name.clone()))?;
-        let tree = if lane.status() == LaneStatus::Active { self.baseline_of(&self.inside(lane)?)?.tree } else { tip };
+        let tree = if lane.status() == LaneStatus::Active { self.present_files(lane)?.tree } else { tip };
         let fork = self.target_tip(lane)?.and_then(|target| self.repo.fork_point(tip, target));
         Ok(Work { repo: &self.repo, base: fork.unwrap_or(lane.source.commit), tree })
     }
 
     pub(super) fn target_tip(&self, lane: &Lane) -> Result<Option<ObjectId>> {
         Ok(lane.target.as_ref().map(|target| self.repo.branch_tip(target)).transpose()?.flatten())
+    }
+
+    /// An active lane's files, on whichever machine.
+    pub(super) fn present_files(&self, lane: &Lane) -> Result<Baseline> {
+        match lane.mirror().filter(|_| lane.status() == LaneStatus::Active) {
+            Some(mirror) => self.files_on_host(mirror, lane),
+            None => self.baseline_of(&self.inside(lane)?),
+        }
     }
 
     /// The main repository has its trees.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::policy::settings::HostName;
 use crate::policy::settings::lanes::Provider;
 use crate::repo::{BranchName, Upstream};
 use crate::session::{self, Failure};
@@ -38,6 +39,9 @@ pub enum Error {
     #[error("cannot save the lane's files, so it stays")]
     #[diagnostic(transparent)]
     NotSaved(#[source] snapshot::Error),
+    #[error(transparent)]
+    #[diagnostic(transparent)]
+    Host(#[from] super::remote::Error),
     #[error(transparent)]
     File(#[from] FileError),
     #[error(transparent)]
@@ -185,6 +189,13 @@ pub enum Refusal {
     #[error("{0} moved each time that the checks ran")]
     #[diagnostic(help("try again when it is quieter"))]
     TargetKeptMoving(BranchName),
+    #[error("host {host}: {message}")]
+    OnHost {
+        host: HostName,
+        message: String,
+        #[help]
+        help: Option<String>,
+    },
     #[error("lane {lane} cannot be closed yet: {}", owed.join("; "))]
     CloseoutIncomplete { lane: LaneName, owed: Vec<String> },
 }

@@ -13,12 +13,8 @@ use crate::setup::detect::INCLUDE_FILE;
 /// Returns what is worth telling.
 pub(super) fn copy(source: &Repo, worktree: &Repo) -> Result<Vec<String>> {
     let (from, to) = (source.work_dir()?, worktree.work_dir()?);
-    let listed = listed(source)?;
-    let folders: BTreeSet<_> = listed.iter().flat_map(|path| path.ancestors().skip(1)).collect();
-    let pythons: Vec<_> =
-        folders.into_iter().filter(|it| *it != Path::new("") && is_python_environment(&from.join(it))).collect();
-    let mut copied = Vec::new();
-    for path in listed.iter().filter(|path| !pythons.iter().any(|python| path.starts_with(python))) {
+    let ((wanted, pythons), mut copied) = (wanted(source)?, Vec::new());
+    for path in &wanted {
         if copy_entry(from, to, path)? {
             copied.push(path);
         }
@@ -29,6 +25,16 @@ pub(super) fn copy(source: &Repo, worktree: &Repo) -> Result<Vec<String>> {
         (!pythons.is_empty()).then(|| format!("Left out {}: {why}", some_of(&pythons))),
     ];
     Ok(notes.into_iter().flatten().collect())
+}
+
+/// The files to copy, and the Python environments that are left out.
+pub(super) fn wanted(source: &Repo) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    let (top, mut listed) = (source.location().top(), listed(source)?);
+    let folders: BTreeSet<_> = listed.iter().flat_map(|path| path.ancestors().skip(1)).collect();
+    let pythons = folders.into_iter().filter(|it| *it != Path::new("") && is_python_environment(&top.join(it)));
+    let pythons: Vec<_> = pythons.map(Path::to_owned).collect();
+    listed.retain(|path| !pythons.iter().any(|python| path.starts_with(python)));
+    Ok((listed, pythons))
 }
 
 /// The copies in the checkout at `top` that still have the size and time of the source's files.

@@ -87,7 +87,7 @@ impl Lanes<'_> {
                 let at = integration.commit.map(|commit| format!(" at {}", commit.short())).unwrap_or_default();
                 self.journal(Kind::LaneIntegration, &lane, format!("{}: {}{at}", integration.state, proposal.target))?;
             }
-            Err(Error::Refused(_)) => self.registry.save(&Lane { integration: before, ..lane })?,
+            Err(Error::Refused(_) | Error::Host(_)) => self.registry.save(&Lane { integration: before, ..lane })?,
             // The target may have moved before the error, and the record has what `settle` needs to find out.
             Err(_) if lane.integration.as_ref().is_some_and(|last| last.commit.is_some()) => {}
             Err(_) => self.note_state(&mut lane, proposal.at(IntegrationState::Failed))?,

@@ -1,13 +1,16 @@
 //! Finding a repository's lanes, and the checkouts and commits that they stand for.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::fmt::Display;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 
 use super::error::{Error, Result};
+use super::remote::{self, Hosts, Patience};
 use crate::authority::events::{Event, Kind};
 use crate::policy::settings::lanes::Provider;
 use crate::policy::{Policy, settings};
@@ -17,7 +20,6 @@ use crate::session::Context;
 use crate::store::lanes::{Lane, LaneName, LaneStatus, Registry};
 use crate::store::{Session, Store};
 use crate::sys::Environment;
-use std::cell::Cell;
 
 /// One repository's lanes, as one caller works on them.
 pub struct Lanes<'a> {
@@ -32,6 +34,7 @@ pub struct Lanes<'a> {
     /// `None` for a person.
     pub(super) caller: Option<Session>,
     pub(super) policy: Policy,
+    pub(super) hosts: Arc<Hosts>,
     /// Whether the caller has heard of the sessions that cannot be read.
     pub(super) has_reported: Cell<bool>,
 }
@@ -63,8 +66,19 @@ impl<'a> Lanes<'a> {
             repo,
             caller,
             policy,
+            hosts: Arc::new(Hosts::of(context)),
             has_reported: Cell::new(false),
         })
+    }
+
+    /// With connections that are open already.
+    #[must_use]
+    pub fn through(self, hosts: &Arc<Hosts>) -> Self {
+        Self { hosts: hosts.clone(), ..self }
+    }
+
+    pub fn hosts(&self) -> &Hosts {
+        &self.hosts
     }
 
     /// The caller's checkout, which is the source of a new lane.
@@ -89,8 +103,22 @@ impl<'a> Lanes<'a> {
     }
 
     pub fn get(&self, name: &LaneName) -> Result<Lane> {
+        self.up_to_date(self.recorded(name)?, Patience::Full)
+    }
+
+    /// As `get`, but a host that does not answer at once makes its lane unreachable, and is no error.
+    pub fn glance_at(&self, name: &LaneName) -> Result<Lane> {
+        self.up_to_date(self.recorded(name)?, Patience::Glance)
+    }
+
+    /// The lane as it was last known. No host is asked.
+    pub fn recorded(&self, name: &LaneName) -> Result<Lane> {
         let lane = self.registry.find(name)?.filter(Lane::was_made).ok_or_else(|| Error::Unknown(name.clone()))?;
-        let mut lane = self.following_rename(lane)?;
+        self.following_rename(lane)
+    }
+
+    fn up_to_date(&self, mut lane: Lane, patience: Patience) -> Result<Lane> {
+        self.sight(std::slice::from_mut(&mut lane), patience)?;
         self.exchange(&lane)?;
         self.settle(&mut lane)?;
         Ok(lane)
@@ -125,6 +153,9 @@ impl<'a> Lanes<'a> {
 
     /// The repository, seen from a lane's checkout.
     pub fn inside(&self, lane: &Lane) -> Result<Repo> {
+        if let Some(mirror) = lane.mirror().filter(|_| lane.status() == LaneStatus::Active) {
+            return Err(remote::Error::Elsewhere(lane.name.clone(), mirror.host.clone()).into());
+        }
         let location = lane.checkout().and_then(|checkout| checkout.location());
         let location = location.ok_or_else(|| Error::NotActive(lane.name.clone(), lane.status()))?;
         Ok(Repo::open(location, &self.env_for(lane, &lane.path))?)
@@ -133,13 +164,16 @@ impl<'a> Lanes<'a> {
     /// The environment for git in a checkout of the lane. A clone's config is the agent's, so git is confined there.
     pub fn env_for(&self, lane: &Lane, path: &Path) -> Environment {
         match lane.provider {
-            Provider::Clone => sandbox::for_clone(path, self.store, self.env, &self.policy),
+            Provider::Clone | Provider::Remote => sandbox::for_clone(path, self.store, self.env, &self.policy),
             Provider::GitWorktree | Provider::CopyOnWrite => self.env.clone(),
         }
     }
 
     /// The HEAD of a lane that has a checkout, or had one that git still knows of.
     pub(super) fn head_of(&self, lane: &Lane) -> Result<Option<ObjectId>> {
+        if let Some(checkout) = lane.remote_checkout() {
+            return Ok(checkout.head);
+        }
         let is_gone = lane.provider == Provider::Clone && lane.status() != LaneStatus::Active;
         let checkout = lane.checkout().filter(|_| !is_gone);
         Ok(checkout.map(|checkout| self.repo.at(&checkout)?.head()).transpose()?.flatten())

@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use super::drift::own_work;
+use super::remote::Patience;
 use super::{Lanes, Result};
 use crate::names::named_enum;
 use crate::repo::{BranchName, ObjectId, Repo, Worktree};
@@ -26,7 +27,7 @@ impl Overview {
     }
 
     fn with(mut self, uncommitted: Option<Vec<PathBuf>>) -> Self {
-        self.uncommitted = uncommitted;
+        self.uncommitted = uncommitted.or_else(|| self.lane.uncommitted_on_host());
         if self.is_dirty() == Some(true) {
             self.checks = self.checks.and(Some(Standing::Void));
         }
@@ -86,7 +87,8 @@ impl Lanes<'_> {
     }
 
     /// Each lane needs a look at all of its files. Those are shared out among the cores, while this thread reads refs.
-    fn overviews(&self, lanes: Vec<Lane>) -> Result<Vec<Overview>> {
+    pub(super) fn overviews(&self, mut lanes: Vec<Lane>) -> Result<Vec<Overview>> {
+        self.sight(&mut lanes, Patience::Glance)?;
         let places: Vec<_> = lanes.iter().map(|lane| (lane.checkout(), self.env_for(lane, &lane.path))).collect();
         let look = |(checkout, env): &(Option<Worktree>, _)| {
             own_work(&Repo::open(checkout.as_ref()?.location()?, env).ok()?).ok()

@@ -41,6 +41,9 @@ impl Lanes<'_> {
 
     /// Every session that has worked in the lane, oldest first.
     pub(super) fn sessions_of(&self, lane: &Lane) -> Result<Vec<Session>> {
+        if let Some(remote) = &lane.remote {
+            return Ok(self.history_on_host(&remote.mirror, lane)?.sessions);
+        }
         Ok(self.sessions()?.iter().filter(|session| lane.holds(session)).cloned().collect())
     }
 

@@ -7,8 +7,8 @@ use super::included;
 use super::{Error, Lanes, Result, provider};
 use crate::policy::settings::lanes::Lfs;
 use crate::repo::{Filling, Repo, WorktreeHead};
-use crate::store::lanes::Author;
-use crate::store::lanes::Lane;
+use crate::store::lanes::{Author, Lane};
+use crate::sys;
 
 impl Lanes<'_> {
     /// Refuses what the lane's provider cannot do, before anything is made.
@@ -24,6 +24,11 @@ impl Lanes<'_> {
 
     /// Why a provider cannot be used here, if it cannot.
     pub fn obstacle_to(&self, kind: provider::Kind) -> Result<Option<String>> {
+        let has_no_way =
+            || self.policy.config.hosts.is_empty() && sys::real_program("ssh".as_ref(), self.env).is_none();
+        if kind == provider::Kind::Remote && has_no_way() {
+            return Ok(Some("there is no ssh on PATH, and no host in your config".to_owned()));
+        }
         Ok(provider::of(kind).obstacle(&self.repo, &self.root()?))
     }
 

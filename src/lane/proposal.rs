@@ -18,6 +18,15 @@ pub struct IntegrateOptions<'a> {
     pub message: Option<&'a str>,
     /// Push the target afterwards.
     pub push: bool,
+    pub checks_run: CheckPlace,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub enum CheckPlace {
+    /// On the machine that has the lane.
+    #[default]
+    WithLane,
+    Here,
 }
 
 /// One commit of a lane, found fit to be merged. It is what the gate judges and what a person approves.
@@ -33,6 +42,7 @@ pub struct Proposal {
     /// What still needs a person's sign-off.
     pub open: Vec<ReviewItem>,
     pub(super) required_checks: Vec<RequiredCheck>,
+    pub(super) checks_run: CheckPlace,
     pub(super) title: Option<String>,
     pub(super) message: Option<String>,
 }
@@ -103,7 +113,20 @@ impl Lanes<'_> {
         let (title, message) = (contracts.main().title(), options.message.map(str::to_owned));
         let strategy = options.strategy.unwrap_or(self.settings().strategy);
         let push_to = options.push.then(|| self.push_destination(&target)).transpose()?;
-        Ok(Proposal { lane, tip, target, strategy, has_landed, push_to, open, required_checks, title, message })
+        let checks_run = options.checks_run;
+        Ok(Proposal {
+            checks_run,
+            lane,
+            tip,
+            target,
+            strategy,
+            has_landed,
+            push_to,
+            open,
+            required_checks,
+            title,
+            message,
+        })
     }
 
     /// The lane's tip, provided that it holds all of the lane's work.
@@ -114,7 +137,7 @@ impl Lanes<'_> {
             if let Some(what) = self.unfinished(lane)? {
                 return Err(Refusal::Uncommitted { lane: lane.name.clone(), what }.into());
             }
-            if self.inside(lane)?.head()?.is_some_and(|head| !self.repo.is_ancestor(head, tip)) {
+            if self.head_of(lane)?.is_some_and(|head| !self.repo.is_ancestor(head, tip)) {
                 return Err(Refusal::HeadOffBranch { lane: lane.name.clone(), branch: lane.branch.clone() }.into());
             }
         }

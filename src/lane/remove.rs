@@ -6,6 +6,7 @@ use std::path::Path;
 use super::drift::own_work;
 use super::error::some_of;
 use super::included;
+use super::remote::{self, Patience};
 use super::stash::Stash;
 use super::{Error, Lanes, Refusal, Result};
 use crate::authority::events::{Event, Kind};
@@ -14,7 +15,8 @@ use crate::policy::settings::lanes::Retention;
 use crate::repo::{BranchName, ObjectId, Repo};
 use crate::rules::{Discard, GitDiscard, GitPlace};
 use crate::snapshot::{Cause, Coverage};
-use crate::store::lanes::{Lane, LaneName, LaneStatus, Phase};
+use crate::store::Timestamp;
+use crate::store::lanes::{Lane, LaneName, LaneStatus, Phase, Seen};
 use crate::sys::fs::{failed, remove_tree, resolve_folders};
 
 pub struct Removal {
@@ -27,9 +29,9 @@ pub struct Removal {
 impl Lanes<'_> {
     /// Everything that would refuse a removal, short of measuring the snapshot.
     pub fn expect_removable(&self, lane: &Lane, confirmed: &Path, force: Force) -> Result<()> {
-        // The last part is not followed: a link to the lane is not the lane.
-        if resolve_folders(&self.env.cwd().join(confirmed)) != *lane.path {
-            return Err(Error::WrongPath { name: lane.name.clone(), path: lane.path.0.clone() });
+        self.expect_confirmed(lane, confirmed)?;
+        if let Some(mirror) = lane.mirror() {
+            return self.leavings(mirror, lane, force).map(drop);
         }
         self.expect_unused(lane)?;
         self.expect_unlocked(lane)?;
@@ -51,12 +53,21 @@ impl Lanes<'_> {
         Ok(())
     }
 
+    pub fn expect_confirmed(&self, lane: &Lane, confirmed: &Path) -> Result<()> {
+        let path = &**lane.shown_path();
+        // The last part is not followed: a link to the lane is not the lane.
+        let meant =
+            if lane.remote.is_some() { confirmed.into() } else { resolve_folders(&self.env.cwd().join(confirmed)) };
+        if meant == path { Ok(()) } else { Err(Error::WrongPath { name: lane.name.clone(), path: path.to_owned() }) }
+    }
+
     /// What is uncommitted in an active lane, in words.
     pub(super) fn unfinished(&self, lane: &Lane) -> Result<Option<String>> {
-        if let Some(operation) = lane.checkout().and_then(|checkout| checkout.operation()) {
+        let on_host = lane.remote_checkout().and_then(|checkout| checkout.operation.as_deref());
+        if let Some(operation) = on_host.or_else(|| lane.checkout()?.operation()) {
             return Ok(Some(format!("a {operation} in progress")));
         }
-        let paths = own_work(&self.inside(lane)?)?;
+        let paths = lane.uncommitted_on_host().map_or_else(|| own_work(&self.inside(lane)?), Ok)?;
         Ok((!paths.is_empty()).then(|| format!("uncommitted changes ({})", some_of(&paths))))
     }
 
@@ -74,15 +85,43 @@ impl Lanes<'_> {
         // The caller may be standing in the lane.
         let home = self.home()?;
         let spent = self.spent_branch(&home, &lane)?;
-        let is_active = lane.status() == LaneStatus::Active;
-        let teardown = self.teardown_of(&lane)?;
+        let snapshot = match lane.mirror() {
+            Some(mirror) => self.clear_host(mirror, &lane, force).map(|()| None)?,
+            None => self.clear_here(&home, &lane, force)?,
+        };
+        self.end(&home, lane, spent, snapshot)
+    }
+
+    /// Gives up a remote lane without a word to its host, where all of it stays as it is.
+    pub fn forget(&self, name: &LaneName) -> Result<Removal> {
+        let _lock = self.claim(name)?;
+        let lane = self.recorded(name)?;
+        let remote = lane.remote.as_ref().ok_or_else(|| remote::Error::NothingToForget(name.clone()))?;
+        if self.caller.is_some() {
+            return Err(remote::Error::ForPerson(remote.mirror.host.clone()).into());
+        }
+        // Its branch stays, so that `lane resume` can go back to it.
+        self.end(&self.home()?, lane, None, None)
+    }
+
+    /// Stops what runs in the lane, and saves what it alone has. Returns the snapshot.
+    fn clear_here(&self, home: &Repo, lane: &Lane, force: Force) -> Result<Option<String>> {
+        let (is_active, teardown) = (lane.is_active_here(), self.teardown_of(lane)?);
         if !teardown.is_needless() {
             // Nothing is stopped for a removal that would then be refused.
-            is_active.then(|| self.coverage_of(&lane, &self.inside(&lane)?)).transpose()?;
-            self.tear_down(&lane, &teardown, force)?;
+            is_active.then(|| self.coverage_of(lane, &self.inside(lane)?)).transpose()?;
+            self.tear_down(lane, &teardown, force)?;
         }
-        self.empty_clone(&home, &lane)?;
-        let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
+        self.empty_clone(home, lane)?;
+        if is_active { self.save_files(lane, &self.inside(lane)?) } else { Ok(None) }
+    }
+
+    /// `spent` is the tip of its branch, if that goes too.
+    fn end(&self, home: &Repo, mut lane: Lane, spent: Option<ObjectId>, snapshot: Option<String>) -> Result<Removal> {
+        if let Some(remote) = &mut lane.remote {
+            (remote.seen, remote.removed) = (Seen::Missing, remote.removed.or(Some(Timestamp::now())));
+            self.stop_following(home, &lane)?;
+        }
         self.take_down(&lane)?;
         lane.release_ports(self.store)?;
         if spent.is_some() {
@@ -111,13 +150,14 @@ impl Lanes<'_> {
         if self.caller().is_some_and(|caller| lane.holds(caller)) {
             return Ok(None);
         }
-        self.remove(name, &lane.path, force).map(Some)
+        self.remove(name, lane.shown_path(), force).map(Some)
     }
 
     /// The lanes that `lane prune` takes: those whose folder is gone and, if asked, those whose work has landed.
     pub fn prunable(&self, landed_too: bool) -> Result<Vec<Lane>> {
-        let mut found = Vec::new();
-        for lane in self.registry.all()? {
+        let (mut found, mut all) = (Vec::new(), self.registry.all()?);
+        self.sight(&mut all, Patience::Glance)?;
+        for lane in all {
             let is_done = || -> Result<bool> {
                 let has_landed = self.tip(&lane)?.map(|tip| self.has_landed(&self.repo, &lane, tip)).transpose()?;
                 Ok(lane.landed.is_some() && has_landed == Some(true) && lane.retention != Retention::AlwaysKeep)
@@ -125,10 +165,10 @@ impl Lanes<'_> {
             let is_wanted = match lane.status() {
                 LaneStatus::Missing => true,
                 LaneStatus::Active => landed_too && is_done()?,
-                LaneStatus::Removed => false,
+                LaneStatus::Removed | LaneStatus::Unreachable => false,
             };
             let is_free =
-                || self.expect_entry(&lane).and_then(|()| self.expect_removable(&lane, &lane.path, Force::No));
+                || self.expect_entry(&lane).and_then(|()| self.expect_removable(&lane, lane.shown_path(), Force::No));
             let is_asked_about = landed_too && lane.landed.is_some() && lane.status() == LaneStatus::Active;
             match is_wanted.then(is_free) {
                 Some(Ok(())) => found.push(lane),
@@ -186,10 +226,10 @@ impl Lanes<'_> {
         if let Some(head) = self.head_of(lane)?
             && !home.is_on_a_branch(head)?
         {
-            self.keep(&home, lane, "detached", head)?;
+            self.keep(&home, &lane.branch, "detached", head)?;
         }
         // One rename ends the lane, so a crash never leaves half of its files to be taken for edits.
-        if lane.status() == LaneStatus::Active {
+        if lane.is_active_here() {
             fs::rename(&*lane.path, &trash).map_err(failed("remove", &lane.path))?;
         }
         remove_tree(&trash)?;

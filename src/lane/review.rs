@@ -137,6 +137,9 @@ impl Lanes<'_> {
 
     /// What the lane's sessions have done, and what those that they were forked from did before. Oldest first.
     pub(super) fn events_of(&self, lane: &Lane) -> Result<Vec<Numbered<Event>>> {
+        if let Some(remote) = &lane.remote {
+            return Ok(self.history_on_host(&remote.mirror, lane)?.events);
+        }
         let mut all = Vec::new();
         for session in self.sessions_of(lane)? {
             all.extend(events::of_session(self.store, &session)?);

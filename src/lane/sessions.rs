@@ -1,18 +1,20 @@
 //! Sessions that work in a lane: one that `run` starts, and one that a client hands to a subagent.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use super::create::CreateOptions;
 use super::error::Result;
 use super::lanes::Lanes;
+use super::remote::{Attended, RunOrder, Task};
 use super::remove::Removal;
-use crate::gate::Force;
+use crate::authority::request::Request;
+use crate::gate::{Force, notify};
 use crate::repo::Location;
 use crate::sandbox;
 use crate::session::{self, Launch, SessionOptions, lane_env};
 use crate::store::Session;
-use crate::store::lanes::{Lane, LaneName};
+use crate::store::lanes::{Lane, LaneName, Mirror};
 use crate::sys::Environment;
 
 impl Lanes<'_> {
@@ -23,28 +25,60 @@ impl Lanes<'_> {
         options: &CreateOptions<'_>,
         launch: &Launch<'_>,
     ) -> Result<(ExitStatus, Option<Removal>)> {
-        let progress = self.context.progress;
-        if options.sandboxed || self.policy.wants_sandbox() {
-            sandbox::usable_abi(self.env).map_err(session::Error::from)?;
+        let (progress, is_remote) =
+            (self.context.progress, self.registry.find(name)?.is_some_and(|it| it.remote.is_some()));
+        if (options.sandboxed || self.policy.wants_sandbox()) && !is_remote && !options.is_remote() {
+            self.expect_sandbox_to_work()?;
         }
         let (lane, is_new) = self.open_or_create(name, options)?;
         let verb = if is_new { "made" } else { "resumed" };
-        progress.note(&format!("lanekeeper: {verb} lane {name} at {}", lane.path.display()));
-        if !is_new && let Some(other) = self.live_session(&lane)? {
-            progress.warn(&format!("session {} is working in this lane too", other.id));
-        }
-        let env = moved_into(&lane, self.env);
-        let session = match self.waiting_fork(&lane)? {
-            Some(fork) => launch.take_up(fork)?,
-            None => launch.prepare(&env, Some(lane.binding()))?,
-        };
+        let host = lane.mirror().map(|mirror| format!(", on {}", mirror.host)).unwrap_or_default();
+        progress.note(&format!("lanekeeper: {verb} lane {name} at {}{host}", lane.shown_path().display()));
         if lane.sandboxed && !options.sandboxed && !self.policy.wants_sandbox() {
             progress.note("lanekeeper: this lane has been sandboxed, and stays so.");
         }
-        let status =
-            launch.run(session, &env, |session| self.hand_to(name, session), || self.exchange_quietly(&lane))?;
+        let status = match lane.mirror() {
+            Some(mirror) => self.work_on_host(mirror, &lane, launch)?,
+            None => self.work_in(&lane, &subfolder(self.env), launch)?,
+        };
+        // This brings a remote lane's commits here too.
         let kept = |error| progress.warn_of(&format!("lane {name} is kept"), &error);
         Ok((status, self.retain(name, status.success()).map_err(kept).ok().flatten()))
+    }
+
+    /// Runs a command in a lane on this machine, in that subfolder if the lane has it.
+    pub fn work_in(&self, lane: &Lane, subfolder: &Path, launch: &Launch<'_>) -> Result<ExitStatus> {
+        if let Some(other) = self.live_session(lane)? {
+            self.context.progress.warn(&format!("session {} is working in this lane too", other.id));
+        }
+        let env = moved_into(lane, subfolder, self.env);
+        let session = match self.waiting_fork(lane)? {
+            Some(fork) => launch.take_up(fork)?,
+            None => launch.prepare(&env, Some(lane.binding()))?,
+        };
+        launch.run(session, &env, |session| self.hand_to(&lane.name, session), || self.exchange_quietly(lane))
+    }
+
+    fn work_on_host(&self, mirror: &Mirror, lane: &Lane, launch: &Launch<'_>) -> Result<ExitStatus> {
+        let order = RunOrder {
+            lane: lane.name.clone(),
+            folder: subfolder(self.env).into(),
+            program: launch.program.into(),
+            arguments: launch.arguments.iter().map(Into::into).collect(),
+            layers: launch.layers.to_vec(),
+            agent: launch.agent.clone(),
+        };
+        let notify = |request: &Request| {
+            if let Some(Err(error)) = self.policy.config.notify.as_ref().map(|it| notify::start(it, request, self.env))
+            {
+                self.context.progress.warn(&format!("notify failed: {error}"));
+            }
+        };
+        self.hosts.relay(mirror, Task::Run(Box::new(order)), Attended::Fully, &notify)
+    }
+
+    pub(super) fn expect_sandbox_to_work(&self) -> Result<()> {
+        Ok(sandbox::usable_abi(self.env).map(drop).map_err(session::Error::from)?)
     }
 
     /// The environment for a person's own shell in the lane.
@@ -54,7 +88,7 @@ impl Lanes<'_> {
         self.inside(&lane)?;
         lane.claim_ports(self.store)?;
         self.registry.save(&lane)?;
-        Ok(lane_env::for_lane(&lane, &lane.path, &moved_into(&lane, self.env)))
+        Ok(lane_env::for_lane(&lane, &lane.path, &moved_into(&lane, &subfolder(self.env), self.env)))
     }
 
     /// A lane in place of a client's own worktree, with a child session for the commands that `parent` runs there.
@@ -81,11 +115,15 @@ impl Lanes<'_> {
     }
 }
 
-/// The environment in the lane: in the same subfolder as now, if the lane has it.
-fn moved_into(lane: &Lane, env: &Environment) -> Environment {
-    let within =
-        Location::find(env.cwd()).and_then(|here| Some(lane.path.join(env.cwd().strip_prefix(here.top()).ok()?)));
-    let within = within.and_then(|folder| folder.canonicalize().ok()).filter(|folder| folder.starts_with(&*lane.path));
+/// Where the caller stands, from the top of their checkout.
+fn subfolder(env: &Environment) -> PathBuf {
+    let within = Location::find(env.cwd()).and_then(|here| env.cwd().strip_prefix(here.top()).ok());
+    within.map(Path::to_owned).unwrap_or_default()
+}
+
+/// The environment in the lane: in that subfolder, if the lane has it.
+fn moved_into(lane: &Lane, subfolder: &Path, env: &Environment) -> Environment {
+    let within = lane.path.join(subfolder).canonicalize().ok().filter(|folder| folder.starts_with(&*lane.path));
     let mut env = env.in_dir(within.filter(|folder| folder.is_dir()).unwrap_or_else(|| lane.path.0.clone()));
     env.set("PWD", env.cwd().to_owned());
     // These would lead git back to the checkout that the caller is in.

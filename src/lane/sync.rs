@@ -8,20 +8,22 @@ use crate::authority::events::Kind;
 use crate::provenance::{Claims, CommitOrigin};
 use crate::repo::{BranchName, Commit, Merged, Note, ObjectId, Repo, Sign};
 use crate::snapshot::timeline::{Occasion, Timeline};
+use crate::store::RawPath;
 use crate::store::lanes::{Baseline, Lane, LaneName};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum SyncBy {
     Rebase,
     Merge,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct Synced {
     pub target: BranchName,
     pub before: ObjectId,
     /// The lane's new tip, or the files that conflict.
-    pub outcome: Outcome<ObjectId>,
+    pub outcome: std::result::Result<ObjectId, Vec<RawPath>>,
 }
 
 type Outcome<T> = std::result::Result<T, Vec<PathBuf>>;
@@ -50,9 +52,21 @@ impl Lanes<'_> {
         let lane = self.get(name)?;
         self.expect_entry(&lane)?;
         self.expect_unused(&lane)?;
-        let (worktree, target) =
-            (self.inside(&lane)?, lane.target.clone().ok_or_else(|| Error::NoTarget(name.clone()))?);
+        let target = lane.target.clone().ok_or_else(|| Error::NoTarget(name.clone()))?;
         let onto = self.repo.branch_tip(&target)?.ok_or_else(|| Error::NoBranch(target.clone()))?;
+        let synced = match lane.remote_checkout().and(lane.mirror()) {
+            Some(mirror) => self.sync_on_host(mirror, &lane, (target, onto), by)?,
+            None => self.sync_here(&lane, target, onto, by)?,
+        };
+        if let Some(tip) = synced.outcome.as_ref().ok().filter(|tip| **tip != synced.before) {
+            let message = format!("from {} to {}", synced.before.short(), tip.short());
+            self.journal(Kind::LaneSynced, &self.get(name)?, message)?;
+        }
+        Ok(synced)
+    }
+
+    fn sync_here(&self, lane: &Lane, target: BranchName, onto: ObjectId, by: SyncBy) -> Result<Synced> {
+        let (worktree, name) = (self.inside(lane)?, &lane.name);
         if let Some(operation) = lane.checkout().and_then(|checkout| checkout.operation()) {
             return Err(Refusal::Busy { checkout: lane.path.0.clone(), operation }.into());
         }
@@ -63,13 +77,9 @@ impl Lanes<'_> {
         let before = worktree.commit_of("HEAD".into())?;
         let outcome = match self.repo.is_ancestor(onto, before) {
             true => Ok(before),
-            false => self.move_onto(&lane, &worktree, &branch, onto, by)?,
+            false => self.move_onto(lane, &worktree, &branch, onto, by)?,
         };
-        if let Some(tip) = outcome.as_ref().ok().filter(|tip| **tip != before) {
-            self.exchange(&lane)?;
-            self.journal(Kind::LaneSynced, &lane, format!("from {} to {}", before.short(), tip.short()))?;
-        }
-        Ok(Synced { target, before, outcome })
+        Ok(Synced { target, before, outcome: outcome.map_err(|paths| paths.into_iter().map(RawPath).collect()) })
     }
 
     fn move_onto(

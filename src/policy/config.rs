@@ -43,6 +43,8 @@ pub struct Config {
     pub provenance: settings::Provenance,
     #[serde(skip_serializing_if = "is_default")]
     pub sandbox: settings::Sandbox,
+    #[serde(skip_serializing_if = "is_default")]
+    pub hosts: settings::Hosts,
 }
 
 impl Config {

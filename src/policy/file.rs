@@ -14,6 +14,8 @@ use crate::sys::Environment;
 use crate::sys::fs::is_absent;
 
 pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
+/// They name programs that run with no guard.
+const PERSONAL_KEYS: [&str; 2] = ["notify", "hosts"];
 const MAX_SIZE: u64 = 1 << 20;
 
 pub fn user_config_path(env: &Environment) -> Option<PathBuf> {
@@ -30,8 +32,9 @@ pub struct Error {
 }
 
 /// The values that one file, or the flags, set. They are known to be valid.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub struct Layer {
+    #[serde(skip)]
     path: PathBuf,
     text: String,
     values: Value,
@@ -45,12 +48,13 @@ impl Layer {
 
     /// A repository's config. `None` if there is no such file.
     pub fn repository(path: &Path) -> Result<Option<Self>, Error> {
-        match Self::user(path)? {
-            Some(layer) if layer.values.get("notify").is_some() => {
-                let message = "`notify` is yours, not the repository's; move it to your own config";
-                Err(layer.error_at(layer.text.to_ascii_lowercase().find("notify"), message))
+        let Some(layer) = Self::user(path)? else { return Ok(None) };
+        match PERSONAL_KEYS.into_iter().find(|key| layer.values.get(key).is_some()) {
+            Some(key) => {
+                let message = format!("`{key}` is yours, not the repository's; move it to your own config");
+                Err(layer.error_at(layer.text.to_ascii_lowercase().find(key), message))
             }
-            layer => Ok(layer),
+            None => Ok(Some(layer)),
         }
     }
 

@@ -46,9 +46,32 @@ impl Policy {
 
     /// Sets the mode where nothing else has.
     pub fn default_to(&mut self, mode: Mode) {
-        for config in std::iter::once(&mut self.config).chain(self.untrusted.as_deref_mut()) {
+        for config in self.own_configs() {
             config.mode.get_or_insert(mode);
         }
+    }
+
+    /// The same for another machine: without this one's programs, folders and keys.
+    #[must_use]
+    pub fn portable(mut self) -> Self {
+        for config in self.own_configs() {
+            let usual = Config::default();
+            (config.notify, config.hosts) = (usual.notify, usual.hosts);
+            (config.lanes.root, config.lanes.provider) = (usual.lanes.root, usual.lanes.provider);
+            config.provenance.signing_key = None;
+            if config.provenance.allowed_signers.is_absolute() || config.provenance.allowed_signers.starts_with("~") {
+                config.provenance.allowed_signers = usual.provenance.allowed_signers;
+            }
+        }
+        self
+    }
+
+    pub fn seal_with(&mut self, key: &std::path::Path) {
+        self.own_configs().for_each(|config| config.provenance.signing_key = Some(key.to_owned()));
+    }
+
+    fn own_configs(&mut self) -> impl Iterator<Item = &mut Config> {
+        std::iter::once(&mut self.config).chain(self.untrusted.as_deref_mut())
     }
 
     /// Binds this policy by a parent session's as well.

@@ -26,7 +26,7 @@ pub use blame::Blame;
 pub use check_run::record_check_run;
 pub use claims::{Claims, Field};
 pub use error::{Error, Result};
-pub use keys::{BadLine, Shared};
+pub use keys::{BadLine, Shared, Whose, host_key};
 pub use report::Report;
 pub use sealer::Sealer;
 pub use sealing::CommitOrigin;

@@ -70,7 +70,7 @@ impl Repo {
         repair().doing(format!("reconnect the clone at {}", path.display()))
     }
 
-    /// Copies in what these commits and trees of a clone need. git checks every object, since anyone may have written it.
+    /// Copies in what these commits and trees of a clone need.
     pub fn take_objects(&self, clone: &Self, wanted: impl IntoIterator<Item = ObjectId>) -> Result<()> {
         let tips: Vec<_> = wanted.into_iter().filter(|id| !self.gix.has_object(id.0)).collect();
         if tips.is_empty() {
@@ -79,11 +79,15 @@ impl Repo {
         let mut hidden: Vec<_> = self.sound_references(&RefName::public_folders())?.into_values().collect();
         // A bare tree has no history by which git could tell what it shares.
         hidden.extend(clone.head()?.and_then(|head| self.tree_of(head).ok()));
-        let pack = clone.pack_of(&Range { tips, hidden })?;
+        self.add_foreign_pack(clone.pack_of(&Range { tips, hidden })?)?;
+        self.take_large_files(&clone.location.common_dir)
+    }
+
+    /// git checks each object in it, and that nothing which one names is missing.
+    pub fn add_foreign_pack(&self, pack: Vec<u8>) -> Result<()> {
         let command: &[_] =
             if pack.len() > SMALL_PACK { &["index-pack", "--stdin"] } else { &["unpack-objects", "-q"] };
-        self.git()?.apart().args(command).arg("--strict").input(pack).run()?;
-        self.take_large_files(clone)
+        self.git()?.apart().args(command).arg("--strict").input(pack).run().map(drop)
     }
 
     /// The refs of a clone that are not as it got them.

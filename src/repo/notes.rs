@@ -18,7 +18,7 @@ use super::walk::Range;
 const MAX_SIZE: u64 = 1 << 20;
 const WHY: &str = "Notes added by lanekeeper";
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Note {
     pub commit: ObjectId,
     pub text: BString,
@@ -97,12 +97,30 @@ impl Repo {
     /// Copies in a clone's notes on the commits that only these tips and its branch reach. It has no say on others.
     pub fn take_notes(&self, clone: &Self, tips: Vec<ObjectId>, branch: &BranchName) -> Result<()> {
         let Some(theirs) = clone.target_of(&RefName::notes())? else { return Ok(()) };
+        self.add_new_notes(clone.read_notes(&Notes::at(clone, [theirs])?, self.commits_only_of(tips, branch)?)?)
+    }
+
+    /// The same for notes that have come from another machine.
+    pub fn adopt_notes(&self, mut notes: Vec<Note>, tips: Vec<ObjectId>, branch: &BranchName) -> Result<()> {
+        if !notes.is_empty() {
+            let own = HashSet::<_>::from_iter(self.commits_only_of(tips, branch)?);
+            notes.retain(|note| own.contains(&note.commit));
+        }
+        self.add_new_notes(notes)
+    }
+
+    fn commits_only_of(&self, tips: Vec<ObjectId>, branch: &BranchName) -> Result<Vec<ObjectId>> {
         let mut others = self.sound_references(&RefName::public_folders())?;
         others.remove(&branch.full());
-        let commits = self.commits_in(&Range { tips, hidden: others.into_values().collect() })?;
-        let present = HashSet::<_>::from_iter(self.read_notes(&self.notes()?, commits.clone())?);
-        let mut notes = clone.read_notes(&Notes::at(clone, [theirs])?, commits)?;
-        notes.retain(|note| !present.contains(note));
+        self.commits_in(&Range { tips, hidden: others.into_values().collect() })
+    }
+
+    fn add_new_notes(&self, mut notes: Vec<Note>) -> Result<()> {
+        if !notes.is_empty() {
+            let commits = notes.iter().map(|note| note.commit).collect();
+            let present = HashSet::<_>::from_iter(self.read_notes(&self.notes()?, commits)?);
+            notes.retain(|note| !present.contains(note));
+        }
         self.add_notes(&notes)
     }
 

@@ -60,6 +60,12 @@ impl Repo {
         self.git()?.args(["index-pack", "--stdin"]).input(pack).run().map(drop)
     }
 
+    /// For a repository in which nobody runs the git commands that would see to it. A failure only leaves more packs.
+    pub fn repack_if_due(&self) {
+        let _ =
+            self.git().and_then(|git| git.setting("gc.autoDetach", "false").args(["gc", "--auto", "--quiet"]).run());
+    }
+
     fn over(&self, range: &Range, command: &[&str]) -> Result<Git> {
         let hidden = range.hidden.iter().filter(|id| self.gix.has_object(id.0)).map(|id| format!("^{id}\n"));
         let lines: String = range.tips.iter().map(|id| format!("{id}\n")).chain(hidden).collect();

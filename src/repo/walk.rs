@@ -20,7 +20,7 @@ const CLOCK_SLACK: usize = 5;
 const HELD_BACK: usize = 4096;
 
 /// The commits that the tips reach and the hidden ones do not.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Range {
     pub tips: Vec<ObjectId>,
     pub hidden: Vec<ObjectId>,

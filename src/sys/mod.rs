@@ -9,6 +9,7 @@ mod landlock;
 mod peer;
 mod process;
 mod programs;
+pub mod pty;
 mod raw;
 mod report;
 mod rights;

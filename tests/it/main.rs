@@ -13,6 +13,7 @@ mod outside;
 mod own;
 mod provenance;
 mod release;
+mod remote;
 mod sandbox;
 mod setup;
 mod supervising;

@@ -124,3 +124,16 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     let (method, target) = words.next().zip(words.next()).ok_or(io::ErrorKind::InvalidData)?;
     Ok(Request { method, target, authorization, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
+
+/// It is killed when this is dropped.
+pub struct Daemon(pub std::process::Child);
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+fn make_key(shop: &Sandbox) {
+    shop.sh("mkdir ~/.ssh && ssh-keygen -qt ed25519 -N '' -f ~/.ssh/id_ed25519").ok();
+}

@@ -3,9 +3,11 @@
 use miette::Result;
 
 use super::{Which, close, drift, integrate, list, new, remove, shell, stash, sync};
+use crate::cli::elsewhere::Subject;
 use crate::cli::{Context, Planned, ui};
 use crate::gate::OwnCommand;
 use crate::lane::Lanes;
+use crate::lane::remote::Attended;
 use crate::store::lanes::LaneName;
 
 #[derive(clap::Args)]
@@ -67,6 +69,14 @@ enum Command {
 }
 
 impl Args {
+    pub fn subject(&self) -> Option<(Subject<'_>, Attended)> {
+        match &self.command {
+            Command::Shell(args) => Some((Subject::Lane(&args.name), Attended::Fully)),
+            Command::Stash(args) => Some((Subject::Lane(args.lane.as_ref()?), Attended::No)),
+            _ => None,
+        }
+    }
+
     /// A new lane may name a contract's file, and a sandbox could not write in it.
     pub fn needs_main_repository(&self) -> bool {
         !matches!(self.command, Command::New(_))
@@ -79,8 +89,8 @@ pub fn plan(args: Args, context: &Context) -> Result<Planned<'_>> {
     Ok(match args.command {
         Command::New(args) => Planned::new(uses("new", &args.name), move || new::run(&args, format, &lanes)),
         Command::List(args) => Planned::reads(move || list::run(&args, format, &lanes)),
-        Command::Show(which) => Planned::reads(move || list::show(which.lane(&lanes)?, format, &lanes)),
-        Command::Path(which) => Planned::reads(move || list::path(&which.lane(&lanes)?, format)),
+        Command::Show(which) => Planned::reads(move || list::show(which.at_a_glance(&lanes)?, format, &lanes)),
+        Command::Path(which) => Planned::reads(move || list::path(&which.at_a_glance(&lanes)?, format)),
         Command::Diff(args) => Planned::reads(move || drift::diff(&args, format, &lanes)),
         Command::Drift(args) => {
             let lane = args.which.lane(&lanes)?;

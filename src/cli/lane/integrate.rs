@@ -8,7 +8,7 @@ use super::{Which, remove};
 use crate::cli::verify::describe;
 use crate::cli::{Exit, Planned, ui};
 use crate::gate::{Force, OwnCommand};
-use crate::lane::{self, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
+use crate::lane::{self, CheckPlace, IntegrateOptions, Lanes, Proposal, ReviewItem, SignOffs};
 use crate::policy::settings::lanes::Strategy;
 use crate::provenance::Report;
 use crate::repo::BranchName;
@@ -49,15 +49,26 @@ pub struct CheckArgs {
     /// The target [default: the branch that the lane started from]
     #[arg(long, value_name = "BRANCH")]
     into: Option<BranchName>,
+    /// Run a remote lane's checks on this machine, and not on its host
+    #[arg(long)]
+    here: bool,
+}
+
+impl CheckArgs {
+    fn options(&self) -> IntegrateOptions<'_> {
+        let checks_run = if self.here { CheckPlace::Here } else { CheckPlace::WithLane };
+        IntegrateOptions { into: self.into.as_ref(), checks_run, ..Default::default() }
+    }
 }
 
 pub fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
+    lanes.expect_no_mirror()?;
     let name = args.check.which.lane(&lanes)?.name;
     let options = IntegrateOptions {
-        into: args.check.into.as_ref(),
         strategy: args.strategy,
         message: args.message.as_deref(),
         push: args.push,
+        ..args.check.options()
     };
     let mut proposal = reporting_refusal(lanes.propose(&name, &options), &name, format)?;
     if args.dry_run {
@@ -86,7 +97,7 @@ fn run(proposal: &mut Proposal, given: SignOffs, removes: bool, format: ui::Form
     let unverified = announce_unverified(&integration, lanes);
     let pushed = (has_landed && proposal.push_to.is_some()).then(|| lanes.push(proposal)).transpose();
     let removed = (has_landed && removes && pushed.is_ok())
-        .then(|| lanes.remove(name, &proposal.lane.path, Force::No))
+        .then(|| lanes.remove(name, proposal.lane.shown_path(), Force::No))
         .transpose();
     let more = json!({ "pushed": matches!(pushed, Ok(Some(()))), "removed": matches!(removed, Ok(Some(_))), "unverified": unverified });
     format.show(&With { report: report(name, &integration, run.as_ref()), more }, || {
@@ -150,8 +161,7 @@ fn dry_run(proposal: &Proposal, format: ui::Format, lanes: &Lanes<'_>) -> Result
 }
 
 pub fn check(name: &LaneName, args: &CheckArgs, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
-    let options =
-        IntegrateOptions { into: args.into.as_ref(), strategy: Some(Strategy::PreferFf), ..Default::default() };
+    let options = IntegrateOptions { strategy: Some(Strategy::PreferFf), ..args.options() };
     let (integration, run) = lanes.check(&lanes.propose(name, &options)?)?;
     format.show(&report(name, &integration, run.as_ref()), || match (&run, integration.state) {
         (Some(run), _) => print_results(run),

@@ -75,7 +75,7 @@ fn row(overview: &Overview, rivals: &[&str]) -> [String; 11] {
     [
         lane.name.to_string(),
         lane.owner.name.clone(),
-        overview.status.to_string(),
+        lane.mirror().map_or(overview.status.to_string(), |mirror| format!("{} on {}", overview.status, mirror.host)),
         ui::or_dash(overview.is_dirty().map(|dirty| if dirty { "yes" } else { "no" })),
         ui::or_dash(distance.map(|(ahead, _)| ahead)),
         ui::or_dash(distance.map(|(_, behind)| behind)),
@@ -92,6 +92,7 @@ fn row(overview: &Overview, rivals: &[&str]) -> [String; 11] {
 
 pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let (contracts, user) = (lanes.contracts(&lane)?, lanes.live_session(&lane)?.map(|session| session.id));
+    let user = user.or_else(|| lane.remote_checkout()?.in_use_by.clone());
     let overview = lanes.overview(lane)?;
     let (lane, contract) = (&overview.lane, contracts.main());
     let owed: Vec<_> = contracts.required_checks().iter().map(|wanted| wanted.name()).collect();
@@ -108,7 +109,8 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let fields = [
         ("title", contract.title()),
         ("status", Some(overview.status.to_string())),
-        ("path", Some(lane.path.display().to_string())),
+        ("host", lane.remote.as_ref().map(|remote| remote.mirror.host.to_string())),
+        ("path", Some(lane.shown_path().display().to_string())),
         ("branch", Some(lane.branch.to_string())),
         ("target", lane.target.clone().map(String::from)),
         ("commits", overview.distance.map(|(ahead, behind)| format!("{ahead} ahead, {behind} behind"))),
@@ -117,7 +119,7 @@ pub fn show(lane: Lane, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
         ("in use by", user.map(|session| format!("session {session}"))),
         ("made", Some(format!("{} ago by {}, from {source}", ui::age(lane.created.age()), lane.creator))),
         ("reason", Some(lane.reason.to_string())),
-        ("ports", lane.port.map(|first| format!("ten, from {first}"))),
+        ("ports", lane.shown_port().map(|first| format!("ten, from {first}"))),
         ("provider", Some(lane.provider.to_string())),
         ("retention", Some(lane.retention.to_string())),
         ("mission", lane.mission.clone()),
@@ -138,7 +140,7 @@ pub fn path(lane: &Lane, format: ui::Format) -> Result<Exit> {
     if lane.status() == LaneStatus::Removed {
         return Err(lane::Error::NotActive(lane.name.clone(), LaneStatus::Removed).into());
     }
-    format.show(&Report::of(lane), || ui::raw(&[lane.path.as_bytes(), b"\n"].concat()))?;
+    format.show(&Report::of(lane), || ui::raw(&[lane.shown_path().as_bytes(), b"\n"].concat()))?;
     Ok(Exit::Yes)
 }
 

@@ -11,6 +11,7 @@ use super::{Report, list};
 use crate::cli::{Exit, ui};
 use crate::lane::{CreateOptions, Lanes};
 use crate::policy::Layer;
+use crate::policy::settings::HostName;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
 use crate::repo::BranchName;
 use crate::store::lanes::{LaneName, Reason};
@@ -40,9 +41,12 @@ pub struct Flags {
     /// Carry uncommitted changes into the lane
     #[arg(long)]
     allow_dirty: bool,
-    /// git-worktree or copy-on-write
+    /// git-worktree, copy-on-write, clone or remote
     #[arg(long)]
     provider: Option<Provider>,
+    /// The machine for a remote lane: an ssh destination, or a name under [hosts] in your config
+    #[arg(long)]
+    host: Option<HostName>,
     /// The lane's branch [default: lane/NAME]
     #[arg(long)]
     branch: Option<BranchName>,
@@ -68,6 +72,7 @@ impl Flags {
             branch: self.branch.as_ref(),
             target: self.into.as_ref(),
             provider: self.provider,
+            host: self.host.as_ref(),
             lfs: self.lfs,
             reason: self.reason,
             retention: self.retention,

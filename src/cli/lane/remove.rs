@@ -21,6 +21,9 @@ pub struct Args {
     /// Save uncommitted work in a snapshot, and remove the lane all the same
     #[arg(long)]
     force: bool,
+    /// Give up a remote lane whose host is gone; whatever is there stays there
+    #[arg(long, conflicts_with = "force")]
+    forget: bool,
 }
 
 #[derive(clap::Args)]
@@ -34,17 +37,23 @@ pub struct PruneArgs {
 }
 
 pub(super) fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Planned<'a>> {
-    let lane = lanes.get(&args.name)?;
-    let unconfirmed = || lane::Error::Unconfirmed { name: lane.name.clone(), path: lane.path.0.clone() };
+    let (forgets, name) = (args.forget, &args.name);
+    let lane = if forgets { lanes.recorded(name)? } else { lanes.get(name)? };
+    let unconfirmed = || lane::Error::Unconfirmed { name: lane.name.clone(), path: lane.shown_path().0.clone() };
     let is_asked = args.confirm.is_none() && lanes.caller().is_none() && ui::can_ask();
-    let confirmed = args.confirm.as_ref().or(is_asked.then_some(&lane.path.0)).ok_or_else(unconfirmed)?;
+    let confirmed = args.confirm.as_ref().or(is_asked.then_some(&lane.shown_path().0)).ok_or_else(unconfirmed)?;
     let force = if args.force { Force::SaveFirst } else { Force::No };
-    lanes.expect_removable(&lane, confirmed, force)?;
+    if forgets {
+        lanes.expect_confirmed(&lane, confirmed)?
+    } else {
+        lanes.expect_removable(&lane, confirmed, force)?
+    }
     Ok(Planned::new(OwnCommand::RemovesLanes(vec![lane.clone()], force), move || {
-        if is_asked && !ui::ask(&format!("Remove lane {}, at {}?", lane.name, lane.path.display())) {
+        if is_asked && !ui::ask(&format!("Remove lane {}, at {}?", lane.name, lane.shown_path().display())) {
             return Ok(Exit::No);
         }
-        let removal = lanes.remove(&lane.name, &lane.path, force)?;
+        let removal =
+            if forgets { lanes.forget(&lane.name)? } else { lanes.remove(&lane.name, lane.shown_path(), force)? };
         format.show(&report(&removal), || tell(&removal)).map(|()| Exit::Yes)
     }))
 }
@@ -68,7 +77,7 @@ pub(super) fn plan_prune<'a>(args: &PruneArgs, format: ui::Format, lanes: Lanes<
     };
     Ok(Planned::new(effects, move || {
         lanes.tidy()?;
-        let remove = |lane: &Lane| lanes.remove(&lane.name, &lane.path, Force::No).inspect(tell);
+        let remove = |lane: &Lane| lanes.remove(&lane.name, lane.shown_path(), Force::No).inspect(tell);
         let removals = prunable.iter().map(remove).collect::<Result<Vec<_>, _>>()?;
         format.show(&removals.iter().map(report).collect::<Vec<_>>(), || {}).map(|()| Exit::Yes)
     }))

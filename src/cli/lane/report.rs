@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::policy::settings::HostName;
 use crate::policy::settings::lanes::{Provider, Retention};
 use crate::repo::BranchName;
 use crate::store::lanes::{Actor, Lane, LaneName, LaneSource, LaneStatus, Reason};
@@ -15,6 +16,7 @@ pub struct Report<'a> {
     status: LaneStatus,
     target: Option<&'a BranchName>,
     provider: Provider,
+    host: Option<&'a HostName>,
     reason: Reason,
     retention: Retention,
     owner: &'a Actor,
@@ -39,11 +41,12 @@ impl<'a> Report<'a> {
     pub fn of(lane: &'a Lane) -> Self {
         Self {
             name: &lane.name,
-            path: &lane.path,
+            path: lane.shown_path(),
             branch: &lane.branch,
             status: lane.status(),
             target: lane.target.as_ref(),
             provider: lane.provider,
+            host: lane.remote.as_ref().map(|remote| &remote.mirror.host),
             reason: lane.reason,
             retention: lane.retention,
             owner: &lane.owner,
@@ -52,7 +55,7 @@ impl<'a> Report<'a> {
             created: lane.created,
             mission: lane.mission.as_deref(),
             task: lane.task.as_deref(),
-            port: lane.port,
+            port: lane.shown_port(),
         }
     }
 

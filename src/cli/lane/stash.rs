@@ -24,7 +24,7 @@ pub struct Args {
     command: Command,
     /// The lane [default: the one that you are in]
     #[arg(long, global = true, value_name = "NAME")]
-    lane: Option<LaneName>,
+    pub lane: Option<LaneName>,
 }
 
 #[derive(clap::Subcommand)]

@@ -21,7 +21,7 @@ pub struct Args {
 pub fn run(name: &LaneName, args: &Args, format: ui::Format, lanes: &Lanes<'_>) -> Result<Exit> {
     let Synced { target, before, outcome } =
         lanes.sync(name, if args.merge { SyncBy::Merge } else { SyncBy::Rebase })?;
-    let conflicts: Vec<_> = outcome.as_ref().err().into_iter().flatten().map(RawPath::from).collect();
+    let conflicts: &[RawPath] = outcome.as_ref().err().map_or(&[], Vec::as_slice);
     let (state, tip) = outcome.as_ref().map_or(("conflict", before), |tip| ("synced", *tip));
     let report = json!({ "name": name, "state": state, "conflicts": conflicts, "target": target, "tip": tip });
     format.show(&report, || match &outcome {

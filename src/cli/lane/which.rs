@@ -10,6 +10,11 @@ pub struct Which {
 }
 
 impl Which {
+    /// For what can be said of a lane whose host does not answer.
+    pub fn at_a_glance(&self, lanes: &Lanes<'_>) -> lane::Result<Lane> {
+        self.name.as_ref().map_or_else(|| lanes.here(), |name| lanes.glance_at(name))
+    }
+
     pub fn lane(&self, lanes: &Lanes<'_>) -> lane::Result<Lane> {
         self.name.as_ref().map_or_else(|| lanes.here(), |name| lanes.get(name))
     }

@@ -11,7 +11,7 @@ use crate::cli::{Context, timeline, ui};
 use crate::lane::{Activity, AgentState, Lanes, Overview};
 use crate::snapshot::timeline::Timeline;
 use crate::store::Timestamp;
-use crate::store::lanes::LaneName;
+use crate::store::lanes::{LaneName, LaneStatus, Mirror};
 
 /// How far back sessions are shown.
 const RECENT: Duration = Duration::from_secs(24 * 3600);
@@ -25,6 +25,7 @@ pub struct Row {
     pub key: String,
     pub lane: Option<LaneName>,
     pub folder: PathBuf,
+    pub mirror: Option<Mirror>,
     pub agent: String,
     pub task: Option<String>,
     pub state: Option<AgentState>,
@@ -60,7 +61,7 @@ impl Checkouts {
         let of_lane = |overview: &Overview| {
             let (lane, own) =
                 (&overview.lane, Vec::from_iter(all.iter().filter(|it| overview.lane.holds(&it.session))));
-            let latest = own.iter().rfind(|it| !it.session.is_over()).or(own.last());
+            let latest = own.iter().rfind(|it| !it.is_over).or(own.last());
             let changes = [
                 overview.distance.map(|(ahead, _)| ahead).filter(|ahead| *ahead > 0).map(|ahead| format!("+{ahead}")),
                 overview
@@ -70,11 +71,13 @@ impl Checkouts {
                     .map(|paths| format!("~{}", paths.len())),
                 self.clashing.contains(&lane.name).then(|| "!".to_owned()),
             ];
-            let checks = lane.integration.as_ref().map(|last| last.state.to_string());
+            let lost = (overview.status == LaneStatus::Unreachable).then(|| overview.status.to_string());
+            let checks = lost.or(lane.integration.as_ref().map(|last| last.state.to_string()));
             Row {
                 key: lane.id.clone(),
                 lane: Some(lane.name.clone()),
                 folder: lane.path.0.clone(),
+                mirror: lane.mirror().cloned(),
                 agent: latest.map_or(lane.owner.name.clone(), |it| agent_of(it)),
                 task: latest.and_then(|it| task_of(it)).or(lane.task.clone()),
                 state: latest.map(|it| it.state),
@@ -87,12 +90,13 @@ impl Checkouts {
         // A lane that is newer than this reading has its agent shown alone until the next.
         let is_alone = |it: &&Activity| {
             let is_in_a_row = self.overviews.iter().any(|overview| overview.lane.holds(&it.session));
-            !is_in_a_row && (it.session.lane.is_none() || !it.session.is_over())
+            !is_in_a_row && (it.session.lane.is_none() || !it.is_over)
         };
         let of_agent = |activity: &Activity| Row {
             key: activity.session.id.to_string(),
             lane: activity.session.lane.as_ref().and_then(|bound| bound.name.parse().ok()),
             folder: activity.session.workspace.0.clone(),
+            mirror: None,
             agent: agent_of(activity),
             task: task_of(activity),
             state: Some(activity.state),
@@ -122,6 +126,10 @@ impl Pane {
                 patch.lines().take(MOST_LINES).map(|line| ui::text(line.replace("\t", "    ").as_bstr())).collect()
             }
             (Self::Diff, None) => vec!["It has no lane. Tab shows what it has changed.".to_owned()],
+            (Self::Timeline, Some(name)) if let Some(mirror) = &row.mirror => {
+                let words = ["timeline".to_owned(), format!("--lane={name}"), format!("--limit={MOST_POINTS}")];
+                lanes.hosts().output_of(mirror, &words)?.lines().map(|line| ui::text(line.as_bstr())).collect()
+            }
             (Self::Timeline, _) => {
                 let timeline = Timeline::at(&context.store, &row.folder, context.env());
                 let periods = timeline.map(|it| it.periods(MOST_POINTS, &context.snapshot_settings())).transpose()?;

@@ -16,7 +16,6 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use self::state::{Flow, Watch};
 use super::{Context, Exit};
-use crate::lane::Lanes;
 use crate::session::Progress;
 
 /// How long a key is waited for, before the journal is looked at.
@@ -40,7 +39,7 @@ pub fn run(Args {}: Args, context: &Context) -> Result<Exit> {
     let help = "a program can poll `lanekeeper report --json`";
     ensure!(io::stdin().is_terminal() && io::stdout().is_terminal(), help = help, "`watch` needs a terminal");
     let context = Context { peer: context.peer.clone(), store: context.store.clone(), progress: &Silence };
-    let mut watch = Watch::new(&context, &Lanes::of(&context)?)?;
+    let mut watch = Watch::new(&context)?;
     let is_ended = Arc::new(AtomicBool::new(false));
     for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
         signal_hook::flag::register(signal, is_ended.clone()).into_diagnostic()?;

@@ -1,5 +1,6 @@
 //! What `watch` holds between two keys, what each key does, and when it reads again.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use miette::Result;
@@ -10,6 +11,7 @@ use crate::authority::request::Request;
 use crate::cli::Context;
 use crate::cli::answer::{Answer, READING_TIME};
 use crate::lane::Lanes;
+use crate::lane::remote::Hosts;
 use crate::store::journal::Journal;
 use crate::sys::explained;
 
@@ -17,6 +19,8 @@ use crate::sys::explained;
 const IDLE_REST: u32 = 200;
 const BUSY_REST: u32 = 10;
 const SHORTEST_IDLE_REST: Duration = Duration::from_secs(2);
+/// How often the hosts of remote lanes are asked for news.
+const PULSE: Duration = Duration::from_secs(1);
 const SCROLL: usize = 8;
 
 #[derive(PartialEq, Eq)]
@@ -27,6 +31,9 @@ pub enum Flow {
 
 pub struct Watch<'a> {
     context: &'a Context,
+    hosts: Arc<Hosts>,
+    /// When the hosts were last asked for news, and what they said.
+    pulse: (Instant, u64),
     checkouts: Checkouts,
     pub rows: Vec<Row>,
     pub selected: usize,
@@ -65,13 +72,19 @@ impl Reading {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(context: &'a Context, lanes: &Lanes<'_>) -> Result<Self> {
-        let (started, entry) = (Instant::now(), Journal::of(&context.store).last_seq()?);
+    pub fn new(context: &'a Context) -> Result<Self> {
+        let hosts = Arc::new(Hosts::of(context));
+        let lanes = &Lanes::of(context)?.through(&hosts);
+        // Connecting is no part of what a reading costs.
+        let pulse = hosts.pulse(lanes.mirrors()?);
+        let (started, entry) = (Instant::now(), Journal::of(&context.store).last_seq()?.wrapping_add(pulse));
         let mut watch = Self {
             checkouts: Checkouts::read(lanes)?,
             checkouts_read: Reading::since(started, entry),
             rows_read: Reading::since(started, entry),
             context,
+            hosts: hosts.clone(),
+            pulse: (started, pulse),
             rows: Vec::new(),
             selected: 0,
             pane: Pane::Diff,
@@ -90,7 +103,12 @@ impl<'a> Watch<'a> {
 
     /// Says whether it has read anything.
     pub fn refresh_if_due(&mut self) -> bool {
-        let entry = Journal::of(&self.context.store).last_seq().unwrap_or_default();
+        if self.pulse.0.elapsed() > PULSE {
+            self.hosts.revive();
+            self.pulse.1 = self.hosts.pulse(self.rows.iter().filter_map(|row| row.mirror.clone()).collect());
+            self.pulse.0 = Instant::now();
+        }
+        let entry = Journal::of(&self.context.store).last_seq().unwrap_or_default().wrapping_add(self.pulse.1);
         let is_due = self.checkouts_read.is_stale(entry) || self.rows_read.is_stale(entry);
         if is_due && let Err(error) = self.refresh(entry) {
             self.message = Some(explained(&*error));
@@ -99,8 +117,12 @@ impl<'a> Watch<'a> {
         is_due
     }
 
+    fn lanes(&self) -> Result<Lanes<'a>> {
+        Ok(Lanes::of(self.context)?.through(&self.hosts))
+    }
+
     fn refresh(&mut self, entry: u64) -> Result<()> {
-        let (started, lanes) = (Instant::now(), Lanes::of(self.context)?);
+        let (started, lanes) = (Instant::now(), self.lanes()?);
         let is_whole = self.checkouts_read.is_stale(entry);
         if is_whole {
             self.checkouts = Checkouts::read(&lanes)?;
@@ -128,7 +150,7 @@ impl<'a> Watch<'a> {
     }
 
     fn read_pane(&mut self) {
-        let read = |row| self.pane.read(row, &Lanes::of(self.context)?, self.context);
+        let read = |row| self.pane.read(row, &self.lanes()?, self.context);
         let lines = self.rows.get(self.selected).map(read).transpose();
         self.lines =
             lines.map_or_else(|error| vec![crate::cli::ui::text(explained(&*error))], Option::unwrap_or_default);
@@ -199,8 +221,8 @@ impl<'a> Watch<'a> {
     }
 
     fn answer(&mut self, request: &Request, answer: Answer) {
-        let given = answer.give(request, self.context).and_then(|said| {
-            self.read_rows(&Lanes::of(self.context)?, self.rows_read.entry)?;
+        let given = answer.give(request, &self.hosts, self.context).and_then(|said| {
+            self.read_rows(&self.lanes()?, self.rows_read.entry)?;
             self.select_asker();
             Ok(said.to_owned())
         });

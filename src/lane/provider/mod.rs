@@ -15,13 +15,14 @@ use crate::repo::{Repo, WorktreeHead};
 use crate::setup::git_hooks::KEPT_FOLDER;
 use crate::sys::Environment;
 
-pub const ALL: [Kind; 3] = [Kind::GitWorktree, Kind::CopyOnWrite, Kind::Clone];
+pub const ALL: [Kind; 4] = [Kind::GitWorktree, Kind::CopyOnWrite, Kind::Clone, Kind::Remote];
 
 pub fn of(kind: Kind) -> &'static dyn Provider {
     match kind {
         Kind::GitWorktree => &GitWorktree,
         Kind::CopyOnWrite => &copy_on_write::CopyOnWrite,
         Kind::Clone => &OwnClone,
+        Kind::Remote => &Remote,
     }
 }
 
@@ -45,6 +46,19 @@ impl Provider for OwnClone {
         let clone = repository.add_clone(path, head, env)?;
         link_hooks(&repository.location().common_dir, &clone.location().git_dir)?;
         Ok(clone)
+    }
+}
+
+/// A clone on another machine, which `lane::remote` makes. On this one it has only the checkout for `--here`.
+struct Remote;
+
+impl Provider for Remote {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { remote_compute: true, ..OwnClone.capabilities() }
+    }
+
+    fn make(&self, repository: &Repo, path: &Path, head: WorktreeHead<'_>, env: &Environment) -> Result<Repo> {
+        OwnClone.make(repository, path, head, env)
     }
 }
 

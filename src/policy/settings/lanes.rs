@@ -53,6 +53,7 @@ named_enum! {
         GitWorktree = "git-worktree" | "worktree",
         CopyOnWrite = "copy-on-write" | "cow",
         Clone = "clone",
+        Remote = "remote",
     }
 }
 

@@ -1,5 +1,6 @@
 //! The config's tables that tune other parts, rather than judge commands.
 
+mod hosts;
 pub mod lanes;
 mod provenance;
 mod sandbox;
@@ -8,6 +9,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use hosts::{Host, HostName, Hosts};
 pub use lanes::Lanes;
 pub use provenance::{Place, Provenance, SealStatus, TrailerTemplate};
 pub use sandbox::Sandbox;

@@ -1,5 +1,6 @@
 //! The key that makes seals, and the keys that they are checked against.
 
+mod hosts;
 mod share;
 mod signer_options;
 mod signers;
@@ -7,7 +8,8 @@ mod ssh;
 
 use std::path::PathBuf;
 
-pub use share::Shared;
+pub use hosts::host_key;
+pub use share::{Shared, Whose};
 pub use signers::{Authenticity, BadLine, Barred, Signers};
 use ssh::SigningKey;
 
@@ -58,12 +60,13 @@ impl Sealer<'_> {
         self.signing_key_path().map(|path| crate::sys::unconfined(|| SigningKey::read(path))).transpose()
     }
 
-    /// The HMAC keys at hand, these signers, and the key that this user signs with.
+    /// The HMAC keys at hand, these signers, the key that this user signs with, and those of their hosts.
     pub(super) fn keys(&self, mut signers: Signers) -> Result<Keys> {
         // A signing key that cannot be read stops sealing, and need not stop checking.
         if let Ok(Some(own)) = self.signing_key() {
             signers.add_own(own.public().clone());
         }
+        signers.add_unlisted(Signers::parse(&self.host_signers()?));
         let hmac = hmac_keys(self.store, self.env)?.into_iter().map(|key| (hmac_name(&key), key)).collect();
         Ok(Keys { hmac, signers })
     }

@@ -26,16 +26,25 @@ pub struct Shared {
     pub configured: Option<RawPath>,
     pub allowed_signers: RawPath,
     pub added: bool,
+    /// The hosts whose keys were added.
+    pub hosts: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Whose {
+    Own,
+    /// Also those of the hosts that have run this repository's lanes.
+    HostsToo,
 }
 
 impl Sealer<'_> {
-    pub fn share_key(&self) -> Result<Shared> {
+    pub fn share_key(&self, whose: Whose) -> Result<Shared> {
         let signers = self.repo.work_dir()?.join(self.env.expand_home(&self.settings.allowed_signers));
         let listing = match std::fs::read(&signers) {
             Err(error) if is_absent(&error) => Vec::new(),
             read => read.map_err(|cause| Error::Signers { path: signers.clone(), cause })?,
         };
-        let principal = self.principal()?;
+        let principal = self.repo.author()?.email.to_str_lossy().into_owned();
         let (key_file, config) = match self.signing_key_path() {
             Some(named) => (named, None),
             None => (self.env.expand_home(USUAL_KEY.as_ref()), Some(self.config_with_key()?)),
@@ -48,19 +57,25 @@ impl Sealer<'_> {
         }
         let key = ssh::name(&public);
         let added = !Signers::parse(&listing).allows(&key, seal::now());
-        if added {
-            let line = format!("{principal} namespaces=\"{}\" {}\n", ssh::NAMESPACE, ssh::listed(&public));
-            append(&signers, &listing, &line)?;
+        let (known, hosts) = (Signers::parse(&listing), Signers::parse(&self.host_signers()?));
+        let hosts = hosts.keys().filter(|(_, key)| whose == Whose::HostsToo && !known.lists(&ssh::name(key)));
+        let hosts: Vec<_> = hosts.collect();
+        let new = added.then_some((&*principal, &public)).into_iter().chain(hosts.iter().copied());
+        let lines: String = new.map(|(principal, key)| ssh::signers_line(principal, key)).collect();
+        if !lines.is_empty() {
+            append(&signers, &listing, &lines)?;
         }
+        let hosts = hosts.into_iter().map(|(host, _)| host.to_owned()).collect();
         let configured = config.map(|(path, _)| (&path).into());
-        Ok(Shared { key, key_file: (&key_file).into(), made, configured, allowed_signers: (&signers).into(), added })
-    }
-
-    /// The person's address, as one word that is no pattern.
-    fn principal(&self) -> Result<String> {
-        let is_plain = |letter: char| letter.is_alphanumeric() || "@.+-_[]".contains(letter);
-        let address = self.repo.author()?.email.to_str_lossy().replace(|letter| !is_plain(letter), "_");
-        Ok(if address.is_empty() { "nobody".to_owned() } else { address })
+        Ok(Shared {
+            key,
+            key_file: (&key_file).into(),
+            made,
+            configured,
+            allowed_signers: (&signers).into(),
+            added,
+            hosts,
+        })
     }
 
     fn config_with_key(&self) -> Result<(PathBuf, String)> {

@@ -86,6 +86,21 @@ impl Signers {
         }
     }
 
+    /// Adds the keys of which these have no word.
+    pub(super) fn add_unlisted(&mut self, others: Self) {
+        let unlisted: Vec<_> = others.listed.into_iter().filter(|other| !self.lists(&other.name)).collect();
+        self.listed.extend(unlisted);
+    }
+
+    pub(super) fn lists(&self, key: &str) -> bool {
+        self.named(key).next().is_some()
+    }
+
+    /// Each key with its principals.
+    pub(super) fn keys(&self) -> impl Iterator<Item = (&str, &PublicKey)> {
+        self.listed.iter().map(|listed| (listed.principals.as_deref().unwrap_or_default(), &listed.key))
+    }
+
     /// Each key with the times for which it is good.
     pub(super) fn terms(&self) -> impl Iterator<Item = String> {
         self.listed.iter().map(|listed| format!("{} {:?}", listed.name, listed.valid))

@@ -27,6 +27,13 @@ pub fn listed(key: &PublicKey) -> String {
     PublicKey::from(key.key_data().clone()).to_string()
 }
 
+/// A line that allows the key. The principal becomes one word that is no pattern.
+pub fn signers_line(principal: &str, key: &PublicKey) -> String {
+    let is_plain = |letter: char| letter.is_alphanumeric() || "@.+-_[]".contains(letter);
+    let principal = if principal.is_empty() { "nobody".to_owned() } else { principal.replace(|it| !is_plain(it), "_") };
+    format!("{principal} namespaces=\"{NAMESPACE}\" {}\n", listed(key))
+}
+
 pub fn verifies(key: &PublicKey, payload: &[u8], signature: &[u8]) -> bool {
     let envelope = |signature| SshSig::new(key.key_data().clone(), NAMESPACE, HASH, signature);
     let signature = Signature::new(Algorithm::Ed25519, signature).and_then(envelope);

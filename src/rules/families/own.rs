@@ -46,7 +46,7 @@ rules! {
 pub static PROGRAMS: &[Program] = &[code("lanekeeper", lanekeeper)];
 
 static COMMANDS: Table = Table::new(Syntax::exact("-C="), &OWN_COMMAND).rows(&[
-    ("approve|deny|revoke|trust|reseal|watch, supervisor init|rotate, key rotate|export|share, requests --watch", &SUPERVISE),
+    ("approve|deny|revoke|trust|reseal|watch|host, supervisor init|rotate, key rotate|export|share, requests --watch", &SUPERVISE),
     ("lane sign-off, lane close --sign-off", &SUPERVISE),
     ("init --user", &SET_UP_USER),
     ("uninstall, snapshots prune", &SWITCH_OFF),
@@ -69,7 +69,7 @@ fn lanekeeper(call: &mut ProgramCall) {
     }
     COMMANDS.judge_options(call, &options);
     if options.word(0) == "run" {
-        let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider= \
+        let flags = "--lane= --mode= --tier= --agent= --role= --model= --mission= --task= --contract= --from= --provider= --host= \
             --branch= --into= --reason= --retention= --lfs= --allow=";
         let before = Syntax::exact(flags).leading().parse(options.after(0));
         call.run(call.args.get(dashes + 1..).unwrap_or(before.tail(0)));

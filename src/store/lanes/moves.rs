@@ -10,6 +10,7 @@ use super::registry::{FOLDER, Registry};
 use crate::repo::{Loan, Location, Worktree};
 use crate::store::repositories::{Move, Site};
 use crate::store::{Error, Result, Store, make_private_dir, record};
+use crate::sys::fs::entries;
 
 impl Registry {
     /// Where a repository was when its lanes were made, if that is not where it is. Their markers tell, so this finds
@@ -43,7 +44,7 @@ impl Registry {
     /// Files a repository's lanes under its new place.
     pub fn follow(store: &Store, moved: &Move) -> Result<()> {
         let [old, new] = [&moved.from, &moved.to].map(|site| Self::filed_under(store, &site.git_dir));
-        for part in ["contracts", "evidence", "landings"] {
+        for part in ["contracts", "evidence", "hosts", "landings"] {
             let is_covered =
                 |file: &PathBuf| file.metadata().and_then(|it| it.modified()).is_ok_and(|at| moved.covers(at.into()));
             for file in entries(&old.path(part)).filter(is_covered) {
@@ -80,8 +81,4 @@ fn beside(moved: &Move, lane: &Path) -> Vec<PathBuf> {
     let suffix = lane.as_os_str().as_bytes().strip_prefix(from.as_os_str().as_bytes());
     let renamed = suffix.map(|suffix| OsString::from_vec([to.as_os_str().as_bytes(), suffix].concat()).into());
     above.into_iter().chain(renamed).collect()
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

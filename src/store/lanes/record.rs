@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::name::LaneName;
 use super::pinned::PinnedContracts;
+use super::remote::{Checkout, Mirror, Remote, Seen};
 use super::results::{CheckRun, Integration, SignOff};
 use crate::names::named_enum;
 use crate::policy::settings::lanes::{Lfs, Provider, Retention};
@@ -22,12 +23,14 @@ pub struct Lane {
     /// The repository's common git folder. The registry that the record is read from knows it.
     #[serde(skip)]
     pub repository: PathBuf,
-    /// Canonical. It follows `git worktree move`.
+    /// Canonical. It follows `git worktree move`. A remote lane has nothing there, and may run checks beside it.
     pub path: RawPath,
     pub git_dir: Option<RawPath>,
     pub branch: BranchName,
     pub target: Option<BranchName>,
     pub provider: Provider,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remote: Option<Remote>,
     /// A sandboxed session has worked in it, so later ones are sandboxed too, and its set-up and checks.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub sandboxed: bool,
@@ -84,6 +87,8 @@ named_enum! {
         Active = "active",
         Removed = "removed",
         Missing = "missing",
+        /// Its host does not answer.
+        Unreachable = "unreachable",
     }
 }
 
@@ -184,10 +189,46 @@ impl LaneMarker {
 impl Lane {
     pub fn status(&self) -> LaneStatus {
         match self.phase {
+            Phase::Ready if let Some(remote) = &self.remote => match remote.seen {
+                Seen::NotAsked | Seen::Active(_) => LaneStatus::Active,
+                Seen::Missing => LaneStatus::Missing,
+                Seen::Unreachable => LaneStatus::Unreachable,
+            },
             Phase::Ready if self.checkout().is_some_and(|checkout| checkout.location().is_some()) => LaneStatus::Active,
             Phase::Ready => LaneStatus::Missing,
             Phase::Creating | Phase::Restoring | Phase::Removed => LaneStatus::Removed,
         }
+    }
+
+    pub fn is_active_here(&self) -> bool {
+        self.remote.is_none() && self.status() == LaneStatus::Active
+    }
+
+    /// Where it is, if it is on another machine and has not been removed from there.
+    pub fn mirror(&self) -> Option<&Mirror> {
+        self.remote.as_ref().filter(|_| self.phase == Phase::Ready).map(|remote| &remote.mirror)
+    }
+
+    /// What its host has just said of its files.
+    pub fn remote_checkout(&self) -> Option<&Checkout> {
+        match &self.remote.as_ref()?.seen {
+            Seen::Active(checkout) => Some(checkout),
+            Seen::NotAsked | Seen::Unreachable | Seen::Missing => None,
+        }
+    }
+
+    pub fn uncommitted_on_host(&self) -> Option<Vec<PathBuf>> {
+        Some(self.remote_checkout()?.uncommitted.as_ref()?.iter().map(|path| path.0.clone()).collect())
+    }
+
+    /// Its folder, on whichever machine.
+    pub fn shown_path(&self) -> &RawPath {
+        self.remote.as_ref().map_or(&self.path, |remote| &remote.path)
+    }
+
+    /// The first of its ports, on whichever machine.
+    pub fn shown_port(&self) -> Option<u16> {
+        self.remote.as_ref().map_or(self.port, |remote| remote.port)
     }
 
     /// Whether this is the lane that a session is kept in.

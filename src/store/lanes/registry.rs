@@ -9,12 +9,22 @@ use super::record::{Lane, LaneMarker, Phase};
 use crate::policy::{self, Layer};
 use crate::repo::Location;
 use crate::store::{self, InheritedLock, Lock, Result, Session, Store, record};
+use crate::sys::fs::entries;
 
 pub(super) const FOLDER: &str = "lanes";
 
 pub struct Registry {
     folder: PathBuf,
     repository: PathBuf,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct MirrorId {
+    id: String,
+}
+
+impl store::Record for MirrorId {
+    const VERSION: u32 = 1;
 }
 
 impl Registry {
@@ -25,6 +35,26 @@ impl Registry {
     pub(super) fn filed_under(store: &Store, common_dir: &Path) -> Self {
         let name = store::digest([common_dir.as_os_str().as_bytes()]);
         Self { folder: store.path(FOLDER).join(&name[..16]), repository: common_dir.to_owned() }
+    }
+
+    /// The remote lanes of every repository, removed ones too. A record that cannot be read is passed over.
+    pub fn remote_lanes(store: &Store) -> Vec<Lane> {
+        let records = entries(&store.path(FOLDER)).flat_map(|folder| record::paths_in(&folder, "json")).flatten();
+        let mut lanes = record::read_each::<Lane>(records).records;
+        lanes.retain(|lane| lane.remote.is_some());
+        lanes
+    }
+
+    /// What tells this repository's mirrors from those of others with its name.
+    pub fn mirror_id(&self) -> Result<String> {
+        let (path, new) = (self.path("hosts/mirror.json"), MirrorId { id: store::random_hex::<4>() });
+        record::create(&path, &new)?;
+        Ok(record::read(&path)?.unwrap_or(new).id)
+    }
+
+    /// An allowed-signers file of the keys that this repository's hosts seal with.
+    pub fn host_signers(&self) -> PathBuf {
+        self.path("hosts/allowed_signers")
     }
 
     pub fn find(&self, name: &LaneName) -> Result<Option<Lane>> {

@@ -4,24 +4,13 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
 
 use super::*;
+use crate::outside::Daemon;
 use crate::sandbox::eventually;
 
 const PUSHER: &[&str] = &["--sandbox", "--lane", "night", "--allow", "feature-branches"];
 const COMMIT: &str = "echo a >> a && git add a && git commit -qm A";
 
 /// A server on loopback, which ends with the test.
-struct Daemon(Child);
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-fn make_key(shop: &Sandbox) {
-    shop.sh("mkdir ~/.ssh && ssh-keygen -qt ed25519 -N '' -f ~/.ssh/id_ed25519").ok();
-}
-
 /// Puts `origin` behind a real sshd, which takes only the key in `~/.ssh`.
 fn over_ssh() -> Option<(Sandbox, Daemon)> {
     let shop = confinable(Sandbox::new().with_origin())?;
