@@ -17,9 +17,9 @@ pub struct Args {
 pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let mut grants = StandingGrant::all(&context.store)?;
     for (mirror, theirs) in Hosts::of(context).grants() {
-        let on_host = |grant: StandingGrant| {
-            let repository = format!("{}:{}", mirror.host, grant.repository.display()).into();
-            StandingGrant { repository, ..grant }
+        let on_host = |mut grant: StandingGrant| {
+            grant.repository = format!("{}:{}", mirror.host, grant.repository.display()).into();
+            grant
         };
         grants.extend(theirs.into_iter().map(on_host));
     }

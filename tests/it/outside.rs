@@ -125,15 +125,11 @@ fn read_request(stream: &TcpStream) -> io::Result<Request> {
     Ok(Request { method, target, authorization, body: serde_json::from_slice(&body).unwrap_or_default() })
 }
 
-/// It is killed when this is dropped.
+/// A server on loopback, which ends with the test.
 pub struct Daemon(pub std::process::Child);
 
 impl Drop for Daemon {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }
-}
-
-fn make_key(shop: &Sandbox) {
-    shop.sh("mkdir ~/.ssh && ssh-keygen -qt ed25519 -N '' -f ~/.ssh/id_ed25519").ok();
 }

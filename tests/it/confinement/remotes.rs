@@ -1,7 +1,7 @@
 //! Pushes, fetches and signatures, whose keys stay outside.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use super::*;
 use crate::outside::Daemon;
@@ -10,7 +10,10 @@ use crate::sandbox::eventually;
 const PUSHER: &[&str] = &["--sandbox", "--lane", "night", "--allow", "feature-branches"];
 const COMMIT: &str = "echo a >> a && git add a && git commit -qm A";
 
-/// A server on loopback, which ends with the test.
+fn make_key(shop: &Sandbox) {
+    shop.sh("mkdir ~/.ssh && ssh-keygen -qt ed25519 -N '' -f ~/.ssh/id_ed25519").ok();
+}
+
 /// Puts `origin` behind a real sshd, which takes only the key in `~/.ssh`.
 fn over_ssh() -> Option<(Sandbox, Daemon)> {
     let shop = confinable(Sandbox::new().with_origin())?;
