@@ -43,9 +43,28 @@ impl Repo {
 }
 
 impl Location {
-    /// Each value that the config files give `core.hooksPath`, with `~` expanded. The last is the one in force.
+    /// The folder for each value that the config files give `core.hooksPath`. The last is the one in force.
     pub fn hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
-        self.read_hooks_paths(env).map_or_else(|| self.ask_hooks_paths(env), Ok)
+        let values = self.read_hooks_paths(env).map_or_else(|| self.ask_hooks_paths(env), Ok)?;
+        values.iter().map(|value| self.hooks_path(value, env)).collect()
+    }
+
+    /// The folder that one value of `core.hooksPath` stands for. A relative one stays so.
+    pub fn hooks_path(&self, value: &[u8], env: &Environment) -> Result<PathBuf> {
+        let gix::config::Path { value, is_optional } = BString::from(value).into();
+        let path = match value.as_slice() {
+            [b'~', b'/', ..] if env.home().is_some() => env.expand_home(path_of(&value)),
+            [b'~' | b'%', ..] => {
+                let git = Git::in_dir(self.top(), env)?.args(["config", "--null", "--type=path", "--default"]);
+                let answer = git.bytes(&value).args(["--get", "lanekeeper.never-set"]).run()?;
+                nul_split(&answer).map(path_of).collect()
+            }
+            path => path_of(path).to_owned(),
+        };
+        // Where an optional folder is missing, git takes its usual one, and not an earlier value.
+        let is_there =
+            || !value.is_empty() && [self.top(), self.main_checkout()].iter().any(|it| it.join(&path).exists());
+        Ok(if is_optional && !is_there() { self.common_dir.join("hooks") } else { path })
     }
 
     /// The folder in which the real git, run in `env`, says that it would look.
@@ -84,7 +103,7 @@ impl Location {
     }
 
     /// `None` where only git can be sure.
-    fn read_hooks_paths(&self, env: &Environment) -> Option<Vec<PathBuf>> {
+    fn read_hooks_paths(&self, env: &Environment) -> Option<Vec<BString>> {
         let interpolate = gix::config::path::interpolate::Context { home_dir: env.home(), ..Default::default() };
         let conditional = includes::conditional::Context { git_dir: Some(&self.git_dir), branch_name: None };
         let includes = includes::Options::follow(interpolate, conditional);
@@ -97,12 +116,7 @@ impl Location {
         if conditions.into_iter().any(|it| it.header().subsection_name().is_some_and(|it| !it.starts_with(b"gitdir"))) {
             return None;
         }
-        let expand = |value: BString| match value.as_slice() {
-            [b'~', b'/', ..] if env.home().is_some() => Some(env.expand_home(path_of(&value))),
-            [b'~' | b'%', ..] => None,
-            path => Some(path_of(path).to_owned()),
-        };
-        config.strings(HOOKS_PATH).unwrap_or_default().into_iter().map(expand).collect()
+        Some(config.strings(HOOKS_PATH).unwrap_or_default())
     }
 
     fn config_files(&self, env: &Environment) -> Vec<PathBuf> {
@@ -118,12 +132,12 @@ impl Location {
         files
     }
 
-    fn ask_hooks_paths(&self, env: &Environment) -> Result<Vec<PathBuf>> {
+    fn ask_hooks_paths(&self, env: &Environment) -> Result<Vec<BString>> {
         let git = Git::in_dir(self.top(), env)?.env("GIT_DIR", &self.git_dir);
-        let answer = git.args(["config", "--null", "--show-scope", "--type=path", "--get-all", HOOKS_PATH]).answer()?;
+        let answer = git.args(["config", "--null", "--show-scope", "--get-all", HOOKS_PATH]).answer()?;
         let answer = answer.unwrap_or_default();
         let fields: Vec<_> = answer.split_str("\0").collect();
         let in_files = fields.chunks_exact(2).filter(|entry| entry[0] != b"command");
-        Ok(in_files.map(|entry| path_of(entry[1]).into()).collect())
+        Ok(in_files.map(|entry| entry[1].into()).collect())
     }
 }

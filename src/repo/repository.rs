@@ -144,7 +144,10 @@ impl Repo {
 /// git reads these files from the top of the checkout, and gix would from the working directory.
 fn anchor_paths(gix: &mut gix::Repository, top: &Path) -> gix::Result<()> {
     for key in ["core.excludesFile", "core.attributesFile"] {
-        let named = gix.config_snapshot().trusted_path(key).ok().flatten();
+        // gix looks for an `:(optional)` one there too, and drops it.
+        let written =
+            || Some(path_of(&gix.config_snapshot().plumbing().path(key).filter(|it| it.is_optional)?.value).into());
+        let named = gix.config_snapshot().trusted_path(key).ok().flatten().or_else(written);
         if let Some(relative) = named.filter(|path| path.is_relative()) {
             let mut config = gix.config_snapshot_mut();
             config.set_raw_value(key, name_of(&top.join(relative)))?;

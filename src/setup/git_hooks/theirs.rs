@@ -28,7 +28,7 @@ impl Theirs {
         let entries = config_variables::read(env);
         let given = entries.into_iter().rfind(|entry| entry.sets_hooks_path() && !entry.value.is_empty());
         let path = match given {
-            Some(entry) => Some(entry.value.into()),
+            Some(entry) => Some(location.hooks_path(entry.value.as_encoded_bytes(), env)?),
             None => Self::configured(location, env)?,
         };
         let Some(path) = path else { return Ok(Self { folder: location.common_dir.join("hooks") }) };
@@ -40,7 +40,7 @@ impl Theirs {
         Ok(Self { folder: if here.is_dir() { here } else { location.main_checkout().join(path) } })
     }
 
-    /// The `core.hooksPath` of the config files, as it is written there.
+    /// The `core.hooksPath` of the config files, which may be relative.
     pub(super) fn configured(location: &Location, env: &Environment) -> repo::Result<Option<PathBuf>> {
         Ok(location.hooks_paths(env)?.into_iter().rfind(|path| !path.ends_with(OWN_FOLDER)))
     }

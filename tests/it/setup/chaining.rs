@@ -56,6 +56,31 @@ fn a_local_hooks_path_is_left_as_it_is() {
 }
 
 #[test]
+fn an_optional_hooks_path_serves_once_it_exists_as_it_does_for_git() {
+    for (value, condition) in [(".hk", "gitdir:~/shop/"), ("~/shop/.hk", "gitdir:~/shop/"), (".hk", "onbranch:main")] {
+        let Some(sandbox) = Sandbox::new().with_program("newer-git") else { return };
+        sandbox.stub("git", "exec newer-git \"$@\"").marker_hook(".git/hooks/pre-commit", "usual");
+        sandbox.marker_hook("../hooks/pre-commit", "earlier");
+        sandbox.write("../work.inc", format!("[core]\nhooksPath = ~/hooks\nhooksPath = :(optional){value}\n"));
+        sandbox.sh(&format!("git config --global 'includeIf.{condition}.path' work.inc && {COMMIT}")).ok();
+        assert_eq!(sandbox.ran(), "usual");
+        sandbox.lk(&["init"]).ok();
+        both_run(&sandbox, "usual");
+        both_run(sandbox.marker_hook(".hk/pre-commit", "optional"), "optional");
+    }
+}
+
+#[test]
+fn a_hooks_path_in_the_environment_is_expanded_like_one_in_a_file() {
+    for value in ["~/hooks", ":(optional)~/hooks"] {
+        let sandbox = Sandbox::new().with_var("GIT_CONFIG_COUNT", "1").with_var("GIT_CONFIG_KEY_0", "core.hooksPath");
+        let sandbox = sandbox.with_var("GIT_CONFIG_VALUE_0", value);
+        sandbox.marker_hook("../hooks/pre-commit", "given").agent(&[], COMMIT).ok();
+        assert_eq!(sandbox.ran(), "given");
+    }
+}
+
+#[test]
 fn a_global_hooks_path_is_never_written_to() {
     let sandbox = Sandbox::new();
     sandbox.marker_hook("../hooks/pre-commit", "scanner");
