@@ -15,6 +15,8 @@ use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode, fstat, openat, s
 
 use super::id::Version;
 use super::index::{IndexFlag, flag_of};
+use super::names::path_of;
+use crate::sys::fs::is_masked;
 
 /// With fewer, starting a thread costs more than it saves.
 pub(super) const ENTRIES_PER_THREAD: usize = 500;
@@ -47,7 +49,8 @@ pub(super) fn preload<'a>(index: &'a State, prefix: &[u8], top: &Path, options: 
             let found = (flag != Some(IndexFlag::SkipWorktree))
                 .then(|| folders.look(entry.path(index), entry.mode.bits()))
                 .flatten();
-            flag.is_none() && !(is_plain && is_trusted && found.is_some_and(matches))
+            let is_hidden = || found.is_none() && is_masked(&top.join(path_of(entry.path(index))));
+            flag.is_none() && !(is_plain && (is_trusted && found.is_some_and(matches) || is_hidden()))
         };
         (share.iter().filter(is_suspect).collect::<Vec<_>>(), folders.seen)
     };

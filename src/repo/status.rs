@@ -20,6 +20,7 @@ use super::names::path_of;
 use super::pathspec::{Paths, Scope};
 use super::preload::{ENTRIES_PER_THREAD, Preload, preload};
 use super::repository::Repo;
+use crate::sys::fs::is_masked;
 
 /// A tracked path at which HEAD, the index and the file do not all agree.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -208,7 +209,7 @@ impl Repo {
             let is_settled = i64::from(entry.stat.mtime.secs) < index.timestamp().unix_seconds();
             let same_stat = found.len() == u64::from(entry.stat.size)
                 && found.modified().is_ok_and(|at| at == SystemTime::from(entry.stat.mtime));
-            !(same_stat && is_settled || self.holds_blob(&path, ObjectId(entry.id)))
+            !(same_stat && is_settled || is_masked(&path) || self.holds_blob(&path, ObjectId(entry.id)))
         };
         let files = index.entries().iter().filter(|entry| !entry.mode.is_sparse() && !entry.mode.is_submodule());
         let edited = files.filter(|entry| {

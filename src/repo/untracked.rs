@@ -15,7 +15,7 @@ use super::names::{name_of, path_of};
 use super::pathspec::Paths;
 use super::preload::in_shares;
 use super::repository::Repo;
-use crate::sys::fs::{failed, is_absent};
+use crate::sys::fs::{failed, is_absent, is_masked};
 
 const FOLDERS_AT_ONCE: usize = 1024;
 /// With fewer, starting a thread costs more than it saves.
@@ -86,7 +86,8 @@ impl Repo {
                         below.get(at).filter(|it| it.path(&index.0) == name)
                     }
                 };
-                if own.as_bytes() != b".git" && tracked.is_none_or(|it| on_disk.is_dir() && !it.mode.is_submodule()) {
+                let is_new = tracked.is_none_or(|it| on_disk.is_dir() && !it.mode.is_submodule());
+                if is_new && own.as_bytes() != b".git" && !(on_disk.is_file() && is_masked(&folder.join(&*own))) {
                     found.push((name.clone(), on_disk));
                 }
             }

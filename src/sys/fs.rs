@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -177,6 +177,13 @@ fn make_writable(folder: &Path) {
         let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
         fs::read_dir(folder).into_iter().flatten().flatten().for_each(|entry| make_writable(&entry.path()));
     }
+}
+
+/// Whether a device is mounted over this path, which is how a sandbox masks a file. The folder's listing still calls it
+/// a file, and nothing inside that sandbox can read, change or remove it.
+pub fn is_masked(path: &Path) -> bool {
+    let is_mounted = |device: u64| fs::metadata(folder_of(path)).is_ok_and(|folder| folder.dev() != device);
+    fs::symlink_metadata(path).is_ok_and(|found| found.file_type().is_char_device() && is_mounted(found.dev()))
 }
 
 #[cfg(test)]

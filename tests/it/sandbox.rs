@@ -211,7 +211,7 @@ pub fn eventually(what: &str, mut happened: impl FnMut() -> bool) {
 }
 
 /// The skips that no package can prevent, so that even a strict run allows them: the test, and the reason that it gives.
-const EXCUSED: [(&str, &str); 6] = [
+const EXCUSED: [(&str, &str); 7] = [
     // Linux's usual file systems do.
     ("tiers::places::another_case_of_the_workspace_is_the_workspace", "this disk tells upper case from lower"),
     // It is about the refusal on a file system that has none.
@@ -219,6 +219,7 @@ const EXCUSED: [(&str, &str); 6] = [
     // A container may not mount, or make the namespaces that the sandbox needs.
     ("lanes::populating::", "cannot mount an XFS image"),
     ("lanes::upstream::", "cannot mount a small disk"),
+    ("lanes::repositories::", "cannot mount a device"),
     ("confinement::way_out::", "cannot make a pid namespace"),
     ("clients::real::", "Codex's sandbox does not start on this machine"),
 ];

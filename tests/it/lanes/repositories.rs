@@ -93,3 +93,32 @@ fn a_submodule_that_the_config_ignores_shifts_no_counts() {
     let rows: Vec<_> = files.iter().map(|it| format!("{} {} {}", it["path"], it["change"], it["added"])).collect();
     assert_eq!(rows, [r#""README.md" "deleted" 0"#, r#""lib" "modified" 1"#, r#""z" "added" 1"#]);
 }
+
+#[test]
+fn the_devices_with_which_a_sandbox_masks_files_are_no_changes() {
+    let shop = Sandbox::new();
+    configure(&shop, "contract.verify = ['true']");
+    shop.sh("git add -A && git commit -qm Configure").ok();
+    let lane = worked_lane(&shop, "a");
+    // As Claude Code's sandbox does it: over tracked files that may not be read, and over names that may not be made.
+    let script =
+        "mkdir .claude; for name in README.md .bashrc .gitmodules .mcp.json .claude/hooks HEAD objects refs; do
+            touch $name; mount --bind /dev/null $name && mount -o remount,bind,ro,nodev $name || exit 77
+        done
+        lanekeeper lane check a >&2 && lanekeeper lane list --json && echo 1 > real && lanekeeper lane list --json";
+    let run = Output::of(lane.command("unshare").args(["--map-root-user", "--mount", "/bin/sh", "-c", script]));
+    if run.code == Some(77) || run.stderr.starts_with("unshare:") {
+        return crate::sandbox::skip("cannot mount a device");
+    }
+    let shown = serde_json::Deserializer::from_str(&run.ok().stdout).into_iter::<Value>();
+    assert_eq!(shown.map(|lanes| lanes.unwrap()[0]["dirty"].clone()).collect::<Vec<_>>(), [false, true], "{run}");
+}
+
+#[test]
+fn an_optional_file_of_ignore_patterns_is_found_from_any_folder() {
+    let shop = Sandbox::new();
+    let lane = new_lane(&shop, "a");
+    commit(&lane, ".skip", "*.log\n");
+    lane.write("run.log", "").sh("git config core.excludesFile ':(optional).skip'").ok();
+    assert_eq!(shop.at("src").lk(&["lane", "list", "--json"]).ok().json()[0]["dirty"], false);
+}
