@@ -1,13 +1,12 @@
 //! GitHub, through `gh`. Only what gh 2.23 has is used.
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::tool::Tool;
 use super::{
-    Check, CheckState, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, Project, PullRequest,
-    PullState, Result,
+    Check, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, Project, PullRequest, PullState, Result,
+    github_checks,
 };
 
 const FIELDS: &str =
@@ -22,10 +21,6 @@ pub struct GitHub {
 impl GitHub {
     fn repo_flag(&self) -> String {
         format!("--repo={}", self.project)
-    }
-
-    fn view<T: DeserializeOwned>(&self, number: u64, fields: &str) -> Result<T> {
-        self.tool.json(&["pr", "view", &number.to_string(), &self.repo_flag(), "--json", fields], "")
     }
 
     /// Runs a command that reads its text from stdin and prints a URL.
@@ -55,7 +50,8 @@ impl Forge for GitHub {
     }
 
     fn get(&self, number: u64) -> Result<PullRequest> {
-        self.view::<Pull>(number, FIELDS).map(Into::into)
+        let view = ["pr", "view", &number.to_string(), &self.repo_flag(), "--json", FIELDS];
+        self.tool.json::<Pull>(&view, "").map(Into::into)
     }
 
     fn create(&self, proposal: &NewPullRequest) -> Result<Link> {
@@ -72,18 +68,7 @@ impl Forge for GitHub {
     }
 
     fn checks(&self, number: u64) -> Result<Vec<Check>> {
-        #[derive(Deserialize)]
-        struct Rollup {
-            #[serde(rename = "statusCheckRollup", deserialize_with = "Option::deserialize")]
-            items: Option<Vec<RollupItem>>,
-        }
-        let mut items = self.view::<Rollup>(number, "statusCheckRollup")?.items.unwrap_or_default();
-        // A check that was run again is listed again, and its last run is the one that counts.
-        items.sort_by(|a, b| (&a.workflow_name, &a.name, b.recency()).cmp(&(&b.workflow_name, &b.name, a.recency())));
-        items.dedup_by(|older, kept| {
-            (&older.workflow_name, &older.name) == (&kept.workflow_name, &kept.name) && older.recency() < kept.recency()
-        });
-        Ok(items.into_iter().map(Into::into).collect())
+        github_checks::of(&self.tool, &self.project, number)
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>> {
@@ -159,45 +144,6 @@ impl From<Pull> for PullRequest {
             },
             review: pull.review_decision.and_then(|decision| decision.parse().ok()),
         }
-    }
-}
-
-/// A check run, or an older commit status.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RollupItem {
-    #[serde(alias = "context")]
-    name: String,
-    workflow_name: Option<String>,
-    status: Option<String>,
-    #[serde(alias = "state")]
-    conclusion: Option<String>,
-    #[serde(alias = "targetUrl")]
-    details_url: Option<String>,
-    started_at: Option<String>,
-}
-
-impl RollupItem {
-    fn is_running(&self) -> bool {
-        self.status.as_deref().is_some_and(|status| status != "COMPLETED")
-    }
-
-    /// A queued run has no start time yet.
-    fn recency(&self) -> (bool, &Option<String>) {
-        (self.is_running(), &self.started_at)
-    }
-}
-
-impl From<RollupItem> for Check {
-    fn from(item: RollupItem) -> Self {
-        let state = match item.conclusion.as_deref().unwrap_or_default() {
-            _ if item.is_running() => CheckState::Pending,
-            "SUCCESS" => CheckState::Passed,
-            "NEUTRAL" | "SKIPPED" => CheckState::Skipped,
-            "" | "PENDING" | "EXPECTED" | "STALE" => CheckState::Pending,
-            _ => CheckState::Failed,
-        };
-        Self { name: item.name, state, url: item.details_url.filter(|url| !url.is_empty()) }
     }
 }
 

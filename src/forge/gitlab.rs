@@ -24,6 +24,18 @@ impl GitLab {
         Ok(self.tool.get::<Identified>(&root(project))?.id)
     }
 
+    fn checks_of(&self, pipeline: &Pipeline) -> Result<Vec<Check>> {
+        let project = pipeline.project_id.map_or_else(|| root(&self.project), |id| format!("projects/{id}"));
+        let jobs: Vec<Job> = self.tool.pages(&format!("{project}/pipelines/{}/jobs", pipeline.id))?;
+        let mut checks: Vec<_> = jobs.into_iter().map(Check::from).collect();
+        // A pipeline can fail with no failed job: on bad YAML, or in a pipeline that it started.
+        let state = check_state(&pipeline.status);
+        if checks.iter().all(|check| check.state < state) {
+            checks.push(Check { name: "pipeline".to_owned(), state, url: pipeline.web_url.clone() });
+        }
+        Ok(checks)
+    }
+
     /// GitLab wants both of a file's names, and both numbers of a line that did not change.
     fn position(&self, number: u64, place: &DiffLine) -> Result<Value> {
         let outside = || Error::OutsideDiff { path: place.path.clone(), line: place.line };
@@ -80,16 +92,15 @@ impl Forge for GitLab {
     }
 
     fn checks(&self, number: u64) -> Result<Vec<Check>> {
-        let Some(pipeline) = self.tool.get::<Request>(&self.endpoint(number))?.head_pipeline else {
-            return Ok(Vec::new());
-        };
-        let project = pipeline.project_id.map_or_else(|| root(&self.project), |id| format!("projects/{id}"));
-        let jobs: Vec<Job> = self.tool.pages(&format!("{project}/pipelines/{}/jobs", pipeline.id))?;
-        let mut checks: Vec<_> = jobs.into_iter().map(Check::from).collect();
-        // A pipeline can fail with no failed job: on bad YAML, or in a pipeline that it started.
-        let state = check_state(&pipeline.status);
-        if checks.iter().all(|check| check.state < state) {
-            checks.push(Check { name: "pipeline".to_owned(), state, url: pipeline.web_url });
+        let request: Request = self.tool.get(&self.endpoint(number))?;
+        // A push can start a pipeline for the branch beside the merge request's own. `glab ci status` goes by that one.
+        let source = request.source_project_id.map_or_else(|| root(&self.source), |id| format!("projects/{id}"));
+        let latest = format!("{source}/pipelines/latest?ref={}", encoded(&request.source_branch));
+        let of_branch = self.tool.get_if_any::<Pipeline>(&latest)?.filter(|it| it.is_for(&request));
+        let own = request.head_pipeline.as_ref().filter(|it| it.is_for(&request));
+        let mut checks = Vec::new();
+        for pipeline in own.into_iter().chain(of_branch.iter().filter(|it| Some(it.id) != own.map(|own| own.id))) {
+            checks.extend(self.checks_of(pipeline)?);
         }
         Ok(checks)
     }
@@ -233,6 +244,17 @@ struct Pipeline {
     project_id: Option<u64>,
     status: String,
     web_url: Option<String>,
+    sha: Option<String>,
+    #[serde(rename = "ref", default)]
+    reference: String,
+}
+
+impl Pipeline {
+    /// False for one that tested another commit. A merged result or a merge train has a commit of its own.
+    fn is_for(&self, request: &Request) -> bool {
+        let merged = self.reference.strip_prefix("refs/merge-requests/").is_some_and(|it| !it.ends_with("/head"));
+        merged || self.sha.as_ref().zip(request.sha.as_ref()).is_none_or(|(tested, head)| tested == head)
+    }
 }
 
 #[derive(Deserialize)]

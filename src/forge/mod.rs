@@ -2,13 +2,16 @@
 
 mod error;
 mod github;
+mod github_checks;
 mod gitlab;
+mod hosts;
 mod project;
 mod pull_request;
 mod tool;
 
 pub use error::{Error, Result};
-pub use project::{ForgeKind, Project};
+pub use hosts::ForgeKind;
+pub use project::{Project, Projects};
 pub use pull_request::{
     Check, CheckState, Comment, DiffLine, DiffSide, Forge, Link, NewPullRequest, Outgoing, PullRequest, PullState,
 };

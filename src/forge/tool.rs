@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::hosts::Host;
 use super::{Error, ForgeKind, Project, Result};
 use crate::store::redact;
 use crate::sys::{self, Environment};
@@ -37,6 +38,7 @@ pub struct Tool {
     name: &'static str,
     program: PathBuf,
     host: String,
+    host_flag: Option<String>,
     env: Environment,
 }
 
@@ -51,7 +53,16 @@ impl Tool {
         let program = sys::real_program(name.as_ref(), &env).ok_or(Error::MissingTool(name))?;
         QUIET.into_iter().for_each(|(name, value)| env.set(name, value));
         NOISY.into_iter().for_each(|name| env.remove(name));
-        Ok(Self { name, program, host: project.host.clone(), env })
+        // `--hostname` takes no port. The person's own spelling stays, since it may add a scheme or a subfolder.
+        let variables = project.kind.host_variables();
+        let named = variables.iter().find_map(|name| env.text(name)).map(|place| Host::at(project.kind, place).name);
+        let is_named = named.as_ref() == Some(&project.host);
+        let has_port = project.host.contains(':');
+        if has_port && !is_named {
+            env.set(variables[0], &project.host);
+        }
+        let host_flag = (!has_port).then(|| format!("--hostname={}", project.host));
+        Ok(Self { name, program, host_flag, host: project.host.clone(), env })
     }
 
     /// What the tool prints. People's text goes in `input`, or in an argument of the form `--flag=text`.
@@ -70,13 +81,25 @@ impl Tool {
         serde_json::from_str(&self.run(arguments, input)?).map_err(|error| self.unexpected(error))
     }
 
+    fn api<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
+        ["api"].into_iter().chain(self.host_flag.as_deref()).chain(arguments.iter().copied()).collect()
+    }
+
     pub fn get<T: DeserializeOwned>(&self, endpoint: &str) -> Result<T> {
-        self.json(&["api", "--hostname", &self.host, endpoint], "")
+        self.json(&self.api(&[endpoint]), "")
+    }
+
+    /// `None` if there is no such thing, which GitLab may say with 403.
+    pub fn get_if_any<T: DeserializeOwned>(&self, endpoint: &str) -> Result<Option<T>> {
+        match self.get(endpoint) {
+            Err(Error::Failed { said, .. }) if ["HTTP 403", "HTTP 404"].iter().any(|it| said.contains(it)) => Ok(None),
+            answer => answer.map(Some),
+        }
     }
 
     /// Every item of a list. Some versions print each page as an array of its own.
     pub fn pages<T: DeserializeOwned>(&self, endpoint: &str) -> Result<Vec<T>> {
-        let pages = self.run(&["api", "--hostname", &self.host, "--paginate", endpoint], "")?;
+        let pages = self.run(&self.api(&["--paginate", endpoint]), "")?;
         let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&pages).into_iter().collect();
         match pages.map_err(|error| self.unexpected(error))? {
             pages if pages.is_empty() => Err(self.unexpected("it is empty")),
@@ -86,10 +109,7 @@ impl Tool {
 
     pub fn post<T: DeserializeOwned>(&self, endpoint: &str, body: &Value) -> Result<T> {
         let json = "Content-Type: application/json";
-        self.json(
-            &["api", "--hostname", &self.host, "-X", "POST", "-H", json, "--input", "-", endpoint],
-            &body.to_string(),
-        )
+        self.json(&self.api(&["-X", "POST", "-H", json, "--input", "-", endpoint]), &body.to_string())
     }
 
     pub fn unexpected(&self, why: impl ToString) -> Error {

@@ -36,6 +36,11 @@ impl Address {
         let path = path.strip_suffix(".git").unwrap_or(path).to_owned();
         Some(Self { host: url.host()?.to_lowercase() + &port, path })
     }
+
+    /// Whether git would start ssh for this URL, whose host may then be an alias.
+    pub fn goes_by_ssh(url: &BStr) -> bool {
+        gix::url::parse(url).is_ok_and(|url| url.scheme == gix::url::Scheme::Ssh)
+    }
 }
 
 /// A remote's URLs, as git rewrites them. A folder's path is absolute.
@@ -153,6 +158,12 @@ impl Repo {
         let Some(written) = self.config(&format!("remote.{remote}.url")) else { return Ok(Vec::new()) };
         let found = self.gix.find_remote(remote).doing(format!("read the remote {remote}"))?;
         Ok(found.url(Direction::Fetch).map(gix::Url::to_bstring).into_iter().chain([written]).collect())
+    }
+
+    /// The same for the URLs that pushes go to.
+    pub fn remote_push_urls(&self, remote: &str) -> Vec<BString> {
+        let written = self.config(&format!("remote.{remote}.pushurl"));
+        self.push_urls(remote.into()).into_iter().chain(written).collect()
     }
 
     /// Pushes one refspec and nothing else, through the repository's hooks, as the user's own push would go.

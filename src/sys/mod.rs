@@ -17,6 +17,7 @@ pub mod socket;
 pub mod streams;
 mod terminal;
 mod watch;
+pub mod yaml;
 
 pub use cell::{Cell, STACK, unconfined};
 pub use child::{exec, lines_of, output_of, run_job};

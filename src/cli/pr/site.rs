@@ -3,7 +3,7 @@
 use miette::{Result, miette};
 
 use crate::cli::Context;
-use crate::forge::{self, Forge, ForgeKind, Project, PullRequest};
+use crate::forge::{self, Forge, ForgeKind, Project, Projects, PullRequest};
 use crate::lane::Lanes;
 use crate::repo::{BranchName, Repo};
 use crate::store::lanes::{Lane, LaneName};
@@ -19,7 +19,7 @@ pub struct Place {
     /// The project that has the pull request, if the remote is a fork of it
     #[arg(long, global = true, value_name = "[HOST/]OWNER/NAME")]
     repo: Option<String>,
-    /// github or gitlab [default: by the host's name]
+    /// github or gitlab [default: by the tools' logins, or the host's name]
     #[arg(long, global = true)]
     forge: Option<ForgeKind>,
 }
@@ -48,14 +48,11 @@ impl<'a> Site<'a> {
         let (repo, env) = (context.repo()?, context.env());
         let (branch, lane) = branch_and_lane(place.lane.as_ref(), &repo, context)?;
         let remote = place.remote.unwrap_or_else(|| repo.push_remote(branch.as_ref()));
-        let source = Project::of_remote(&repo, &remote, place.forge, env);
-        let named = place.repo.map(|name| Project::named(&name, source.as_ref().ok(), &repo, place.forge, env));
-        let (project, source) = match (named.transpose()?, source) {
-            (Some(project), Ok(source)) if source.host == project.host => (project, source),
-            // The remote is a mirror, or its host an alias.
-            (Some(project), _) => (project.clone(), project),
-            (None, source) => source.map(|source| (source.clone(), source))?,
-        };
+        let projects = Projects::new(&repo, place.forge, env);
+        let fetched = projects.of_remote(&remote);
+        let named = place.repo.map(|name| projects.named(&name, fetched.as_ref().ok()));
+        let project = named.unwrap_or(fetched)?;
+        let source = projects.fork_at(&remote, &project).unwrap_or_else(|| project.clone());
         Ok(Self { forge: forge::open(&project, &source, env)?, context, repo, lane, branch, remote, project })
     }
 

@@ -75,10 +75,14 @@ fn rest(request: &Request) -> Reply {
 }
 
 pub fn github(mut is_open: bool, last_check: &'static str) -> Option<(Sandbox, Server)> {
+    answered_by(move |body| graphql(body, &mut is_open, last_check))
+}
+
+fn answered_by(mut graphql: impl FnMut(&Value) -> Value + Send + 'static) -> Option<(Sandbox, Server)> {
     let sandbox = on_topic("github.localhost");
     provide(&sandbox, "gh").then_some(())?;
     let server = Server::start(move |request, _| match request.target.ends_with("/graphql") {
-        true => Reply::json(200, graphql(&request.body, &mut is_open, last_check)),
+        true => Reply::json(200, graphql(&request.body)),
         false => rest(request),
     });
     let proxy = format!("http://{}", server.address);
@@ -150,6 +154,127 @@ fn checks_include_the_second_page_and_only_a_reruns_last_result() {
             {"name": "docs", "state": "skipped", "url": null},
         ]});
         assert_eq!(sandbox.lk(&["pr", "checks", "--json"]).exits(code).json(), expected);
+    }
+}
+
+/// Both programs' exit codes for a pull request with these checks, and our word for them all.
+fn verdicts(checks: Value) -> Option<(Option<i32>, Option<i32>, Value)> {
+    let (sandbox, _) = answered_by(move |body| {
+        let query = body["query"].as_str().unwrap();
+        let mut checks = checks.clone();
+        // As GitHub does, tell the event only to one who asks.
+        for run in checks.as_array_mut().unwrap().iter_mut().filter(|_| !query.contains("event")) {
+            run.pointer_mut("/checkSuite/workflowRun").map(|run| run.as_object_mut().unwrap().remove("event"));
+        }
+        let mut answer = graphql(body, &mut true, "");
+        for pull in ["/data/node", "/data/repository/pullRequest"] {
+            answer
+                .pointer_mut(pull)
+                .into_iter()
+                .for_each(|pull| pull["statusCheckRollup"] = rollup(checks.clone(), false));
+        }
+        if query.contains("WorkflowRun: __type(") {
+            answer["data"] = json!({"WorkflowRun": {"fields": [{"name": "event"}]}});
+        }
+        answer
+    })?;
+    let ours = sandbox.lk(&["pr", "checks", "7", "--json"]);
+    Some((sandbox.sh("gh pr checks 7").code, ours.code, ours.json()["checks_state"].clone()))
+}
+
+/// A run of the job `test`, which has `outcome` for its conclusion or else its status. Day 0 is no start at all.
+fn job(workflow: &str, event: &str, outcome: &str, day: u8) -> Value {
+    let mut run = check_run("test", outcome, &format!("2026-01-0{day}T00:00:00Z"));
+    if matches!(outcome, "QUEUED" | "IN_PROGRESS" | "WAITING") {
+        (run["status"], run["conclusion"]) = (outcome.into(), Value::Null);
+    }
+    if day == 0 {
+        run["startedAt"] = Value::Null;
+    }
+    run["checkSuite"] = json!({"workflowRun": {"event": event, "workflow": {"name": workflow}}});
+    run
+}
+
+#[test]
+fn checks_pass_fail_and_wait_where_ghs_own_do() {
+    let push = |outcome, day| job("ci", "push", outcome, day);
+    let status = |state| json!({"__typename": "StatusContext", "context": "test", "state": state, "createdAt": "2026-01-01T00:00:00Z"});
+    let mut cases = vec![
+        (json!([push("FAILURE", 1), job("ci", "pull_request", "SUCCESS", 2)]), "failed"),
+        (json!([push("FAILURE", 1), job("nightly", "push", "SUCCESS", 2)]), "failed"),
+        (json!([status("FAILURE"), check_run("test", "SUCCESS", "2026-01-02T00:00:00Z")]), "failed"),
+        (json!([push("IN_PROGRESS", 1), push("FAILURE", 2)]), "failed"),
+        (json!([push("IN_PROGRESS", 1), push("SUCCESS", 2)]), "passed"),
+        (json!([push("FAILURE", 1), push("SUCCESS", 2)]), "passed"),
+        (json!([push("FAILURE", 1), push("SKIPPED", 0)]), "failed"),
+        (json!([push("SUCCESS", 1), push("IN_PROGRESS", 2)]), "pending"),
+        (json!([status("ERROR")]), "failed"),
+        (json!([status("EXPECTED")]), "pending"),
+        (json!([]), ""),
+    ];
+    let alone = [("TIMED_OUT ACTION_REQUIRED", "failed"), ("STALE QUEUED WAITING", "pending"), ("NEUTRAL", "skipped")];
+    cases.extend(alone.iter().flat_map(|(all, state)| all.split(' ').map(|one| (json!([push(one, 1)]), *state))));
+    for (checks, state) in cases {
+        let Some((ghs, ours, worst)) = verdicts(checks.clone()) else { return };
+        let codes = match state {
+            "passed" | "skipped" => (0, 0),
+            "pending" => (8, 1),
+            _ => (1, 1),
+        };
+        assert_eq!((ghs.zip(ours), worst.as_str().unwrap_or_default()), (Some(codes), state), "{checks}");
+    }
+}
+
+#[test]
+fn checks_are_stricter_than_ghs_own_about_work_that_never_ran() {
+    let push = |outcome, day| job("ci", "push", outcome, day);
+    for (checks, gh_code, state) in [
+        (json!([push("CANCELLED", 1)]), 0, "failed"),
+        (json!([push("STARTUP_FAILURE", 1)]), 8, "failed"),
+        (json!([push("SUCCESS", 1), push("QUEUED", 0)]), 0, "pending"),
+    ] {
+        let Some(found) = verdicts(checks.clone()) else { return };
+        assert_eq!(found, (Some(gh_code), Some(1), json!(state)), "{checks}");
+    }
+}
+
+#[test]
+fn each_address_that_gh_takes_leads_to_the_same_project() {
+    let Some((sandbox, server)) = github(true, "SUCCESS") else { return };
+    with_ssh_aliases(&sandbox, "github.localhost");
+    let asked = |line: &str| {
+        sandbox.sh(line).ok();
+        let last = server.requests().into_iter().rfind(|it| it.body["variables"]["owner"].is_string()).unwrap();
+        format!("{} {} {}", last.target, last.body["variables"]["owner"], last.body["variables"]["repo"])
+    };
+    for url in [
+        "work:acme/shop",
+        "git@github-work:acme/shop.git",
+        "ssh://git@code.work:2222/acme/shop.git",
+        "git+ssh://git@github.localhost/acme/shop",
+        "http://me@GitHub.localhost:8080/acme/shop.git/",
+        "git://github.localhost/acme/shop",
+    ] {
+        sandbox.sh(&format!("git remote set-url origin {url}")).ok();
+        assert_eq!(asked("lanekeeper pr checks 7"), asked("gh pr view 7 --json title"), "{url}");
+    }
+}
+
+#[test]
+fn a_branch_that_is_pushed_to_a_fork_is_proposed_from_there() {
+    for setting in [
+        "remote.origin.pushurl git@github.localhost:me/shop.git",
+        "remote.origin.pushurl work:me/shop",
+        "url.git@github.localhost:me/.pushInsteadOf git@github.localhost:acme/",
+    ] {
+        let Some((sandbox, server)) = github(false, "SUCCESS") else { return };
+        with_ssh_aliases(&sandbox, "github.localhost");
+        sandbox.sh(&format!("git config --unset remote.origin.pushurl && git config {setting}")).ok();
+        sandbox.lk(&["pr", "create"]).ok();
+        assert_eq!(sent(&server, "createPullRequest")[0]["headRefName"], "me:topic", "{setting}");
+        assert!(is_pushed(&sandbox));
+        // The one that is open is from the project's own branch of that name.
+        sandbox.lk(&["pr", "status"]).exits(2).says("github.localhost/acme/shop has no pull request for topic");
     }
 }
 

@@ -19,7 +19,7 @@ fn merge_request(number: u64, source_project: u64) -> Value {
 
 fn answer(request: &Request, address: &str, is_open: &mut bool) -> Reply {
     let (path, query) = request.target.split_once('?').unwrap_or((&request.target, ""));
-    let path = path.trim_start_matches("/api/v4/projects/").trim_start_matches("acme%2Fshop/");
+    let path = path.split_once("/api/v4/projects/").unwrap_or_default().1.trim_start_matches("acme%2Fshop/");
     let pages = |first: Value, second: Value| match query == "page=2" {
         true => Reply::json(200, second),
         false => Reply::json(200, first)
@@ -57,16 +57,23 @@ fn answer(request: &Request, address: &str, is_open: &mut bool) -> Reply {
 }
 
 fn gitlab(mut is_open: bool) -> Option<(Sandbox, Server)> {
+    answered_by(move |request, address| answer(request, address, &mut is_open))
+}
+
+fn answered_by(answer: impl FnMut(&Request, &str) -> Reply + Send + 'static) -> Option<(Sandbox, Server)> {
     let sandbox = on_topic("gitlab.localhost");
     provide(&sandbox, "glab").then_some(())?;
-    let server = Server::start(move |request, address| answer(request, address, &mut is_open));
+    let server = Server::start(answer);
+    log_in(&sandbox, "gitlab.localhost", &format!("api_host: '{}'", server.address));
+    Some((sandbox.with_var("GLAB_CONFIG_DIR", sandbox.home.join("glab")), server))
+}
+
+fn log_in(sandbox: &Sandbox, host: &str, settings: &str) {
     let config = format!(
-        "check_update: false\ntelemetry: false\nno_prompt: true\nhost: gitlab.localhost\n\
-         hosts:\n  gitlab.localhost: {{api_protocol: http, api_host: \"{}\", token: dummy}}\n",
-        server.address
+        "check_update: false\ntelemetry: false\nno_prompt: true\nhost: '{host}'\n\
+         hosts:\n  '{host}': {{api_protocol: http, token: dummy, {settings}}}\n"
     );
     sandbox.write("../glab/config.yml", config).sh("chmod 600 ../glab/config.yml").ok();
-    Some((sandbox.with_var("GLAB_CONFIG_DIR", sandbox.home.join("glab")), server))
 }
 
 fn last_post(server: &Server) -> Request {
@@ -110,6 +117,87 @@ fn checks_include_the_second_page_and_a_pipeline_that_failed_with_no_job() {
         "STATE    CHECK  URL\nfailed   test\npassed   build\nskipped  lint"
     );
     assert_eq!(sandbox.lk(&["pr", "checks", "6", "--json"]).exits(1).json()["checks"][0]["name"], "pipeline");
+}
+
+#[test]
+fn checks_count_the_branchs_pipeline_too_and_none_of_an_older_commit() {
+    let pipeline =
+        |id: u8, status, sha, name| json!({"id": id, "project_id": 1, "status": status, "sha": sha, "ref": name});
+    let own = |status, sha, name| pipeline(7, status, sha, name);
+    let of_branch = |status| pipeline(8, status, "head", "topic");
+    for (own, of_branch, glab_code, state) in [
+        (own("success", "head", "refs/merge-requests/7/head"), of_branch("failed"), 1, "failed"),
+        (own("success", "older", "topic"), of_branch("failed"), 1, "failed"),
+        (Value::Null, of_branch("failed"), 1, "failed"),
+        (Value::Null, of_branch("success"), 0, "passed"),
+        (own("failed", "older", "topic"), of_branch("success"), 0, "passed"),
+        (own("success", "merged", "refs/merge-requests/7/merge"), of_branch("success"), 0, "passed"),
+        // glab looks at one pipeline, and fails only for one that has failed.
+        (own("failed", "merged", "refs/merge-requests/7/merge"), of_branch("success"), 0, "failed"),
+        (Value::Null, of_branch("canceled"), 0, "failed"),
+        (Value::Null, of_branch("running"), 0, "pending"),
+    ] {
+        let case = format!("{own} {of_branch}");
+        let Some((sandbox, _)) = answered_by(move |request, address| match request.target.split('?').next().unwrap() {
+            path if path.ends_with("/pipelines/latest") => Reply::json(200, of_branch.clone()),
+            path if path.ends_with("/jobs") => Reply::json(200, json!([{"name": "build", "status": "success"}])),
+            path if path.ends_with("/merge_requests/7") => {
+                let mut found = merge_request(7, 1);
+                found["head_pipeline"] = own.clone();
+                Reply::json(200, found)
+            }
+            _ => answer(request, address, &mut true),
+        }) else {
+            return;
+        };
+        sandbox.sh("glab ci status -b topic").exits(glab_code).says("Pipeline state");
+        let ours = sandbox.lk(&["pr", "checks", "7", "--json"]);
+        assert_eq!(ours.exits((state != "passed").into()).json()["checks_state"], state, "{case}");
+    }
+}
+
+#[test]
+fn each_address_that_glab_takes_leads_to_the_same_project() {
+    let Some((sandbox, server)) = gitlab(true) else { return };
+    with_ssh_aliases(&sandbox, "code.localhost");
+    let asked = |line: &str| {
+        sandbox.sh(line).ok();
+        server.requests().into_iter().rfind(|it| it.target.ends_with("/merge_requests/7")).unwrap().target
+    };
+    let (address, host) = (&*server.address, "code.localhost");
+    let api = format!("api_host: '{address}'");
+    for (login, settings, url) in [
+        (address, String::new(), format!("http://{address}/acme/shop.git")),
+        (host, format!("{api}, subfolder: /tools/gl/"), format!("http://{host}/tools/gl/acme/shop.git")),
+        (host, format!("{api}, subfolder: tools/gl"), format!("git@{host}:acme/shop.git")),
+        (host, format!("api_host: '{address}/gl'"), format!("https://{host}/gl/acme/shop")),
+        (host, format!("{api}, ssh_host: door.localhost"), "git@door.localhost:acme/shop.git".to_owned()),
+        (host, api.clone(), "git@work:acme/shop.git".to_owned()),
+        (host, api.clone(), format!("ssh://git@{host}:2222/acme/shop.git")),
+    ] {
+        log_in(&sandbox, login, &settings);
+        sandbox.sh(&format!("git remote set-url origin {url}")).ok();
+        let glabs = asked("glab api projects/:fullpath/merge_requests/7");
+        assert_eq!(asked("lanekeeper pr status 7"), glabs, "{url}");
+        assert_eq!(asked(&format!("cd src && lanekeeper pr status 7 --repo {login}/acme/shop")), glabs, "{url}");
+    }
+    let by_variable = format!("GITLAB_HOST=http://{address}/gl GITLAB_TOKEN=dummy API_PROTOCOL=http");
+    log_in(&sandbox, address, "");
+    sandbox.sh(&format!("git remote set-url origin http://{address}/gl/acme/shop.git")).ok();
+    let ours = asked(&format!("{by_variable} lanekeeper pr status 7"));
+    assert_eq!(ours, "/gl/api/v4/projects/acme%2Fshop/merge_requests/7");
+    sandbox.lk(&["pr", "status", "7", "--repo", "acme.inc/web/shop"]).exits(2).says("404");
+    assert!(server.requests().pop().unwrap().target.contains("/acme.inc%2Fweb%2Fshop/"));
+}
+
+#[test]
+fn a_fork_in_the_push_url_is_where_the_request_comes_from() {
+    let Some((sandbox, server)) = gitlab(false) else { return };
+    with_ssh_aliases(&sandbox, "gitlab.localhost");
+    sandbox.sh("git remote set-url --push origin work:me/shop.git && lanekeeper pr create").ok();
+    let post = last_post(&server);
+    assert_eq!(post.target, "/api/v4/projects/me%2Fshop/merge_requests");
+    assert!(post.body["target_project_id"] == 1 && is_pushed(&sandbox));
 }
 
 #[test]

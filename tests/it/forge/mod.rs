@@ -16,6 +16,14 @@ fn on_topic(host: &str) -> Sandbox {
     sandbox
 }
 
+/// An `ssh` for which `work`, `github-work` and `code.work` are `host`, and whose every push goes to `origin`'s folder.
+fn with_ssh_aliases(sandbox: &Sandbox, host: &str) {
+    sandbox.write("../.ssh/config", format!("Host work github-work code.work\n  HostName {host}\n"));
+    // The real one takes its home from the system, and not from `HOME`.
+    let settings = "[ \"$1\" = -G ] && exec /usr/bin/ssh -F ~/.ssh/config \"$@\"";
+    sandbox.stub("ssh", &format!("{settings}\nexec git receive-pack ~/origin.git"));
+}
+
 fn is_pushed(sandbox: &Sandbox) -> bool {
     sandbox.sh("git -C ../origin.git rev-parse -q --verify topic").code == Some(0)
 }
@@ -41,6 +49,18 @@ fn a_remote_that_is_no_known_forge_is_an_error_with_the_fix() {
     sandbox.lk(&["pr", "status"]).exits(2).says("git config lanekeeper.forge");
     sandbox.stub("glab", "echo 'not json'").sh("git config lanekeeper.forge gitlab").ok();
     sandbox.lk(&["pr", "status"]).exits(2).says("glab's answer is not what was expected");
+}
+
+#[test]
+fn a_host_that_a_tool_is_logged_in_to_is_that_tools() {
+    for (tool, file, text) in [
+        ("gh", "gh/hosts.yml", "code.localhost:\n  user: me\n"),
+        ("glab", "glab-cli/config.yml", "\u{feff}hosts:\r\n  code.localhost:\r\n    subfolder:\r\n    user: me\r\n"),
+    ] {
+        let sandbox = on_topic("code.localhost");
+        sandbox.stub(tool, "echo \"$*\" >&2; exit 1").write(format!("../.config/{file}"), text);
+        sandbox.lk(&["pr", "status"]).exits(2).says(&format!("{tool} failed")).says("code.localhost");
+    }
 }
 
 #[test]

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
-use saphyr_parser::{Event, Parser};
 
 use super::confinement::{is_in_workspace, is_shared, is_volume};
 use crate::rules::options::Options;
 use crate::rules::paths::Last;
 use crate::rules::reader::{Made, ProgramCall};
 use crate::rules::text::{Text, bytes_of, listed};
+use crate::sys::yaml::{Setting, settings};
 
 const USUAL_NAMES: [&str; 4] = ["compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml"];
 /// The keys that give a privilege, or bring in files that are not read here.
@@ -30,7 +30,7 @@ pub fn is_confined(call: &mut ProgramCall, globals: &Options) -> bool {
         settings(text.to_str().ok().filter(|_| text.is_known())?)
     });
     let Some(all) = has_settings.collect::<Option<Vec<_>>>() else { return false };
-    all.iter().flatten().all(|setting| setting.is_confined(call, folder))
+    all.iter().flatten().all(|setting| keeps_inside(setting, call, folder))
 }
 
 /// The files that Compose would read. `None` if that is unknown.
@@ -57,77 +57,31 @@ fn files(call: &ProgramCall, globals: &Options) -> Option<Vec<PathBuf>> {
     bytes_of(&start).is_known().then(|| start.ancestors().find_map(in_folder).unwrap_or_default())
 }
 
-/// One value of a file, with the keys that lead to it.
-struct Setting {
-    keys: Vec<String>,
-    /// `None` for an alias, which stands for a value that is written under other keys.
-    value: Option<String>,
-}
-
-/// Aliases are not followed, so no file can blow up in the reading. `None` if it is not YAML.
-fn settings(text: &str) -> Option<Vec<Setting>> {
-    const DEEPEST: usize = 32;
-    enum Open {
-        List,
-        /// With the key whose value comes next.
-        Map(Option<String>),
-    }
-    let (mut open, mut settings) = (Vec::new(), Vec::new());
-    for event in Parser::new_from_str(text.trim_start_matches('\u{feff}')) {
-        let value = match (event.ok()?.0, open.last_mut()) {
-            (Event::Scalar(key, ..), Some(Open::Map(next @ None))) => {
-                *next = Some(key.into_owned());
-                continue;
-            }
-            (Event::Alias(_) | Event::MappingStart(..) | Event::SequenceStart(..), Some(Open::Map(None))) => {
-                return None;
-            }
-            (start @ (Event::MappingStart(..) | Event::SequenceStart(..)), _) => {
-                open.push(if matches!(start, Event::MappingStart(..)) { Open::Map(None) } else { Open::List });
-                (open.len() <= DEEPEST).then_some(())?;
-                continue;
-            }
-            (Event::MappingEnd | Event::SequenceEnd, _) => open.pop().and(None),
-            (Event::Scalar(value, ..), _) => Some(Some(value.into_owned())),
-            (Event::Alias(_), _) => Some(None),
-            _ => continue,
-        };
-        let keys = || open.iter().filter_map(|it| if let Open::Map(key) = it { key.clone() } else { None }).collect();
-        settings.extend(value.map(|value| Setting { keys: keys(), value }));
-        if let Some(Open::Map(next)) = open.last_mut() {
-            *next = None;
+fn keeps_inside(setting: &Setting, call: &ProgramCall, folder: &Path) -> bool {
+    // Below `services`, `volumes` and their kin, the first key is a name.
+    let has_name = setting.keys.first().is_some_and(|top| listed("services volumes networks secrets configs", top));
+    let keys: Vec<_> = setting.keys.iter().skip(if has_name { 2 } else { 0 }).map(String::as_str).collect();
+    let value = setting.value.as_deref().map(|value| with_pwd(value, call));
+    let is_inside = |path: &str| {
+        !path.contains('$') && !path.starts_with('~') && is_in_workspace(call, bytes_of(&folder.join(path)))
+    };
+    let is_mountable = |source: &str| (is_volume(source.as_bytes()) && !source.contains('$')) || is_inside(source);
+    match (&keys[..], value.as_deref()) {
+        _ if keys.iter().any(|key| listed(FREE_FORM, key)) => true,
+        ([.., "privileged"], Some("false")) => true,
+        _ if keys.iter().any(|key| listed(PRIVILEGES, key)) => false,
+        ([.., "extends", "file"], _) => false,
+        ([.., key], value) if listed(NAMESPACES, key) => {
+            value.is_some_and(|it| !is_shared(it.as_bytes()) && !it.contains('$'))
         }
-    }
-    Some(settings)
-}
-
-impl Setting {
-    fn is_confined(&self, call: &ProgramCall, folder: &Path) -> bool {
-        // Below `services`, `volumes` and their kin, the first key is a name.
-        let has_name = self.keys.first().is_some_and(|top| listed("services volumes networks secrets configs", top));
-        let keys: Vec<_> = self.keys.iter().skip(if has_name { 2 } else { 0 }).map(String::as_str).collect();
-        let value = self.value.as_deref().map(|value| with_pwd(value, call));
-        let is_inside = |path: &str| {
-            !path.contains('$') && !path.starts_with('~') && is_in_workspace(call, bytes_of(&folder.join(path)))
-        };
-        let is_mountable = |source: &str| (is_volume(source.as_bytes()) && !source.contains('$')) || is_inside(source);
-        match (&keys[..], value.as_deref()) {
-            _ if keys.iter().any(|key| listed(FREE_FORM, key)) => true,
-            ([.., "privileged"], Some("false")) => true,
-            _ if keys.iter().any(|key| listed(PRIVILEGES, key)) => false,
-            ([.., "extends", "file"], _) => false,
-            ([.., key], value) if listed(NAMESPACES, key) => {
-                value.is_some_and(|it| !is_shared(it.as_bytes()) && !it.contains('$'))
-            }
-            ([.., "volumes"], value) => {
-                value.is_some_and(|it| it.split_once(':').map_or(!it.contains('$'), |(source, _)| is_mountable(source)))
-            }
-            ([.., "source"], value) => value.is_some_and(is_mountable),
-            // What an alias here stands for is checked where it is written.
-            ([.., "build"], None) => true,
-            ([.., "build" | "context" | "file"], value) => value.is_some_and(|it| it.contains("://") || is_inside(it)),
-            _ => true,
+        ([.., "volumes"], value) => {
+            value.is_some_and(|it| it.split_once(':').map_or(!it.contains('$'), |(source, _)| is_mountable(source)))
         }
+        ([.., "source"], value) => value.is_some_and(is_mountable),
+        // What an alias here stands for is checked where it is written.
+        ([.., "build"], None) => true,
+        ([.., "build" | "context" | "file"], value) => value.is_some_and(|it| it.contains("://") || is_inside(it)),
+        _ => true,
     }
 }
 
