@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use miette::Result;
 
-use super::{Exit, agent_worktree, explain, ui};
+use super::{Exit, agent_worktree, briefing, explain, ui};
 use crate::clients::{Client, Event, Payload, ToolCall, answer};
 use crate::gate::Outcome;
 use crate::gate::agent_hook::AgentHook;
@@ -48,7 +48,15 @@ pub fn run(client: Client, label: &[OsString], peer: &Peer) -> Result<Exit> {
             let denial = peer.env.cell().and_then(|cell| sandbox::denial::in_output(&cell.rights, output, cwd));
             denial.inspect(|denial| print(&answer::remark(&payload.event_name, &signed(&explained(denial)))));
         }
-        Event::SessionStart => agent_hook::begin(&hook)?,
+        Event::SessionStart => {
+            print(&answer::briefing(payload.client, &briefing::of(&agent_hook::begin(&hook)?)));
+        }
+        // A hook that fails here would send the subagent back to work.
+        Event::SubagentEnd => {
+            if let Err(error) = agent_worktree::remove_if_untouched(&hook) {
+                ui::warn(explained(&*error));
+            }
+        }
         Event::WorktreeCreate { name } => return agent_worktree::create(&hook, name),
         Event::WorktreeRemove { path } => return agent_worktree::remove(&hook, path),
         Event::Other => {}

@@ -6,6 +6,7 @@ use miette::Result;
 
 use super::{Context, ui};
 use crate::clients::Client;
+use crate::lane::Lanes;
 use crate::setup::clients::{self, Installed, Scope};
 
 /// Installs each client's hook, and says what is left for the person to do.
@@ -29,7 +30,11 @@ pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result
         }
         Ok(installed)
     };
-    wanted.iter().map(install).collect()
+    let installed = wanted.iter().map(install).collect::<Result<_>>()?;
+    if matches!(scope, Scope::Project(_)) {
+        Lanes::of(context)?.share_agent_hooks()?;
+    }
+    Ok(installed)
 }
 
 /// Takes every client's hook out of a scope, and says whether there was one.

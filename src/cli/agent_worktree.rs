@@ -39,3 +39,13 @@ pub fn remove(hook: &AgentHook<'_>, path: &Path) -> Result<Exit> {
     };
     Planned::new(OwnCommand::RemovesLanes(vec![lane.clone()], Force::No), remove).admit_and_run(&context)
 }
+
+/// The client removes the worktree of a subagent that has changed nothing, but cannot tell that of a lane.
+pub fn remove_if_untouched(hook: &AgentHook<'_>) -> Result<Exit> {
+    let name = hook.payload.subagent.as_ref().and_then(|id| format!("agent-{id}").parse::<LaneName>().ok());
+    let (mut context, session) = context_of(hook, &ui::Narrator)?;
+    let Some(name) = name.filter(|_| !session.subsessions.is_empty()) else { return Ok(Exit::Yes) };
+    context.peer.env = context.env().in_dir(&*session.workspace);
+    let lane = Lanes::of(&context)?.left_untouched(&name, &session)?;
+    lane.map_or(Ok(Exit::Yes), |lane| remove(hook, &lane.path))
+}

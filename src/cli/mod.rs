@@ -7,6 +7,7 @@ mod answer;
 mod approve;
 mod attribution;
 mod blame;
+mod briefing;
 mod check;
 mod choice;
 mod commands;

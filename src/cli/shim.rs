@@ -39,7 +39,7 @@ pub fn run(name: &OsStr, folder: Option<&Path>, argv: &[OsString], mut peer: Pee
     let git = GitCall::from_argv(&words, &peer.env);
     if let Some(door) = shim::door(name, arguments) {
         match (ShimCall { door, words: &words, git: git.as_ref(), folder, ask: &ask, progress: &ui::Narrator })
-            .admit(&mut peer)
+            .admit(&program, &mut peer)
         {
             Ok(Passage::Judged(outcome)) => {
                 if !explain::lets_run(outcome) {

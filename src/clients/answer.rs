@@ -37,3 +37,12 @@ pub fn rewrite(line: &str) -> Value {
 pub fn remark(event_name: &str, text: &str) -> Value {
     json!({"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}})
 }
+
+/// Text for the agent to read at a session's start.
+pub fn briefing(client: Client, text: &str) -> Value {
+    match client.dialect {
+        Dialect::HookSpecificOutput | Dialect::Decision => remark("SessionStart", text),
+        Dialect::Permission => json!({"additional_context": text}),
+        Dialect::PermissionDecision => json!({"additionalContext": text}),
+    }
+}

@@ -37,7 +37,7 @@ impl Client {
     /// The client whose agent started this process, with the client's own session id if it gives one.
     pub fn marked_in(env: &Environment) -> Option<(Self, Option<&str>)> {
         let client = Self::all().find(|client| client.markers.iter().any(|name| env.get(name).is_some()))?;
-        Some((client, client.session_variable.and_then(|name| env.text(name))))
+        Some((client, client.session_variables.iter().find_map(|name| env.text(name))))
     }
 
     /// Whether some client's tool of this name does nothing but run a line.
@@ -50,9 +50,40 @@ impl Client {
         self.shared_file.into_iter().chain([self.project_file])
     }
 
+    /// The variables that move its files, each with the start of the paths that it replaces.
+    pub fn movers(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.moved_by.into_iter().chain(self.0.also_moved_by.iter().copied())
+    }
+
+    /// Every file that holds our hook or could switch it off, each as the table spells it.
+    pub fn settings(self) -> impl Iterator<Item = &'static str> {
+        self.project_files().chain([self.user_file]).chain(self.0.other_settings.iter().copied())
+    }
+
+    /// Whether these variables are those of its agent's command, and not of a program that it runs for itself.
+    pub fn marks_a_command(self, env: &Environment) -> bool {
+        self.markers.iter().any(|name| !self.own_markers.contains(name) && env.get(name).is_some())
+    }
+
+    /// The flag or variable with which it would run no hooks.
+    pub fn off_switch(self, arguments: &[&str], variable: impl Fn(&str) -> Option<Vec<u8>>) -> Option<&'static str> {
+        // A flag may be two arguments, or an option's attached value, as in `-cfeatures.hooks=false`.
+        let is_given = |flag: &&str| {
+            let words: Vec<_> = flag.split(' ').collect();
+            arguments.windows(words.len()).any(|window| window == words)
+                || arguments.iter().any(|word| word.starts_with('-') && word.ends_with(flag))
+        };
+        let is_set = |name: &&str| variable(name).is_some_and(|value| !matches!(&value[..], b"" | b"0" | b"false"));
+        self.off_flags.iter().copied().find(is_given).or_else(|| self.off_variables.iter().copied().find(is_set))
+    }
+
     /// Where `user_file` is. `None` if there is no home folder.
     pub fn user_path(self, env: &Environment) -> Option<PathBuf> {
-        let file = Path::new(self.user_file);
+        self.in_home(Path::new(self.user_file), env)
+    }
+
+    /// Where a path from the home folder is, once `moved_by` has had its say.
+    pub(super) fn in_home(self, file: &Path, env: &Environment) -> Option<PathBuf> {
         let moved = self.moved_by.and_then(|(name, start)| Some(env.path(name)?.join(file.strip_prefix(start).ok()?)));
         moved.or_else(|| Some(env.home()?.join(file)))
     }

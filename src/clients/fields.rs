@@ -45,7 +45,10 @@ impl<'a> Fields<'a> {
 
     /// An id or a name. No verdict depends on one, so an odd one is dropped and not refused.
     pub fn label(self, names: &[&str]) -> Option<String> {
-        let is_plain = |text: &&str| text.len() <= 512 && !text.contains(char::is_control);
-        self.get(names)?.as_str().filter(is_plain).map(str::to_owned)
+        label(self.get(names)?.as_str()?)
     }
+}
+
+pub fn label(text: &str) -> Option<String> {
+    (!text.is_empty() && text.len() <= 512 && !text.contains(char::is_control)).then(|| text.to_owned())
 }

@@ -3,14 +3,13 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::Client;
 use super::table::{CLIENTS, OTHER_INSTRUCTION_FILES};
 
 /// A file that holds our hook, or that could switch it off.
 pub fn is_hook_setting(path: &Path) -> bool {
     let Some(name) = path.file_name().map(OsStrExt::as_bytes) else { return false };
-    let mut files = CLIENTS.iter().flat_map(|spec| {
-        [&spec.project_file, &spec.user_file].into_iter().chain(&spec.shared_file).chain(spec.other_settings)
-    });
+    let mut files = Client::all().flat_map(Client::settings);
     // Comparing bytes first is much cheaper, and a large delete asks about every file.
     files.any(|file| file.as_bytes().ends_with(name) && path.ends_with(file))
         || (name.starts_with(b"lanekeeper") && path.parent().is_some_and(is_hook_folder))
@@ -41,7 +40,7 @@ pub fn is_credential(below_home: &Path) -> bool {
     CLIENTS.iter().flat_map(|spec| spec.credentials).any(|file| is_within(below_home, file))
 }
 
-fn is_within(path: &Path, pattern: &str) -> bool {
+pub(super) fn is_within(path: &Path, pattern: &str) -> bool {
     let mut names = path.iter();
     pattern.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || name == wanted))
 }

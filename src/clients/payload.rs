@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::Client;
 use super::fields::{BadPayload, Fields, MAX_BYTES, Result};
 use super::spec::{Moment, Sign};
-use super::tool::ToolCall;
+use super::tool::{TOOL, ToolCall};
 
 #[derive(Debug)]
 pub struct Payload {
@@ -20,9 +20,12 @@ pub struct Payload {
     /// The client's name for the event. Copilot gives none.
     pub event_name: String,
     pub event: Event,
-    /// The client's own session id.
+    /// The client's own session id. For a subagent, that of the agent which started it.
     pub conversation: Option<String>,
-    pub model: Option<String>,
+    /// The client's id for the subagent that it is about.
+    pub subagent: Option<String>,
+    pub(super) model: Option<String>,
+    pub(super) transcript: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
     /// The folders that an editor has open.
     pub roots: Vec<PathBuf>,
@@ -40,6 +43,7 @@ pub enum Event {
     WorktreeRemove {
         path: PathBuf,
     },
+    SubagentEnd,
     /// Nothing is about to happen, so there is nothing to refuse.
     Other,
 }
@@ -62,7 +66,9 @@ impl Payload {
             client,
             event_name: event_name.to_owned(),
             event: event(client, event_name, fields)?,
-            conversation: fields.label(&["conversation_id", "session_id", "sessionId", "sessionID"]),
+            conversation: fields.label(&["parentAgentId", "conversation_id", "session_id", "sessionId", "sessionID"]),
+            subagent: fields.label(&["agent_id", "agentId"]),
+            transcript: fields.get(&["transcript_path"]).and_then(Value::as_str).map(PathBuf::from),
             model: fields.label(&["model_id", "model"]),
             cwd: fields.text(&["cwd", "directory"])?.map(PathBuf::from),
             roots: roots.filter_map(Value::as_str).map(PathBuf::from).collect(),
@@ -82,6 +88,7 @@ fn sender(installed_for: Client, event_name: &str, fields: Fields<'_>) -> Client
 
 fn event(client: Client, name: &str, fields: Fields<'_>) -> Result<Event> {
     let moment = match name {
+        "" if fields.get(&["source"]).is_some() && fields.get(TOOL).is_none() => Some(Moment::SessionStart),
         "" => fields.get(&["toolResult"]).is_none().then_some(Moment::BeforeTool),
         name => client.moment(name),
     };
@@ -94,6 +101,7 @@ fn event(client: Client, name: &str, fields: Fields<'_>) -> Result<Event> {
         Some(Moment::SessionStart) => Event::SessionStart,
         Some(Moment::WorktreeCreate) => Event::WorktreeCreate { name: fields.required(&["name"])?.to_owned() },
         Some(Moment::WorktreeRemove) => Event::WorktreeRemove { path: fields.required(&["worktree_path"])?.into() },
+        Some(Moment::SubagentEnd) => Event::SubagentEnd,
         None => Event::Other,
     })
 }

@@ -7,15 +7,23 @@ pub struct ClientSpec {
     pub name: &'static str,
     pub aliases: Words,
 
-    /// Its command-line programs. All that runs below one is the agent's.
+    /// How the paths of its command-line programs end. All that runs below one is the agent's.
     pub programs: Words,
+    /// Further names for its program, which other programs have too.
+    pub vague_programs: Words,
     /// Arguments with which such a program serves an editor, whose user's commands may run below it too.
     pub server_arguments: Words,
     /// Its editor's program, if that starts hooks and commands from different processes.
     pub editor: Option<&'static str>,
     /// Variables that its agent's commands have, and people's terminals do not.
     pub markers: Words,
-    pub session_variable: Option<&'static str>,
+    /// Those of them that the programs which it starts for itself have too.
+    pub own_markers: Words,
+    /// Variables that name the conversation, the best first.
+    pub session_variables: Words,
+    /// The variable in which a command has its tool call's id.
+    pub call_variable: Option<&'static str>,
+    pub model: ModelSource,
 
     /// The name of its folder in a project or a home.
     pub folder: &'static str,
@@ -27,7 +35,9 @@ pub struct ClientSpec {
     pub user_file: &'static str,
     /// A variable that moves the user's file, and the start of `user_file` that it replaces.
     pub moved_by: Option<(&'static str, &'static str)>,
-    /// How the paths end of other files that can switch its hooks off.
+    /// Variables that move other files of its, each with the start of the paths that it replaces.
+    pub also_moved_by: &'static [(&'static str, &'static str)],
+    /// How the paths end of other files that can switch its hooks off, in a checkout, the home folder or `/etc`.
     pub other_settings: Words,
     /// How the paths end of folders in which each file is a hook.
     pub hook_folders: Words,
@@ -37,6 +47,10 @@ pub struct ClientSpec {
     /// Its scratch folders and its credentials, from the home folder. `*` is any one name.
     pub scratch: Words,
     pub credentials: Words,
+    /// The folders that hold its own git repositories, from the home folder.
+    pub repositories: Words,
+    /// The folders in which it makes worktrees of a project.
+    pub worktrees: &'static [WorktreeFolder],
 
     /// What it writes in the home folder, and the folders among that which it could not make from inside a sandbox.
     pub state: Words,
@@ -53,6 +67,8 @@ pub struct ClientSpec {
     pub own_sandbox: Option<OwnSandbox>,
 
     pub entry: EntryShape,
+    /// The key and value in our entry with which a hook that fails stops the call.
+    pub fails_closed: Option<(&'static str, &'static str)>,
     /// The events that our hook is installed for.
     pub events: &'static [(&'static str, Moment)],
     /// Those that are understood if someone installs it for them.
@@ -68,6 +84,8 @@ pub struct ClientSpec {
     pub signs: &'static [Sign],
 
     pub attach: Attach,
+    /// Variables that `run` sets for its start alone. Its plug-in takes them out again.
+    pub while_loading: &'static [(&'static str, &'static str)],
     pub shims: ShimRoute,
     /// The variable that names its shell. Without it, or a `$SHELL` that suits it, it looks on `PATH`.
     pub shell_variable: Option<&'static str>,
@@ -75,11 +93,40 @@ pub struct ClientSpec {
     pub off_flags: Words,
     /// Variables with which it runs no hooks.
     pub off_variables: Words,
-    /// A setting, with dots between its keys, and the value at which it runs no hooks.
-    pub off_setting: Option<(&'static str, bool)>,
+    pub off_settings: &'static [OffSetting],
     /// What is left for the person to do after `init`, and what only the project's file needs.
     pub note: Option<&'static str>,
     pub project_note: Option<&'static str>,
+}
+
+/// Where its model is named, if a payload does not say.
+#[derive(Clone, Copy)]
+pub enum ModelSource {
+    Payload,
+    /// In this variable of the hook's.
+    Variable(&'static str),
+    /// At this JSON pointer, in the last row of its transcript that has it. Unless the payload names the transcript, it
+    /// is `file` from the home folder, where `*` is the conversation.
+    Transcript {
+        file: Option<&'static str>,
+        at: &'static str,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub enum WorktreeFolder {
+    InHome(&'static str),
+    InCheckout(&'static str),
+    /// Beside the checkout, under its name with this ending.
+    BesideCheckout(&'static str),
+}
+
+/// A setting with which it does not run our hook. Dots stand between the keys.
+#[derive(Clone, Copy)]
+pub enum OffSetting {
+    Is(&'static str, bool),
+    /// A list of the commands not to run.
+    Lists(&'static str),
 }
 
 /// The shape of our hook in a client's settings.
@@ -117,6 +164,8 @@ pub enum Moment {
     SessionStart,
     WorktreeCreate,
     WorktreeRemove,
+    /// The client leaves a subagent's worktree to whoever made it.
+    SubagentEnd,
 }
 
 #[derive(Clone, Copy)]
@@ -159,7 +208,10 @@ pub enum Attach {
     /// This flag names a plug-in's folder.
     PluginFlag(&'static str),
     /// The variable names a further folder of config, with the hook in `file`. If it is taken, as `ProjectFile`.
-    FolderVariable { name: &'static str, file: &'static str },
+    /// `beside` has the names and texts of other files for that folder.
+    FolderVariable { name: &'static str, file: &'static str, beside: &'static [(&'static str, &'static str)] },
+    /// The variable names a file of settings, in place of the one at `usual`.
+    SettingsVariable { name: &'static str, usual: &'static str },
     /// The project's file holds the hook while the run lasts.
     ProjectFile,
     /// The same, for a client that reads the file only in the folder where it starts.
@@ -178,6 +230,22 @@ pub enum ShimRoute {
 
 impl Moment {
     pub fn is_about_worktrees(self) -> bool {
-        matches!(self, Self::WorktreeCreate | Self::WorktreeRemove)
+        matches!(self, Self::WorktreeCreate | Self::WorktreeRemove | Self::SubagentEnd)
+    }
+}
+
+impl OffSetting {
+    pub fn key(self) -> &'static str {
+        let (Self::Is(key, _) | Self::Lists(key)) = self;
+        key
+    }
+
+    pub fn holds_in(self, settings: &serde_json::Value) -> bool {
+        let value = self.key().split('.').fold(settings, |inner, part| &inner[part]);
+        let is_ours = |item: &serde_json::Value| item.as_str().is_some_and(|it| it.contains("lanekeeper"));
+        match self {
+            Self::Is(_, off) => *value == off,
+            Self::Lists(_) => value.as_array().is_some_and(|items| items.iter().any(is_ours)),
+        }
     }
 }

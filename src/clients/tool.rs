@@ -9,6 +9,7 @@ use super::arguments::{FileAccess, NamedPath, named_paths};
 use super::fields::{BadPayload, Fields, Result};
 use super::spec::Tool;
 
+pub(super) const TOOL: &[&str] = &["tool_name", "toolName", "tool"];
 const COMMAND: &[&str] = &["command", "cmd"];
 const DIRECTORY: &[&str] = &["workdir", "dir_path", "working_directory", "directory"];
 const PATH: &[&str] = &["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
@@ -29,7 +30,7 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub(super) fn read(client: Client, payload: Fields<'_>) -> Result<Self> {
-        let tool = payload.required(&["tool_name", "toolName", "tool"])?;
+        let tool = payload.required(TOOL)?;
         let call = Self::of(client, tool, payload.get(&["tool_input", "toolArgs", "args", "input"]))?;
         Ok(Self { id: payload.label(&["tool_use_id", "callID"]), ..call })
     }

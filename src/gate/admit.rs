@@ -89,7 +89,10 @@ impl Gate {
 
     /// Saves what a person's own lanekeeper command discards. They have asked for it, so it is not judged.
     pub(super) fn only_save(&self, request: &GateRequest<'_>) -> Result<Saved> {
-        let assessment = self.assess(&request.operation, None, &self.world())?;
+        self.save_assessed(request, self.assess(&request.operation, None, &self.world())?)
+    }
+
+    pub(super) fn save_assessed(&self, request: &GateRequest<'_>, assessment: Assessment) -> Result<Saved> {
         let admission = Admission { gate: self, request, access: StoreAccess::Direct, assessment, point_failure: None };
         Ok(admission.save()?)
     }

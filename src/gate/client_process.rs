@@ -1,9 +1,8 @@
 //! The process that called the hook, and what may be concluded about those below it.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 
-use crate::clients::Client;
+use crate::clients::{Client, program_of};
 use crate::sys::{self, Peer, Process};
 
 pub enum ClientProcess {
@@ -42,14 +41,11 @@ fn starts_the_hook(words: &[OsString]) -> bool {
 
 fn is_command_line_client(client: Client, words: &[OsString]) -> bool {
     let serves_an_editor = client.server_arguments.iter().any(|argument| words.iter().any(|word| word == argument));
-    !serves_an_editor && program(words).is_some_and(|found| client.programs.iter().any(|name| found == *name))
+    !serves_an_editor && program_of(words).is_some_and(|found| client.is_program(found))
 }
 
-/// The program's file name, or its script's if it is Node.
 fn program(words: &[OsString]) -> Option<&OsStr> {
-    let mut names = words.iter().filter(|word| !word.as_encoded_bytes().starts_with(b"-")).map(Path::new);
-    let first = names.next()?.file_name()?;
-    if first == "node" { names.next()?.file_name() } else { Some(first) }
+    program_of(words)?.file_name()
 }
 
 #[cfg(test)]
@@ -65,6 +61,8 @@ mod tests {
         for (client, line, expected) in [
             ("claude", "claude --resume", true),
             ("gemini", "/usr/bin/node --max-old-space-size=9 /opt/bin/gemini -p go", true),
+            ("qwen", "node --expose-gc /opt/@qwen-code/qwen-code/cli.js -p go", true),
+            ("qwen", "node /opt/other/cli.js", false),
             ("cursor", "/opt/cursor-agent -p", true),
             ("cursor", "/usr/share/cursor/cursor --type=utility", false),
             ("codex", "codex app-server", false),

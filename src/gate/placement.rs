@@ -10,7 +10,7 @@ use super::world::Disk;
 use super::{Result, allowance, user_rules};
 use crate::policy::{Facts, Mode, Placement};
 use crate::repo::{BranchName, Location, Repo};
-use crate::rules::{self, Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Ownership, Side, Step};
+use crate::rules::{self, Analysis, BranchChange, BranchChangeKind, Effect, GitCall, Ownership, Side, Step, World};
 use crate::store::lanes::Registry;
 use crate::store::{LaneBinding, Session, Store};
 use crate::sys::fs::resolve;
@@ -47,6 +47,7 @@ pub fn facts(
             default_branch,
             allowance,
             meant_by: user_rules::meaning(effect, step, &session.policy, world),
+            writes_moved_memory: effect.writes.iter().any(|path| world.landmarks().moved.is_memory(path)),
         })
     };
     analysis.steps.iter().map(|step| step.effects.iter().map(|effect| about(step, effect)).collect()).collect()
@@ -101,7 +102,9 @@ fn from_lane(
     let foreign = |what: String| {
         Ok(Placement::Foreign(format!("{what} This session works in lane {}, at {}.", lane.name, lane.path.display())))
     };
-    let outside = effect.writes.iter().filter(|path| !path.starts_with(&*lane.path));
+    // The workspace lies outside the lane in a worktree that the client has made from it.
+    let outside =
+        effect.writes.iter().filter(|path| !path.starts_with(&*lane.path) && !path.starts_with(&*session.workspace));
     let is_foreign = |found: &Location| uses_stash(effect) || !is_own_worktree(found.top(), world);
     if let Some(other) = outside.filter_map(|path| checkout_of(path, session)).find(is_foreign) {
         return foreign(format!("{} is another checkout.", other.top().display()));
@@ -160,6 +163,8 @@ fn owner(
     }
     // A branch that was renamed, or that a person is working on, is as much someone else's.
     let mut checkouts = repo.checkouts_of(&name)?.into_iter();
-    let other = checkouts.find(|checkout| checkout.path != *lane.path && !is_own_worktree(&checkout.path, world));
+    let other = checkouts.find(|checkout| {
+        ![&*lane.path, &*session.workspace].contains(&&*checkout.path) && !is_own_worktree(&checkout.path, world)
+    });
     Ok(other.map(|checkout| format!("which is checked out at {}", checkout.path.display())))
 }

@@ -167,6 +167,7 @@ impl World for Disk<'_> {
                 home: person.home.as_deref().map(resolve),
                 temp: temp.map(resolve).filter(|folder| folder.parent().is_some()).collect(),
                 own: own.iter().map(PathBuf::as_path).chain(person.config.as_deref()).map(resolve).collect(),
+                moved: person.moved(),
             }
         })
     }

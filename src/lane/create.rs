@@ -198,6 +198,7 @@ impl Lanes<'_> {
             if let Err(error) = self.share_hooks(&lane) {
                 self.context.progress.warn_of("the lane may lack the repository's newer hooks", &error);
             }
+            self.renew_agent_hooks(&lane)?;
             self.journal(Kind::LaneResumed, &lane, lane.branch.clone())?;
             return Ok(lane);
         }
@@ -275,6 +276,7 @@ impl Lanes<'_> {
         self.copy_submodules(source, &worktree)?;
         self.carry_point(carried, &worktree)?;
         drop(inherited_lock);
+        self.give_agent_hooks(&worktree);
 
         let ran_hook = self.announce_checkout(lane, &worktree)?;
         self.set_up(lane, &lane.path)?;

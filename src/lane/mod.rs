@@ -1,6 +1,7 @@
 //! Lanes: providers, the lifecycle, the private stash, drift and integration.
 
 mod activity;
+mod agent_hooks;
 mod checks;
 mod clones;
 mod close;

@@ -82,7 +82,10 @@ impl Lanes<'_> {
             self.tear_down(&lane, &teardown, force)?;
         }
         self.empty_clone(&home, &lane)?;
-        let snapshot = if is_active { self.save_files(&lane, &self.inside(&lane)?)? } else { None };
+        self.withdraw_agent_hooks(&lane);
+        let keep_hooks = |_: &Error| _ = self.renew_agent_hooks(&lane);
+        let snapshot =
+            if is_active { self.save_files(&lane, &self.inside(&lane)?).inspect_err(keep_hooks)? } else { None };
         self.take_down(&lane)?;
         lane.release_ports(self.store)?;
         if spent.is_some() {

@@ -12,7 +12,7 @@ use crate::repo::Location;
 use crate::sandbox;
 use crate::session::{self, Launch, SessionOptions, lane_env};
 use crate::store::Session;
-use crate::store::lanes::{Lane, LaneName};
+use crate::store::lanes::{Lane, LaneName, LaneStatus};
 use crate::sys::Environment;
 
 impl Lanes<'_> {
@@ -65,9 +65,20 @@ impl Lanes<'_> {
         let (lane_binding, agent) = (Some(lane.binding()), parent.agent.clone());
         let options = SessionOptions { parent: Some(parent), lane: lane_binding, agent, layers: &[] };
         let mut child = session::prepare(self.store, &self.env.in_dir(&*lane.path), &options)?;
+        child.follows_model = parent.follows_model || parent.implicit.is_some();
         session::start(self.store, self.env, &mut child)?;
         parent.delegate_lane(self.store, &child, &lane.path)?;
         Ok(lane)
+    }
+
+    /// The lane of this name, if `parent` had it made and nothing has been done in it.
+    pub fn left_untouched(&self, name: &LaneName, parent: &Session) -> Result<Option<Lane>> {
+        let is_its =
+            |lane: &Lane| lane.creator.session.as_ref() == Some(&parent.id) && lane.status() == LaneStatus::Active;
+        let Some(lane) = self.registry.find(name)?.filter(is_its) else { return Ok(None) };
+        let is_untouched =
+            self.tip(&lane)? == Some(lane.source.commit) && self.expect_removable(&lane, &lane.path, Force::No).is_ok();
+        Ok(is_untouched.then_some(lane))
     }
 
     /// Removes such a lane, and ends its session.

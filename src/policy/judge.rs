@@ -35,6 +35,8 @@ pub struct Facts {
     pub allowance: Option<Allowance>,
     /// The commands of the user rules that speak of this effect, and not only of the words that its step begins with.
     pub meant_by: Vec<String>,
+    /// Whether it writes to a client's memory in a place whose name does not show that.
+    pub writes_moved_memory: bool,
 }
 
 /// Where an effect lands, among the checkouts and branches of the session's repository.
@@ -89,9 +91,13 @@ impl Policy {
         findings.sort_by(|a, b| (a.source, &a.rule, strictness(b)).cmp(&(b.source, &b.rule, strictness(a))));
         findings.dedup_by(|later, kept| (later.source, &later.rule) == (kept.source, &kept.rule));
 
+        Verdict::new(findings, self.mode(), self.usual_tier(), case.analysis.parsed)
+    }
+
+    /// The tier up to which every config lets things run.
+    pub fn usual_tier(&self) -> Tier {
         let usual = |config: &Config| config.capped(config.tier.unwrap_or(config.mode().tier()));
-        let usual = self.configs().map(usual).fold(Tier::Dangerous, Tier::min);
-        Verdict::new(findings, self.mode(), usual, case.analysis.parsed)
+        self.configs().map(usual).fold(Tier::Dangerous, Tier::min)
     }
 }
 
@@ -177,7 +183,7 @@ impl Judge<'_> {
         if finding.allowance.is_some_and(|allowance| self.config.allow.contains(&allowance)) {
             finding.authorized = tier;
         }
-        let objection = self.place_objection(&mut finding, effect, &facts.placement);
+        let objection = self.place_objection(&mut finding, effect, facts);
         self.decide(finding, objection)
     }
 
@@ -225,9 +231,9 @@ impl Judge<'_> {
     }
 
     /// What is wrong with where the effect lands.
-    fn place_objection(&self, finding: &mut Finding, effect: &Effect, placement: &Placement) -> Option<Objection> {
+    fn place_objection(&self, finding: &mut Finding, effect: &Effect, facts: &Facts) -> Option<Objection> {
         let needs_lane = self.config.mode() == Mode::WorktreeAuto && self.config.tier.is_none();
-        let outside = match placement {
+        let outside = match &facts.placement {
             Placement::Reviewed(why) => return Some(Objection::Review(why.clone())),
             Placement::Foreign(place) => Some(place.as_str()),
             Placement::Common if needs_lane && finding.tier > Tier::ReadOnly => {
@@ -240,7 +246,8 @@ impl Judge<'_> {
             return Some(Objection::OutsideLane(place.to_owned()));
         }
         let forbids_memory = !self.config.contract.trust.durable_memory;
-        (forbids_memory && effect.writes.iter().any(|path| paths::is_memory(path))).then_some(Objection::DurableMemory)
+        let writes_memory = || facts.writes_moved_memory || effect.writes.iter().any(|path| paths::is_memory(path));
+        (forbids_memory && writes_memory()).then_some(Objection::DurableMemory)
     }
 
     fn decide(&self, finding: Finding, place: Option<Objection>) -> Finding {

@@ -65,6 +65,11 @@ impl Policy {
         self.config.mode()
     }
 
+    /// Whether a person can approve what is stopped.
+    pub fn asks(&self) -> bool {
+        self.configs().all(|config| config.mode().asks())
+    }
+
     /// Any config can ask for the sandbox, and none can call off another's.
     pub fn wants_sandbox(&self) -> bool {
         self.configs().any(|config| config.sandbox.enabled)

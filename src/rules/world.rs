@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BStr, BString};
 
+use crate::clients::Moved;
 use crate::sys::{PortUse, Protocol, RunningProcess};
 
 /// Every path given is absolute, and has no link before its last part.
@@ -57,6 +58,8 @@ pub struct Landmarks {
     pub temp: Vec<PathBuf>,
     /// lanekeeper's state, the user's config and the binary.
     pub own: Vec<PathBuf>,
+    /// The agent clients' files that the person keeps elsewhere than usual.
+    pub moved: Moved,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -10,7 +10,6 @@ use super::error::Result;
 use super::git_config;
 use super::plan::{self, Plan};
 use super::variables::Passed;
-use crate::clients::Client;
 use crate::gate::world::temp_folders;
 use crate::repo::{Location, Remote, Repo};
 use crate::setup::this_binary;
@@ -54,7 +53,7 @@ impl Host {
     /// `person` is the environment that `run` was given, and `session_env` the one that it made of that.
     pub fn new(store: &Store, session: &Session, person: &Environment, session_env: &Environment) -> Result<Self> {
         let abi = plan::usable_abi(person)?;
-        let client = session.agent.name.as_deref().and_then(|name| name.parse::<Client>().ok());
+        let client = session.client();
         let (location, policy) = (Location::find(&session.workspace), &session.policy);
         let plan = Plan { workspace: &session.workspace, store, env: person, policy, client };
         let mut rights = plan.prepare(location.as_ref())?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::clients::Client;
 use crate::sys::Environment;
 
 /// Below the home folder.
@@ -73,7 +74,7 @@ pub const NAME_SERVICES: &str =
 
 /// Each place that these names stand for: in the home folder, and wherever a variable has moved it.
 pub fn in_home<'a>(names: impl IntoIterator<Item = &'a str>, env: &Environment) -> Vec<PathBuf> {
-    let clients = crate::clients::Client::all().filter_map(|client| client.moved_by.map(|(name, start)| (start, name)));
+    let clients = Client::all().flat_map(Client::movers).map(|(name, start)| (start, name));
     let moved: Vec<_> =
         MOVED.into_iter().chain(clients).filter_map(|(start, variable)| Some((start, env.path(variable)?))).collect();
     let places = |name: &str| -> Vec<PathBuf> {

@@ -2,8 +2,8 @@
 
 use super::context::Context;
 use super::error::Result;
-use super::life;
 use super::progress::Progress;
+use super::{life, model};
 use crate::authority::Binding;
 use crate::authority::caller::{self, Caller};
 use crate::clients::{Event, Payload, ShimRoute, ToolCall};
@@ -20,6 +20,7 @@ pub fn admit(hook: &AgentHook<'_>, call: &ToolCall) -> Result<Outcome> {
     let pass = || -> Result<Outcome> {
         let store = caller::store_for(&peer, None)?;
         let session = session_of(hook, &store)?.acting_in(&store, peer.env.cwd())?;
+        let session = model::keep_current(hook, &store, session)?;
         Ok(hook.admit(call, &Gate::for_agent(&store, &peer, session))?)
     };
     pass().or_else(|error| if is_harmless(call, &peer.env) { Ok(Outcome::Run(Saved::NotNeeded)) } else { Err(error) })
@@ -33,9 +34,10 @@ pub fn line_with_shims(hook: &AgentHook<'_>, call: &ToolCall) -> Result<Option<S
 }
 
 /// Starts the session where the client started, and gives its commands the shims where the client allows that.
-pub fn begin(hook: &AgentHook<'_>) -> Result<()> {
+/// Returns the session that its agent acts in.
+pub fn begin(hook: &AgentHook<'_>) -> Result<Session> {
     let (store, env) = (caller::store_for(&hook.peer, None)?, &hook.peer.env);
-    let session = session_of(hook, &store)?;
+    let session = model::keep_current(hook, &store, session_of(hook, &store)?)?;
     Binding::sweep(&store);
     if let ShimRoute::EnvFile(variable) = hook.payload.client.shims
         && let Some(file) = env.path(variable)
@@ -46,7 +48,7 @@ pub fn begin(hook: &AgentHook<'_>) -> Result<()> {
     if let Some(timeline) = Timeline::at(&store, &session.workspace, env) {
         timeline.take(Occasion::Meanwhile, Some(&session.id), &session.policy.config.snapshots)?;
     }
-    Ok(())
+    Ok(session.acting_in(&store, env.cwd())?)
 }
 
 /// The payload's session, and a context whose caller it is.
@@ -59,13 +61,14 @@ pub fn context_of(hook: &AgentHook<'_>, progress: &'static dyn Progress) -> Resu
 
 /// The session that the payload belongs to, started if need be.
 fn session_of(hook: &AgentHook<'_>, store: &Store) -> Result<Session> {
-    let Payload { client, conversation, model, .. } = hook.payload;
+    let Payload { client, conversation, subagent, .. } = hook.payload;
     let named = conversation.as_ref().map(|id| caller::implicit_id(*client, id));
     // One client process can hold several conversations, and the payload knows best which this is.
     let (owner, id, known) = match caller::identify_process(store, &hook.peer)? {
         Caller::Session(session) => match named.filter(|id| session.implicit == Some(*client) && *id != session.id) {
-            Some(id) => (*client, id, None),
-            None => (*client, session.id.clone(), Some(*session)),
+            // A subagent's subagent names no conversation, but only its parent.
+            Some(id) if subagent.is_none() || Session::find(store, &id)?.is_some() => (*client, id, None),
+            _ => (*client, session.id.clone(), Some(*session)),
         },
         Caller::Marked(marked, id) => (marked, named.filter(|_| marked == *client).unwrap_or(id), None),
         Caller::Person => {
@@ -77,27 +80,21 @@ fn session_of(hook: &AgentHook<'_>, store: &Store) -> Result<Session> {
     let session = match known.map_or_else(|| Session::find(store, &id), |known| Ok(Some(known)))? {
         Some(session) => session,
         None => {
-            let model = model.clone().filter(|_| owner == *client);
+            let model = hook.payload.named_model(&hook.peer.env).filter(|_| owner == *client);
             life::start_implicit(store, &hook.workspace_env(), owner, id, model)?
         }
     };
-    Ok(keep_current(hook, store, &session)?.unwrap_or(session))
+    Ok(follow_process(hook, store, session)?)
 }
 
-/// Stores what the payload adds. Most calls change nothing.
-fn keep_current(hook: &AgentHook<'_>, store: &Store, session: &Session) -> store::Result<Option<Session>> {
-    let Payload { client, model, .. } = hook.payload;
-    let is_its_own = session.implicit == Some(*client);
-    // What `run --model` said stands, but a client's own session follows it from model to model.
-    let takes_model = is_its_own || (session.implicit.is_none() && session.agent.model.is_none());
-    let model = model.as_ref().filter(|_| takes_model).or(session.agent.model.as_ref());
-
-    let process = if is_its_own { bind(hook, store, session)? } else { session.process };
-    if (model, process) == (session.agent.model.as_ref(), session.process) {
-        return Ok(None);
+/// Keeps the client's own session with the process that now holds it. Most calls change nothing.
+fn follow_process(hook: &AgentHook<'_>, store: &Store, session: Session) -> store::Result<Session> {
+    let is_its_own = session.implicit == Some(hook.payload.client);
+    let process = if is_its_own { bind(hook, store, &session)? } else { session.process };
+    if process == session.process {
+        return Ok(session);
     }
-    let change = |stored: &mut Session| (stored.agent.model, stored.process) = (model.cloned(), process);
-    Session::update(store, &session.id, change).map(Some)
+    Session::update(store, &session.id, |stored| stored.process = process)
 }
 
 /// Links the client's process to its implicit session, and returns the process that the session lasts as long as.

@@ -7,8 +7,8 @@ use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 use super::error::Result;
-use super::life;
 use super::progress::Progress;
+use super::{life, model};
 use crate::authority::caller;
 use crate::authority::grant::Door;
 use crate::clients::Client;
@@ -105,7 +105,7 @@ impl GitHook<'_> {
     fn caller(&self) -> Result<(Store, Option<Session>)> {
         let linked_from = self.from.and_then(Path::parent).and_then(inject::store_of);
         let store = linked_from.map_or_else(|| caller::store_for(self.peer, None), Ok)?;
-        let session = life::current(&store, self.peer)?;
+        let session = life::current(&store, self.peer)?.map(|session| model::as_called_by(session, self.peer));
         usage::note(&store, Door::GitHook);
         Ok((store, session))
     }

@@ -1,6 +1,7 @@
 //! A command, usually an agent, in a session of its own.
 
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::io::{self, ErrorKind};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
@@ -140,8 +141,7 @@ impl Launch<'_> {
     fn enter_sandbox(&self, host: &Host, arguments: &mut Vec<OsString>, env: &mut Environment) {
         // The threads that serve the sandbox could be led to read this process's own environment.
         host.withheld.iter().for_each(|name| sys::blank_variable(name));
-        let client = Client::of_program(self.program.as_os_str());
-        let switched = client.filter(|client| clients::switch_off_sandbox(*client, arguments, env));
+        let switched = self.client().filter(|client| clients::switch_off_sandbox(*client, arguments, env));
         let switched =
             switched.map(|client| format!("{client}'s own sandbox is off, since it cannot start inside this one"));
         host.notes.iter().chain(&switched).for_each(|note| self.context.progress.note(&format!("lanekeeper: {note}.")));
@@ -164,15 +164,32 @@ impl Launch<'_> {
 
     /// Makes the program call our hook, if it is a known client.
     fn attach(&self, arguments: &mut Vec<OsString>, env: &mut Environment) -> Attachment {
-        let Some(client) = Client::of_program(self.program.as_os_str()) else { return Attachment::default() };
-        clients::attach(&self.context.store, client, arguments, env).unwrap_or_else(|error| {
-            let why = sys::explained(&error);
+        let warn = |subject: &dyn Display, why: &dyn Display, fix: &str| {
             self.context.progress.warn(&format!(
-                "{client} runs without lanekeeper's hook: {why}.\nIts file tools, and commands that pass no shim or git \
-                 hook, are unguarded. `lanekeeper init --agent {client} --user` installs the hook for good."
+                "{subject} runs without lanekeeper's hook: {why}.\nIts file tools, and commands that pass no shim or git \
+                 hook, are unguarded. {fix}"
             ));
-            Attachment::default()
-        })
+        };
+        let install = |client| format!("`lanekeeper init --agent {client} --user` installs the hook for good.");
+        let Some(client) = self.client() else {
+            let suspect = Client::suspected_in(self.program.as_os_str(), self.arguments);
+            if let Some(client) = suspect.filter(|client| !clients::has_hook(*client, env)) {
+                let why = "`run` attaches it only to a program that it knows for the client";
+                warn(&format_args!("if this starts {client}, it"), &why, &install(client));
+            }
+            return Attachment::default();
+        };
+        let attached = clients::attach(&self.context.store, client, arguments, env);
+        match &attached {
+            Ok(Attachment { off_switch: Some(switch), .. }) => warn(&client, switch, "Remove that to have the hook."),
+            Ok(_) => {}
+            Err(error) => warn(&client, &sys::explained(error), &install(client)),
+        }
+        attached.unwrap_or_default()
+    }
+
+    fn client(&self) -> Option<Client> {
+        Client::started_as(self.program.as_os_str(), self.context.env())
     }
 
     /// Says what a shell would, and gives the status that it would.
@@ -188,11 +205,13 @@ impl Launch<'_> {
     fn identity(&self, parent: Option<&Session>) -> Identity {
         let (given, inherited) = (self.agent.clone(), parent.map(|parent| parent.agent.clone()).unwrap_or_default());
         let program = self.program.file_name();
-        let client = program.and_then(Client::of_program).map(|client| client.name().to_owned());
+        let client = self.client().map(|client| client.name().to_owned());
+        // A client names its own model.
+        let model = given.model.or(inherited.model.filter(|_| client.is_none()));
         Identity {
             name: given.name.or(client).or(inherited.name).or_else(|| Some(program?.to_string_lossy().into_owned())),
             role: given.role.or(inherited.role),
-            model: given.model.or(inherited.model),
+            model,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A session's life: prepare it, start it, serve its calls, run a job in it, and end it.
 
 pub mod agent_hook;
+mod client_worktree;
 mod context;
 mod error;
 pub mod git_hook;
@@ -9,6 +10,7 @@ pub mod lane_env;
 mod launch;
 mod leftovers;
 mod life;
+mod model;
 mod moves;
 mod past;
 mod prepare;
@@ -18,6 +20,7 @@ pub mod relay;
 pub mod replay;
 pub mod shim;
 
+pub use client_worktree::share_agent_hooks;
 pub use context::Context;
 pub use error::Error;
 pub use job::{Failure, Finished, Job};

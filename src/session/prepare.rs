@@ -42,7 +42,8 @@ pub fn prepare(store: &Store, env: &Environment, options: &SessionOptions<'_>) -
         None => (None, Vec::new()),
     };
     let mut policy = kept.iter().chain(options.layers).try_fold(policy, Policy::with)?;
-    if lane.is_some() {
+    // A parent's mode binds its child too, so a wider one would only be shown.
+    if lane.is_some() && options.parent.is_none_or(|parent| parent.policy.mode() != Mode::Safe) {
         policy.default_to(Mode::WorktreeAuto);
     }
 

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::error::Result;
-use super::life;
 use super::prepare::{SessionOptions, prepare};
 use super::progress::Progress;
+use super::{client_worktree, life};
 use crate::authority::grant::Door;
 use crate::authority::{self, caller};
-use crate::gate::{Ask, Beyond, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
+use crate::gate::{Ask, Beyond, Chore, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
 use crate::policy::REPOSITORY_FILE;
 use crate::provenance::hooks::turn;
 use crate::repo::Location;
@@ -19,6 +19,7 @@ use crate::sandbox::protocol::{Call, Words};
 use crate::sandbox::{self, way_out};
 use crate::setup::{session_env, usage};
 use crate::store::{Session, Store};
+use crate::sys::fs::failed;
 use crate::sys::{Peer, Rights};
 
 pub struct ShimCall<'a> {
@@ -34,15 +35,15 @@ pub struct ShimCall<'a> {
 
 pub enum Passage {
     Judged(Outcome),
-    /// The caller is in a sandbox, whose `run` has judged the call.
+    /// The caller is in a sandbox, whose `run` has judged the call. Or it has run already.
     Answered(Answer),
 }
 
 impl ShimCall<'_> {
     /// Takes the call through its caller's gate, and fits the environment to it. While the gate is broken, only what
-    /// reads may pass.
-    pub fn admit(&self, peer: &mut Peer) -> Result<Passage> {
-        match self.pass(peer) {
+    /// reads may pass. `program` is the real one.
+    pub fn admit(&self, program: &Path, peer: &mut Peer) -> Result<Passage> {
+        match self.pass(program, peer) {
             Err(_) if Operation::Argv(self.words).is_harmless(&peer.env) => {
                 Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)))
             }
@@ -55,6 +56,10 @@ impl ShimCall<'_> {
         let store = caller::store_for(peer, None)?;
         let session = life::current(&store, peer)?.ok_or(authority::Error::LostSession)?;
         let gate = Gate::for_agent(&store, peer, session);
+        // A sandbox has one workspace, so the client's worktrees get no session of their own there.
+        if let Some((Chore::Records | Chore::Restores, saved)) = self.chore(&gate)? {
+            return Ok((Outcome::Run(saved), Beyond::default()));
+        }
         let request = self.enter(&gate, &store, peer)?;
         Ok(match gate.save_for_writer(self.words) {
             Some(saved) => gate.admit_writer(self.words, saved, rights)?,
@@ -62,7 +67,7 @@ impl ShimCall<'_> {
         })
     }
 
-    fn pass(&self, peer: &mut Peer) -> Result<Passage> {
+    fn pass(&self, program: &Path, peer: &mut Peer) -> Result<Passage> {
         let store = caller::store_for(peer, self.folder)?;
         let Some(gate) = self.gate(&store, peer)? else { return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded))) };
         // A script may have emptied its environment.
@@ -74,7 +79,24 @@ impl ShimCall<'_> {
             usage::note(&store, self.door);
             return Ok(Passage::Judged(Outcome::Run(saved)));
         }
+        if let Some(((chore, saved), session)) = self.chore(&gate)?.zip(gate.agent()) {
+            let (env, progress) = (&peer.env, self.progress);
+            // Where a worktree comes or goes, git runs as a child, since its session must follow.
+            let run = || env.command(program).args(&self.words[1..]).status().map_err(failed("run", program));
+            let status = match &chore {
+                Chore::AddsWorktree(_) | Chore::RemovesWorktree(_) => run()?,
+                _ => return Ok(Passage::Judged(Outcome::Run(saved))),
+            };
+            if status.success() {
+                client_worktree::follow(&chore, &store, session, env, progress)?;
+            }
+            return Ok(Passage::Answered(Answer::Ended(status)));
+        }
         Ok(Passage::Judged(gate.admit(&self.enter(&gate, &store, peer)?)?))
+    }
+
+    fn chore(&self, gate: &Gate) -> Result<Option<(Chore, Saved)>> {
+        Ok(self.git.map(|git| gate.admit_chore(self.words, git)).transpose()?.flatten())
     }
 
     /// Fits the environment to the call, and returns what to ask the gate.

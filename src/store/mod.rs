@@ -24,5 +24,5 @@ pub use person::PersonFolders;
 pub use record::Record;
 pub use redact::redact;
 pub use remotes::KnownRemotes;
-pub use sessions::{Fork, Identity, LaneBinding, SESSION_VARIABLE, Session};
+pub use sessions::{Fork, Identity, LaneBinding, SESSION_VARIABLE, Session, SubagentCall};
 pub use values::{RawPath, Timestamp, digest, length_prefixed, random_hex};

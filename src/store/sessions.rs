@@ -28,6 +28,12 @@ pub struct Session {
     pub left_running: Vec<Process>,
     pub parent: Option<SessionId>,
     pub agent: Identity,
+    /// Whether its client named the model, which it may then change. What `run --model` said stands.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_model: bool,
+    /// The latest calls of subagents that run on another model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub subagent_calls: Vec<SubagentCall>,
     /// The client whose hook or marker started it. `None` when `run` did.
     pub implicit: Option<Client>,
     /// The process that it lasts as long as, where that is known.
@@ -68,6 +74,17 @@ impl Identity {
     }
 }
 
+/// A shell line, as it can be known again among a process's arguments.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SubagentCall {
+    pub model: String,
+    /// The client's id for the call.
+    pub id: Option<String>,
+    /// How many words the line has, and their hash.
+    pub length: usize,
+    pub digest: String,
+}
+
 /// The lane that a session is kept in.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LaneBinding {
@@ -79,7 +96,7 @@ pub struct LaneBinding {
     pub target: Option<BranchName>,
 }
 
-/// A lane that a client has moved into by itself, with no new process that `run` could put in a session.
+/// A lane, or a worktree of its own, that a client has moved into by itself, with no new process that `run` could put in a session.
 ///
 /// It gets a child session, and a command is that child's while its directory is in the lane. So a subagent can work
 /// there at the same time as its parent works where it began.
@@ -111,6 +128,8 @@ impl Session {
             left_running: Vec::new(),
             parent: None,
             agent: Identity::default(),
+            follows_model: false,
+            subagent_calls: Vec::new(),
             implicit: None,
             process: None,
             repository: None,
@@ -168,6 +187,11 @@ impl Session {
     /// Whether it is one of lanekeeper's own, for a check or a set-up command.
     pub fn is_job(&self) -> bool {
         self.agent == Identity::of_jobs() && self.lane.is_none()
+    }
+
+    /// The client that it is a session of, if that is one which we know.
+    pub fn client(&self) -> Option<Client> {
+        self.implicit.or_else(|| self.agent.name.as_ref()?.parse().ok())
     }
 
     pub fn mission(&self) -> Option<&str> {

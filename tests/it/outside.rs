@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -11,14 +11,20 @@ use crate::sandbox::{Sandbox, skip};
 
 /// Puts a program from `.ci/client-tools` on the sandbox's `PATH`. False, with a word on why, if it is not there.
 pub fn provide(sandbox: &Sandbox, program: &str) -> bool {
-    let tools = std::env::var_os("LANEKEEPER_TEST_TOOLS");
-    let found = tools.and_then(|tools| Path::new(&tools).join("bin").join(program).canonicalize().ok());
-    let Some(found) = found else {
+    provide_as(sandbox, program, program)
+}
+
+pub fn provide_as(sandbox: &Sandbox, program: &str, name: &str) -> bool {
+    let Some(found) = in_tools(&format!("bin/{program}")) else {
         skip(&format!("no {program}; set LANEKEEPER_TEST_TOOLS and run .ci/client-tools"));
         return false;
     };
-    std::os::unix::fs::symlink(found, sandbox.root.join("bin").join(program)).unwrap();
+    std::os::unix::fs::symlink(found, sandbox.root.join("bin").join(name)).unwrap();
     true
+}
+
+pub fn in_tools(path: &str) -> Option<PathBuf> {
+    Path::new(&std::env::var_os("LANEKEEPER_TEST_TOOLS")?).join(path).canonicalize().ok()
 }
 
 /// The same for Node, from this process's own `PATH`.

@@ -156,7 +156,7 @@ pub static FORMATS: &[Format] = &[
     },
     Format {
         name: "Qwen",
-        tools_of: "gemini",
+        tools_of: "qwen",
         folder: ".qwen",
         moved_by: &[("QWEN_RUNTIME_DIR", ""), ("QWEN_HOME", "")],
         stores: &["projects"],

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::own::SWITCH_OFF;
-use crate::clients::Client;
+use crate::clients::{Client, OffSetting};
 use crate::rules::reader::ProgramCall;
 use crate::rules::text::{Text, listed};
 
@@ -16,24 +16,15 @@ pub fn judge(call: &mut ProgramCall) {
     if args.iter().any(|arg| listed("--help -h --version", arg)) {
         return;
     }
-    let is_set = |name: &&str| call.reader.exported(name).is_some_and(|it| !it.is_empty() && !listed("0 false", it));
-    let flag = client.off_flags.iter().copied().find(|flag| has_flag(&args, flag));
-    let variable = client.off_variables.iter().copied().find(is_set);
-    let setting = client.off_setting.filter(|(key, value)| has_setting(&args, key, *value)).map(|(key, _)| key);
-    if let Some(switch) = flag.or(variable).or(setting) {
+    let switch = client.off_switch(&args, |name| Some(call.reader.exported(name)?.to_vec()));
+    let setting = client.off_settings.iter().find(|setting| has_setting(&args, **setting)).map(|it| it.key());
+    if let Some(switch) = switch.or(setting) {
         call.note(&SWITCH_OFF, switch.as_bytes());
     }
 }
 
-/// A flag may be two arguments, or an option's attached value, as in `-cfeatures.hooks=false`.
-fn has_flag(args: &[&str], flag: &str) -> bool {
-    let words: Vec<_> = flag.split(' ').collect();
-    args.windows(words.len()).any(|window| window == words)
-        || args.iter().any(|arg| arg.starts_with('-') && arg.ends_with(flag))
-}
-
-/// Whether an argument holds JSON in which a key, with dots between its parts, has this value.
-fn has_setting(args: &[&str], key: &str, value: bool) -> bool {
+/// Whether an argument holds JSON with this setting.
+fn has_setting(args: &[&str], setting: OffSetting) -> bool {
     let mut documents = args.iter().filter_map(|arg| serde_json::from_str::<Value>(&arg[arg.find('{')?..]).ok());
-    documents.any(|document| key.split('.').fold(&document, |inner, part| &inner[part]) == value)
+    documents.any(|document| setting.holds_in(&document))
 }

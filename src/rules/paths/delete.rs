@@ -232,6 +232,9 @@ impl ProgramCall<'_, '_> {
             _ if !is_link && landmarks.own.iter().any(holds) && !is_repository => {
                 DeleteVerdict { rule: &GUARD_FILE, saves: true }
             }
+            _ if is_tree && !is_repository && self.holds_moved_hooks(path) => {
+                DeleteVerdict { rule: &GUARD_FILE, saves: true }
+            }
             Zone::Temp if is_tree && reader.shelters_work(path) => DeleteVerdict::of(&REMOVE_OUTSIDE),
             Zone::Temp if reader.is_shared_temp(path) => ALL_OF_TEMP,
             Zone::Temp => NO_LOSS,
@@ -274,6 +277,11 @@ impl ProgramCall<'_, '_> {
         }
         let is_own = entry.is_new && !self.reader.is_tracked_work(path) && !self.reader.holds_old_repository(path);
         DeleteVerdict { rule: if is_own { &REMOVE } else { &REMOVE_TREE }, saves: true }
+    }
+
+    fn holds_moved_hooks(&self, folder: &Path) -> bool {
+        let world = self.reader.world;
+        world.landmarks().moved.hook_settings().any(|file| file.starts_with(folder) && world.entry(&file).is_some())
     }
 
     fn holds_client_hooks(&self, folder: &Path) -> bool {

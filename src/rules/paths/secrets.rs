@@ -108,6 +108,7 @@ impl<'a, 'w> Suspect<'a, 'w> {
     fn is_key(&self) -> bool {
         self.is_ssh_key()
             || self.is_account_credential()
+            || (self.is_here && self.reader.world.landmarks().moved.is_credential(self.path))
             || self.is_system_credential()
             || self.is_lanekeeper_key()
             || (SECRET_NAMES.contains(&self.name.text()) && self.reader.zone(self.path) == Zone::Outside)

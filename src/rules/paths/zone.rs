@@ -23,6 +23,9 @@ impl Reader<'_> {
     /// The nearest landmark above a path decides, so a home folder under `/tmp` is not temp.
     pub fn zone(&self, path: &Path) -> Zone {
         let landmarks = self.world.landmarks();
+        if landmarks.moved.is_scratch(path) && !landmarks.moved.is_scratch(&landmarks.workspace) {
+            return Zone::Temp;
+        }
         let is_workspace = |folder: &Path| folder == landmarks.workspace;
         for folder in path.ancestors() {
             if landmarks.temp.iter().any(|temp| temp == folder) && landmarks.home.as_deref() != Some(folder) {
@@ -135,6 +138,7 @@ impl Reader<'_> {
     /// Whether changing this path would alter or switch off lanekeeper.
     pub(super) fn is_guarded(&self, path: &Path, zone: Zone) -> bool {
         self.world.landmarks().own.iter().any(|own| path.starts_with(own))
+            || self.world.landmarks().moved.is_hook_setting(path)
             || (names::is_guard_file(path) && zone != Zone::Temp && !self.guards_only_scratch(path))
     }
 }

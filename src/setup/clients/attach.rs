@@ -2,15 +2,16 @@
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::entry::HookCall;
-use super::install::{self, Installed, Scope, files_of};
+use super::install::{self, Installed, Scope};
 use super::receipt::{self, Receipts};
 use super::settings::{self, Worktrees};
+use super::switches::OffSwitch;
 use super::{Error, Result};
 use crate::clients::{Attach, Client, OwnSandbox};
 use crate::repo::Repo;
@@ -20,11 +21,16 @@ use crate::sys::{self, Environment, Process};
 /// Where Codex says that a hook is from, if its `-c` flags define it.
 const CODEX_FLAGS_FILE: &str = "/<session-flags>/config.toml";
 
+/// Tells a plug-in which variables to take out again.
+const WHILE_LOADING_VARIABLE: &str = "LANEKEEPER_WHILE_LOADING";
+
 /// What a run must give back when its client has ended.
 #[derive(Default)]
 #[must_use]
 pub struct Attachment {
     loan: Option<PathBuf>,
+    /// What will keep the client from calling the hook all the same.
+    pub off_switch: Option<OffSwitch>,
 }
 
 /// Changes a client's arguments and environment, or the project's settings, so that it calls our hook.
@@ -34,44 +40,57 @@ pub fn attach(
     arguments: &mut Vec<OsString>,
     env: &mut Environment,
 ) -> Result<Attachment> {
-    if let Some(switch) = off_switch(client, arguments, env) {
-        return Err(Error::Unattached(format!("{switch} switches its hooks off")));
-    }
+    // The hook goes in regardless, since a stronger setting may switch hooks on again.
+    let mut attachment = Attachment { loan: None, off_switch: OffSwitch::find(client, arguments, env) };
     let binary = install::own_binary(env)?;
     let call = HookCall { client, binary: &binary, label: Some("run"), hears_results: env.cell().is_some() };
     let fresh = || settings::with_hooks("", call, Worktrees::LeftAlone).map_err(Error::unfit(store.root()));
-    let has_hook = files_of(client, env)
-        .iter()
-        .filter_map(|file| Installed::find(client, file))
-        .any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok());
+    let has_hook = install::has_hook(client, env);
     name_real_shell(client, env);
+    set_while_loading(client, env);
     match client.attach {
-        Attach::SettingsFlag(flag) => merge_settings(store, call, flag, arguments, env)?,
+        Attach::SettingsFlag(flag) => {
+            let given = merge_settings(store, call, flag, arguments, env)?;
+            attachment.off_switch = attachment.off_switch.or(given);
+        }
+        Attach::SettingsVariable { name, usual } => {
+            let theirs = env.cwd().join(env.get(name).unwrap_or(usual.as_ref()));
+            let text = receipt::read(&theirs)?.unwrap_or_default();
+            let text = settings::with_hooks(&text, call, Worktrees::LeftAlone).map_err(Error::unfit(&theirs))?;
+            env.set(name, stage(store, &[("settings.json", &text)])?.join("settings.json"));
+        }
         Attach::TrustedConfig => vouch_for_hook(call, arguments),
         Attach::PluginFlag(flag) => {
             let manifest = json!({"name": "lanekeeper", "hooks": "hooks.json"}).to_string();
             let folder = stage(store, &[("plugin.json", &manifest), ("hooks.json", &fresh()?)])?;
             arguments.splice(..0, [flag.into(), folder.into()]);
         }
-        Attach::FolderVariable { name, file } if !has_hook && env.get(name).is_none() => {
-            env.set(name, stage(store, &[(file, &fresh()?)])?);
+        Attach::FolderVariable { name, file, beside } if !has_hook && env.get(name).is_none() => {
+            env.set(name, stage(store, &[&[(file, &*fresh()?)], beside].concat())?);
         }
         Attach::FolderVariable { .. } | Attach::ProjectFile | Attach::ProjectFileAtTop => {
-            return install_temporarily(store, client, has_hook, env);
+            attachment.loan = install_temporarily(store, client, has_hook, env)?;
         }
     }
-    Ok(Attachment::default())
+    Ok(attachment)
 }
 
 impl Attachment {
     /// Takes a lent hook out again, unless another run still needs it or `init` has made it permanent.
     pub fn release(self, store: &Store) -> Result<()> {
-        let Some(file) = self.loan else { return Ok(()) };
+        if self.loan.is_none() {
+            return Ok(());
+        }
+        // The loan may have followed the client into its worktrees.
         let receipts = Receipts::open(store)?;
-        let Some(mut receipt) = receipts.find(&file)? else { return Ok(()) };
-        let Some(borrowers) = &mut receipt.borrowers else { return Ok(()) };
-        borrowers.retain(|process| *process != Process::current() && process.is_alive());
-        if borrowers.is_empty() { receipts.reverse(&receipt).map(drop) } else { receipts.keep(&receipt) }
+        for mut receipt in receipts.all()? {
+            let Some(borrowers) = receipt.borrowers.as_mut().filter(|it| it.contains(&Process::current())) else {
+                continue;
+            };
+            borrowers.retain(|process| *process != Process::current() && process.is_alive());
+            if borrowers.is_empty() { receipts.reverse(&receipt).map(drop) } else { receipts.keep(&receipt) }?;
+        }
+        Ok(())
     }
 }
 
@@ -87,14 +106,26 @@ fn name_real_shell(client: Client, env: &mut Environment) {
     }
 }
 
-/// Puts the hook in the project's untracked settings while this process lives.
-fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Environment) -> Result<Attachment> {
+fn set_while_loading(client: Client, env: &mut Environment) {
+    let unset: Vec<_> = client
+        .while_loading
+        .iter()
+        .filter(|(name, _)| env.get(name).or(env.get(&name.to_uppercase())).is_none())
+        .collect();
+    if !unset.is_empty() {
+        unset.iter().for_each(|(name, value)| env.set(name, value));
+        env.set(WHILE_LOADING_VARIABLE, unset.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" "));
+    }
+}
+
+/// Puts the hook in the project's untracked settings while this process lives, and returns the file if it has.
+fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Environment) -> Result<Option<PathBuf>> {
     let repo = Repo::discover(env.cwd(), env);
     let receipts = Receipts::open(store)?;
     let file = repo.as_ref().ok().and_then(|repo| Scope::Project(repo).file(client, env).ok());
     let lent = file.map(|file| receipts.find(&file)).transpose()?.flatten().and_then(|receipt| receipt.borrowers);
     if has_hook && lent.is_none() {
-        return Ok(Attachment::default());
+        return Ok(None);
     }
     let repo = repo?;
     let top = repo.work_dir()?;
@@ -103,12 +134,12 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
     if matches!(client.attach, Attach::ProjectFileAtTop) && env.cwd() != top {
         return refuse("is only read at the top of the checkout");
     }
-    if top.join(relative).ancestors().take_while(|part| *part != top).any(Path::is_symlink) {
+    if receipt::is_behind_link(&top.join(relative), top) {
         return refuse("is behind a symbolic link");
     }
     if install::is_tracked(&repo, &top.join(relative), env)? {
         let shares_hook = Installed::find(client, &top.join(relative)).is_some();
-        return if shares_hook { Ok(Attachment::default()) } else { refuse("is tracked by git") };
+        return if shares_hook { Ok(None) } else { refuse("is tracked by git") };
     }
     let (mut receipt, text) = install::prepare(&receipts, env, client, Scope::Project(&repo))?;
     // An installed hook that names another binary is only brought up to date.
@@ -116,7 +147,7 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
     receipt.borrowers = (!is_installed).then(|| lent.into_iter().flatten().chain([Process::current()]).collect());
     let loan = Some(receipt.file.0.clone());
     receipts.apply(receipt, &text)?;
-    Ok(Attachment { loan })
+    Ok(loan)
 }
 
 /// The client takes the flag once, so our settings are laid into the caller's if there are any.
@@ -126,7 +157,7 @@ fn merge_settings(
     flag: &str,
     arguments: &mut Vec<OsString>,
     env: &Environment,
-) -> Result<()> {
+) -> Result<Option<OffSwitch>> {
     let given = last_option(arguments, &[flag]);
     let (text, source) = match given.as_ref().map(|(_, value)| value) {
         None => (String::new(), PathBuf::new()),
@@ -136,9 +167,7 @@ fn merge_settings(
             (receipt::read(&env.cwd().join(file))?.ok_or_else(missing)?, file.into())
         }
     };
-    if let Some(switch) = settings::off_switch(&text, call.client) {
-        return Err(Error::Unattached(format!("`{switch}` in {flag} switches its hooks off")));
-    }
+    let off_switch = OffSwitch::in_text(call.client, &text, &source);
     // A sandbox could not write in a new lane.
     let worktrees = if settings::has_other_worktree_hook(&text, call.client) || env.cell().is_some() {
         Worktrees::LeftAlone
@@ -148,7 +177,7 @@ fn merge_settings(
     let text = settings::with_hooks(&text, call, worktrees).map_err(Error::unfit(&source))?;
     let file = stage(store, &[("settings.json", &text)])?.join("settings.json");
     arguments.splice(given.map_or(0..0, |(words, _)| words), [flag.into(), file.into()]);
-    Ok(())
+    Ok(off_switch)
 }
 
 /// Codex skips a hook until its hash is trusted. This vouches for our hook alone, and for this run alone.
@@ -157,7 +186,7 @@ fn vouch_for_hook(call: HookCall<'_>, arguments: &mut Vec<OsString>) {
     // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
     let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
     let (mut settings, mut trusted) = (Vec::new(), Vec::new());
-    for event in ["PreToolUse"].into_iter().chain(call.hears_results.then_some("PostToolUse")) {
+    for event in ["PreToolUse", "SessionStart"].into_iter().chain(call.hears_results.then_some("PostToolUse")) {
         let name = heck::AsSnakeCase(event).to_string();
         let hash = hex::encode(Sha256::digest(json!({"event_name": name, "hooks": [handler]}).to_string()));
         settings.push(format!(r#"hooks.{event}=[{{hooks=[{{type="command",command={command},timeout=600}}]}}]"#));
@@ -167,21 +196,6 @@ fn vouch_for_hook(call: HookCall<'_>, arguments: &mut Vec<OsString>) {
     // A `-c` after a subcommand can displace those before it, so ours go beside the caller's last.
     let at = last_option(arguments, &["-c", "--config"]).map_or(0, |(words, _)| words.start);
     arguments.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));
-}
-
-/// The flag or setting by which the client would run no hooks at all.
-fn off_switch(client: Client, arguments: &[OsString], env: &Environment) -> Option<String> {
-    let given: Vec<_> = options(arguments).collect();
-    let is_given = |flag: &str| {
-        let words: Vec<_> = flag.split(' ').collect();
-        given.windows(words.len()).any(|window| window.iter().zip(&words).all(|(given, word)| given == word))
-    };
-    client.off_flags.iter().find(|flag| is_given(flag)).map(|flag| format!("`{flag}`")).or_else(|| {
-        files_of(client, env).into_iter().find_map(|file| {
-            let switch = settings::off_switch(&receipt::read(&file).ok()??, client)?;
-            Some(format!("`{switch}` in {}", file.display()))
-        })
-    })
 }
 
 fn options(arguments: &[OsString]) -> impl Iterator<Item = &OsString> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::clients::{Client, EntryShape};
+use crate::clients::{Client, EntryShape, Moment};
 
 /// A client goes on without a hook that times out, and saving a large discard takes time.
 const TIMEOUT_SECONDS: u64 = 600;
@@ -45,6 +45,16 @@ impl HookCall<'_> {
             }
         };
         Form::Json { version, entry }
+    }
+
+    /// The entry for one event. Only a hook that guards a call has anything to stop by failing.
+    pub fn at(self, moment: Moment, entry: &Value) -> Value {
+        let mut entry = entry.clone();
+        if let (Moment::BeforeTool | Moment::Before(_), Some((key, value))) = (moment, self.client.fails_closed) {
+            let handler = if entry.get("hooks").is_some() { &mut entry["hooks"][0] } else { &mut entry };
+            handler[key] = value.into();
+        }
+        entry
     }
 }
 

@@ -56,11 +56,16 @@ pub(super) fn prepare(
     let mut call = HookCall { client, binary: &own, label: Some("user"), hears_results: env.cell().is_some() };
     if let Scope::Project(repo) = scope {
         let relative = client.project_file;
-        receipt.repository = Some((&repo.location().common_dir).into());
+        let location = repo.location();
+        receipt.repository = Some(location.repository().into());
+        receipt.clone = location.loan.as_ref().map(|_| location.top().into());
         call.label = None;
-        match is_tracked(repo, &file, env)? {
+        match is_tracked(repo, &file, repo.env())? {
             true => call.binary = "lanekeeper",
             false => receipt.exclusion = Some(format!("/{relative}")),
+        }
+        if receipt.leads_out_of_clone() {
+            return Err(Error::Unattached(format!("{relative} is behind a symbolic link")));
         }
     }
     let present = receipt::read(&file)?.unwrap_or_default();
@@ -72,11 +77,15 @@ pub(super) fn prepare(
 pub fn uninstall(store: &Store, env: &Environment, scope: Scope<'_>) -> Result<Vec<PathBuf>> {
     let receipts = Receipts::open(store)?;
     let repository = match scope {
-        Scope::Project(repo) => Some(RawPath::from(&repo.location().common_dir)),
+        Scope::Project(repo) => Some(RawPath::from(repo.location().repository())),
         Scope::User => None,
     };
     let mut ours = receipts.all()?;
-    ours.retain(|receipt| receipt.repository == repository);
+    // An earlier release filed a clone's receipt under the clone.
+    let is_here = |receipt: &Receipt| scope.file(receipt.client, env).is_ok_and(|file| file == *receipt.file);
+    ours.retain(|receipt| {
+        receipt.repository == repository || (repository.is_some() && receipt.repository.is_some() && is_here(receipt))
+    });
     // A hook that has lost its receipt goes too, unless it came with the repository.
     for client in Client::all() {
         let Some(found) = scope.file(client, env).ok().and_then(|file| Installed::find(client, &file)) else {
@@ -97,6 +106,12 @@ pub fn uninstall(store: &Store, env: &Environment, scope: Scope<'_>) -> Result<V
 pub fn installed(env: &Environment) -> Vec<Installed> {
     let files = |client| files_of(client, env).into_iter().filter_map(move |file| Installed::find(client, &file));
     Client::all().flat_map(files).collect()
+}
+
+/// Whether a client that starts here finds our hook in its settings, and the program that it names.
+pub fn has_hook(client: Client, env: &Environment) -> bool {
+    let mut found = files_of(client, env).into_iter().filter_map(|file| Installed::find(client, &file));
+    found.any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok())
 }
 
 impl Installed {

@@ -23,6 +23,9 @@ pub struct Receipt {
     pub file: RawPath,
     /// The common git folder, for a project's file.
     pub repository: Option<RawPath>,
+    /// The top of the lane's clone that the file is in, which has a git folder of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clone: Option<RawPath>,
     /// The pattern that hides it from git.
     pub exclusion: Option<String>,
     /// The runs that it is there for. `None` when it is there until `uninstall`.
@@ -83,6 +86,10 @@ impl Receipts {
 
     /// Takes our entries out of the receipt's file, and says whether it had any.
     pub fn reverse(&self, receipt: &Receipt) -> Result<bool> {
+        if receipt.leads_out_of_clone() {
+            record::remove(&self.path(&receipt.file))?;
+            return Ok(false);
+        }
         let present = read(&receipt.file)?;
         let rest = if present.is_some() { receipt.without_us(present.as_deref())? } else { None };
         match &rest {
@@ -111,7 +118,12 @@ impl Receipts {
         for path in record::paths_in(&self.folder, "json")? {
             let Ok(Some(mut receipt)) = record::read::<Receipt>(&path) else { continue };
             let written = fs::metadata(&path).and_then(|found| found.modified()).map_err(failed("read", &path))?;
-            let paths = receipt.repository.iter_mut().chain([&mut receipt.file]).chain(&mut receipt.folders);
+            let paths = receipt
+                .repository
+                .iter_mut()
+                .chain(&mut receipt.clone)
+                .chain([&mut receipt.file])
+                .chain(&mut receipt.folders);
             if moved.covers(written.into()) && moved.rewrite(paths) {
                 self.keep(&receipt)?;
                 if path != self.path(&receipt.file) {
@@ -133,6 +145,7 @@ impl Receipt {
             client,
             file: file.into(),
             repository: None,
+            clone: None,
             exclusion: None,
             borrowers: None,
             original: None,
@@ -152,8 +165,20 @@ impl Receipt {
 
     fn exclude_lines(&self) -> Option<(PathBuf, String)> {
         let lines = format!("{EXCLUDE_COMMENT}{}\n", self.exclusion.as_ref()?);
-        Some((self.repository.as_ref()?.join("info/exclude"), lines))
+        let git_dir = self.clone.as_ref().map(|top| top.join(".git")).or_else(|| Some(self.repository.clone()?.0))?;
+        Some((git_dir.join("info/exclude"), lines))
     }
+
+    /// Whether a sandboxed agent may have pointed its files at somebody else's.
+    pub fn leads_out_of_clone(&self) -> bool {
+        let mut files = self.exclude_lines().map(|(file, _)| file).into_iter().chain([self.file.0.clone()]);
+        self.clone.as_ref().is_some_and(|top| files.any(|file| is_behind_link(&file, top)))
+    }
+}
+
+/// Whether the way from `top` to a file in it passes a symbolic link.
+pub fn is_behind_link(file: &Path, top: &Path) -> bool {
+    file.ancestors().take_while(|part| *part != top).any(Path::is_symlink)
 }
 
 /// `None` if there is no such file.

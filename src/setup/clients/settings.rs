@@ -57,15 +57,16 @@ pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Resul
     let hooks = top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?;
     let mut wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
     let results = call.client.other_events.iter().filter(|(_, moment)| matches!(moment, Moment::AfterTool));
-    wanted.extend(results.map(|(event, _)| *event).filter(|_| call.hears_results));
+    wanted.extend(results.filter(|_| call.hears_results));
+    let wanted: Vec<_> = wanted.into_iter().map(|(event, moment)| (event, call.at(moment, &entry))).collect();
     let present = hooks.to_serde_value().unwrap_or_default();
-    let has = |event: &&str| present[event].as_array().is_some_and(|entries| entries.contains(&entry));
+    let has = |(event, entry): &(&str, Value)| present[event].as_array().is_some_and(|entries| entries.contains(entry));
     if wanted.iter().all(has) && handlers(&present).filter_map(handler_binary).count() == wanted.len() {
         return Ok(root.to_string());
     }
     remove_ours(&hooks);
-    for event in wanted {
-        hooks.array_value_or_create(event).ok_or(Unfit::NotAList(event))?.append(input(entry.clone()));
+    for (event, entry) in wanted {
+        hooks.array_value_or_create(event).ok_or(Unfit::NotAList(event))?.append(input(entry));
     }
     Ok(root.to_string())
 }
@@ -88,7 +89,9 @@ pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit
     }
     let rest = root.to_string();
     let bare: String = rest.split_whitespace().collect();
-    Ok((!matches!(&*bare, "{}" | r#"{"version":1}"#)).then_some(rest))
+    // Qwen numbers each file that it loads.
+    let unnumbered = bare.replace(|letter: char| letter.is_ascii_digit(), "");
+    Ok((!matches!(&*unnumbered, "{}" | r#"{"version":}"# | r#"{"$version":}"#)).then_some(rest))
 }
 
 /// The binary that our entries in `text` call, if it has any.
@@ -102,19 +105,19 @@ pub fn binary_in(text: &str, client: Client) -> Option<String> {
 /// Whether another program already makes the client's worktrees.
 pub fn has_other_worktree_hook(text: &str, client: Client) -> bool {
     let settings = value(text);
-    let events = events(client, Moment::is_about_worktrees);
-    let mut entries = events.iter().flat_map(|event| handlers_of(&settings["hooks"][event]));
+    let events = events(client, |moment| matches!(moment, Moment::WorktreeCreate | Moment::WorktreeRemove));
+    let mut entries = events.iter().flat_map(|(event, _)| handlers_of(&settings["hooks"][event]));
     entries.any(|handler| handler_binary(handler).is_none())
 }
 
-/// The setting in `text` that switches all hooks off, if there is one.
+/// The setting in `text`, which is JSON or TOML, that switches our hook off.
 pub fn off_switch(text: &str, client: Client) -> Option<&'static str> {
-    let (setting, off) = client.off_setting?;
-    (*setting.split('.').fold(&value(text), |value, key| &value[key]) == off).then_some(setting)
+    let settings = Some(value(text)).filter(Value::is_object).or_else(|| toml::from_str(text).ok())?;
+    client.off_settings.iter().find(|setting| setting.holds_in(&settings)).map(|setting| setting.key())
 }
 
-fn events(client: Client, is_wanted: impl Fn(Moment) -> bool) -> Vec<&'static str> {
-    client.events.iter().filter(|(_, moment)| is_wanted(*moment)).map(|(event, _)| *event).collect()
+fn events(client: Client, is_wanted: impl Fn(Moment) -> bool) -> Vec<(&'static str, Moment)> {
+    client.events.iter().copied().filter(|(_, moment)| is_wanted(*moment)).collect()
 }
 
 fn value(text: &str) -> Value {

@@ -9,7 +9,7 @@ use crate::authority::grant::Door;
 use crate::repo::Location;
 use crate::setup::git_hooks::scripts::{self, Scripts, State};
 use crate::setup::git_hooks::{Hook, inject};
-use crate::setup::{Result, clients, session_env, shims, usage};
+use crate::setup::{Result, session_env, shims, usage};
 use crate::store::{Session, Store};
 use crate::sys::{self, Environment};
 
@@ -122,34 +122,10 @@ fn session_hooks(store: &Store, location: &Location, mut env: Environment) -> Re
     Ok(Check::fault("session-hook", detail, "unset GIT_CONFIG_PARAMETERS, and use git 2.31 or later"))
 }
 
-pub fn agent_hooks(store: &Store, env: &Environment) -> Vec<Check> {
-    let check = |installed: clients::Installed| {
-        let clients::Installed { client, file, binary, off_switch } = installed;
-        let scope = if Location::find(env.cwd()).is_some_and(|it| file.starts_with(it.top())) { "" } else { " --user" };
-        let file = file.display();
-        if let Some(switch) = off_switch {
-            Check::fault(client.name(), format_args!("`{switch}` in {file} switches all hooks off"), "remove it")
-        } else if answers(env.command(&binary).args(["hook", client.name()]).env(PROBE_VARIABLE, "1")) {
-            Check::ok(client.name(), file)
-        } else {
-            let fix = format!("run `lanekeeper init --agent {client}{scope}`");
-            Check::fault(client.name(), format_args!("{file} starts {binary}, which does not answer"), fix)
-        }
-    };
-    let mut checks: Vec<_> = clients::installed(env).into_iter().map(check).collect();
-    if checks.is_empty() {
-        checks.push(Check::ok(
-            "agent-hook",
-            "none is installed; `lanekeeper run` attaches one to a client that it knows",
-        ));
-    }
-    checks.into_iter().map(|check| check.about(Door::AgentHook, store)).collect()
-}
-
 fn hook_answers(hook: &Path, location: &Location, env: &Environment) -> bool {
     answers(env.in_dir(location.top()).command(hook).env(PROBE_VARIABLE, "1"))
 }
 
-fn answers(command: &mut Command) -> bool {
+pub(super) fn answers(command: &mut Command) -> bool {
     said_by(command).is_some_and(|said| said.contains(PROBE_ANSWER))
 }

@@ -1,5 +1,6 @@
 //! Finding out what works by trying it, and naming the fix for what does not.
 
+mod agent_hooks;
 mod check;
 mod doors;
 mod gaps;
@@ -22,6 +23,6 @@ pub fn examine(store: &Store, env: &Environment) -> Vec<Check> {
         Some(location) => checks.extend(doors::git_hooks(store, location, env)),
         None => checks.push(Check::warning("git-hook", "this is no git repository", "run `lanekeeper doctor` in one")),
     }
-    checks.extend(doors::agent_hooks(store, env));
+    checks.extend(agent_hooks::examine(store, location.as_ref(), env));
     checks
 }

@@ -1,4 +1,4 @@
-//! Agent clients: their hooks' dialects, their sessions, their settings, and two of the real programs.
+//! Agent clients: their hooks' dialects, their sessions, their settings, and the real programs.
 
 mod approvals;
 mod arguments;

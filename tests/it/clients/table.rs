@@ -24,6 +24,7 @@ const ROWS: &[Row] = &[
     row(["cursor", "cursor", "Shell", "CURSOR_AGENT", ".cursor/hooks.json", ".cursor/hooks.json"]),
     row(["copilot", "copilot", "bash", "COPILOT_CLI", ".github/hooks/lanekeeper.json", ".copilot/hooks/lanekeeper.json"]),
     row(["opencode", "opencode", "bash", "OPENCODE", ".opencode/plugins/lanekeeper.js", ".config/opencode/plugins/lanekeeper.js"]),
+    row(["qwen", "claude", "run_shell_command", "QWEN_CODE", ".qwen/settings.json", ".qwen/settings.json"]),
 ];
 
 #[test]

@@ -1,0 +1,77 @@
+//! Claude Code.
+
+use super::usual::USUAL;
+use crate::clients::spec::{Attach, ClientSpec, Moment, OffSetting, OwnSandbox, ShimRoute, Tool};
+
+pub const SPEC: ClientSpec = ClientSpec {
+    name: "claude",
+    aliases: &["claude-code"],
+    programs: &["claude"],
+    // Not `CLAUDECODE`, which an editor's terminals have too.
+    markers: &["CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID"],
+    session_variables: &["CLAUDE_CODE_SESSION_ID"],
+    folder: ".claude",
+    project_file: ".claude/settings.local.json",
+    shared_file: Some(".claude/settings.json"),
+    user_file: ".claude/settings.json",
+    moved_by: Some(("CLAUDE_CONFIG_DIR", ".claude")),
+    other_settings: &["claude-code/managed-settings.json"],
+    instruction_files: &["CLAUDE.md", "CLAUDE.local.md"],
+    memory_folders: &[".claude/rules", ".claude/projects"],
+    scratch: &[".claude/plans", ".claude/todos", ".claude/tmp", ".claude/projects/*/memory"],
+    credentials: &[".claude/.credentials.json"],
+    state: &[".claude", ".claude.json", ".cache/claude-cli-nodejs"],
+    state_folders: &[
+        ".claude/backups",
+        ".claude/debug",
+        ".claude/file-history",
+        ".claude/plans",
+        ".claude/projects",
+        ".claude/rm-guard",
+        ".claude/session-env",
+        ".claude/sessions",
+        ".claude/shell-snapshots",
+        ".claude/todos",
+    ],
+    extensions: &[
+        ".claude/settings.local.json",
+        ".claude/CLAUDE.md",
+        ".claude/agents",
+        ".claude/commands",
+        ".claude/hooks",
+        ".claude/local",
+        ".claude/plugins",
+        ".claude/rules",
+        ".claude/skills",
+    ],
+    shell_variable: Some("CLAUDE_CODE_SHELL"),
+    own_variables: &["ANTHROPIC_*", "CLAUDE_*", "AWS_BEARER_TOKEN_BEDROCK"],
+    own_sandbox: Some(OwnSandbox::Arguments {
+        first: &["--settings", r#"{"sandbox":{"enabled":false}}"#],
+        flags: &[],
+        value: "",
+    }),
+    other_events: &[("PostToolUse", Moment::AfterTool), ("PostToolUseFailure", Moment::AfterTool)],
+    events: &[
+        ("PreToolUse", Moment::BeforeTool),
+        ("SessionStart", Moment::SessionStart),
+        ("WorktreeCreate", Moment::WorktreeCreate),
+        ("WorktreeRemove", Moment::WorktreeRemove),
+        ("SubagentStop", Moment::SubagentEnd),
+    ],
+    fails_closed: Some(("onFailure", "block")),
+    tools: &[
+        (Tool::Shell, &["bash", "powershell"]),
+        (Tool::Watch, &["monitor"]),
+        (Tool::Read, &["read", "grep"]),
+        (Tool::Write, &["write"]),
+        (Tool::Edit, &["edit", "multiedit", "notebookedit"]),
+    ],
+    lends_settings: true,
+    attach: Attach::SettingsFlag("--settings"),
+    shims: ShimRoute::EnvFile("CLAUDE_ENV_FILE"),
+    off_flags: &["--bare", "--safe-mode"],
+    off_variables: &["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"],
+    off_settings: &[OffSetting::Is("disableAllHooks", true), OffSetting::Is("allowManagedHooksOnly", true)],
+    ..USUAL
+};

@@ -1,0 +1,77 @@
+//! What would keep a client that starts here from calling our hook.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::install::files_of;
+use super::{receipt, settings};
+use crate::clients::{Attach, Client};
+use crate::repo::Location;
+use crate::store::PersonFolders;
+use crate::sys::Environment;
+
+/// A flag, a variable or a setting.
+pub struct OffSwitch {
+    name: &'static str,
+    file: Option<PathBuf>,
+}
+
+impl OffSwitch {
+    pub fn find(client: Client, arguments: &[OsString], env: &Environment) -> Option<Self> {
+        let words: Vec<_> =
+            arguments.iter().filter_map(|word| word.to_str()).take_while(|word| *word != "--").collect();
+        let given = client.off_switch(&words, |name| Some(env.raw(name)?.as_encoded_bytes().to_vec()));
+        given.map(|name| Self { name, file: None }).or_else(|| {
+            settings_of(client, env)
+                .into_iter()
+                .find_map(|file| Self::in_text(client, &receipt::read(&file).ok()??, &file))
+        })
+    }
+
+    pub(super) fn in_text(client: Client, text: &str, source: &Path) -> Option<Self> {
+        Some(Self { name: settings::off_switch(text, client)?, file: Some(source.to_owned()) })
+    }
+}
+
+impl fmt::Display for OffSwitch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.file.as_ref().map(|file| format!(" in {}", file.display())).unwrap_or_default();
+        write!(f, "`{}`{place} switches its hooks off", self.name)
+    }
+}
+
+fn settings_of(client: Client, env: &Environment) -> Vec<PathBuf> {
+    let (top, moved) = (Location::find(env.cwd()).and_then(|found| found.work_dir), PersonFolders::of(env).moved());
+    let places = |name: &&str| {
+        let mut places = moved.places(client, name, env.home());
+        // A moved file stands in for the usual one.
+        places.drain(..places.len().saturating_sub(1));
+        places
+            .into_iter()
+            .chain(top.iter().map(|top| top.join(name)))
+            .chain([Path::new("/etc").join(name)])
+            .collect::<Vec<_>>()
+    };
+    let mut files = files_of(client, env);
+    files.extend(client.other_settings.iter().flat_map(places));
+    files.retain(|file| file.is_file());
+    files
+}
+
+/// Whether the client skips each hook until the person trusts it, and they have trusted none in this file.
+pub fn awaits_trust(client: Client, file: &Path, env: &Environment) -> bool {
+    let is_trusted_in = |settings: PathBuf| {
+        let settings: toml::Table = receipt::read(&settings).ok()??.parse().ok()?;
+        let states = settings.get("hooks")?.get("state")?.as_table()?;
+        let start = format!("{}:pre_tool_use:", file.display());
+        let is_on = |state: &toml::Value| state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
+        Some(
+            states
+                .iter()
+                .any(|(key, state)| key.starts_with(&start) && state.get("trusted_hash").is_some() && is_on(state)),
+        )
+    };
+    matches!(client.attach, Attach::TrustedConfig)
+        && !settings_of(client, env).into_iter().filter_map(is_trusted_in).any(|it| it)
+}

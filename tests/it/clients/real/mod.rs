@@ -1,0 +1,56 @@
+//! The real clients, each in an empty home, against a scripted model on loopback: every scenario, in every start.
+
+mod agent;
+mod protocol;
+mod row;
+mod rows;
+mod scenarios;
+mod stage;
+
+use row::{Row, Start};
+use scenarios::SCENARIOS;
+use stage::Stage;
+
+fn play(row: &'static Row, start: Start) {
+    let Some(mut stage) = Stage::set(row, start) else { return };
+    let is_known = |name| SCENARIOS.iter().any(|(known, _)| *known == name);
+    assert!(row.differences.iter().all(|difference| is_known(difference.scenario)));
+    let mut faults = Vec::new();
+    for (name, scenario) in SCENARIOS {
+        let expected = row.differences.iter().find(|it| it.scenario == *name && it.starts.contains(&start));
+        match (scenario(&mut stage), expected) {
+            (Ok(()), None) | (Err(_), Some(_)) => {}
+            (Err(fault), None) => faults.push(format!("{name}: {fault}")),
+            (Ok(()), Some(difference)) => {
+                faults.push(format!("{name} passes, so it is no longer true that {}", difference.why))
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}\n\n{}", faults.join("\n\n"), stage.main.lk(&["log"]));
+}
+
+/// A module of tests for a client: one for each start that it has.
+macro_rules! client {
+    ($name:ident, $row:ident $(, $test:ident = $start:ident)*) => {
+        mod $name {
+            client!(@tests $row, under_run_in_a_lane = RunInLane, after_init = Installed, by_hand_in_a_lane = InstalledInLane,
+                in_our_sandbox = Sandboxed $(, $test = $start)*);
+        }
+    };
+    ($name:ident, $row:ident with worktrees) => {
+        client!($name, $row, under_run_in_its_worktree = RunInWorktree, by_hand_in_its_worktree = InstalledInWorktree);
+    };
+    (@tests $row:ident $(, $test:ident = $start:ident)*) => {
+        $(#[test]
+        fn $test() {
+            super::play(&super::rows::$row, super::Start::$start);
+        })*
+    };
+}
+
+client!(claude, CLAUDE with worktrees);
+client!(codex, CODEX with worktrees);
+client!(gemini, GEMINI with worktrees);
+client!(copilot, COPILOT with worktrees);
+client!(opencode, OPENCODE);
+client!(qwen, QWEN with worktrees);
