@@ -17,15 +17,20 @@ pub fn of(session: &Session) -> String {
     let sandbox = if session.sandbox.is_some() { " A sandbox keeps your writes there." } else { "" };
     let rest = match policy.asks() {
         true => {
-            "Anything else is stopped, with a request id for a person to approve. Do not work around a stop: pass it on, run `lanekeeper wait ID`, then run the same command again."
+            "Anything else is stopped, with a request id for a person to approve. Do not work around a stop: pass it \
+             on, run `lanekeeper wait ID`, then run the same command again."
         }
         false => "Anything else is denied, and no approval can change that.",
+    };
+    let rewind = match policy.config.snapshots.timeline && session.repository.is_some() {
+        true => "`lanekeeper timeline` lists earlier states, and `lanekeeper undo --to ID [PATH]` restores one",
+        false => "`lanekeeper snapshots` lists what commands have discarded, and `lanekeeper undo PATH` restores it",
     };
     format!(
         "lanekeeper guards this session. {place}{sandbox}\n\
          In mode {}, these run unasked: {}. `lanekeeper check -- LINE` says what a line would meet.\n\
          {rest}\n\
-         To rewind, `lanekeeper timeline` lists earlier states of the files, and `lanekeeper undo --to ID [PATH]` restores one.",
+         To rewind, {rewind}.",
         policy.mode(),
         unasked(session),
     )

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -13,7 +12,7 @@ use crate::clients::Client;
 use crate::store::repositories::Move;
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Process;
-use crate::sys::fs::{Access, Draft, failed, resolve};
+use crate::sys::fs::{failed, rewrite};
 
 const EXCLUDE_COMMENT: &str = "# lanekeeper: it holds a path on this machine\n";
 
@@ -78,10 +77,13 @@ impl Receipts {
             let all = read_bytes(&file)?.unwrap_or_default();
             if !all.contains_str(&lines) {
                 // At the top, where it cannot join a last line that has no newline.
-                write(&file, &[lines.as_bytes(), &all].concat())?;
+                rewrite(&file, &[lines.as_bytes(), &all].concat()).map_err(failed("write", &file))?;
             }
         }
-        if present.as_deref() == Some(text) { Ok(()) } else { write(&receipt.file, text.as_bytes()) }
+        if present.as_deref() != Some(text) {
+            rewrite(&receipt.file, text.as_bytes()).map_err(failed("write", &receipt.file))?;
+        }
+        Ok(())
     }
 
     /// Takes our entries out of the receipt's file, and says whether it had any.
@@ -94,7 +96,7 @@ impl Receipts {
         let rest = if present.is_some() { receipt.without_us(present.as_deref())? } else { None };
         match &rest {
             _ if rest == present => {}
-            Some(rest) => write(&receipt.file, rest.as_bytes())?,
+            Some(rest) => rewrite(&receipt.file, rest.as_bytes()).map_err(failed("write", &receipt.file))?,
             None => fs::remove_file(&*receipt.file).map_err(failed("remove", &receipt.file))?,
         }
         for folder in &receipt.folders {
@@ -107,7 +109,7 @@ impl Receipts {
             && !self.all()?.iter().any(shares_exclusion)
             && let Some(all) = read_bytes(&file)?
         {
-            write(&file, &all.replace(lines, ""))?;
+            rewrite(&file, &all.replace(lines, "")).map_err(failed("write", &file))?;
         }
         record::remove(&self.path(&receipt.file))?;
         Ok(rest != present)
@@ -192,12 +194,4 @@ fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         read => Ok(Some(read.map_err(failed("read", path))?)),
     }
-}
-
-/// Replaces somebody else's file in one step, through any link, and with its own permissions.
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let target = resolve(path);
-    let mode = fs::metadata(&target).map_or(0o644, |found| found.permissions().mode());
-    let replace = || Draft::beside(&target, Access::Mode(mode), bytes)?.synced()?.replace(&target);
-    Ok(replace().map_err(failed("write", path))?)
 }

@@ -4,12 +4,17 @@ mod approvals;
 mod arguments;
 mod attach;
 mod bad_input;
+mod briefing;
+mod checkouts;
 mod dialects;
+mod housekeeping;
+mod moved;
 mod opencode;
 mod real;
 mod replay;
 mod sessions;
 mod settings;
+mod switches;
 mod table;
 mod worktrees;
 

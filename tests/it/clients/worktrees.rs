@@ -60,3 +60,28 @@ fn a_bad_name_or_a_mode_that_only_reads_makes_no_lane() {
     assert_eq!(event(&sandbox, "WorktreeCreate", "name", "fine").exits(1).stdout, "");
     assert!(!sandbox.path("../shop.lanes").exists());
 }
+
+#[test]
+fn a_lane_made_for_a_session_shows_the_mode_that_it_acts_in() {
+    for (config, mode, is_allowed) in [("", "safe", false), ("mode = 'local-auto'", "local-auto", true)] {
+        let sandbox = Sandbox::new();
+        let lane = sandbox.at(event(sandbox.user_config(config), "WorktreeCreate", "name", "own").ok().text());
+        let answer = shell(lane.write("README.md", "newer"), "claude", "c", "git reset --hard");
+        assert_eq!(denial("claude", &answer).is_none(), is_allowed, "{answer}");
+        let sessions = sandbox.lk(&["session", "list", "--json"]).json();
+        let modes: Vec<_> = sessions.as_array().unwrap().iter().map(|session| &session["mode"]).collect();
+        assert_eq!(modes, [mode, mode]);
+    }
+}
+
+#[test]
+fn a_subagents_lane_goes_with_its_end_only_if_nothing_was_done_in_it() {
+    for (work, stays) in [("true", false), ("echo 1 > a", true), ("git commit -qm Work --allow-empty", true)] {
+        let sandbox = Sandbox::new();
+        let lane = sandbox.at(event(&sandbox, "WorktreeCreate", "name", "agent-a1").ok().text());
+        lane.sh(work).ok();
+        event(&lane, "SubagentStop", "agent_id", "a1").ok();
+        assert_eq!(lane.cwd.exists(), stays, "{work}");
+        assert_eq!(sandbox.sh("git branch --list lane/agent-a1").text().is_empty(), !stays, "{work}");
+    }
+}
