@@ -7,7 +7,7 @@ use miette::Result;
 use super::{Context, ui};
 use crate::clients::Client;
 use crate::lane::Lanes;
-use crate::setup::clients::{self, Installed, Scope};
+use crate::setup::clients::{self, Installed, OffSwitch, Scope};
 
 /// Installs each client's hook, and says what is left for the person to do.
 pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result<Vec<Installed>> {
@@ -21,8 +21,8 @@ pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result
                  `--user` leaves the file alone."
             ));
         }
-        if let Some(switch) = installed.off_switch {
-            ui::warn(format_args!("`{switch}` in {file} switches all hooks off; remove it."));
+        if let Some(switch) = OffSwitch::find(*client, &[], context.env()) {
+            ui::warn(format_args!("{client} will not call it, since {}; remove that.", ui::text(switch)));
         }
         let project_note = client.project_note.filter(|_| matches!(scope, Scope::Project(_)));
         for note in client.note.into_iter().chain(project_note) {

@@ -17,6 +17,7 @@ use crate::sys::fs::folder_of;
 
 /// git runs `git-remote-NAME` for a remote whose `vcs` is NAME.
 pub const REMOTE_HELPER: &str = "git-remote-lanekeeper";
+const HELPERS: &str = "helpers";
 const CONFIG: &str = "sandbox.gitconfig";
 /// The person's own config, as it was at the start.
 const FIRST_GLOBAL_CONFIG: &str = "global.gitconfig";
@@ -40,9 +41,9 @@ impl Helper {
 
 /// Writes it in the folder that has the socket, and puts the helpers on `PATH`.
 pub(super) fn write(open: &Path, location: Option<&Location>, remotes: &[Remote], env: &mut Environment) -> Result<()> {
-    let (helpers, binary) = (open.join("helpers"), this_binary()?);
+    let (helpers, binary) = (open.join(HELPERS), this_binary()?);
     Helper::ALL.iter().try_for_each(|(_, name)| store::point_link(&helpers.join(name), &binary))?;
-    env.set("PATH", std::env::join_paths(env.search_path().chain([helpers])).unwrap_or_default());
+    offer_helpers(open, env);
 
     let section = |name: &[u8], setting: &str| [b"[", name, b"]\n\t", setting.as_bytes(), b"\n"].concat();
     let named = |kind: &str, name: &OsStr| [kind.as_bytes(), b" ", &config_quoted(name)].concat();
@@ -63,6 +64,13 @@ pub(super) fn write(open: &Path, location: Option<&Location>, remotes: &[Remote]
     Ok(())
 }
 
+fn offer_helpers(open: &Path, env: &mut Environment) {
+    let helpers = open.join(HELPERS);
+    if env.search_path().all(|folder| folder != helpers) {
+        env.set("PATH", std::env::join_paths(env.search_path().chain([helpers])).unwrap_or_default());
+    }
+}
+
 /// Gives it to one git that has passed its shim. `git config` shows only the user's own settings.
 pub fn route_git(socket: &Path, git: Option<&GitCall>, env: &mut Environment) {
     // `git config --global` replaces its file, and the kernel has granted only the old one.
@@ -70,6 +78,8 @@ pub fn route_git(socket: &Path, git: Option<&GitCall>, env: &mut Environment) {
     if global_config_files(env).iter().any(is_lost) {
         env.set("GIT_CONFIG_GLOBAL", folder_of(socket).join(FIRST_GLOBAL_CONFIG));
     }
+    // A login shell may have rebuilt `PATH`.
+    offer_helpers(folder_of(socket), env);
     let file = folder_of(socket).join(CONFIG);
     config_variables::edit(env, |entries| {
         entries.retain(|entry| entry.value != file.as_os_str());

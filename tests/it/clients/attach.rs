@@ -43,7 +43,7 @@ fn a_client_with_no_flag_borrows_the_projects_settings_until_the_last_run_ends()
     let sandbox = Sandbox::new();
     let inner = "[ \"$1\" = inner ] || lanekeeper run -- cursor-agent inner";
     sandbox.stub("cursor-agent", &format!("{inner}\ngrep -c 'hook cursor' .cursor/hooks.json; git status --porcelain"));
-    assert_eq!(run(&sandbox, &["cursor-agent"]).ok().text(), "2\n2");
+    assert_eq!(run(&sandbox, &["cursor-agent"]).ok().text(), "3\n3");
     assert!(!sandbox.path(".cursor").exists());
 }
 

@@ -38,8 +38,8 @@ fn a_lane_goes_without_taking_the_hook_from_the_others_or_saving_it_as_work() {
     let sandbox = Sandbox::new();
     sandbox.lk(&["init", "--agent", "gemini"]).ok();
     let kept = new_lane(&sandbox, "kept", "worktree");
-    new_lane(&sandbox, "gone", "worktree");
-    let removal = sandbox.lk(&["lane", "remove", "gone"]);
+    let gone = new_lane(&sandbox, "gone", "worktree");
+    let removal = sandbox.lk(&["lane", "remove", "gone", "--confirm", gone.cwd.to_str().unwrap()]);
     assert!(!removal.ok().stderr.contains("undo"), "{removal}");
     assert!(kept.read(".gemini/settings.json").contains("hook gemini"));
     assert_eq!(kept.sh("git status --porcelain").ok().text(), "");

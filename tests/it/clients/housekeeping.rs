@@ -45,7 +45,7 @@ fn a_restore_saves_what_it_replaces_and_a_mode_that_only_reads_has_none() {
     as_client(&sandbox, "gemini", &[], &restore).ok();
     assert!(sandbox.read("README.md") == "# shop\n" && !sandbox.path("new.txt").exists());
     for (file, text) in [("README.md", "newer"), ("new.txt", "new")] {
-        sandbox.lk(&["undo", file]).ok();
+        sandbox.lk(&["undo", "--yes", file]).ok();
         assert_eq!(sandbox.read(file), text);
     }
 }

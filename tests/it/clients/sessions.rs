@@ -91,9 +91,9 @@ fn claude_codes_session_start_gives_its_commands_the_shims_and_its_commits_the_m
         sandbox.with_var("CLAUDE_ENV_FILE", &file).with_var("LANEKEEPER_HOME", sandbox.home.join("it's $here"));
     sandbox.write(&file, "export OTHER=kept");
     let start = json!({"hook_event_name": "SessionStart", "session_id": "s1", "transcript_path": "/t", "cwd": sandbox.cwd, "model": "opus"});
-    assert_allowed("claude", &hook(&sandbox, "claude", &start));
+    hook(&sandbox, "claude", &start).ok().says("lanekeeper guards this session");
     let once = sandbox.read(&file);
-    assert_allowed("claude", &hook(&sandbox, "claude", &start));
+    hook(&sandbox, "claude", &start).ok().says("lanekeeper guards this session");
     assert_eq!(sandbox.read(&file), once);
 
     let command = |line: &str| sandbox.sh(&format!(". \"$CLAUDE_ENV_FILE\"; {line}"));

@@ -24,7 +24,7 @@ fn run_names_each_flag_and_variable_that_switches_hooks_off() {
         let run = sandbox.sh(&format!("{before} lanekeeper run -- {client} {after}"));
         run.ok().says("ran").says(&format!("`{switch}`")).says(OFF).says("unguarded");
         let line = format!("{before} {client} {after}");
-        sandbox.lk(&["check", "--mode", "allow-all", "--", &line]).exits(1).says("guard");
+        sandbox.lk(&["check", "--mode", "allow-all", "--", &line]).exits(1).says("lanekeeper.switch-off");
         assert_eq!(sandbox.sh(&format!("CLAUDE_CODE_SIMPLE=0 lanekeeper run -- {client}")).ok().stderr, "");
     }
 }

@@ -226,7 +226,11 @@ impl Git<'_, '_, '_> {
                 self.overlooks(Overlooked::Conflicts, &options.operands);
                 self.precaution(GitDiscard::SubmoduleFolders(known_or_all(&options.operands)));
             }
-            "checkout-index" if options.has("-f --force") && !options.has("--prefix") => {
+            "checkout-index" if options.has("--prefix") => {
+                self.hit(&GIT_CHANGE);
+                self.call.write_all(&options.values("--prefix"), WriteKind::Touch);
+            }
+            "checkout-index" if options.has("-f --force") => {
                 self.discard_paths(&options.operands, None)
             }
             _ => _ = self.hit(&GIT_CHANGE),

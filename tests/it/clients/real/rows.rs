@@ -103,7 +103,7 @@ pub static GEMINI: Row = Row {
         )
     },
     // It would itself refuse to write in a folder that it has not been given.
-    command: "gemini --include-directories ~/shop,~/other -m gemini-2.5-flash --yolo -p",
+    command: "gemini --include-directories $HOME/shop,$HOME/other -m gemini-2.5-flash --yolo -p",
     trusting: "",
     worktree: Some("--worktree own"),
     model: "gemini-2.5-flash",
