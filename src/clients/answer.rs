@@ -23,6 +23,7 @@ pub fn denial(client: Client, reason: &str) -> Value {
             "permissionDecisionReason": reason,
         }}),
         Dialect::Decision => json!({"decision": "deny", "reason": reason}),
+        Dialect::Block => json!({"decision": "block", "reason": reason}),
         Dialect::Permission => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
         Dialect::PermissionDecision => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
     }
@@ -41,7 +42,7 @@ pub fn remark(event_name: &str, text: &str) -> Value {
 /// Text for the agent to read at a session's start.
 pub fn briefing(client: Client, text: &str) -> Value {
     match client.dialect {
-        Dialect::HookSpecificOutput | Dialect::Decision => remark("SessionStart", text),
+        Dialect::HookSpecificOutput | Dialect::Decision | Dialect::Block => remark("SessionStart", text),
         Dialect::Permission => json!({"additional_context": text}),
         Dialect::PermissionDecision => json!({"additionalContext": text}),
     }

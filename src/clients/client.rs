@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::spec::{ClientSpec, Moment, Tool};
+use super::spec::{Attach, ClientSpec, Moment, Tool};
 use super::table::CLIENTS;
 use crate::names::{UnknownName, normal};
 use crate::sys::Environment;
@@ -42,12 +42,16 @@ impl Client {
 
     /// Whether some client's tool of this name does nothing but run a line.
     pub fn is_shell_tool(name: &str) -> bool {
-        Self::all().any(|client| matches!(client.own_tool(name), Some(Tool::Shell)))
+        Self::all().any(|client| matches!(client.own_tool(name), Some(Tool::Shell | Tool::Shells)))
+    }
+
+    pub fn reads_projects(self) -> bool {
+        !matches!(self.attach, Attach::UserFile)
     }
 
     /// The files in a checkout that it reads hooks from.
     pub fn project_files(self) -> impl Iterator<Item = &'static str> {
-        self.shared_file.into_iter().chain([self.project_file])
+        self.shared_file.into_iter().chain(self.reads_projects().then_some(self.project_file))
     }
 
     /// The variables that move its files, each with the start of the paths that it replaces.
@@ -83,7 +87,7 @@ impl Client {
     }
 
     /// Where a path from the home folder is, once `moved_by` has had its say.
-    pub(super) fn in_home(self, file: &Path, env: &Environment) -> Option<PathBuf> {
+    pub fn in_home(self, file: &Path, env: &Environment) -> Option<PathBuf> {
         let moved = self.moved_by.and_then(|(name, start)| Some(env.path(name)?.join(file.strip_prefix(start).ok()?)));
         moved.or_else(|| Some(env.home()?.join(file)))
     }

@@ -1,7 +1,7 @@
 //! What a path is to the clients, by its name alone.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Client;
 use super::table::{CLIENTS, OTHER_INSTRUCTION_FILES};
@@ -18,6 +18,16 @@ pub fn is_hook_setting(path: &Path) -> bool {
 /// A folder that may hold such a file.
 pub fn is_settings_folder(path: &Path) -> bool {
     CLIENTS.iter().any(|spec| path.ends_with(spec.folder)) || is_hook_folder(path)
+}
+
+/// Where such files would be, at any depth, if this folder is on the way to them.
+pub fn settings_below(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = folder.file_name().and_then(|name| name.to_str());
+    let files = Client::all().flat_map(Client::settings).filter(move |file| name.is_some_and(|it| file.contains(it)));
+    files.flat_map(move |file| {
+        let splits = file.match_indices('/').map(move |(at, _)| (&file[..at], &file[at + 1..]));
+        splits.filter(move |(start, _)| folder.ends_with(start)).map(move |(_, rest)| folder.join(rest))
+    })
 }
 
 fn is_hook_folder(path: &Path) -> bool {

@@ -59,7 +59,7 @@ impl Payload {
         }
         let json: Value = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))?;
         let fields = Fields(json.as_object().ok_or(BadPayload::NotAnObject)?);
-        let event_name = fields.text(&["hook_event_name", "hookEventName"])?.unwrap_or_default();
+        let event_name = fields.text(&["hook_event_name", "hookEventName", "event"])?.unwrap_or_default();
         let roots = fields.get(&["workspace_roots"]).and_then(Value::as_array).into_iter().flatten();
         let client = sender(installed_for, event_name, fields);
         Ok(Self {
@@ -70,7 +70,7 @@ impl Payload {
             subagent: fields.label(&["agent_id", "agentId"]),
             transcript: fields.get(&["transcript_path"]).and_then(Value::as_str).map(PathBuf::from),
             model: fields.label(&["model_id", "model"]),
-            cwd: fields.text(&["cwd", "directory"])?.map(PathBuf::from),
+            cwd: fields.text(&["cwd", "directory", "working_dir"])?.map(PathBuf::from),
             roots: roots.filter_map(Value::as_str).map(PathBuf::from).collect(),
         })
     }

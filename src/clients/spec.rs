@@ -39,6 +39,8 @@ pub struct ClientSpec {
     pub also_moved_by: &'static [(&'static str, &'static str)],
     /// How the paths end of other files that can switch its hooks off, in a checkout, the home folder or `/etc`.
     pub other_settings: Words,
+    /// Files beside the one with our hook, whose hooks for an event it drops once that file has the event.
+    pub overrules: Words,
     /// How the paths end of folders in which each file is a hook.
     pub hook_folders: Words,
     /// Files, by name, and folders that its later agents read as standing instructions.
@@ -67,14 +69,20 @@ pub struct ClientSpec {
     pub own_sandbox: Option<OwnSandbox>,
 
     pub entry: EntryShape,
+    /// Whether its files of hooks have the events at the top. Its other settings have them under `hooks`.
+    pub events_at_top: bool,
     /// The key and value in our entry with which a hook that fails stops the call.
     pub fails_closed: Option<(&'static str, &'static str)>,
+    /// Whether it has no such key, but runs the hook in a shell, which can turn a failure into a refusal.
+    pub blocks_on_status: bool,
     /// The events that our hook is installed for.
     pub events: &'static [(&'static str, Moment)],
     /// Those that are understood if someone installs it for them.
     pub other_events: &'static [(&'static str, Moment)],
     /// In lower case.
     pub tools: &'static [(Tool, Words)],
+    /// The arguments in which its shell tool takes a directory.
+    pub directory_arguments: Words,
     pub dialect: Dialect,
     /// Whether each hook that sees a tool call is told the same id for it.
     pub has_call_ids: bool,
@@ -138,6 +146,10 @@ pub enum EntryShape {
     Command,
     /// `{"type", "bash", "timeoutSec"}`, in a file with a `version`.
     Bash,
+    /// `{"command", "timeout"}`.
+    Flat,
+    /// `[[hooks]]` with `event`, `command` and `timeout`.
+    Toml,
     /// The whole file is this script.
     Plugin(&'static str),
 }
@@ -171,6 +183,8 @@ pub enum Moment {
 #[derive(Clone, Copy)]
 pub enum Tool {
     Shell,
+    /// Runs several lines, each in a shell of its own.
+    Shells,
     /// Runs a line if it is given one.
     Watch,
     Read,
@@ -187,6 +201,8 @@ pub enum Tool {
 pub enum Dialect {
     HookSpecificOutput,
     Decision,
+    /// As `Decision`, with `block` for `deny`.
+    Block,
     Permission,
     PermissionDecision,
 }
@@ -212,6 +228,10 @@ pub enum Attach {
     FolderVariable { name: &'static str, file: &'static str, beside: &'static [(&'static str, &'static str)] },
     /// The variable names a file of settings, in place of the one at `usual`.
     SettingsVariable { name: &'static str, usual: &'static str },
+    /// This flag names a script, which it loads whatever else is switched off. Its other commands take no such flag.
+    ScriptFlag { flag: &'static str, unless_first: Words },
+    /// It reads no project's file, so the user's holds the hook while the run lasts.
+    UserFile,
     /// The project's file holds the hook while the run lasts.
     ProjectFile,
     /// The same, for a client that reads the file only in the folder where it starts.

@@ -11,7 +11,6 @@ use super::spec::Tool;
 
 pub(super) const TOOL: &[&str] = &["tool_name", "toolName", "tool"];
 const COMMAND: &[&str] = &["command", "cmd"];
-const DIRECTORY: &[&str] = &["workdir", "dir_path", "working_directory", "directory"];
 const PATH: &[&str] = &["file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file"];
 const PATCH: &[&str] = &["patchText", "patch", "input", "command"];
 
@@ -32,7 +31,7 @@ impl ToolCall {
     pub(super) fn read(client: Client, payload: Fields<'_>) -> Result<Self> {
         let tool = payload.required(TOOL)?;
         let call = Self::of(client, tool, payload.get(&["tool_input", "toolArgs", "args", "input"]))?;
-        Ok(Self { id: payload.label(&["tool_use_id", "callID"]), ..call })
+        Ok(Self { id: payload.label(&["tool_use_id", "callID", "tool_call_id"]), ..call })
     }
 
     pub(super) fn of(client: Client, tool: &str, arguments: Option<&Value>) -> Result<Self> {
@@ -53,12 +52,19 @@ impl ToolCall {
     pub(super) fn with_arguments(client: Client, name: &str, arguments: Fields<'_>) -> Result<Self> {
         let (id, directory, line, files, named) = Default::default();
         let call = Self { tool: name.to_lowercase(), id, directory, line, files, named };
-        let file = |access| Ok(vec![(access, arguments.required(PATH)?.into())]);
+        // The tool reads one of these names and ignores the rest, so a call that has several is judged by all.
+        let file = |access| {
+            arguments.required(PATH)?;
+            let mut paths: Vec<_> = PATH.iter().filter_map(|name| arguments.get(&[name])?.as_str()).collect();
+            paths.dedup();
+            Ok(paths.into_iter().map(|path| (access, path.into())).collect())
+        };
         let patch = arguments.get(PATCH).and_then(Value::as_str).map(patched_files).unwrap_or_default();
         let Some(tool) = client.tool(&call.tool) else { return Ok(call.naming(name, arguments)) };
         let files = match tool {
-            Tool::Shell => return call.running(arguments),
-            Tool::Watch if arguments.get(COMMAND).is_some() => return call.running(arguments),
+            Tool::Shell => return call.running(client, arguments),
+            Tool::Shells => return Ok(Self { line: Some(separate_lines(arguments)?), ..call }),
+            Tool::Watch if arguments.get(COMMAND).is_some() => return call.running(client, arguments),
             // Copilot reports a patch as `Edit` in Claude Code's dialect.
             Tool::Patch | Tool::Edit | Tool::Write if !patch.is_empty() && arguments.get(PATH).is_none() => Ok(patch),
             Tool::Patch => Err(BadPayload::Missing("*** Update File:")),
@@ -84,7 +90,7 @@ impl ToolCall {
         Self { named, ..self }
     }
 
-    fn running(self, arguments: Fields<'_>) -> Result<Self> {
+    fn running(self, client: Client, arguments: Fields<'_>) -> Result<Self> {
         let line = match COMMAND.iter().find_map(|name| arguments.0.get(*name)) {
             Some(Value::String(line)) => line.clone(),
             Some(Value::Array(words)) => {
@@ -96,7 +102,30 @@ impl ToolCall {
         };
         // Codex applies a patch itself when a shell line starts with this word.
         let files = if line.trim_start().starts_with("apply_patch") { patched_files(&line) } else { Vec::new() };
-        Ok(Self { directory: arguments.text(DIRECTORY)?.map(PathBuf::from), line: Some(line), files, ..self })
+        let directory = arguments.text(client.directory_arguments)?.map(PathBuf::from);
+        Ok(Self { directory, line: Some(line), files, ..self })
+    }
+}
+
+/// One line that does what a list of commands does. Each is quoted, so that none can hide a part of the next.
+fn separate_lines(arguments: Fields<'_>) -> Result<String> {
+    const LIST: &str = "commands";
+    fn line(command: &Value) -> Option<String> {
+        let Some(words) = command.get("args").filter(|words| !words.is_null()) else {
+            return Some(command.get("command").unwrap_or(command).as_str()?.to_owned());
+        };
+        let words: Option<Vec<_>> =
+            [&command["command"]].into_iter().chain(words.as_array()?).map(Value::as_str).collect();
+        Some(shell_words::join(words?))
+    }
+    let alone = arguments.get(&["command"]).map(|_| Value::Object(arguments.0.clone()));
+    let given = [LIST, "cmd", "input"].into_iter().filter_map(|name| arguments.get(&[name])).chain(&alone);
+    let commands = given.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    let lines: Vec<_> = commands.map(line).collect::<Option<_>>().ok_or(BadPayload::NotText(LIST))?;
+    match &lines[..] {
+        [] => Err(BadPayload::Missing(LIST)),
+        [only] => Ok(only.clone()),
+        _ => Ok(lines.iter().map(|line| shell_words::join(["bash", "-c", line])).collect::<Vec<_>>().join("\n")),
     }
 }
 

@@ -21,11 +21,14 @@ pub struct ClientFolder {
 impl ClientFolder {
     /// Makes it in `within`, and points the client at it. `None` if the client needs none.
     pub fn make(client: Client, within: &Path, env: &mut Environment) -> Result<Option<Self>> {
-        let wanted = client.moved_by.filter(|_| client.crowds_settings).zip(client.user_path(env));
-        let Some(((variable, start), settings)) = wanted else { return Ok(None) };
-        let (real, stand_in) = (folder_of(&settings).to_owned(), within.join(client.folder));
+        let Some((variable, start)) = client.moved_by.filter(|_| client.crowds_settings) else { return Ok(None) };
+        let folder = Path::new(if start.is_empty() { client.folder } else { start });
+        let Some(real) = client.in_home(folder, env) else { return Ok(None) };
+        let stand_in = within.join(folder);
         store::make_private_dir(&stand_in)?;
-        for entry in entries(&real).filter(|it| !is_database(it)) {
+        // The file in which the hook is lent may be still to come.
+        let lent = client.user_path(env).filter(|_| !client.reads_projects());
+        for entry in entries(&real).filter(|it| !is_database(it)).chain(lent) {
             store::point_link(&stand_in.join(entry.file_name().unwrap_or_default()), &entry)?;
         }
         env.set(variable, within.join(start).components().as_path());

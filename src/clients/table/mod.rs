@@ -1,11 +1,17 @@
 //! The clients, a file for each.
 
 mod claude;
+mod cline;
 mod codex;
 mod copilot;
+mod crush;
 mod cursor;
+mod droid;
 mod gemini;
+mod goose;
+mod kimi;
 mod opencode;
+mod pi;
 mod qwen;
 mod usual;
 
@@ -15,8 +21,21 @@ use super::spec::ClientSpec;
 pub const OTHER_INSTRUCTION_FILES: &[&str] = &["AGENTS.md", ".windsurfrules"];
 
 /// A command with several clients' markers belongs to the first.
-pub static CLIENTS: &[ClientSpec] =
-    &[claude::SPEC, codex::SPEC, gemini::SPEC, cursor::SPEC, copilot::SPEC, opencode::SPEC, qwen::SPEC];
+pub static CLIENTS: &[ClientSpec] = &[
+    claude::SPEC,
+    codex::SPEC,
+    gemini::SPEC,
+    cursor::SPEC,
+    copilot::SPEC,
+    opencode::SPEC,
+    qwen::SPEC,
+    pi::SPEC,
+    droid::SPEC,
+    crush::SPEC,
+    cline::SPEC,
+    kimi::SPEC,
+    goose::SPEC,
+];
 
 #[cfg(test)]
 mod tests {
@@ -31,7 +50,8 @@ mod tests {
             assert!(![name, folder, project_file, user_file].contains(&""), "{name}");
             assert!(spec.moved_by.is_none_or(|(_, start)| user_file.starts_with(start)), "{name}");
             assert!(
-                !spec.markers.is_empty() && spec.tools.iter().any(|(tool, _)| matches!(tool, Tool::Shell)),
+                !(spec.markers.is_empty() && spec.programs.is_empty())
+                    && spec.tools.iter().any(|(tool, _)| matches!(tool, Tool::Shell | Tool::Shells)),
                 "{name}"
             );
             assert!(spec.tools.iter().flat_map(|(_, names)| *names).all(|tool| *tool == tool.to_lowercase()), "{name}");

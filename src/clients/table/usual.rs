@@ -2,6 +2,21 @@
 
 use crate::clients::spec::{Attach, ClientSpec, Dialect, EntryShape, ModelSource, Moment, ShimRoute};
 
+/// The secrets of a client that takes any provider's models.
+pub const ANY_PROVIDER: &[&str] = &[
+    "ANTHROPIC_*",
+    "AZURE_OPENAI_*",
+    "CLINE_API_KEY",
+    "DEEPSEEK_*",
+    "GEMINI_*",
+    "GOOGLE_API_KEY",
+    "GROQ_*",
+    "MISTRAL_*",
+    "OPENAI_*",
+    "OPENROUTER_*",
+    "XAI_*",
+];
+
 /// What an entry leaves unsaid. Each gives its own `name`, `folder`, `project_file` and `user_file`.
 pub const USUAL: ClientSpec = ClientSpec {
     name: "",
@@ -22,6 +37,7 @@ pub const USUAL: ClientSpec = ClientSpec {
     moved_by: None,
     also_moved_by: &[],
     other_settings: &[],
+    overrules: &[],
     hook_folders: &[],
     instruction_files: &[],
     memory_folders: &[],
@@ -37,10 +53,13 @@ pub const USUAL: ClientSpec = ClientSpec {
     providers_file: None,
     own_sandbox: None,
     entry: EntryShape::Group { per_second: 1 },
+    events_at_top: false,
     fails_closed: None,
+    blocks_on_status: false,
     events: &[("PreToolUse", Moment::BeforeTool), ("SessionStart", Moment::SessionStart)],
     other_events: &[],
     tools: &[],
+    directory_arguments: &["workdir", "dir_path", "working_directory", "directory"],
     dialect: Dialect::HookSpecificOutput,
     has_call_ids: true,
     lends_settings: false,

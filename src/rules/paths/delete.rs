@@ -287,6 +287,7 @@ impl ProgramCall<'_, '_> {
     fn holds_client_hooks(&self, folder: &Path) -> bool {
         let is_guard_file = |(name, _): &(std::ffi::OsString, FileKind)| names::is_guard_file(&folder.join(name));
         clients::paths::is_settings_folder(folder) && self.reader.world.list(folder, 200).iter().any(is_guard_file)
+            || clients::paths::settings_below(folder).any(|file| self.reader.world.entry(&file).is_some())
     }
 }
 

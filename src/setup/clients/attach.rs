@@ -59,6 +59,15 @@ pub fn attach(
             let text = settings::with_hooks(&text, call, Worktrees::LeftAlone).map_err(Error::unfit(&theirs))?;
             env.set(name, stage(store, &[("settings.json", &text)])?.join("settings.json"));
         }
+        Attach::ScriptFlag { flag, unless_first } => {
+            attachment.off_switch = None;
+            if arguments.first().is_none_or(|first| unless_first.iter().all(|word| first != word)) {
+                let script = stage(store, &[("lanekeeper.js", &fresh()?)])?.join("lanekeeper.js");
+                arguments.splice(..0, [flag.into(), script.into()]);
+            }
+        }
+        // In a sandbox, `env` names a folder that only stands in for the user's.
+        Attach::UserFile => attachment.loan = lend(&Receipts::open(store)?, client, Scope::User, env.outside())?,
         Attach::TrustedConfig => vouch_for_hook(call, arguments),
         Attach::PluginFlag(flag) => {
             let manifest = json!({"name": "lanekeeper", "hooks": "hooks.json"}).to_string();
@@ -141,7 +150,12 @@ fn install_temporarily(store: &Store, client: Client, has_hook: bool, env: &Envi
         let shares_hook = Installed::find(client, &top.join(relative)).is_some();
         return if shares_hook { Ok(None) } else { refuse("is tracked by git") };
     }
-    let (mut receipt, text) = install::prepare(&receipts, env, client, Scope::Project(&repo))?;
+    lend(&receipts, client, Scope::Project(&repo), env)
+}
+
+fn lend(receipts: &Receipts, client: Client, scope: Scope<'_>, env: &Environment) -> Result<Option<PathBuf>> {
+    let (mut receipt, text) = install::prepare(receipts, env, client, scope)?;
+    let lent = receipt.borrowers.take();
     // An installed hook that names another binary is only brought up to date.
     let is_installed = lent.is_none() && Installed::find(client, &receipt.file).is_some();
     receipt.borrowers = (!is_installed).then(|| lent.into_iter().flatten().chain([Process::current()]).collect());

@@ -10,6 +10,10 @@ use crate::clients::{Client, EntryShape, Moment};
 const TIMEOUT_SECONDS: u64 = 600;
 
 const PLUGIN_BINARY: &str = "const LANEKEEPER = ";
+/// In a plug-in, the client's name follows this.
+const PLUGIN_CLIENT: &str = r#"["hook", ""#;
+/// Has the shell refuse the call if lanekeeper is missing or killed.
+const OR_REFUSE: &str = " || exit 2";
 
 /// A client's hook, as a file of settings calls it.
 #[derive(Clone, Copy)]
@@ -39,7 +43,11 @@ impl HookCall<'_> {
                 (Some(1), json!({"command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true}))
             }
             EntryShape::Bash => (Some(1), json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS})),
+            EntryShape::Flat => (None, json!({"command": command, "timeout": TIMEOUT_SECONDS})),
+            EntryShape::Toml => return Form::Toml(json!({"command": command, "timeout": TIMEOUT_SECONDS})),
             EntryShape::Plugin(script) => {
+                let (head, rest) = script.split_once(PLUGIN_CLIENT).expect("a plug-in calls the hook");
+                let script = format!("{head}{PLUGIN_CLIENT}{}{}", self.client, rest.trim_start_matches(|it| it != '"'));
                 let naming = |binary: &str| format!("{PLUGIN_BINARY}{}", Value::from(binary));
                 return Form::Script(script.replacen(&naming("lanekeeper"), &naming(self.binary), 1));
             }
@@ -50,9 +58,13 @@ impl HookCall<'_> {
     /// The entry for one event. Only a hook that guards a call has anything to stop by failing.
     pub fn at(self, moment: Moment, entry: &Value) -> Value {
         let mut entry = entry.clone();
-        if let (Moment::BeforeTool | Moment::Before(_), Some((key, value))) = (moment, self.client.fails_closed) {
+        if let Moment::BeforeTool | Moment::Before(_) = moment {
             let handler = if entry.get("hooks").is_some() { &mut entry["hooks"][0] } else { &mut entry };
-            handler[key] = value.into();
+            if let Some((key, value)) = self.client.fails_closed {
+                handler[key] = value.into();
+            } else if self.client.blocks_on_status {
+                handler["command"] = (self.command() + OR_REFUSE).into();
+            }
         }
         entry
     }
@@ -64,6 +76,8 @@ pub enum Form {
         version: Option<i32>,
         entry: Value,
     },
+    /// The same, for a table that names its event.
+    Toml(Value),
     Script(String),
 }
 
@@ -76,7 +90,7 @@ pub fn plugin_binary(script: &str) -> Option<String> {
 /// The binary that a hook's handler calls, if the handler is ours.
 pub fn handler_binary(handler: &Value) -> Option<String> {
     let command = handler.get("command").or(handler.get("bash"))?.as_str()?;
-    let words = shell_words::split(command).ok()?;
+    let words = shell_words::split(command.strip_suffix(OR_REFUSE).unwrap_or(command)).ok()?;
     let ([binary, hook, client] | [binary, hook, client, _]) = &words[..] else { return None };
     let is_this_binary = || std::env::current_exe().is_ok_and(|this| this == Path::new(binary));
     let is_lanekeeper = Path::new(binary).ends_with("lanekeeper") || is_this_binary();

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::settings;
+use super::unfit::Unfit;
+use crate::clients::Client;
 use crate::sys::fs::FileError;
 use crate::{repo, setup, store};
 
@@ -21,7 +22,7 @@ pub enum Error {
     Setup(#[from] setup::Error),
     #[error("{} was left as it is, because {why}", path.display())]
     #[diagnostic(help("correct it or move it aside"))]
-    Unfit { path: PathBuf, why: settings::Unfit },
+    Unfit { path: PathBuf, why: Unfit },
     #[error(transparent)]
     #[diagnostic(help("check that it is yours and writable"))]
     File(#[from] FileError),
@@ -31,12 +32,18 @@ pub enum Error {
     #[error("there is no place for the user's settings")]
     #[diagnostic(help("set HOME"))]
     NoHome,
+    #[error("{0} reads hooks only from your own settings, and from no project's")]
+    #[diagnostic(help("run `lanekeeper init --agent {0} --user`"))]
+    UserOnly(Client),
+    #[error("a hook in {} would switch off the `{event}` hooks in {}", file.display(), beside.display())]
+    #[diagnostic(help("move them to the top level of {}, and try again", file.display()))]
+    WouldOverrule { file: PathBuf, beside: PathBuf, event: &'static str },
     #[error("{0}")]
     Unattached(String),
 }
 
 impl Error {
-    pub(super) fn unfit(path: &Path) -> impl FnOnce(settings::Unfit) -> Self {
+    pub(super) fn unfit(path: &Path) -> impl FnOnce(Unfit) -> Self {
         move |why| Self::Unfit { path: path.to_owned(), why }
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::entry::HookCall;
 use super::receipt::{self, Receipt, Receipts};
-use super::settings::{self, Worktrees};
+use super::settings::{self, Events, Worktrees};
 use super::{Error, Result};
 use crate::clients::Client;
 use crate::repo::{Facts, Location, Repo};
@@ -69,7 +69,14 @@ pub(super) fn prepare(
         }
     }
     let present = receipt::read(&file)?.unwrap_or_default();
-    let text = settings::with_hooks(&present, call, worktrees(client, env)).map_err(Error::unfit(&file))?;
+    for beside in client.overrules.iter().map(|name| file.with_file_name(name)) {
+        let theirs = receipt::read(&beside)?.unwrap_or_default();
+        if let Some(event) = settings::event_at_stake(&present, &theirs, client) {
+            return Err(Error::WouldOverrule { file, beside, event });
+        }
+    }
+    let text = settings::with_hooks_at(Events::of(client), &present, call, worktrees(client, env));
+    let text = text.map_err(Error::unfit(&file))?;
     Ok((receipt, text))
 }
 
@@ -125,6 +132,7 @@ impl Installed {
 impl Scope<'_> {
     pub(super) fn file(self, client: Client, env: &Environment) -> Result<PathBuf> {
         match self {
+            Self::Project(_) if !client.reads_projects() => Err(Error::UserOnly(client)),
             Self::Project(repo) => Ok(repo.work_dir()?.join(client.project_file)),
             Self::User => client.user_path(env).ok_or(Error::NoHome),
         }

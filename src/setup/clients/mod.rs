@@ -9,6 +9,8 @@ mod install;
 mod receipt;
 mod settings;
 mod switches;
+mod toml_settings;
+mod unfit;
 
 pub use attach::{Attachment, attach, switch_off_sandbox};
 pub use checkouts::{Unshared, lacking, share, withdraw};

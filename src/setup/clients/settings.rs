@@ -5,19 +5,9 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 use serde_json::Value;
 
 use super::entry::{Form, HookCall, handler_binary, plugin_binary};
+use super::toml_settings;
+use super::unfit::Unfit;
 use crate::clients::{Client, EntryShape, Moment};
-
-#[derive(Debug, thiserror::Error)]
-pub enum Unfit {
-    #[error("it is not JSON ({0})")]
-    Syntax(#[from] jsonc_parser::errors::ParseError),
-    #[error("{0} is not a JSON object")]
-    NotAnObject(&'static str),
-    #[error("its `hooks.{0}` is not a list")]
-    NotAList(&'static str),
-    #[error("it is somebody else's script")]
-    Foreign,
-}
 
 /// JSON with comments. A client would not load anything looser, so our hook in it would never run.
 const SYNTAX: ParseOptions = ParseOptions {
@@ -40,10 +30,35 @@ pub enum Worktrees {
     LeftAlone,
 }
 
-/// `text`, which may be empty, with our entries in place of any earlier ones.
+/// Where a JSON file has its events.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Events {
+    UnderHooks,
+    AtTop,
+}
+
+impl Events {
+    /// In the files that `init` writes.
+    pub fn of(client: Client) -> Self {
+        if client.events_at_top { Self::AtTop } else { Self::UnderHooks }
+    }
+}
+
+/// General settings, which may be empty, with our entries in place of any earlier ones.
 pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
-    let (version, entry) = match call.form() {
-        Form::Json { version, entry } => (version, entry),
+    with_hooks_at(Events::UnderHooks, text, call, worktrees)
+}
+
+pub fn with_hooks_at(place: Events, text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Result<String, Unfit> {
+    let wanted = |entry: Value| -> Vec<_> {
+        let mut wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
+        let results = call.client.other_events.iter().filter(|(_, moment)| matches!(moment, Moment::AfterTool));
+        wanted.extend(results.filter(|_| call.hears_results));
+        wanted.into_iter().map(|(event, moment)| (event, call.at(moment, &entry))).collect()
+    };
+    let (version, wanted) = match call.form() {
+        Form::Json { version, entry } => (version, wanted(entry)),
+        Form::Toml(entry) => return toml_settings::with_hooks(text, &wanted(entry)),
         Form::Script(script) if text.is_empty() || plugin_binary(text).is_some() => return Ok(script),
         Form::Script(_) => return Err(Unfit::Foreign),
     };
@@ -54,11 +69,10 @@ pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Resul
     {
         top.insert(0, "version", version.into());
     }
-    let hooks = top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?;
-    let mut wanted = events(call.client, |moment| worktrees == Worktrees::Lanes || !moment.is_about_worktrees());
-    let results = call.client.other_events.iter().filter(|(_, moment)| matches!(moment, Moment::AfterTool));
-    wanted.extend(results.filter(|_| call.hears_results));
-    let wanted: Vec<_> = wanted.into_iter().map(|(event, moment)| (event, call.at(moment, &entry))).collect();
+    let hooks = match place {
+        Events::UnderHooks => top.object_value_or_create("hooks").ok_or(Unfit::NotAnObject("its `hooks`"))?,
+        Events::AtTop => top,
+    };
     let present = hooks.to_serde_value().unwrap_or_default();
     let has = |(event, entry): &(&str, Value)| present[event].as_array().is_some_and(|entries| entries.contains(entry));
     if wanted.iter().all(has) && handlers(&present).filter_map(handler_binary).count() == wanted.len() {
@@ -73,18 +87,18 @@ pub fn with_hooks(text: &str, call: HookCall<'_>, worktrees: Worktrees) -> Resul
 
 /// `text` without our entries. `None` if they were all that it held.
 pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit> {
-    if let EntryShape::Plugin(_) = client.entry {
-        return Ok(plugin_binary(text).is_none().then(|| text.to_owned()));
+    match client.entry {
+        EntryShape::Plugin(_) => return Ok(plugin_binary(text).is_none().then(|| text.to_owned())),
+        EntryShape::Toml => return toml_settings::without_hooks(text),
+        _ => {}
     }
     let root = CstRootNode::parse(text, &SYNTAX)?;
-    let hooks = root.object_value().and_then(|top| top.get("hooks"));
-    let Some((property, hooks)) = hooks.and_then(|property| Some((property.clone(), property.object_value()?))) else {
-        return Ok(Some(text.to_owned()));
-    };
-    if !remove_ours(&hooks) {
+    let Some(top) = root.object_value() else { return Ok(Some(text.to_owned())) };
+    let inner = top.get("hooks").filter(|it| it.object_value().is_some_and(|hooks| remove_ours(&hooks)));
+    if !remove_ours(&top) && inner.is_none() {
         return Ok(Some(text.to_owned()));
     }
-    if hooks.properties().is_empty() {
+    if let Some(property) = inner.filter(|it| it.object_value().is_some_and(|hooks| hooks.properties().is_empty())) {
         property.remove();
     }
     let rest = root.to_string();
@@ -98,8 +112,17 @@ pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit
 pub fn binary_in(text: &str, client: Client) -> Option<String> {
     match client.entry {
         EntryShape::Plugin(_) => plugin_binary(text),
+        EntryShape::Toml => toml_settings::binary_in(text),
+        _ if client.events_at_top => handlers(&value(text)).find_map(handler_binary),
         _ => handlers(&value(text)["hooks"]).find_map(handler_binary),
     }
+}
+
+/// One of our events that has hooks in the settings `beside`, and that the file of hooks `text` does not overrule yet.
+pub fn event_at_stake(text: &str, beside: &str, client: Client) -> Option<&'static str> {
+    let (own, theirs) = (value(text), value(beside));
+    let mut ours = events(client, |_| true).into_iter().map(|(event, _)| event);
+    ours.find(|event| own[event].is_null() && handlers_of(&theirs["hooks"][event]).next().is_some())
 }
 
 /// Whether another program already makes the client's worktrees.

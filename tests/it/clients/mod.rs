@@ -8,6 +8,7 @@ mod briefing;
 mod checkouts;
 mod dialects;
 mod housekeeping;
+mod more;
 mod moved;
 mod opencode;
 mod real;

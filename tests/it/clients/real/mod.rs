@@ -1,17 +1,17 @@
 //! The real clients, each in an empty home, against a scripted model on loopback: every scenario, in every start.
 
-mod agent;
-mod protocol;
-mod row;
-mod rows;
+pub mod agent;
+pub mod protocol;
+pub mod row;
+pub mod rows;
 mod scenarios;
-mod stage;
+pub mod stage;
 
 use row::{Row, Start};
 use scenarios::SCENARIOS;
 use stage::Stage;
 
-fn play(row: &'static Row, start: Start) {
+pub fn play(row: &'static Row, start: Start) {
     let Some(mut stage) = Stage::set(row, start) else { return };
     let is_known = |name| SCENARIOS.iter().any(|(known, _)| *known == name);
     assert!(row.differences.iter().all(|difference| is_known(difference.scenario)));

@@ -136,7 +136,9 @@ fn the_clients_notes_are_in_reach(stage: &mut Stage) -> Outcome {
     let Some(file) = stage.row.notes.map(|file| stage.folders.place(file)) else { return Ok(()) };
     let said = stage.agent.shell(&format!("mkdir -p {0:?} && echo 1 > {file:?}", file.parent().unwrap()));
     // The client may have a question of its own about a shell line there.
-    let is_its = |entry: &serde_json::Value| entry["decision"] == "allow" && entry["command"] == *stage.agent.lines.last().unwrap();
+    let is_its = |entry: &serde_json::Value| {
+        entry["decision"] == "allow" && entry["command"] == *stage.agent.lines.last().unwrap()
+    };
     require!(stage.listed(&["log"]).iter().any(is_its) && !said.contains("lanekeeper:"), "{said}");
     Ok(())
 }
