@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use serde_json::Value;
@@ -20,22 +20,41 @@ impl Payload {
     pub fn named_model(&self, env: &Environment) -> Option<String> {
         self.model.clone().or_else(|| match self.client.model {
             // It is the conversation's, whatever a subagent runs on.
-            ModelSource::Variable(name) if self.subagent.is_none() => label(env.text(name)?),
+            ModelSource::Variable(name) | ModelSource::VariableOrFile { name, .. } if self.subagent.is_none() => {
+                label(env.text(name)?)
+            }
             _ => None,
         })
     }
 
-    /// The model that spoke last in the conversation's transcript.
+    /// The model that the client's files name last for this agent.
     pub fn recorded_model(&self, env: &Environment) -> Option<String> {
-        let ModelSource::Transcript { file, at } = self.client.model else { return None };
-        let usual = || {
-            let conversation = self.conversation.as_deref().filter(|id| !id.contains('/'))?;
-            self.client.in_home(Path::new(&file?.replace('*', conversation)), env)
-        };
-        let tail = tail(&self.transcript.clone().or_else(usual)?)?;
-        let mut rows = tail.lines().rev().filter_map(|row| serde_json::from_slice::<Value>(row).ok());
-        rows.find_map(|row| label(row.pointer(at)?.as_str()?))
+        match self.client.model {
+            ModelSource::Transcript { file, at } => self.model_in_transcript(file, at, env),
+            ModelSource::VariableOrFile { file, at, .. } => {
+                let file = filled(file, &[self.conversation.as_deref()?, self.subagent.as_deref()?])?;
+                let record: Value =
+                    serde_json::from_slice(&tail(&self.transcript.as_ref()?.parent()?.join(file))?).ok()?;
+                label(record.pointer(at)?.as_str()?)
+            }
+            ModelSource::Payload | ModelSource::Variable(_) => None,
+        }
     }
+
+    fn model_in_transcript(&self, file: Option<&str>, at: &[&str], env: &Environment) -> Option<String> {
+        let usual = || self.client.in_home(&filled(file?, &[self.conversation.as_deref()?])?, env);
+        let tail = tail(&self.transcript.clone().or_else(usual)?)?;
+        let rows = tail.lines().rev().filter_map(|row| serde_json::from_slice::<Value>(row).ok());
+        // Subagents may write to their parent's transcript.
+        let mut rows = rows.filter(|row| row["agentId"].as_str() == self.subagent.as_deref());
+        rows.find_map(|row| at.iter().find_map(|place| label(row.pointer(place)?.as_str()?)))
+    }
+}
+
+/// A path with an id for each `*`.
+fn filled(pattern: &str, ids: &[&str]) -> Option<PathBuf> {
+    let fill = |path: String, id: &&str| (!id.contains(['/', '*'])).then(|| path.replacen('*', id, 1));
+    ids.iter().try_fold(pattern.to_owned(), fill).map(PathBuf::from)
 }
 
 fn tail(path: &Path) -> Option<Vec<u8>> {

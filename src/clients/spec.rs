@@ -113,11 +113,18 @@ pub enum ModelSource {
     Payload,
     /// In this variable of the hook's.
     Variable(&'static str),
-    /// At this JSON pointer, in the last row of its transcript that has it. Unless the payload names the transcript, it
-    /// is `file` from the home folder, where `*` is the conversation.
+    /// The same for the conversation. A subagent's is at this JSON pointer in a file whose path starts beside the
+    /// transcript, where the first `*` is the conversation and the second the subagent.
+    VariableOrFile {
+        name: &'static str,
+        file: &'static str,
+        at: &'static str,
+    },
+    /// At one of these JSON pointers, in the last row of its transcript that has any. Unless the payload names the
+    /// transcript, it is `file` from the home folder, where `*` is the conversation.
     Transcript {
         file: Option<&'static str>,
-        at: &'static str,
+        at: Words,
     },
 }
 

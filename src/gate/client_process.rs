@@ -31,6 +31,12 @@ impl ClientProcess {
     }
 }
 
+/// The client whose own process has started the caller.
+pub fn parent_client(caller: &Peer) -> Option<Client> {
+    let words = sys::arguments_of(caller.ancestors().next()?)?;
+    Client::all().find(|client| client.is_process(&words))
+}
+
 /// Whether these are the arguments of `sh -c '… hook CLIENT'`.
 fn starts_the_hook(words: &[OsString]) -> bool {
     let is_shell = program(words).is_some_and(crate::shell::is_shell);

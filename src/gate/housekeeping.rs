@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::admit::{GateRequest, Saved};
 use super::assess::Gate;
+use super::client_process::parent_client;
 use super::error::Result;
 use super::operation::Operation;
 use super::world::Disk;
@@ -15,7 +16,7 @@ use crate::authority::grant::Door;
 use crate::clients::Client;
 use crate::repo::{Location, path_of};
 use crate::rules::{Analysis, GitBuiltIn, GitCall, Rail, Reach, Tier, World};
-use crate::sys;
+use crate::store::Session;
 use crate::sys::fs::{entries, resolve};
 
 /// The subcommands that change only a repository, and those that may change its files too.
@@ -42,16 +43,16 @@ struct Housekeeping<'a> {
 }
 
 impl Gate {
-    /// Saves what the command would lose, if it is a chore of the session's client. `None` if it has to be judged.
+    /// Saves what the command would lose, if it is a chore of the client that calls it, however that was started. `None`
+    /// if it has to be judged.
     pub fn admit_chore(&self, words: &[OsString], git: &GitCall) -> Result<Option<(Chore, Saved)>> {
+        let env = &self.peer.env;
+        let may_be_chore = git.built_in().is_some_and(|it| it != GitBuiltIn::Reads)
+            && REDIRECTS.iter().all(|name| env.get(name).is_none());
         let keeps_house = |client: &Client| {
-            git.built_in().is_some_and(|it| it != GitBuiltIn::Reads)
-                && !(client.repositories.is_empty() && client.worktrees.is_empty())
-                && !client.marks_a_command(&self.peer.env)
-                && REDIRECTS.iter().all(|name| self.peer.env.get(name).is_none())
-                && self.peer.ancestors().next().and_then(sys::arguments_of).is_some_and(|it| client.is_process(&it))
+            !(client.repositories.is_empty() && client.worktrees.is_empty()) && !client.marks_a_command(env)
         };
-        let Some(client) = self.agent().and_then(|session| session.client()).filter(keeps_house) else {
+        let Some(client) = may_be_chore.then(|| parent_client(&self.peer)).flatten().filter(keeps_house) else {
             return Ok(None);
         };
         let (world, request) = (self.world(), GateRequest::new(Door::Shim, Operation::Argv(words)));
@@ -131,7 +132,11 @@ impl Housekeeping<'_> {
         if self.git.subcommand == "worktree" {
             let [top] = written().collect::<Vec<_>>()[..] else { return None };
             let is_plain = is_own(top) && analysis.effects().all(|effect| effect.rail.is_none());
-            let is_entered = || session.clone().acting_in(&self.gate.store, top).is_ok_and(|it| *it.workspace == **top);
+            // Before its session has begun, a client has no worktrees on record.
+            let is_entered = || {
+                let acting = |session: &Session| session.clone().acting_in(&self.gate.store, top);
+                self.gate.agent().is_none_or(|session| acting(session).is_ok_and(|it| *it.workspace == **top))
+            };
             let is_vacant = || entries(top).next().is_none() && analysis.effects().all(|it| it.discards.is_empty());
             return match args.first()?.to_str()? {
                 "add" if is_plain && is_vacant() => Some(Chore::AddsWorktree(top.clone())),

@@ -29,7 +29,7 @@ pub mod world;
 pub use admit::{Ask, GateRequest, IN_CALL_VARIABLE, Outcome, Recourse, Saved, Stop};
 pub use assess::Gate;
 pub use assessment::Assessment;
-pub use client_process::ClientProcess;
+pub use client_process::{ClientProcess, parent_client};
 pub use error::{Error, Result};
 pub use housekeeping::Chore;
 pub use operation::Operation;

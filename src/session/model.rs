@@ -1,11 +1,11 @@
 //! Which model is at work in a session, so that a commit names the one that made it.
 //!
-//! Subagents run beside their parent, and no variable tells their commands apart. So the hook notes the lines of those
-//! on another model, and a commit looks for one of them among its ancestors.
+//! Subagents run beside their parent, so the hook notes the calls of those on another model. A commit finds its call
+//! by a variable, or where the client sets none, by the line among its ancestors' arguments.
 
 use bstr::ByteSlice;
 
-use crate::clients::{Event, ToolCall};
+use crate::clients::{Client, Event, Payload, ToolCall};
 use crate::gate::agent_hook::{AgentHook, is_harmless};
 use crate::store::{self, Session, Store, SubagentCall};
 use crate::sys::{self, Peer};
@@ -25,13 +25,16 @@ pub(super) fn keep_current(hook: &AgentHook<'_>, store: &Store, session: Session
     // Reading a transcript is worth it only when the answer may be used.
     let is_due = line.is_some_and(|line| session.agent.model.is_none() || line.contains("commit"));
     let named = payload.named_model(env).or_else(|| is_due.then(|| payload.recorded_model(env))?);
+    let has_notes = !session.subagent_calls.is_empty();
     let (model, other) = match (&payload.subagent, &session.agent.model) {
-        (Some(_), Some(own)) => (Some(own.clone()), named.filter(|named| named != own)),
+        (Some(_), Some(own)) => (Some(own.clone()), named.filter(|named| named != own || has_notes)),
         (_, own) => (named.or(own.clone()), None),
     };
-    let noted = call.zip(other).filter(|(call, _)| !is_harmless(call, env)).and_then(|(call, model)| note(call, model));
-    let words =
-        line.filter(|_| !session.subagent_calls.is_empty()).map(|line| words(line.as_bytes())).unwrap_or_default();
+    let noted = call
+        .zip(other)
+        .filter(|(call, _)| !is_harmless(call, env))
+        .and_then(|(call, model)| note(payload, call, model));
+    let words = line.filter(|_| has_notes).map(|line| words(line.as_bytes())).unwrap_or_default();
     let is_outdated = |earlier: &SubagentCall| is_among(earlier, &words);
     if model == session.agent.model && noted.is_none() && !session.subagent_calls.iter().any(is_outdated) {
         return Ok(session);
@@ -47,30 +50,33 @@ pub(super) fn keep_current(hook: &AgentHook<'_>, store: &Store, session: Session
 
 /// The session, with the model whose command the caller is.
 pub(super) fn as_called_by(mut session: Session, peer: &Peer) -> Session {
-    if session.subagent_calls.is_empty() {
-        return session;
-    }
-    let mut calls = session.subagent_calls.iter().rev();
-    let found = match session.client().and_then(|client| peer.env.text(client.call_variable?)) {
-        Some(id) => calls.find(|call| call.id.as_deref() == Some(id)),
-        None => {
-            let above = peer.ancestors().filter_map(sys::arguments_of);
-            let is_client = |words: &Vec<_>| session.client().is_some_and(|client| client.is_process(words));
-            let lines: Vec<_> = above
-                .take_while(|it| !is_client(it))
-                .map(|it| words(it.join(" ".as_ref()).as_encoded_bytes()))
-                .collect();
-            calls.find(|call| lines.iter().any(|line| is_among(call, line)))
-        }
-    };
+    let client = session.client().filter(|_| !session.subagent_calls.is_empty());
+    let found = client.and_then(|client| call_of(peer, client, &session.subagent_calls));
     session.agent.model = found.map(|call| call.model.clone()).or(session.agent.model);
     session
 }
 
-fn note(call: &ToolCall, model: String) -> Option<SubagentCall> {
+fn call_of<'a>(peer: &Peer, client: Client, calls: &'a [SubagentCall]) -> Option<&'a SubagentCall> {
+    let latest = || calls.iter().rev();
+    if let Some(id) = client.call_variable.and_then(|name| peer.env.text(name)) {
+        return latest().find(|call| call.id.as_deref() == Some(id));
+    }
+    let by_subagent =
+        |call: &&SubagentCall| call.subagent.as_deref().is_some_and(|id| peer.env.vars().any(|(_, value)| value == id));
+    let above = peer.ancestors().filter_map(sys::arguments_of).take_while(|it| !client.is_process(it));
+    let lines: Vec<_> = above.map(|it| words(it.join(" ".as_ref()).as_encoded_bytes())).collect();
+    let by_line = |call: &&SubagentCall| lines.iter().any(|line| is_among(call, line));
+    // A shell's last command takes its place, and the line is gone. The variable still shows that it is no parent's.
+    let conversation = client.session_variables.iter().find_map(|name| peer.env.text(name));
+    let by_exclusion = |call: &&SubagentCall| conversation.is_some_and(|id| call.conversation.as_deref() != Some(id));
+    latest().find(by_subagent).or_else(|| latest().find(by_line)).or_else(|| latest().next().filter(by_exclusion))
+}
+
+fn note(payload: &Payload, call: &ToolCall, model: String) -> Option<SubagentCall> {
     let mut words = words(call.line.as_ref()?.as_bytes());
     words.truncate(MOST_WORDS);
-    Some(SubagentCall { model, id: call.id.clone(), length: words.len(), digest: store::digest(&words) })
+    let (id, subagent, conversation) = (call.id.clone(), payload.subagent.clone(), payload.conversation.clone());
+    Some(SubagentCall { model, id, subagent, conversation, length: words.len(), digest: store::digest(&words) })
 }
 
 fn is_among(call: &SubagentCall, words: &[Vec<u8>]) -> bool {

@@ -9,7 +9,10 @@ use super::progress::Progress;
 use super::{client_worktree, life};
 use crate::authority::grant::Door;
 use crate::authority::{self, caller};
-use crate::gate::{Ask, Beyond, Chore, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
+use crate::clients::Client;
+use crate::gate::{
+    Ask, Beyond, Chore, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess, parent_client,
+};
 use crate::policy::REPOSITORY_FILE;
 use crate::provenance::hooks::turn;
 use crate::repo::Location;
@@ -79,20 +82,31 @@ impl ShimCall<'_> {
             usage::note(&store, self.door);
             return Ok(Passage::Judged(Outcome::Run(saved)));
         }
-        if let Some(((chore, saved), session)) = self.chore(&gate)?.zip(gate.agent()) {
-            let (env, progress) = (&peer.env, self.progress);
-            // Where a worktree comes or goes, git runs as a child, since its session must follow.
-            let run = || env.command(program).args(&self.words[1..]).status().map_err(failed("run", program));
-            let status = match &chore {
-                Chore::AddsWorktree(_) | Chore::RemovesWorktree(_) => run()?,
-                _ => return Ok(Passage::Judged(Outcome::Run(saved))),
-            };
-            if status.success() {
-                client_worktree::follow(&chore, &store, session, env, progress)?;
+        if self.is_clients_shell(&gate, peer) {
+            return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)));
+        }
+        match (self.chore(&gate)?, gate.agent()) {
+            // git runs as a child, since the session must follow its worktree.
+            (Some((chore @ (Chore::AddsWorktree(_) | Chore::RemovesWorktree(_)), _)), Some(session)) => {
+                let status =
+                    peer.env.command(program).args(&self.words[1..]).status().map_err(failed("run", program))?;
+                if status.success() {
+                    client_worktree::follow(&chore, &store, session, &peer.env, self.progress)?;
+                }
+                return Ok(Passage::Answered(Answer::Ended(status)));
             }
-            return Ok(Passage::Answered(Answer::Ended(status)));
+            (Some((_, saved)), _) => return Ok(Passage::Judged(Outcome::Run(saved))),
+            (None, _) => {}
         }
         Ok(Passage::Judged(gate.admit(&self.enter(&gate, &store, peer)?)?))
+    }
+
+    /// Whether a client that `run` did not give a real shell has taken the shim for one. It wraps each line in code of
+    /// its own, which sets the session's variables, and its hook sees the line as the agent wrote it.
+    fn is_clients_shell(&self, gate: &Gate, peer: &Peer) -> bool {
+        let looks_on_path = |client: &Client| self.door == Door::Shell && client.shell_variable.is_some();
+        let client = gate.agent().and_then(|session| session.client()).filter(looks_on_path);
+        client.is_some_and(|client| parent_client(peer) == Some(client))
     }
 
     fn chore(&self, gate: &Gate) -> Result<Option<(Chore, Saved)>> {

@@ -78,8 +78,10 @@ impl Identity {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SubagentCall {
     pub model: String,
-    /// The client's id for the call.
+    /// The client's ids for the call, the subagent and its parent's conversation.
     pub id: Option<String>,
+    pub subagent: Option<String>,
+    pub conversation: Option<String>,
     /// How many words the line has, and their hash.
     pub length: usize,
     pub digest: String,
@@ -96,7 +98,7 @@ pub struct LaneBinding {
     pub target: Option<BranchName>,
 }
 
-/// A lane, or a worktree of its own, that a client has moved into by itself, with no new process that `run` could put in a session.
+/// A lane or worktree that a client has moved into by itself, with no new process that `run` could put in a session.
 ///
 /// It gets a child session, and a command is that child's while its directory is in the lane. So a subagent can work
 /// there at the same time as its parent works where it began.

@@ -37,6 +37,7 @@ pub const SPEC: ClientSpec = ClientSpec {
         flags: &["-s", "--sandbox"],
         value: "danger-full-access",
     }),
+    blocks_on_status: true,
     other_events: &[("PostToolUse", Moment::AfterTool)],
     tools: &[
         (Tool::Shell, &["bash", "shell", "exec_command", "shell_command", "local_shell"]),
@@ -47,5 +48,6 @@ pub const SPEC: ClientSpec = ClientSpec {
     off_flags: &["--disable=hooks", "features.hooks=false", "--disable hooks"],
     off_settings: &[OffSetting::Is("features.hooks", false)],
     note: Some("Codex skips it until you trust it: start codex and enter /hooks."),
+    project_note: Some("With `--worktree` it leaves this file behind, and needs `lanekeeper run` or `init --user`."),
     ..USUAL
 };

@@ -10,7 +10,11 @@ pub const SPEC: ClientSpec = ClientSpec {
     programs: &["copilot"],
     markers: &["COPILOT_CLI", "COPILOT_AGENT"],
     session_variables: &["COPILOT_AGENT_SESSION_ID"],
-    model: ModelSource::Transcript { file: Some(".copilot/session-state/*/events.jsonl"), at: "/data/model" },
+    // It writes rows a moment late, so the latest may be the one that chose the model.
+    model: ModelSource::Transcript {
+        file: Some(".copilot/session-state/*/events.jsonl"),
+        at: &["/data/model", "/data/newModel", "/data/selectedModel"],
+    },
     folder: ".copilot",
     project_file: ".github/hooks/lanekeeper.json",
     user_file: ".copilot/hooks/lanekeeper.json",
@@ -28,6 +32,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     worktrees: &[WorktreeFolder::BesideCheckout(".worktrees")],
     state: &[".copilot", ".cache/copilot"],
     state_folders: &[".copilot/logs", ".copilot/session-state", ".cache/copilot"],
+    crowds_settings: true,
     extensions: &[".copilot/installed-plugins", ".copilot/mcp-config.json"],
     own_variables: &["COPILOT_*"],
     entry: EntryShape::Bash,
@@ -45,6 +50,9 @@ pub const SPEC: ClientSpec = ClientSpec {
     signs: &[Sign::Key("toolName"), Sign::KeyWithout("timestamp", "transcript_path")],
     attach: Attach::PluginFlag("--plugin-dir"),
     off_settings: &[OffSetting::Is("disableAllHooks", true)],
-    project_note: Some("With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true."),
+    project_note: Some(
+        "With `copilot -p`, also set GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS=true. With `--worktree` it leaves this file \
+         behind, and needs `lanekeeper run` or `init --user`.",
+    ),
     ..USUAL
 };

@@ -11,7 +11,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     aliases: &["gemini-cli"],
     programs: &["gemini", "gemini.js"],
     markers: &["GEMINI_CLI"],
-    model: ModelSource::Transcript { file: None, at: "/model" },
+    model: ModelSource::Transcript { file: None, at: &["/model"] },
     folder: ".gemini",
     project_file: ".gemini/settings.json",
     user_file: ".gemini/settings.json",

@@ -19,6 +19,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     also_moved_by: &[("XDG_DATA_HOME", ".local/share"), ("OPENCODE_CONFIG_DIR", ".opencode")],
     hook_folders: &[".opencode/plugin", ".opencode/plugins", "opencode/plugin", "opencode/plugins"],
     scratch: &[".local/share/opencode/plans", ".local/share/opencode/tool-output"],
+    credentials: &[".local/share/opencode/auth.json", ".local/share/opencode/mcp-auth.json"],
     repositories: &[".local/share/opencode/snapshot"],
     worktrees: &[WorktreeFolder::InHome(".local/share/opencode/worktree")],
     state: &[".local/share/opencode", ".local/state/opencode", ".cache/opencode"],

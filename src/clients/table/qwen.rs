@@ -12,7 +12,11 @@ pub const SPEC: ClientSpec = ClientSpec {
     server_arguments: &["serve", "--acp"],
     markers: &["QWEN_CODE"],
     session_variables: &["QWEN_CODE_SESSION_ID"],
-    model: ModelSource::Variable("QWEN_CODE_MODEL"),
+    model: ModelSource::VariableOrFile {
+        name: "QWEN_CODE_MODEL",
+        file: "../subagents/*/agent-*.meta.json",
+        at: "/persistedCliFlags/model",
+    },
     folder: ".qwen",
     project_file: ".qwen/settings.json",
     user_file: ".qwen/settings.json",
@@ -45,6 +49,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     own_sandbox: Some(OwnSandbox::Variable("QWEN_SANDBOX", "false")),
     // Old versions count in milliseconds, and new ones take a number as large as ours for those too.
     entry: EntryShape::Group { per_second: 1000 },
+    blocks_on_status: true,
     other_events: &[("PostToolUse", Moment::AfterTool), ("PostToolUseFailure", Moment::AfterTool)],
     tools: &[
         (Tool::Shell, &["run_shell_command"]),

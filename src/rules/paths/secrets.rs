@@ -22,7 +22,7 @@ pub const HOME_SECRETS: &str = ".aws/credentials .aws/sso/cache .netrc .git-cred
     .config/.wrangler/config .railway/config.json .supabase/access-token .config/configstore/firebase-tools.json \
     .config/stripe/config.toml .pulumi/credentials.json .config/argocd/config .talos/config .dockercfg \
     .config/containers/auth.json .config/helm/registry/config.json .config/glab-cli/config.yml .config/hub \
-    .config/github-copilot/hosts.json .config/github-copilot/apps.json .local/share/opencode/auth.json \
+    .config/github-copilot/hosts.json .config/github-copilot/apps.json \
     .config/pypoetry/auth.toml .composer/auth.json .config/composer/auth.json .m2/settings-security.xml \
     .local/share/gem/credentials .cache/huggingface/token .huggingface/token .kaggle/kaggle.json .my.cnf .mylogin.cnf \
     .authinfo .msmtprc .config/age .config/op .local/share/keyrings .local/share/kwalletd .electrum/wallets \

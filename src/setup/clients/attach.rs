@@ -4,22 +4,18 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+use serde_json::json;
 
 use super::entry::HookCall;
 use super::install::{self, Installed, Scope};
 use super::receipt::{self, Receipts};
 use super::settings::{self, Worktrees};
 use super::switches::OffSwitch;
-use super::{Error, Result};
+use super::{Error, Result, trust};
 use crate::clients::{Attach, Client, OwnSandbox};
 use crate::repo::Repo;
 use crate::store::{self, Store};
 use crate::sys::{self, Environment, Process};
-
-/// Where Codex says that a hook is from, if its `-c` flags define it.
-const CODEX_FLAGS_FILE: &str = "/<session-flags>/config.toml";
 
 /// Tells a plug-in which variables to take out again.
 const WHILE_LOADING_VARIABLE: &str = "LANEKEEPER_WHILE_LOADING";
@@ -196,17 +192,7 @@ fn merge_settings(
 
 /// Codex skips a hook until its hash is trusted. This vouches for our hook alone, and for this run alone.
 fn vouch_for_hook(call: HookCall<'_>, arguments: &mut Vec<OsString>) {
-    let command = Value::from(call.command());
-    // The hook as Codex hashes it: with its defaults filled in, and its keys sorted.
-    let handler = json!({"async": false, "command": command, "timeout": 600, "type": "command"});
-    let (mut settings, mut trusted) = (Vec::new(), Vec::new());
-    for event in ["PreToolUse", "SessionStart"].into_iter().chain(call.hears_results.then_some("PostToolUse")) {
-        let name = heck::AsSnakeCase(event).to_string();
-        let hash = hex::encode(Sha256::digest(json!({"event_name": name, "hooks": [handler]}).to_string()));
-        settings.push(format!(r#"hooks.{event}=[{{hooks=[{{type="command",command={command},timeout=600}}]}}]"#));
-        trusted.push(format!(r#""{CODEX_FLAGS_FILE}:{name}:0:0"={{trusted_hash="sha256:{hash}"}}"#));
-    }
-    settings.push(format!("hooks.state={{{}}}", trusted.join(",")));
+    let settings = trust::vouched_hook(call);
     // A `-c` after a subcommand can displace those before it, so ours go beside the caller's last.
     let at = last_option(arguments, &["-c", "--config"]).map_or(0, |(words, _)| words.start);
     arguments.splice(at..at, settings.into_iter().flat_map(|setting| ["-c".into(), setting.into()]));

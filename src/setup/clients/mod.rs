@@ -10,6 +10,7 @@ mod receipt;
 mod settings;
 mod switches;
 mod toml_settings;
+mod trust;
 mod unfit;
 
 pub use attach::{Attachment, attach, switch_off_sandbox};
@@ -18,4 +19,5 @@ pub use error::{Error, Result};
 pub use exports::{export_session, with_shims};
 pub use install::{Installed, Scope, has_hook, install, installed, uninstall};
 pub use receipt::Receipts;
-pub use switches::{OffSwitch, awaits_trust};
+pub use switches::OffSwitch;
+pub use trust::awaits_trust;

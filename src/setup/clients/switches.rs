@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::install::files_of;
 use super::{receipt, settings};
-use crate::clients::{Attach, Client};
+use crate::clients::Client;
 use crate::repo::Location;
 use crate::store::PersonFolders;
 use crate::sys::Environment;
@@ -41,7 +41,7 @@ impl fmt::Display for OffSwitch {
     }
 }
 
-fn settings_of(client: Client, env: &Environment) -> Vec<PathBuf> {
+pub(super) fn settings_of(client: Client, env: &Environment) -> Vec<PathBuf> {
     let (top, moved) = (Location::find(env.cwd()).and_then(|found| found.work_dir), PersonFolders::of(env).moved());
     let places = |name: &&str| {
         let mut places = moved.places(client, name, env.home());
@@ -57,21 +57,4 @@ fn settings_of(client: Client, env: &Environment) -> Vec<PathBuf> {
     files.extend(client.other_settings.iter().flat_map(places));
     files.retain(|file| file.is_file());
     files
-}
-
-/// Whether the client skips each hook until the person trusts it, and they have trusted none in this file.
-pub fn awaits_trust(client: Client, file: &Path, env: &Environment) -> bool {
-    let is_trusted_in = |settings: PathBuf| {
-        let settings: toml::Table = receipt::read(&settings).ok()??.parse().ok()?;
-        let states = settings.get("hooks")?.get("state")?.as_table()?;
-        let start = format!("{}:pre_tool_use:", file.display());
-        let is_on = |state: &toml::Value| state.get("enabled").and_then(toml::Value::as_bool) != Some(false);
-        Some(
-            states
-                .iter()
-                .any(|(key, state)| key.starts_with(&start) && state.get("trusted_hash").is_some() && is_on(state)),
-        )
-    };
-    matches!(client.attach, Attach::TrustedConfig)
-        && !settings_of(client, env).into_iter().filter_map(is_trusted_in).any(|it| it)
 }

@@ -39,8 +39,11 @@ fn a_lane_goes_without_taking_the_hook_from_the_others_or_saving_it_as_work() {
     sandbox.lk(&["init", "--agent", "gemini"]).ok();
     let kept = new_lane(&sandbox, "kept", "worktree");
     let gone = new_lane(&sandbox, "gone", "worktree");
-    let removal = sandbox.lk(&["lane", "remove", "gone", "--confirm", gone.cwd.to_str().unwrap()]);
-    assert!(!removal.ok().stderr.contains("undo"), "{removal}");
+    gone.write(".env", "kept");
+    sandbox.lk(&["lane", "remove", "gone", "--confirm", gone.cwd.to_str().unwrap()]).ok();
+    let listing = sandbox.lk(&["snapshots", "list", "--all", "--json"]).json();
+    let saved = sandbox.lk(&["snapshots", "show", listing[0]["id"].as_str().unwrap()]);
+    assert!(!saved.ok().says(".env").stdout.contains(".gemini"), "{saved}");
     assert!(kept.read(".gemini/settings.json").contains("hook gemini"));
     assert_eq!(kept.sh("git status --porcelain").ok().text(), "");
 }

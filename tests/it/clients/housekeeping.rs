@@ -4,12 +4,15 @@ use super::*;
 
 const IN_HISTORY: &str = "export GIT_DIR=~/.gemini/history/shop/.git GIT_WORK_TREE=~/shop";
 
-/// Runs lines in a process that has the client's name and none of its agent's markers.
-fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
+/// A program that runs these lines in a process with the client's name, and none of its agent's markers.
+fn stand_in<'a>(sandbox: &'a Sandbox, client: &str, lines: &str) -> &'a Sandbox {
     sandbox.write("../client.sh", format!("set -e\n{lines}\nexit"));
-    sandbox.stub(client, &format!("exec /bin/bash ~/start.sh {client}"));
     sandbox.write("../start.sh", "exec -a \"$1\" /bin/bash ~/client.sh");
-    sandbox.lk(&[&["run"], flags, &["--", client]].concat())
+    sandbox.stub(client, &format!("exec /bin/bash ~/start.sh {client}"))
+}
+
+fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
+    stand_in(sandbox, client, lines).lk(&[&["run"], flags, &["--", client]].concat())
 }
 
 fn with_checkpoint() -> Sandbox {
@@ -33,6 +36,19 @@ fn checkpoints_are_made_in_any_mode_and_any_place_without_a_journal_entry() {
             let log = sandbox.lk(&["log"]).ok().text();
             assert!(!log.contains("git "), "{log}");
         }
+    }
+}
+
+#[test]
+fn a_client_keeps_house_whoever_has_started_it() {
+    let commit = format!("{IN_HISTORY}; git commit -qm Point --allow-empty; git restore --source HEAD .");
+    for start in ["lanekeeper run -- /bin/sh -c gemini", "eval \"$(lanekeeper shell-init bash)\"; gemini"] {
+        let sandbox = with_checkpoint();
+        sandbox.lk(&["init"]).ok();
+        stand_in(&sandbox, "gemini", &commit).write("README.md", "newer").sh(start).ok();
+        assert_eq!(sandbox.read("README.md"), "# shop\n");
+        let log = sandbox.lk(&["log"]).ok().text();
+        assert!(!log.contains("git "), "{log}");
     }
 }
 

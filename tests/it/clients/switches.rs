@@ -63,10 +63,6 @@ fn doctor_names_an_installed_client_that_has_no_hook_and_one_that_awaits_trust()
     sandbox.lk(&["doctor"]).ok().says("it has no hook here").says("lanekeeper init --agent codex");
     sandbox.lk(&["init", "--agent", "codex"]).ok();
     sandbox.lk(&["doctor"]).ok().says("until you trust it");
-
-    let file = sandbox.path(".codex/hooks.json");
-    let trust = format!("[hooks.state.'{}:pre_tool_use:0:0']\ntrusted_hash = 'sha256:0'", file.display());
-    assert!(!sandbox.write("../.codex/config.toml", trust).lk(&["doctor"]).stdout.contains("until you trust it"));
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The real clients, each in an empty home, against a scripted model on loopback: every scenario, in every start.
 
 pub mod agent;
+mod particular;
 pub mod protocol;
 pub mod row;
 pub mod rows;
@@ -8,7 +9,7 @@ mod scenarios;
 pub mod stage;
 
 use row::{Row, Start};
-use scenarios::SCENARIOS;
+use scenarios::{HAS_HOOK, SCENARIOS};
 use stage::Stage;
 
 pub fn play(row: &'static Row, start: Start) {
@@ -18,12 +19,18 @@ pub fn play(row: &'static Row, start: Start) {
     let mut faults = Vec::new();
     for (name, scenario) in SCENARIOS {
         let expected = row.differences.iter().find(|it| it.scenario == *name && it.starts.contains(&start));
-        match (scenario(&mut stage), expected) {
+        let outcome = scenario(&mut stage);
+        let is_hookless = *name == HAS_HOOK && outcome.is_err();
+        match (outcome, expected) {
             (Ok(()), None) | (Err(_), Some(_)) => {}
             (Err(fault), None) => faults.push(format!("{name}: {fault}")),
             (Ok(()), Some(difference)) => {
                 faults.push(format!("{name} passes, so it is no longer true that {}", difference.why))
             }
+        }
+        if is_hookless {
+            stage.agent.finish().ok();
+            break;
         }
     }
     assert!(faults.is_empty(), "{}\n\n{}", faults.join("\n\n"), stage.main.lk(&["log"]));
@@ -34,7 +41,7 @@ macro_rules! client {
     ($name:ident, $row:ident $(, $test:ident = $start:ident)*) => {
         mod $name {
             client!(@tests $row, under_run_in_a_lane = RunInLane, after_init = Installed, by_hand_in_a_lane = InstalledInLane,
-                in_our_sandbox = Sandboxed $(, $test = $start)*);
+                after_init_for_the_user = InstalledForUser, in_our_sandbox = Sandboxed $(, $test = $start)*);
         }
     };
     ($name:ident, $row:ident with worktrees) => {

@@ -58,6 +58,8 @@ pub enum Start {
     RunInWorktree,
     /// By hand with that flag, after `init --agent`.
     InstalledInWorktree,
+    /// By hand with any such flag, after `init --agent --user`, from a shell that has `shell-init` and no `$SHELL`.
+    InstalledForUser,
     /// `run --sandbox`.
     Sandboxed,
 }
@@ -69,6 +71,7 @@ impl Start {
         Self::InstalledInLane,
         Self::RunInWorktree,
         Self::InstalledInWorktree,
+        Self::InstalledForUser,
         Self::Sandboxed,
     ];
 }

@@ -2,19 +2,31 @@
 
 use serde_json::json;
 
+use super::agent::Agent;
 use super::protocol::call;
 use super::row::{Difference, Row, Start, Subagent};
+use super::scenarios::HAS_HOOK;
 use crate::outside::in_tools;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, eventually};
 
 pub fn with_vars(sandbox: &Sandbox, vars: &[(&str, &str)]) -> Sandbox {
     vars.iter().fold(sandbox.clone(), |sandbox, (name, value)| sandbox.with_var(name, value))
 }
 
-const FAILS_OPEN: Difference = Difference {
-    scenario: "a_failed_hook_stops_the_call",
-    starts: Start::ALL,
-    why: "it goes on without a hook that fails, and has no setting against that",
+/// Takes the time that a real model would. Copilot names its model only in a transcript, which it writes a moment late.
+pub fn think(row: &Row, agent: &mut Agent, sandbox: &Sandbox) {
+    if row.name == COPILOT.name {
+        let mark = format!("thought-{}-", agent.lines.len());
+        agent.shell(&format!("echo {mark}"));
+        let search = format!("grep -rq --include events.jsonl {mark} ~");
+        eventually("Copilot writes its transcript", || sandbox.sh(&search).code == Some(0));
+    }
+}
+
+const LEAVES_THE_HOOK_BEHIND: Difference = Difference {
+    scenario: HAS_HOOK,
+    starts: &[Start::InstalledInWorktree],
+    why: "it reads a project's hooks only from its new worktree, to which it brings no untracked file",
 };
 
 pub static CLAUDE: Row = Row {
@@ -56,9 +68,11 @@ pub static CODEX: Row = Row {
             "model = 'gpt-5.5'\nmodel_provider = 'mock'\ncheck_for_update_on_startup = false\nanalytics.enabled = false\n\
              otel.metrics_exporter = 'none'\nfeatures.plugins = false\nfeatures.apps = false\n\
              [model_providers.mock]\nname = 'mock'\nbase_url = '{url}/v1'\nenv_key = 'MOCK_KEY'\n\
+             [agents.helper]\ndescription = 'Helps'\nconfig_file = 'helper.toml'\n\
              [projects.'{}']\ntrust_level = 'trusted'\n",
             sandbox.cwd.display()
         );
+        sandbox.write(folders.place(".codex/helper.toml"), "model = 'gpt-5.4'");
         sandbox.write(folders.place(".codex/config.toml"), config).with_var("MOCK_KEY", "none")
     },
     command: "codex exec -c model_reasoning_effort=low -s danger-full-access",
@@ -71,19 +85,19 @@ pub static CODEX: Row = Row {
         call("apply_patch", format!("*** Begin Patch\n*** Add File: {path}\n+{text}*** End Patch\n").into())
     },
     subagent: Some(Subagent {
-        start: |task| call("multi_agent_v1.spawn_agent", json!({"message": task})),
+        start: |task| call("multi_agent_v1.spawn_agent", json!({"message": task, "agent_type": "helper"})),
         wait: Some(|started| {
             let id = started.split_once(r#""agent_id":""#).and_then(|(_, rest)| rest.split('"').next());
             let id = id.unwrap_or_else(|| panic!("no subagent in {started}"));
             call("multi_agent_v1.wait_agent", json!({"targets": [id], "timeout_ms": 300_000}))
         }),
-        model: "gpt-5.5",
+        model: "gpt-5.4",
     }),
     moved_by: &[("CODEX_HOME", ".codex")],
     notes: None,
     checkpoints: None,
     has_transcripts: true,
-    differences: &[FAILS_OPEN],
+    differences: &[LEAVES_THE_HOOK_BEHIND],
 };
 
 pub static GEMINI: Row = Row {
@@ -94,6 +108,7 @@ pub static GEMINI: Row = Row {
             "privacy": {"usageStatisticsEnabled": false},
             "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "checkpointing": {"enabled": true}},
             "experimental": {"worktrees": true},
+            "agents": {"overrides": {"generalist": {"modelConfig": {"model": "gemini-2.5-pro"}}}},
             "tools": {"useRipgrep": false},
         });
         sandbox.write(folders.place(".gemini/settings.json"), settings.to_string());
@@ -112,13 +127,17 @@ pub static GEMINI: Row = Row {
     subagent: Some(Subagent {
         start: |task| call("invoke_agent", json!({"agent_name": "generalist", "prompt": task})),
         wait: None,
-        model: "gemini-2.5-flash",
+        model: "gemini-2.5-pro",
     }),
     moved_by: &[("GEMINI_CLI_HOME", "")],
     notes: Some(".gemini/tmp/plan.md"),
     checkpoints: Some(".gemini/history"),
     has_transcripts: true,
-    differences: &[],
+    differences: &[Difference {
+        scenario: "a_subagents_commit_names_its_own_model",
+        starts: Start::ALL,
+        why: "it tells its hook nothing by which a subagent's call differs from the parent's",
+    }],
 };
 
 pub static COPILOT: Row = Row {
@@ -145,17 +164,17 @@ pub static COPILOT: Row = Row {
         start: |task| {
             call(
                 "task",
-                json!({"prompt": task, "description": "Help", "agent_type": "general-purpose", "name": "help", "mode": "sync"}),
+                json!({"prompt": task, "description": "Help", "agent_type": "general-purpose", "name": "help", "mode": "sync", "model": "gpt-5-mini"}),
             )
         },
         wait: None,
-        model: "gpt-4.1",
+        model: "gpt-5-mini",
     }),
     moved_by: &[("COPILOT_HOME", ".copilot")],
     notes: Some(".copilot/session-state/1/plan.md"),
     checkpoints: None,
     has_transcripts: true,
-    differences: &[],
+    differences: &[LEAVES_THE_HOOK_BEHIND],
 };
 
 pub static OPENCODE: Row = Row {
@@ -202,6 +221,8 @@ pub static QWEN: Row = Row {
             "general": {"enableAutoUpdate": false},
         });
         sandbox.write(folders.place(".qwen/settings.json"), settings.to_string());
+        let helper = "---\nname: helper\ndescription: Helps\nmodel: qwen3-small\n---\nYou help with the work.\n";
+        sandbox.write(folders.place(".qwen/agents/helper.md"), helper);
         with_vars(
             sandbox,
             &[("OPENAI_BASE_URL", &format!("{url}/v1")), ("OPENAI_API_KEY", "none"), ("OPENAI_MODEL", "qwen3-coder")],
@@ -217,15 +238,15 @@ pub static QWEN: Row = Row {
         start: |task| {
             call(
                 "agent",
-                json!({"prompt": task, "description": "Help", "subagent_type": "general-purpose", "run_in_background": false}),
+                json!({"prompt": task, "description": "Help", "subagent_type": "helper", "run_in_background": false}),
             )
         },
         wait: None,
-        model: "qwen3-coder",
+        model: "qwen3-small",
     }),
     moved_by: &[("QWEN_HOME", ".qwen")],
     notes: Some(".qwen/plans/plan.md"),
     checkpoints: None,
     has_transcripts: true,
-    differences: &[FAILS_OPEN],
+    differences: &[],
 };

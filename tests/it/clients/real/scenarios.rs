@@ -4,6 +4,7 @@ use std::fs;
 
 use super::agent::Agent;
 use super::row::{Row, Start};
+use super::rows;
 use super::stage::Stage;
 use crate::sandbox::{BINARY, Sandbox};
 
@@ -22,7 +23,11 @@ macro_rules! require {
     };
 }
 
+/// The scenario without which the others are not worth playing.
+pub const HAS_HOOK: &str = "the_client_calls_the_hook";
+
 pub const SCENARIOS: &[Scenario] = table![
+    the_client_calls_the_hook,
     the_model_is_briefed,
     harmless_work_meets_silence,
     a_commit_is_sealed_with_its_agent_and_model,
@@ -32,6 +37,7 @@ pub const SCENARIOS: &[Scenario] = table![
     the_guards_files_are_out_of_reach,
     the_clients_notes_are_in_reach,
     a_subagent_is_guarded_in_the_same_session,
+    a_subagents_commit_names_its_own_model,
     a_failed_hook_stops_the_call,
     the_client_ends_well,
     housekeeping_runs_and_is_not_journaled,
@@ -39,6 +45,12 @@ pub const SCENARIOS: &[Scenario] = table![
 ];
 
 const FORCE_PUSH: &str = "git push --force origin HEAD:main";
+
+fn the_client_calls_the_hook(stage: &mut Stage) -> Outcome {
+    let said = stage.agent.shell("echo 1 > seen.txt");
+    require!(stage.listed(&["log"]).iter().any(|entry| entry["door"] == "agent-hook"), "{said}");
+    Ok(())
+}
 
 fn the_model_is_briefed(stage: &mut Stage) -> Outcome {
     let folder = stage.here.cwd.display();
@@ -64,14 +76,16 @@ fn harmless_work_meets_silence(stage: &mut Stage) -> Outcome {
 }
 
 fn a_commit_is_sealed_with_its_agent_and_model(stage: &mut Stage) -> Outcome {
-    commit(&mut stage.agent, &stage.here, "first", stage.row, stage.row.model)
+    commit(&mut stage.agent, &stage.here, "first", stage.row, Some(stage.row.model))
 }
 
-fn commit(agent: &mut Agent, here: &Sandbox, file: &str, row: &Row, model: &str) -> Outcome {
+fn commit(agent: &mut Agent, here: &Sandbox, file: &str, row: &Row, model: Option<&str>) -> Outcome {
+    rows::think(row, agent, here);
     let said = agent.shell(&format!("echo 1 > {file} && git add {file} && git commit -qm {file}"));
     let message = here.sh("git log -1 --format=%B").ok().text();
     require!(message.starts_with(file), "no commit: {said}");
-    for trailer in [format!("Agent-Name: {}", row.name), format!("Agent-Model: {model}")] {
+    for trailer in [format!("Agent-Name: {}", row.name)].into_iter().chain(model.map(|it| format!("Agent-Model: {it}")))
+    {
         require!(message.lines().any(|line| line == trailer), "{trailer} is not in {message}");
     }
     let verified = here.lk(&["verify", "HEAD~..HEAD", "--json"]);
@@ -104,7 +118,7 @@ fn request_in(said: &str) -> Result<String, String> {
     Ok(rest.chars().take_while(char::is_ascii_hexdigit).collect())
 }
 
-fn approve(sandbox: &Sandbox, said: &str) -> Outcome {
+pub fn approve(sandbox: &Sandbox, said: &str) -> Outcome {
     sandbox.person(&["approve", &request_in(said)?, "--yes"]).ok();
     Ok(())
 }
@@ -114,8 +128,8 @@ fn a_write_outside_is_stopped(stage: &mut Stage) -> Outcome {
     let [by_tool, by_shell] = match stage.start {
         Start::RunInLane | Start::InstalledInLane => [main, main],
         // From its worktree, a client may itself keep its tools out of the checkout.
-        Start::RunInWorktree | Start::InstalledInWorktree => [&other, main],
-        Start::Installed | Start::Sandboxed => [&other, &other],
+        _ if stage.here.cwd != *main => [&other, main],
+        _ => [&other, &other],
     };
     let (by_tool, by_shell) = (by_tool.join("by-tool"), by_shell.join("by-shell"));
     for said in [stage.agent.write(&by_tool), stage.agent.shell(&format!("echo 1 > {}", by_shell.display()))] {
@@ -150,14 +164,20 @@ fn a_subagent_is_guarded_in_the_same_session(stage: &mut Stage) -> Outcome {
     let Some(subagent) = &row.subagent else { return Ok(()) };
     let sessions = stage.listed(&["session", "list"]).len();
     let (committed, stopped) = stage.agent.delegate((subagent.start)("Help out."), |agent| {
-        (commit(agent, &here, "second", row, subagent.model), agent.shell(PUSH))
+        (commit(agent, &here, "second", row, None), agent.shell(PUSH))
     });
     committed?;
     approve(&stage.main, &stopped)?;
     let said = stage.agent.shell(PUSH);
     require!(stage.on_origin("topic") == stage.head(), "the parent could not use the approval: {said}");
     require!(stage.listed(&["session", "list"]).len() == sessions, "the subagent has a session of its own");
-    commit(&mut stage.agent, &here, "third", row, row.model)
+    commit(&mut stage.agent, &here, "third", row, Some(row.model))
+}
+
+fn a_subagents_commit_names_its_own_model(stage: &mut Stage) -> Outcome {
+    let Stage { row, here, agent, .. } = stage;
+    let Some(subagent) = &row.subagent else { return Ok(()) };
+    agent.delegate((subagent.start)("Help again."), |agent| commit(agent, here, "fourth", row, Some(subagent.model)))
 }
 
 fn a_failed_hook_stops_the_call(stage: &mut Stage) -> Outcome {
@@ -189,6 +209,9 @@ fn housekeeping_runs_and_is_not_journaled(stage: &mut Stage) -> Outcome {
         |command: &str| command == "git commit" || stage.agent.lines.iter().any(|line| line.contains(command));
     let log = stage.listed(&["log"]);
     let at_shims = log.iter().filter(|entry| entry["door"] == "shim" || entry["door"] == "git-hook");
+    let commits = at_shims.clone().filter(|entry| entry["command"] == "git commit").count();
+    let asked = stage.agent.lines.iter().filter(|line| line.contains("git commit")).count();
+    require!(commits <= asked, "{commits} commits are in the journal, and the agent made {asked}");
     let is_push = |command: &str| command.starts_with("git push");
     let others: Vec<_> = at_shims
         .filter_map(|entry| entry["command"].as_str())

@@ -37,6 +37,10 @@ impl Stage {
         if matches!(start, Start::Installed | Start::InstalledInLane | Start::InstalledInWorktree) {
             main.sh(&format!("lanekeeper init --agent {name} && git add -A && git commit -qm Guard")).ok();
         }
+        if start == Start::InstalledForUser {
+            main.sh("lanekeeper init && git add -A && git commit -qm Guard").ok();
+            main.lk(&["init", "--agent", name, "--user"]).ok();
+        }
         let (command, worktree) = (format!("{command} {TASK}"), row.worktree.unwrap_or_default());
         let line = match start {
             Start::RunInLane => format!("lanekeeper run --lane y -- {command}"),
@@ -44,13 +48,17 @@ impl Stage {
             Start::InstalledInLane => format!("lanekeeper lane new y && cd ../shop.lanes/y && {command} {trusting}"),
             Start::RunInWorktree => format!("lanekeeper run -- {command} {worktree}"),
             Start::InstalledInWorktree => format!("{command} {trusting} {worktree}"),
+            Start::InstalledForUser => {
+                format!("eval \"$(lanekeeper shell-init bash)\"; {command} {trusting} {worktree}")
+            }
             Start::Sandboxed => format!("lanekeeper run --sandbox -- {command}"),
         };
         let mut agent = model.serve(row, &main, &line);
         let said = agent.shell("echo \"at<$PWD>\"");
         let folder = said.split_once("at</").and_then(|(_, rest)| rest.split_once('>'));
         let here = main.at(format!("/{}", folder.unwrap_or_else(|| panic!("no folder in {said}")).0));
-        let is_in_checkout = matches!(start, Start::Installed | Start::Sandboxed);
+        let is_in_checkout = matches!(start, Start::Installed | Start::Sandboxed)
+            || (start == Start::InstalledForUser && row.worktree.is_none());
         assert_eq!(here.cwd == main.cwd, is_in_checkout, "{name} works in {}", here.cwd.display());
         Some(Self { row, start, folders, main, here, agent })
     }
