@@ -1,16 +1,15 @@
 //! What a path is to the clients, by its name alone.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use super::Client;
 use super::table::{CLIENTS, OTHER_INSTRUCTION_FILES};
 
 /// A file that holds our hook, or that could switch it off.
 pub fn is_hook_setting(path: &Path) -> bool {
     let Some(name) = path.file_name().map(OsStrExt::as_bytes) else { return false };
-    let mut files = CLIENTS.iter().flat_map(|spec| {
-        [&spec.project_file, &spec.user_file].into_iter().chain(&spec.shared_file).chain(spec.other_settings)
-    });
+    let mut files = Client::all().flat_map(Client::settings);
     // Comparing bytes first is much cheaper, and a large delete asks about every file.
     files.any(|file| file.as_bytes().ends_with(name) && path.ends_with(file))
         || (name.starts_with(b"lanekeeper") && path.parent().is_some_and(is_hook_folder))
@@ -19,6 +18,16 @@ pub fn is_hook_setting(path: &Path) -> bool {
 /// A folder that may hold such a file.
 pub fn is_settings_folder(path: &Path) -> bool {
     CLIENTS.iter().any(|spec| path.ends_with(spec.folder)) || is_hook_folder(path)
+}
+
+/// Where such files would be, at any depth, if this folder is on the way to them.
+pub fn settings_below(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let name = folder.file_name().and_then(|name| name.to_str());
+    let files = Client::all().flat_map(Client::settings).filter(move |file| name.is_some_and(|it| file.contains(it)));
+    files.flat_map(move |file| {
+        let splits = file.match_indices('/').map(move |(at, _)| (&file[..at], &file[at + 1..]));
+        splits.filter(move |(start, _)| folder.ends_with(start)).map(move |(_, rest)| folder.join(rest))
+    })
 }
 
 fn is_hook_folder(path: &Path) -> bool {
@@ -41,7 +50,7 @@ pub fn is_credential(below_home: &Path) -> bool {
     CLIENTS.iter().flat_map(|spec| spec.credentials).any(|file| is_within(below_home, file))
 }
 
-fn is_within(path: &Path, pattern: &str) -> bool {
+pub(super) fn is_within(path: &Path, pattern: &str) -> bool {
     let mut names = path.iter();
     pattern.split('/').all(|wanted| names.next().is_some_and(|name| wanted == "*" || name == wanted))
 }

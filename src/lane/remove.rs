@@ -113,7 +113,9 @@ impl Lanes<'_> {
             self.tear_down(lane, &teardown, force)?;
         }
         self.empty_clone(home, lane)?;
-        if is_active { self.save_files(lane, &self.inside(lane)?) } else { Ok(None) }
+        self.withdraw_agent_hooks(lane);
+        let keep_hooks = |_: &Error| _ = self.renew_agent_hooks(lane);
+        if is_active { self.save_files(lane, &self.inside(lane)?).inspect_err(keep_hooks) } else { Ok(None) }
     }
 
     /// `spent` is the tip of its branch, if that goes too.

@@ -4,12 +4,15 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use super::error::Result;
-use super::life;
 use super::prepare::{SessionOptions, prepare};
 use super::progress::Progress;
+use super::{client_worktree, life};
 use crate::authority::grant::Door;
 use crate::authority::{self, caller};
-use crate::gate::{Ask, Beyond, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess};
+use crate::clients::Client;
+use crate::gate::{
+    Ask, Beyond, Chore, Gate, GateRequest, IN_CALL_VARIABLE, Operation, Outcome, Saved, StoreAccess, parent_client,
+};
 use crate::policy::REPOSITORY_FILE;
 use crate::provenance::hooks::turn;
 use crate::repo::Location;
@@ -19,6 +22,7 @@ use crate::sandbox::protocol::{Call, Words};
 use crate::sandbox::{self, way_out};
 use crate::setup::{session_env, usage};
 use crate::store::{Session, Store};
+use crate::sys::fs::failed;
 use crate::sys::{Peer, Rights};
 
 pub struct ShimCall<'a> {
@@ -34,15 +38,15 @@ pub struct ShimCall<'a> {
 
 pub enum Passage {
     Judged(Outcome),
-    /// The caller is in a sandbox, whose `run` has judged the call.
+    /// The caller is in a sandbox, whose `run` has judged the call. Or it has run already.
     Answered(Answer),
 }
 
 impl ShimCall<'_> {
     /// Takes the call through its caller's gate, and fits the environment to it. While the gate is broken, only what
-    /// reads may pass.
-    pub fn admit(&self, peer: &mut Peer) -> Result<Passage> {
-        match self.pass(peer) {
+    /// reads may pass. `program` is the real one.
+    pub fn admit(&self, program: &Path, peer: &mut Peer) -> Result<Passage> {
+        match self.pass(program, peer) {
             Err(_) if Operation::Argv(self.words).is_harmless(&peer.env) => {
                 Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)))
             }
@@ -55,6 +59,10 @@ impl ShimCall<'_> {
         let store = caller::store_for(peer, None)?;
         let session = life::current(&store, peer)?.ok_or(authority::Error::LostSession)?;
         let gate = Gate::for_agent(&store, peer, session);
+        // A sandbox has one workspace, so the client's worktrees get no session of their own there.
+        if let Some((Chore::Records | Chore::Restores, saved)) = self.chore(&gate)? {
+            return Ok((Outcome::Run(saved), Beyond::default()));
+        }
         let request = self.enter(&gate, &store, peer)?;
         Ok(match gate.save_for_writer(self.words) {
             Some(saved) => gate.admit_writer(self.words, saved, rights)?,
@@ -62,7 +70,7 @@ impl ShimCall<'_> {
         })
     }
 
-    fn pass(&self, peer: &mut Peer) -> Result<Passage> {
+    fn pass(&self, program: &Path, peer: &mut Peer) -> Result<Passage> {
         let store = caller::store_for(peer, self.folder)?;
         let Some(gate) = self.gate(&store, peer)? else { return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded))) };
         // A script may have emptied its environment.
@@ -74,7 +82,35 @@ impl ShimCall<'_> {
             usage::note(&store, self.door);
             return Ok(Passage::Judged(Outcome::Run(saved)));
         }
+        if self.is_clients_shell(&gate, peer) {
+            return Ok(Passage::Judged(Outcome::Run(Saved::NotNeeded)));
+        }
+        match (self.chore(&gate)?, gate.agent()) {
+            // git runs as a child, since the session must follow its worktree.
+            (Some((chore @ (Chore::AddsWorktree(_) | Chore::RemovesWorktree(_)), _)), Some(session)) => {
+                let status =
+                    peer.env.command(program).args(&self.words[1..]).status().map_err(failed("run", program))?;
+                if status.success() {
+                    client_worktree::follow(&chore, &store, session, &peer.env, self.progress)?;
+                }
+                return Ok(Passage::Answered(Answer::Ended(status)));
+            }
+            (Some((_, saved)), _) => return Ok(Passage::Judged(Outcome::Run(saved))),
+            (None, _) => {}
+        }
         Ok(Passage::Judged(gate.admit(&self.enter(&gate, &store, peer)?)?))
+    }
+
+    /// Whether a client that `run` did not give a real shell has taken the shim for one. It wraps each line in code of
+    /// its own, which sets the session's variables, and its hook sees the line as the agent wrote it.
+    fn is_clients_shell(&self, gate: &Gate, peer: &Peer) -> bool {
+        let looks_on_path = |client: &Client| self.door == Door::Shell && client.shell_variable.is_some();
+        let client = gate.agent().and_then(|session| session.client()).filter(looks_on_path);
+        client.is_some_and(|client| parent_client(peer) == Some(client))
+    }
+
+    fn chore(&self, gate: &Gate) -> Result<Option<(Chore, Saved)>> {
+        Ok(self.git.map(|git| gate.admit_chore(self.words, git)).transpose()?.flatten())
     }
 
     /// Fits the environment to the call, and returns what to ask the gate.

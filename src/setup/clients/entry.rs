@@ -4,12 +4,16 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::clients::{Client, EntryShape};
+use crate::clients::{Client, EntryShape, Moment};
 
 /// A client goes on without a hook that times out, and saving a large discard takes time.
 const TIMEOUT_SECONDS: u64 = 600;
 
 const PLUGIN_BINARY: &str = "const LANEKEEPER = ";
+/// In a plug-in, the client's name follows this.
+const PLUGIN_CLIENT: &str = r#"["hook", ""#;
+/// Has the shell refuse the call if lanekeeper is missing or killed.
+const OR_REFUSE: &str = " || exit 2";
 
 /// A client's hook, as a file of settings calls it.
 #[derive(Clone, Copy)]
@@ -39,12 +43,30 @@ impl HookCall<'_> {
                 (Some(1), json!({"command": command, "timeout": TIMEOUT_SECONDS, "failClosed": true}))
             }
             EntryShape::Bash => (Some(1), json!({"type": "command", "bash": command, "timeoutSec": TIMEOUT_SECONDS})),
+            EntryShape::Flat => (None, json!({"command": command, "timeout": TIMEOUT_SECONDS})),
+            EntryShape::Toml => return Form::Toml(json!({"command": command, "timeout": TIMEOUT_SECONDS})),
             EntryShape::Plugin(script) => {
+                let (head, rest) = script.split_once(PLUGIN_CLIENT).expect("a plug-in calls the hook");
+                let script = format!("{head}{PLUGIN_CLIENT}{}{}", self.client, rest.trim_start_matches(|it| it != '"'));
                 let naming = |binary: &str| format!("{PLUGIN_BINARY}{}", Value::from(binary));
                 return Form::Script(script.replacen(&naming("lanekeeper"), &naming(self.binary), 1));
             }
         };
         Form::Json { version, entry }
+    }
+
+    /// The entry for one event. Only a hook that guards a call has anything to stop by failing.
+    pub fn at(self, moment: Moment, entry: &Value) -> Value {
+        let mut entry = entry.clone();
+        if let Moment::BeforeTool | Moment::Before(_) = moment {
+            let handler = if entry.get("hooks").is_some() { &mut entry["hooks"][0] } else { &mut entry };
+            if let Some((key, value)) = self.client.fails_closed {
+                handler[key] = value.into();
+            } else if self.client.blocks_on_status {
+                handler["command"] = (self.command() + OR_REFUSE).into();
+            }
+        }
+        entry
     }
 }
 
@@ -54,6 +76,8 @@ pub enum Form {
         version: Option<i32>,
         entry: Value,
     },
+    /// The same, for a table that names its event.
+    Toml(Value),
     Script(String),
 }
 
@@ -66,7 +90,7 @@ pub fn plugin_binary(script: &str) -> Option<String> {
 /// The binary that a hook's handler calls, if the handler is ours.
 pub fn handler_binary(handler: &Value) -> Option<String> {
     let command = handler.get("command").or(handler.get("bash"))?.as_str()?;
-    let words = shell_words::split(command).ok()?;
+    let words = shell_words::split(command.strip_suffix(OR_REFUSE).unwrap_or(command)).ok()?;
     let ([binary, hook, client] | [binary, hook, client, _]) = &words[..] else { return None };
     let is_this_binary = || std::env::current_exe().is_ok_and(|this| this == Path::new(binary));
     let is_lanekeeper = Path::new(binary).ends_with("lanekeeper") || is_this_binary();

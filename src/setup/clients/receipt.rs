@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -13,7 +12,7 @@ use crate::clients::Client;
 use crate::store::repositories::Move;
 use crate::store::{self, Lock, RawPath, Record, Store, record};
 use crate::sys::Process;
-use crate::sys::fs::{Access, Draft, failed, resolve};
+use crate::sys::fs::{failed, rewrite};
 
 const EXCLUDE_COMMENT: &str = "# lanekeeper: it holds a path on this machine\n";
 
@@ -23,6 +22,9 @@ pub struct Receipt {
     pub file: RawPath,
     /// The common git folder, for a project's file.
     pub repository: Option<RawPath>,
+    /// The top of the lane's clone that the file is in, which has a git folder of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clone: Option<RawPath>,
     /// The pattern that hides it from git.
     pub exclusion: Option<String>,
     /// The runs that it is there for. `None` when it is there until `uninstall`.
@@ -75,19 +77,26 @@ impl Receipts {
             let all = read_bytes(&file)?.unwrap_or_default();
             if !all.contains_str(&lines) {
                 // At the top, where it cannot join a last line that has no newline.
-                write(&file, &[lines.as_bytes(), &all].concat())?;
+                rewrite(&file, &[lines.as_bytes(), &all].concat()).map_err(failed("write", &file))?;
             }
         }
-        if present.as_deref() == Some(text) { Ok(()) } else { write(&receipt.file, text.as_bytes()) }
+        if present.as_deref() != Some(text) {
+            rewrite(&receipt.file, text.as_bytes()).map_err(failed("write", &receipt.file))?;
+        }
+        Ok(())
     }
 
     /// Takes our entries out of the receipt's file, and says whether it had any.
     pub fn reverse(&self, receipt: &Receipt) -> Result<bool> {
+        if receipt.leads_out_of_clone() {
+            record::remove(&self.path(&receipt.file))?;
+            return Ok(false);
+        }
         let present = read(&receipt.file)?;
         let rest = if present.is_some() { receipt.without_us(present.as_deref())? } else { None };
         match &rest {
             _ if rest == present => {}
-            Some(rest) => write(&receipt.file, rest.as_bytes())?,
+            Some(rest) => rewrite(&receipt.file, rest.as_bytes()).map_err(failed("write", &receipt.file))?,
             None => fs::remove_file(&*receipt.file).map_err(failed("remove", &receipt.file))?,
         }
         for folder in &receipt.folders {
@@ -100,7 +109,7 @@ impl Receipts {
             && !self.all()?.iter().any(shares_exclusion)
             && let Some(all) = read_bytes(&file)?
         {
-            write(&file, &all.replace(lines, ""))?;
+            rewrite(&file, &all.replace(lines, "")).map_err(failed("write", &file))?;
         }
         record::remove(&self.path(&receipt.file))?;
         Ok(rest != present)
@@ -111,7 +120,12 @@ impl Receipts {
         for path in record::paths_in(&self.folder, "json")? {
             let Ok(Some(mut receipt)) = record::read::<Receipt>(&path) else { continue };
             let written = fs::metadata(&path).and_then(|found| found.modified()).map_err(failed("read", &path))?;
-            let paths = receipt.repository.iter_mut().chain([&mut receipt.file]).chain(&mut receipt.folders);
+            let paths = receipt
+                .repository
+                .iter_mut()
+                .chain(&mut receipt.clone)
+                .chain([&mut receipt.file])
+                .chain(&mut receipt.folders);
             if moved.covers(written.into()) && moved.rewrite(paths) {
                 self.keep(&receipt)?;
                 if path != self.path(&receipt.file) {
@@ -133,6 +147,7 @@ impl Receipt {
             client,
             file: file.into(),
             repository: None,
+            clone: None,
             exclusion: None,
             borrowers: None,
             original: None,
@@ -152,8 +167,20 @@ impl Receipt {
 
     fn exclude_lines(&self) -> Option<(PathBuf, String)> {
         let lines = format!("{EXCLUDE_COMMENT}{}\n", self.exclusion.as_ref()?);
-        Some((self.repository.as_ref()?.join("info/exclude"), lines))
+        let git_dir = self.clone.as_ref().map(|top| top.join(".git")).or_else(|| Some(self.repository.clone()?.0))?;
+        Some((git_dir.join("info/exclude"), lines))
     }
+
+    /// Whether a sandboxed agent may have pointed its files at somebody else's.
+    pub fn leads_out_of_clone(&self) -> bool {
+        let mut files = self.exclude_lines().map(|(file, _)| file).into_iter().chain([self.file.0.clone()]);
+        self.clone.as_ref().is_some_and(|top| files.any(|file| is_behind_link(&file, top)))
+    }
+}
+
+/// Whether the way from `top` to a file in it passes a symbolic link.
+pub fn is_behind_link(file: &Path, top: &Path) -> bool {
+    file.ancestors().take_while(|part| *part != top).any(Path::is_symlink)
 }
 
 /// `None` if there is no such file.
@@ -167,12 +194,4 @@ fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         read => Ok(Some(read.map_err(failed("read", path))?)),
     }
-}
-
-/// Replaces somebody else's file in one step, through any link, and with its own permissions.
-fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let target = resolve(path);
-    let mode = fs::metadata(&target).map_or(0o644, |found| found.permissions().mode());
-    let replace = || Draft::beside(&target, Access::Mode(mode), bytes)?.synced()?.replace(&target);
-    Ok(replace().map_err(failed("write", path))?)
 }

@@ -1,15 +1,21 @@
-//! Agent clients: their hooks' dialects, their sessions, their settings, and two of the real programs.
+//! Agent clients: their hooks' dialects, their sessions, their settings, and the real programs.
 
 mod approvals;
 mod arguments;
 mod attach;
 mod bad_input;
+mod briefing;
+mod checkouts;
 mod dialects;
+mod housekeeping;
+mod more;
+mod moved;
 mod opencode;
 mod real;
 mod replay;
 mod sessions;
 mod settings;
+mod switches;
 mod table;
 mod worktrees;
 
