@@ -35,10 +35,16 @@ let awaited;
 
 export default {
   name: "lanekeeper",
-  manifest: { capabilities: ["hooks"] },
+  manifest: { capabilities: ["hooks", "rules"] },
 
-  setup(_api, context) {
+  setup(api, context) {
     session = { session_id: context.session?.sessionId, cwd: context.cwd ?? context.workspaceInfo?.rootPath };
+    let started;
+    const briefing = async () => {
+      const { answer } = await (started ??= send("SessionStart", session));
+      return answer?.hookSpecificOutput?.additionalContext ?? "";
+    };
+    api.registerRule({ id: "lanekeeper:briefing", source: "lanekeeper", content: briefing });
   },
 
   hooks: {

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Result;
 use super::supervisor::Supervisor;
+use crate::clients::{self, Descriptions};
 use crate::policy::{self, Layer, Policy, Trust};
 use crate::store::repositories::Move;
 use crate::store::{self, RawPath, Record, Store, Timestamp, record};
@@ -76,4 +77,11 @@ pub fn load_policy(store: Option<&Store>, env: &Environment, main_checkout: Opti
     let repository = repository.as_ref().filter(|config| !config.layer.is_empty());
     let repository = repository.map(|config| config.trust(store).map(|trust| (&config.layer, trust))).transpose()?;
     Ok(Policy::new(user.as_ref(), repository)?)
+}
+
+/// Makes this process know the clients that the user's config describes, or none if that cannot be read.
+pub fn adopt_clients(env: &Environment) -> Result<()> {
+    let described = load_policy(None, env, None).map(|policy| policy.config.clients);
+    clients::adopt(described.as_ref().unwrap_or(&Descriptions::new()));
+    described.map(drop)
 }

@@ -13,6 +13,7 @@ use super::{
     outside, pr, replay, report, requests, reseal, rules, run, session, shell_init, snapshots, status, supervisor,
     timeline, trust, ui, undo, uninstall, verify, watch,
 };
+use crate::authority::trust::adopt_clients;
 use crate::gate::OwnCommand;
 use crate::sandbox::client;
 use crate::sandbox::protocol::{Call, Words};
@@ -159,12 +160,17 @@ impl Command {
 }
 
 pub fn run(argv: Vec<OsString>, peer: Peer) -> Result<Exit> {
+    // Each command that needs the config reports its faults itself.
+    let adopted = adopt_clients(&peer.env);
     let command = match parse(&argv) {
         Ok(command) => command,
         Err(usage) if peer.is_served() => miette::bail!("{usage}"),
         Err(usage) => {
             // A closed pipe is no error.
             let _ = usage.print();
+            if let (Err(fault), clap::error::ErrorKind::ValueValidation) = (adopted, usage.kind()) {
+                ui::error(&fault);
+            }
             return Ok(if usage.use_stderr() { Exit::Code(ERROR) } else { Exit::Yes });
         }
     };

@@ -7,6 +7,7 @@ use miette::Result;
 
 use super::{Exit, agent_hook, git_hook, ui};
 use crate::authority::grant::Door;
+use crate::authority::trust;
 use crate::clients::Client;
 use crate::setup::git_hooks::Hook;
 use crate::setup::{doctor, usage};
@@ -57,9 +58,15 @@ pub fn run(args: Args, peer: &Peer) -> Result<Exit> {
     }
     if let Some(hook) = Hook::named(&args.name) {
         miette::ensure!(!peer.is_served(), "a git hook runs inside the sandbox");
+        // For their markers. A fault in the config is for the gate to report, which spares a person's work.
+        let _ = trust::adopt_clients(env);
         return git_hook::run(hook, args.from.map(|from| env.cwd().join(from)).as_deref(), &args.arguments, peer);
     }
-    let Some(client) = args.name.to_str().and_then(|name| name.parse::<Client>().ok()) else {
+    let named = || args.name.to_str()?.parse::<Client>().ok();
+    if named().is_none() {
+        trust::adopt_clients(env)?;
+    }
+    let Some(client) = named() else {
         let clients = Client::names();
         miette::bail!(
             help = format!("name a git hook, such as pre-push, or one of {clients}"),

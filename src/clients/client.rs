@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::described;
 use super::spec::{Attach, ClientSpec, Moment, Tool};
 use super::table::CLIENTS;
 use crate::names::{UnknownName, normal};
@@ -16,8 +17,9 @@ use crate::sys::Environment;
 pub struct Client(&'static ClientSpec);
 
 impl Client {
+    /// Those in the table, and then those that the person has described.
     pub fn all() -> impl Iterator<Item = Self> {
-        CLIENTS.iter().map(Self)
+        CLIENTS.iter().chain(described::specs()).map(Self)
     }
 
     /// Every client's name, for a message.
@@ -107,7 +109,7 @@ impl Client {
 
     /// Clients take over each other's names from one version to the next, and a name that nobody knows is not judged.
     fn then_the_others(self) -> impl Iterator<Item = Self> {
-        std::iter::once(self).chain(Self::all())
+        std::iter::once(self).chain(CLIENTS.iter().map(Self))
     }
 }
 
@@ -145,16 +147,17 @@ impl std::str::FromStr for Client {
     fn from_str(name: &str) -> Result<Self, UnknownName> {
         let wanted = normal(name);
         let known = || Self::all().map(|client| client.to_string()).collect();
-        let found = Self::all().find(|client| client.name == wanted || client.aliases.contains(&&*wanted));
+        let found = Self::all().find(|client| client.is_named(&wanted));
         found.ok_or_else(|| UnknownName { kind: "client", name: name.to_owned(), known: known() })
     }
 }
 
+/// For a name that we have stored, which must stay readable when its description is gone.
 impl TryFrom<String> for Client {
     type Error = UnknownName;
 
     fn try_from(name: String) -> Result<Self, UnknownName> {
-        name.parse()
+        name.parse().or_else(|unknown| name.try_into().map(described::by_name_alone).map(Self).map_err(|_| unknown))
     }
 }
 

@@ -3,6 +3,8 @@
 pub mod answer;
 mod arguments;
 mod client;
+mod described;
+mod description;
 mod fields;
 mod model;
 mod moved;
@@ -16,6 +18,7 @@ pub mod transcripts;
 
 pub use arguments::{FileAccess, NamedPath, Whereabouts};
 pub use client::Client;
+pub use described::{Descriptions, adopt};
 pub use moved::Moved;
 pub use payload::{Event, Payload};
 pub use program::program_of;

@@ -17,7 +17,7 @@ pub fn is_hook_setting(path: &Path) -> bool {
 
 /// A folder that may hold such a file.
 pub fn is_settings_folder(path: &Path) -> bool {
-    CLIENTS.iter().any(|spec| path.ends_with(spec.folder)) || is_hook_folder(path)
+    Client::all().any(|spec| path.ends_with(spec.folder)) || is_hook_folder(path)
 }
 
 /// Where such files would be, at any depth, if this folder is on the way to them.

@@ -51,9 +51,10 @@ impl Client {
     }
 }
 
-/// A process's program, or its script if it is Node.
+/// A process's program, or its script if it is Node or Python.
 pub fn program_of(words: &[OsString]) -> Option<&Path> {
     let mut names = words.iter().filter(|word| !word.as_encoded_bytes().starts_with(b"-")).map(Path::new);
     let first = names.next()?;
-    if first.ends_with("node") { names.next() } else { Some(first) }
+    let is_python = first.file_stem().is_some_and(|name| name == "python" || name == "python3");
+    if first.ends_with("node") || is_python { names.next() } else { Some(first) }
 }

@@ -92,7 +92,7 @@ pub struct ClientSpec {
     pub signs: &'static [Sign],
 
     pub attach: Attach,
-    /// Variables that `run` sets for its start alone. Its plug-in takes them out again.
+    /// Variables that `run` sets for its start alone. A plug-in that can takes them out again.
     pub while_loading: &'static [(&'static str, &'static str)],
     pub shims: ShimRoute,
     /// The variable that names its shell. Without it, or a `$SHELL` that suits it, it looks on `PATH`.
@@ -246,6 +246,12 @@ pub enum ShimRoute {
     EnvFile(&'static str),
     /// It switches git's hooks off, and only the git shim brings them back. So a line that needs them is rewritten.
     RewrittenLine,
+}
+
+impl ClientSpec {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
 }
 
 impl Moment {

@@ -37,6 +37,8 @@ pub struct Gate {
 
 impl Gate {
     pub fn for_agent(store: &Store, peer: &Peer, session: Session) -> Self {
+        // The shim and a known client's hook read no config for this.
+        crate::clients::adopt(&session.policy.config.clients);
         let bounds = Bounds::of(&session, store, &peer.env);
         Self { store: store.clone(), peer: peer.clone(), session, role: Role::Agent, bounds }
     }

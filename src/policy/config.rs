@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::lenient::{self, is_default};
 use super::settings::{self, CommandLine};
 use super::{Allowance, Contract, Mode, UserRule};
+use crate::clients::Descriptions;
 use crate::rules::Tier;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,8 @@ pub struct Config {
     /// Run for each new request.
     #[serde(skip_serializing_if = "is_default")]
     pub notify: Option<CommandLine>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub clients: Descriptions,
     #[serde(skip_serializing_if = "is_default")]
     pub shims: settings::Shims,
     #[serde(skip_serializing_if = "is_default")]

@@ -15,6 +15,7 @@ use crate::sys::fs::is_absent;
 
 pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
 const MAX_SIZE: u64 = 1 << 20;
+const USER_ONLY_KEYS: &[&str] = &["notify", "clients"];
 
 pub fn user_config_path(env: &Environment) -> Option<PathBuf> {
     let folder = env.path("XDG_CONFIG_HOME").map(Path::to_owned).or_else(|| Some(env.home()?.join(".config")))?;
@@ -45,13 +46,12 @@ impl Layer {
 
     /// A repository's config. `None` if there is no such file.
     pub fn repository(path: &Path) -> Result<Option<Self>, Error> {
-        match Self::user(path)? {
-            Some(layer) if layer.values.get("notify").is_some() => {
-                let message = "`notify` is yours, not the repository's; move it to your own config";
-                Err(layer.error_at(layer.text.to_ascii_lowercase().find("notify"), message))
-            }
-            layer => Ok(layer),
-        }
+        let Some(layer) = Self::user(path)? else { return Ok(None) };
+        let Some(key) = USER_ONLY_KEYS.iter().find(|key| layer.values.get(key).is_some()) else {
+            return Ok(Some(layer));
+        };
+        let message = format!("`{key}` is yours, not the repository's; move it to your own config");
+        Err(layer.error_at(layer.text.to_ascii_lowercase().find(key), message))
     }
 
     /// A contract in TOML or JSON, bare or under a `contract` key.

@@ -1,7 +1,7 @@
 //! Cline's command line.
 
 use super::usual::{ANY_PROVIDER, USUAL};
-use crate::clients::spec::{ClientSpec, Dialect, EntryShape, Moment, OffSetting, Tool};
+use crate::clients::spec::{ClientSpec, Dialect, EntryShape, OffSetting, Tool};
 
 pub const SPEC: ClientSpec = ClientSpec {
     name: "cline",
@@ -36,7 +36,6 @@ pub const SPEC: ClientSpec = ClientSpec {
     own_variables: ANY_PROVIDER,
     // A file in its `hooks` folder could only end the whole task, and would tell the model nothing.
     entry: EntryShape::Plugin(include_str!("../../../hooks/cline.js")),
-    events: &[("PreToolUse", Moment::BeforeTool)],
     tools: &[
         (Tool::Shells, &["run_commands"]),
         (Tool::Read, &["read_files"]),
@@ -48,5 +47,9 @@ pub const SPEC: ClientSpec = ClientSpec {
     // A shared hub would run its commands outside the session, and a plug-in that is slow to load is left out.
     while_loading: &[("CLINE_SESSION_BACKEND_MODE", "local"), ("CLINE_PLUGIN_IMPORT_TIMEOUT_MS", "60000")],
     off_settings: &[OffSetting::Lists("disabledPlugins")],
+    note: Some(
+        "Export CLINE_SESSION_BACKEND_MODE=local and CLINE_PLUGIN_IMPORT_TIMEOUT_MS=60000, as `lanekeeper run` does. \
+         Otherwise commits made in its shared hub are not sealed, and it drops a plug-in that is slow to load.",
+    ),
     ..USUAL
 };

@@ -1,12 +1,13 @@
 //! Factory's Droid.
 
 use super::usual::USUAL;
-use crate::clients::spec::{Attach, ClientSpec, Moment, OffSetting, ShimRoute, Tool};
+use crate::clients::spec::{Attach, ClientSpec, ModelSource, Moment, OffSetting, ShimRoute, Tool};
 
 pub const SPEC: ClientSpec = ClientSpec {
     name: "droid",
     programs: &["droid"],
     server_arguments: &["daemon"],
+    model: ModelSource::Transcript { file: None, at: "/message/modelId" },
     folder: ".factory",
     project_file: ".factory/hooks.json",
     user_file: ".factory/hooks.json",

@@ -15,6 +15,8 @@ mod pi;
 mod qwen;
 mod usual;
 
+pub use usual::{ANY_PROVIDER, USUAL};
+
 use super::spec::ClientSpec;
 
 /// Instructions that many clients read, or one that has no entry.
@@ -36,6 +38,11 @@ pub static CLIENTS: &[ClientSpec] = &[
     kimi::SPEC,
     goose::SPEC,
 ];
+
+/// The entry with this name or alias.
+pub fn named(name: &str) -> Option<&'static ClientSpec> {
+    CLIENTS.iter().find(|spec| spec.is_named(name))
+}
 
 #[cfg(test)]
 mod tests {

@@ -46,7 +46,8 @@ impl HookCall<'_> {
             EntryShape::Flat => (None, json!({"command": command, "timeout": TIMEOUT_SECONDS})),
             EntryShape::Toml => return Form::Toml(json!({"command": command, "timeout": TIMEOUT_SECONDS})),
             EntryShape::Plugin(script) => {
-                let (head, rest) = script.split_once(PLUGIN_CLIENT).expect("a plug-in calls the hook");
+                // A described client borrows another's plug-in.
+                let (head, rest) = script.split_once(PLUGIN_CLIENT).expect("each of our plug-ins calls the hook");
                 let script = format!("{head}{PLUGIN_CLIENT}{}{}", self.client, rest.trim_start_matches(|it| it != '"'));
                 let naming = |binary: &str| format!("{PLUGIN_BINARY}{}", Value::from(binary));
                 return Form::Script(script.replacen(&naming("lanekeeper"), &naming(self.binary), 1));
@@ -94,5 +95,5 @@ pub fn handler_binary(handler: &Value) -> Option<String> {
     let ([binary, hook, client] | [binary, hook, client, _]) = &words[..] else { return None };
     let is_this_binary = || std::env::current_exe().is_ok_and(|this| this == Path::new(binary));
     let is_lanekeeper = Path::new(binary).ends_with("lanekeeper") || is_this_binary();
-    (hook == "hook" && client.parse::<Client>().is_ok() && is_lanekeeper).then(|| binary.clone())
+    (hook == "hook" && is_lanekeeper && Client::try_from(client.clone()).is_ok()).then(|| binary.clone())
 }

@@ -55,7 +55,10 @@ fn absent(client: Client, env: &Environment) -> Option<Check> {
         None => Check::warning(
             client.name(),
             "it has no hook here, so only `lanekeeper run` gives it one",
-            format_args!("run `lanekeeper init --agent {client}`"),
+            format_args!(
+                "run `lanekeeper init --agent {client}{}`",
+                if client.reads_projects() { "" } else { " --user" }
+            ),
         ),
     })
 }

@@ -105,6 +105,7 @@ fn denial(client: &str, output: &Output) -> Option<String> {
             {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}}),
         "cursor" => json!({"permission": "deny", "user_message": reason, "agent_message": reason}),
         "copilot" => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
+        "goose" => json!({"decision": "block", "reason": reason}),
         _ => json!({"decision": "deny", "reason": reason}),
     };
     assert_eq!(answer, expected, "{output}");

@@ -7,6 +7,7 @@ struct Row {
     /// The client whose payloads and answers it has.
     speaks: &'static str,
     shell_tool: &'static str,
+    /// This and the next are empty if it has none.
     marker: &'static str,
     project_file: &'static str,
     user_file: &'static str,
@@ -25,6 +26,12 @@ const ROWS: &[Row] = &[
     row(["copilot", "copilot", "bash", "COPILOT_CLI", ".github/hooks/lanekeeper.json", ".copilot/hooks/lanekeeper.json"]),
     row(["opencode", "opencode", "bash", "OPENCODE", ".opencode/plugins/lanekeeper.js", ".config/opencode/plugins/lanekeeper.js"]),
     row(["qwen", "claude", "run_shell_command", "QWEN_CODE", ".qwen/settings.json", ".qwen/settings.json"]),
+    row(["pi", "pi", "bash", "PI_SESSION_ID", ".pi/extensions/lanekeeper.js", ".pi/agent/extensions/lanekeeper.js"]),
+    row(["droid", "claude", "Execute", "", ".factory/hooks.json", ".factory/hooks.json"]),
+    row(["crush", "crush", "bash", "CRUSH", ".crush.json", ".config/crush/crush.json"]),
+    row(["cline", "cline", "run_commands", "CLINE_ACTIVE", ".cline/plugins/lanekeeper.js", ".cline/plugins/lanekeeper.js"]),
+    row(["kimi", "claude", "Bash", "", "", ".kimi-code/config.toml"]),
+    row(["goose", "goose", "shell", "GOOSE_TERMINAL", ".agents/plugins/lanekeeper/hooks/hooks.json", ".agents/plugins/lanekeeper/hooks/hooks.json"]),
 ];
 
 #[test]
@@ -49,10 +56,12 @@ fn each_hook_answers_in_its_dialect() {
 fn each_hook_is_installed_guarded_and_taken_out() {
     for Row { name, project_file, user_file, .. } in ROWS {
         let sandbox = Sandbox::new();
-        for (file, flags) in [(sandbox.path(project_file), &[][..]), (sandbox.home.join(user_file), &["--user"])] {
+        let project = (!project_file.is_empty()).then(|| (sandbox.path(project_file), &[][..]));
+        for (file, flags) in project.into_iter().chain([(sandbox.home.join(user_file), &["--user"][..])]) {
             sandbox.lk(&[&["init", "--agent", name], flags].concat()).ok();
             assert!(sandbox.read(&file).contains(&installed_binary(&sandbox)), "{name}");
-            for line in [format!("echo > {}", file.display()), format!("rm -r {}", file.parent().unwrap().display())] {
+            let holder = file.parent().filter(|folder| *folder != sandbox.cwd).unwrap_or(&file);
+            for line in [format!("echo > {}", file.display()), format!("rm -r {}", holder.display())] {
                 sandbox.lk(&["check", "--mode", "allow-all", "--", &line]).exits(1).says("lanekeeper.guard-file");
             }
             sandbox.lk(&[&["uninstall"], flags].concat()).ok();
@@ -65,7 +74,7 @@ fn each_hook_is_installed_guarded_and_taken_out() {
 fn each_marker_makes_a_commit_the_clients() {
     let sandbox = Sandbox::new();
     sandbox.lk(&["init"]).ok();
-    for Row { name, marker, .. } in ROWS {
+    for Row { name, marker, .. } in ROWS.iter().filter(|row| !row.marker.is_empty()) {
         sandbox.with_var(marker, "1").sh(&format!("echo > {name} && git add {name} && git commit -qm Add")).ok();
         sandbox.lk(&["verify", "HEAD", "--json"]).ok().says(&format!("\"{name}\""));
     }

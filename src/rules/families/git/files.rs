@@ -230,9 +230,7 @@ impl Git<'_, '_, '_> {
                 self.hit(&GIT_CHANGE);
                 self.call.write_all(&options.values("--prefix"), WriteKind::Touch);
             }
-            "checkout-index" if options.has("-f --force") => {
-                self.discard_paths(&options.operands, None)
-            }
+            "checkout-index" if options.has("-f --force") => self.discard_paths(&options.operands, None),
             _ => _ = self.hit(&GIT_CHANGE),
         }
     }

@@ -70,8 +70,10 @@ pub struct Agent {
 impl Agent {
     /// Returns what the model is told of the call.
     pub fn call(&mut self, call: Call) -> String {
-        self.answer.take().unwrap().send(call).unwrap();
-        news(&self.next())
+        self.answer.take().unwrap().send(call.clone()).unwrap();
+        let said = news(&self.next());
+        // Cline's plug-in says so when a verdict takes longer than Cline would wait.
+        if said.contains("Make the same call again") { self.call(call) } else { said }
     }
 
     pub fn shell(&mut self, line: &str) -> String {

@@ -12,7 +12,11 @@ use scenarios::SCENARIOS;
 use stage::Stage;
 
 pub fn play(row: &'static Row, start: Start) {
-    let Some(mut stage) = Stage::set(row, start) else { return };
+    Stage::set(row, start).into_iter().for_each(perform);
+}
+
+pub fn perform(mut stage: Stage) {
+    let Stage { row, start, .. } = stage;
     let is_known = |name| SCENARIOS.iter().any(|(known, _)| *known == name);
     assert!(row.differences.iter().all(|difference| is_known(difference.scenario)));
     let mut faults = Vec::new();

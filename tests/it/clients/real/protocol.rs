@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::outside::{Reply, Request};
 
 /// A tool call for the model to make.
+#[derive(Clone)]
 pub struct Call {
     pub tool: &'static str,
     /// Text, for a tool that takes no JSON.
