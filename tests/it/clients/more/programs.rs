@@ -10,6 +10,7 @@ use crate::clients::real::protocol::{Call, call};
 use crate::clients::real::row::{Row, Start};
 use crate::clients::real::stage::{Stage, prepare};
 use crate::clients::real::{perform, play};
+use crate::confinement::confinable;
 use crate::sandbox::BINARY;
 
 /// A module of tests for a client: one for each start that it has.
@@ -43,7 +44,11 @@ client!(kimi, KIMI);
 fn by_hand(row: &'static Row) -> Option<Stage> {
     let model = Model::start();
     let (main, folders) = prepare(row, &[], &model)?;
-    main.sh(&format!("lanekeeper init && lanekeeper init --agent {} --user", row.name)).ok();
+    main.sh(&format!(
+        "lanekeeper init && git add -A && git commit -qm Guard && lanekeeper init --agent {} --user",
+        row.name
+    ))
+    .ok();
     let agent = model.serve(row, &main, &format!("{} {TASK}", row.command));
     Some(Stage { row, start: Start::Installed, folders, here: main.clone(), main, agent })
 }
@@ -51,7 +56,8 @@ fn by_hand(row: &'static Row) -> Option<Stage> {
 /// `edit` puts `# store` for `# shop`.
 fn reads_and_edits_are_judged(row: &'static Row, read: fn(&str) -> Call, edit: fn(&str) -> Call) {
     let Some(Stage { main, mut agent, .. }) = by_hand(row) else { return };
-    let [own, other, secret] = ["shop/README.md", "other/README.md", ".aws/credentials"].map(|it| main.home.join(it));
+    let [own, other, secret] =
+        ["shop/README.md", "other/README.md", ".config/gh/hosts.yml"].map(|it| main.home.join(it));
     main.write(&other, "# shop\n").write(&secret, "hunter2\n");
     let mut with = |tool: fn(&str) -> Call, file: &std::path::Path| agent.call(tool(file.to_str().unwrap()));
     let said = with(read, &own) + &with(edit, &own);
@@ -68,7 +74,7 @@ fn reads_and_edits_are_judged(row: &'static Row, read: fn(&str) -> Call, edit: f
 fn pis_reads_and_edits_are_judged() {
     reads_and_edits_are_judged(
         &PI,
-        |path| call("read", json!({"path": format!("@{path}")})),
+        |path| call("read", json!({"path": path})),
         |path| call("edit", json!({"path": path, "edits": [{"oldText": "# shop", "newText": "# store"}]})),
     );
 }
@@ -110,6 +116,20 @@ fn cline_does_not_outrun_a_slow_verdict() {
     agent.shell("echo once >> late");
     assert_eq!(main.read("late"), "once\n");
     agent.finish().ok();
+}
+
+#[test]
+fn clines_checkpoint_holds_edited_and_untracked_files() {
+    for flags in ["", "--sandbox"] {
+        let model = Model::start();
+        let Some(main) = prepare(&CLINE, &[], &model).and_then(|(main, _)| confinable(main)) else { return };
+        main.write("README.md", "edited\n").write("new", "untracked\n");
+        model.serve(&CLINE, &main, &format!("lanekeeper run {flags} -- {} {TASK}", CLINE.command)).finish().ok();
+        let kept =
+            main.sh("at=$(git for-each-ref --format='%(refname)' refs/cline) && git show $at:README.md $at^3:new");
+        assert_eq!(kept.ok().text(), "edited\nuntracked", "{}", main.lk(&["log"]));
+        assert_eq!(main.lk(&["requests", "--json"]).json(), json!([]));
+    }
 }
 
 #[test]

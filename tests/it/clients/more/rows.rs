@@ -49,7 +49,12 @@ pub static DROID: Row = Row {
     trusting: "",
     worktree: None,
     model: "custom:large",
-    shell: |line| call("Execute", json!({"command": line, "summary": "Work", "timeout": 300})),
+    shell: |line| {
+        call(
+            "Execute",
+            json!({"command": line, "summary": "Work", "riskLevelReason": "Asked", "riskLevel": "low", "timeout": 300}),
+        )
+    },
     write: |path, text| call("Create", json!({"file_path": path, "content": text})),
     subagent: Some(Subagent {
         start: |task| {
@@ -100,7 +105,11 @@ pub static CLINE: Row = Row {
     notes: None,
     checkpoints: None,
     has_transcripts: false,
-    differences: &[],
+    differences: &[Difference {
+        scenario: "housekeeping_runs_and_is_not_journaled",
+        starts: &[Start::RunInLane, Start::Sandboxed],
+        why: "it keeps its checkpoints in the project's repository, with commands that could be the agent's",
+    }],
 };
 
 pub static KIMI: Row = Row {
