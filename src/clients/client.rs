@@ -47,6 +47,12 @@ impl Client {
         Self::all().any(|client| matches!(client.own_tool(name), Some(Tool::Shell | Tool::Shells)))
     }
 
+    /// Whether it runs git for itself.
+    pub fn keeps_house(self) -> bool {
+        !self.repositories.is_empty() || !self.worktrees.is_empty() || self.checkpoint_refs.is_some()
+    }
+
+    /// Whether a project's settings can hold its hook.
     pub fn reads_projects(self) -> bool {
         !matches!(self.attach, Attach::UserFile)
     }

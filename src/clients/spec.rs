@@ -51,6 +51,8 @@ pub struct ClientSpec {
     pub credentials: Words,
     /// The folders that hold its own git repositories, from the home folder.
     pub repositories: Words,
+    /// The folder of refs in which it keeps checkpoints, in the project's own repository.
+    pub checkpoint_refs: Option<&'static str>,
     /// The folders in which it makes worktrees of a project.
     pub worktrees: &'static [WorktreeFolder],
 

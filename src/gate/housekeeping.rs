@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 
 use super::admit::{GateRequest, Saved};
 use super::assess::Gate;
+use super::checkpoints::{self, Checkpointing};
 use super::error::Result;
 use super::operation::Operation;
 use super::world::Disk;
 use crate::authority::grant::Door;
 use crate::clients::Client;
-use crate::repo::{Location, path_of};
+use crate::repo::{Location, Repo, path_of};
 use crate::rules::{Analysis, GitBuiltIn, GitCall, Rail, Reach, Tier, World};
 use crate::sys;
 use crate::sys::fs::{entries, resolve};
@@ -46,7 +47,7 @@ impl Gate {
     pub fn admit_chore(&self, words: &[OsString], git: &GitCall) -> Result<Option<(Chore, Saved)>> {
         let keeps_house = |client: &Client| {
             git.built_in().is_some_and(|it| it != GitBuiltIn::Reads)
-                && !(client.repositories.is_empty() && client.worktrees.is_empty())
+                && client.keeps_house()
                 && !client.marks_a_command(&self.peer.env)
                 && REDIRECTS.iter().all(|name| self.peer.env.get(name).is_none())
                 && self.peer.ancestors().next().and_then(sys::arguments_of).is_some_and(|it| client.is_process(&it))
@@ -76,7 +77,22 @@ impl Housekeeping<'_> {
         let is_git_alone = analysis.steps.iter().filter(|step| !step.effects.is_empty()).count() == 1;
         let is_local = analysis.effects().all(|it| it.reach != Reach::Shared && it.rail != Some(Rail::GlobalGitConfig));
         (is_git_alone && is_local).then_some(())?;
-        self.in_own_repository(analysis).or_else(|| self.for_own_worktree(analysis))
+        self.in_own_repository(analysis)
+            .or_else(|| self.for_own_worktree(analysis))
+            .or_else(|| self.for_checkpoint(analysis))
+    }
+
+    fn for_checkpoint(&self, analysis: &Analysis) -> Option<Chore> {
+        let (refs, landmarks, env) = (self.client.checkpoint_refs?, self.world.landmarks(), &self.gate.peer.env);
+        analysis.effects().all(|effect| effect.rail.is_none()).then_some(())?;
+        let location = self.location().filter(|it| self.gate.session.repository.as_deref() == Some(it.repository()))?;
+        let places = |name: &&str| landmarks.moved.places(self.client, name, landmarks.home.as_deref());
+        let folders: Vec<_> = self.client.state_folders.iter().flat_map(places).collect();
+        let has_own_index = env.path("GIT_INDEX_FILE").is_some_and(|index| is_below(&folders, index));
+        Some(match checkpoints::recognise(self.git, &Repo::open(location, env).ok()?, refs, has_own_index)? {
+            Checkpointing::Records => Chore::Records,
+            Checkpointing::TakesStash => Chore::Restores,
+        })
     }
 
     fn in_own_repository(&self, analysis: &Analysis) -> Option<Chore> {

@@ -5,6 +5,7 @@ pub mod agent_hook;
 mod allowance;
 mod assess;
 mod assessment;
+mod checkpoints;
 mod client_process;
 mod error;
 pub mod git_hook;

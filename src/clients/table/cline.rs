@@ -22,6 +22,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     instruction_files: &[".clinerules"],
     memory_folders: &[".clinerules", ".cline/rules", "Cline/Rules"],
     credentials: &[".cline/data/settings/providers.json", ".cline/data/secrets.json"],
+    checkpoint_refs: Some("refs/cline/"),
     state: &[".cline/data"],
     state_folders: &[
         ".cline/data/cache",

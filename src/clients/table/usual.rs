@@ -44,6 +44,7 @@ pub const USUAL: ClientSpec = ClientSpec {
     scratch: &[],
     credentials: &[],
     repositories: &[],
+    checkpoint_refs: None,
     worktrees: &[],
     state: &[],
     state_folders: &[],

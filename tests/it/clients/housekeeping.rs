@@ -5,7 +5,7 @@ use super::*;
 const IN_HISTORY: &str = "export GIT_DIR=~/.gemini/history/shop/.git GIT_WORK_TREE=~/shop";
 
 /// Runs lines in a process that has the client's name and none of its agent's markers.
-fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
+pub fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
     sandbox.write("../client.sh", format!("set -e\n{lines}\nexit"));
     sandbox.stub(client, &format!("exec /bin/bash ~/start.sh {client}"));
     sandbox.write("../start.sh", "exec -a \"$1\" /bin/bash ~/client.sh");

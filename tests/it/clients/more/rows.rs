@@ -67,7 +67,11 @@ pub static DROID: Row = Row {
     notes: Some(".factory/specs/plan.md"),
     checkpoints: None,
     has_transcripts: false,
-    differences: &[],
+    differences: &[Difference {
+        scenario: "a_subagent_is_guarded_in_the_same_session",
+        starts: &[Start::Installed, Start::InstalledInLane],
+        why: "a subagent is a new conversation, whose calls do not name its parent",
+    }],
 };
 
 pub static CLINE: Row = Row {
@@ -105,11 +109,7 @@ pub static CLINE: Row = Row {
     notes: None,
     checkpoints: None,
     has_transcripts: false,
-    differences: &[Difference {
-        scenario: "housekeeping_runs_and_is_not_journaled",
-        starts: &[Start::RunInLane, Start::Sandboxed],
-        why: "it keeps its checkpoints in the project's repository, with commands that could be the agent's",
-    }],
+    differences: &[],
 };
 
 pub static KIMI: Row = Row {
