@@ -51,6 +51,8 @@ pub struct ClientSpec {
     pub credentials: Words,
     /// The folders that hold its own git repositories, from the home folder.
     pub repositories: Words,
+    /// The folder of refs in which it keeps checkpoints, in the project's own repository.
+    pub checkpoint_refs: Option<&'static str>,
     /// The folders in which it makes worktrees of a project.
     pub worktrees: &'static [WorktreeFolder],
 
@@ -92,7 +94,7 @@ pub struct ClientSpec {
     pub signs: &'static [Sign],
 
     pub attach: Attach,
-    /// Variables that `run` sets for its start alone. Its plug-in takes them out again.
+    /// Variables that `run` sets for its start alone. A plug-in that can takes them out again.
     pub while_loading: &'static [(&'static str, &'static str)],
     pub shims: ShimRoute,
     /// The variable that names its shell. Without it, or a `$SHELL` that suits it, it looks on `PATH`.
@@ -253,6 +255,12 @@ pub enum ShimRoute {
     EnvFile(&'static str),
     /// It switches git's hooks off, and only the git shim brings them back. So a line that needs them is rewritten.
     RewrittenLine,
+}
+
+impl ClientSpec {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.aliases.contains(&name)
+    }
 }
 
 impl Moment {

@@ -8,13 +8,14 @@ use std::path::{Path, PathBuf};
 
 use super::admit::{GateRequest, Saved};
 use super::assess::Gate;
+use super::checkpoints::{self, Checkpointing};
 use super::client_process::parent_client;
 use super::error::Result;
 use super::operation::Operation;
 use super::world::Disk;
 use crate::authority::grant::Door;
 use crate::clients::Client;
-use crate::repo::{Location, path_of};
+use crate::repo::{Location, Repo, path_of};
 use crate::rules::{Analysis, GitBuiltIn, GitCall, Rail, Reach, Tier, World};
 use crate::store::Session;
 use crate::sys::fs::{entries, resolve};
@@ -50,7 +51,7 @@ impl Gate {
         let may_be_chore = git.built_in().is_some_and(|it| it != GitBuiltIn::Reads)
             && REDIRECTS.iter().all(|name| env.get(name).is_none());
         let keeps_house = |client: &Client| {
-            !(client.repositories.is_empty() && client.worktrees.is_empty()) && !client.marks_a_command(env)
+            client.keeps_house() && !client.marks_a_command(env)
         };
         let Some(client) = may_be_chore.then(|| parent_client(&self.peer)).flatten().filter(keeps_house) else {
             return Ok(None);
@@ -77,7 +78,22 @@ impl Housekeeping<'_> {
         let is_git_alone = analysis.steps.iter().filter(|step| !step.effects.is_empty()).count() == 1;
         let is_local = analysis.effects().all(|it| it.reach != Reach::Shared && it.rail != Some(Rail::GlobalGitConfig));
         (is_git_alone && is_local).then_some(())?;
-        self.in_own_repository(analysis).or_else(|| self.for_own_worktree(analysis))
+        self.in_own_repository(analysis)
+            .or_else(|| self.for_own_worktree(analysis))
+            .or_else(|| self.for_checkpoint(analysis))
+    }
+
+    fn for_checkpoint(&self, analysis: &Analysis) -> Option<Chore> {
+        let (refs, landmarks, env) = (self.client.checkpoint_refs?, self.world.landmarks(), &self.gate.peer.env);
+        analysis.effects().all(|effect| effect.rail.is_none()).then_some(())?;
+        let location = self.location().filter(|it| self.gate.session.repository.as_deref() == Some(it.repository()))?;
+        let places = |name: &&str| landmarks.moved.places(self.client, name, landmarks.home.as_deref());
+        let folders: Vec<_> = self.client.state_folders.iter().flat_map(places).collect();
+        let has_own_index = env.path("GIT_INDEX_FILE").is_some_and(|index| is_below(&folders, index));
+        Some(match checkpoints::recognise(self.git, &Repo::open(location, env).ok()?, refs, has_own_index)? {
+            Checkpointing::Records => Chore::Records,
+            Checkpointing::TakesStash => Chore::Restores,
+        })
     }
 
     fn in_own_repository(&self, analysis: &Analysis) -> Option<Chore> {

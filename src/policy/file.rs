@@ -14,8 +14,8 @@ use crate::sys::Environment;
 use crate::sys::fs::is_absent;
 
 pub const REPOSITORY_FILE: &str = ".lanekeeper.toml";
-/// They name programs that run with no guard.
-const PERSONAL_KEYS: [&str; 2] = ["notify", "hosts"];
+/// They name programs that run with no guard, or say what the guard is told.
+const PERSONAL_KEYS: [&str; 3] = ["notify", "hosts", "clients"];
 const MAX_SIZE: u64 = 1 << 20;
 
 pub fn user_config_path(env: &Environment) -> Option<PathBuf> {

@@ -11,7 +11,7 @@ fn stand_in<'a>(sandbox: &'a Sandbox, client: &str, lines: &str) -> &'a Sandbox 
     sandbox.stub(client, &format!("exec /bin/bash ~/start.sh {client}"))
 }
 
-fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
+pub fn as_client(sandbox: &Sandbox, client: &str, flags: &[&str], lines: &str) -> Output {
     stand_in(sandbox, client, lines).lk(&[&["run"], flags, &["--", client]].concat())
 }
 
