@@ -7,7 +7,7 @@ pub const SPEC: ClientSpec = ClientSpec {
     name: "droid",
     programs: &["droid"],
     server_arguments: &["daemon"],
-    model: ModelSource::Transcript { file: None, at: "/message/modelId" },
+    model: ModelSource::Transcript { file: None, at: &["/message/modelId"] },
     folder: ".factory",
     project_file: ".factory/hooks.json",
     user_file: ".factory/hooks.json",
