@@ -8,6 +8,7 @@ mod generator;
 mod lanes;
 mod provenance;
 mod race;
+mod remote;
 mod replay;
 mod sandbox;
 mod scale;
@@ -31,7 +32,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, session: Some(&[]) }
 }
 
-const ROWS: [Row; 27] = [
+const ROWS: [Row; 29] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -46,6 +47,8 @@ const ROWS: [Row; 27] = [
     Row { name: "sandbox-shim", run: everyday::shim, session: Some(&["--sandbox"]) },
     outside("sandbox-clone", sandbox::clone),
     outside("many-lanes", lanes::hundred),
+    outside("remote-send", remote::second_lane),
+    outside("remote-list", remote::list),
     outside("scale-journal", scale::journal),
     outside("scale-lanes", scale::lanes),
     outside("scale-files", scale::files),

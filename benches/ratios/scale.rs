@@ -2,12 +2,11 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::process::Command;
 
 use sha2::{Digest, Sha256};
 
 use crate::everyday;
-use crate::race::{race, report_memory, runner, time};
+use crate::race::{race, runner, time};
 use crate::world::World;
 
 /// A state folder whose journal has this many entries, written from the documented format.
