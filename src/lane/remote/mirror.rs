@@ -143,7 +143,9 @@ impl Call for Include {
         let (top, git_dir) = (visit.folder(), &lanes.repo.location().git_dir);
         let write = |path: PathBuf, text: &str| rewrite(&path, text.as_bytes()).map_err(failed("write", &path));
         write(git_dir.join(INCLUDED_STAMP), "")?;
-        entries(top).filter(|path| !path.ends_with(".git")).try_for_each(|path| remove_tree(&path))?;
+        for path in entries(top).filter(|path| !path.ends_with(".git")) {
+            fs::remove_file(&path).or_else(|_| remove_tree(&path))?;
+        }
         tar::Archive::new(&visit.received[..]).unpack(top).map_err(failed("write the included files in", top))?;
         write(top.join(".gitignore"), "*\n")?;
         write(top.join(INCLUDE_FILE), &format!("*\n!/.gitignore\n!/{INCLUDE_FILE}\n"))?;

@@ -10,7 +10,7 @@ use crate::repo::BranchName;
 pub enum BadName {
     #[error("a lane's name is up to 100 letters, digits, `-`, `_` and dots, and starts with a letter or digit")]
     Letters,
-    #[error("git takes no branch that is named `HEAD`, has `..` in its name, or ends in a dot or `.lock`")]
+    #[error("a lane's name cannot be `HEAD`, have `..` in it, or end in a dot or `.lock`, since a branch's cannot")]
     NoBranch,
 }
 

@@ -67,7 +67,7 @@ fn integration() {
             integrate(&shop, "a", &["--strategy", "squash"]).ok().json()["commit"],
             git(&shop, "rev-parse main")
         );
-        assert_eq!(git(&shop, "log --format=%s"), "Squash lane a\nChange theirs\nStart");
+        assert_eq!(git(&shop, "log --format=%s"), "Add a\nChange theirs\nStart");
         assert_eq!([git(&shop, "status --short"), shop.read("README.md")], [" M src/lib.rs", "lane\n"]);
         assert_eq!(folders(&shop), "a");
         assert!(!shop.path(".git/index.lock").exists());

@@ -101,7 +101,7 @@ fn a_hosts_seals_verify_in_this_repository_and_elsewhere_once_shared() {
         shop.lk(&["key", "share", "--hosts"]).ok().says("Added the key of host box");
         shop.sh("git add .lanekeeper && git commit -qm Keys && git push -q && git -C ../clone pull -q").ok();
         let signers = clone.path(".lanekeeper/allowed_signers");
-        clone.lk(&["verify", "main~2..main", "--allowed-signers", signers.to_str().unwrap()]).ok().says("verified");
+        clone.lk(&["verify", "main~2..main", "--signers", signers.to_str().unwrap()]).ok().says("verified");
     }
 }
 
