@@ -11,7 +11,8 @@ fn add_hosts(world: &World, names: &[&str]) {
     let mut config = String::new();
     for name in names {
         let host = format!("{home}/{name}");
-        let script = format!("echo >>{host}.calls; tee {host}.sent | env HOME={host} PATH={programs}:$PATH sh -c \"$1\"");
+        let script =
+            format!("echo >>{host}.calls; tee {host}.sent | env HOME={host} PATH={programs}:$PATH sh -c \"$1\"");
         fs::create_dir(&host).unwrap();
         fs::write(format!("{host}.sh"), script).unwrap();
         config += &format!("[hosts.{name}]\ncommand = 'sh {host}.sh'\n");

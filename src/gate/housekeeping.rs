@@ -50,9 +50,7 @@ impl Gate {
         let env = &self.peer.env;
         let may_be_chore = git.built_in().is_some_and(|it| it != GitBuiltIn::Reads)
             && REDIRECTS.iter().all(|name| env.get(name).is_none());
-        let keeps_house = |client: &Client| {
-            client.keeps_house() && !client.marks_a_command(env)
-        };
+        let keeps_house = |client: &Client| client.keeps_house() && !client.marks_a_command(env);
         let Some(client) = may_be_chore.then(|| parent_client(&self.peer)).flatten().filter(keeps_house) else {
             return Ok(None);
         };

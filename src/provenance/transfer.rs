@@ -47,7 +47,7 @@ pub fn send_notes_for(repo: &Repo, remote: &str, tip: ObjectId) -> Result<()> {
 }
 
 pub fn unsent_notes(cause: repo::Error) -> Error {
-    Error::UnsentNotes(store::redact(&sys::causes(&cause)).into())
+    Error::UnsentNotes(store::redact(&sys::causes(&cause)))
 }
 
 fn unsent(repo: &Repo, remote: &BStr, mut range: Range) -> Result<Range> {

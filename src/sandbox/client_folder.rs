@@ -29,7 +29,11 @@ impl ClientFolder {
         // The file in which the hook is lent may be still to come.
         let lent = client.user_path(env).filter(|_| !client.reads_projects());
         for entry in entries(&real).filter(|it| !is_database(it)).chain(lent) {
-            store::point_link(&stand_in.join(entry.file_name().unwrap_or_default()), &entry)?;
+            let name = stand_in.join(entry.file_name().unwrap_or_default());
+            match is_role_file(&entry, client).then(|| fs::read(&entry)) {
+                Some(Ok(text)) => store::write_atomically(&name, &text)?,
+                _ => store::point_link(&name, &entry)?,
+            }
         }
         env.set(variable, within.join(start).components().as_path());
         Ok(Some(Self { client, real, stand_in }))
@@ -53,4 +57,10 @@ impl ClientFolder {
 /// SQLite follows a link, and then makes its journal beside the real file.
 fn is_database(file: &Path) -> bool {
     file.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"sqlite"))
+}
+
+/// Codex follows no link to a subagent's settings.
+fn is_role_file(file: &Path, client: Client) -> bool {
+    let is_its_own = |name: &str| Path::new(name).file_name() == file.file_name();
+    file.extension().is_some_and(|it| it == "toml") && file.is_file() && !client.settings().any(is_its_own)
 }

@@ -92,7 +92,10 @@ impl Hosts {
                     FromHost::Output(Channel::Output) => Stream::Output.write(&body),
                     FromHost::Output(Channel::Error) => Stream::Error.write(&body),
                     FromHost::InputTaken => Ok(_ = taken.send(())),
-                    FromHost::Request(request) => Ok(on_request(&request)),
+                    FromHost::Request(request) => {
+                        on_request(&request);
+                        Ok(())
+                    }
                     _ => Ok(()),
                 };
                 *locked(&uplink.last_heard) = Instant::now();

@@ -54,7 +54,8 @@ impl Stage {
             Start::Sandboxed => format!("lanekeeper run --sandbox -- {command}"),
         };
         let mut agent = model.serve(row, &main, &line);
-        let said = agent.shell("echo \"at<$PWD>\"");
+        // On a busy machine, Qwen can miss the output of a command that ends at once.
+        let said = agent.shell("echo \"at<$PWD>\"; sleep 1");
         let folder = said.split_once("at</").and_then(|(_, rest)| rest.split_once('>'));
         let here = main.at(format!("/{}", folder.unwrap_or_else(|| panic!("no folder in {said}")).0));
         let is_in_checkout = matches!(start, Start::Installed | Start::Sandboxed)
