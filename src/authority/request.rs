@@ -113,9 +113,13 @@ impl Request {
         Ok(Listing { records: pending.filter_map(Result::transpose).collect::<Result<_>>()?, unreadable })
     }
 
+    pub fn paths(store: &Store) -> Result<Vec<PathBuf>> {
+        Ok(record::paths_in(&store.path("requests"), "json")?)
+    }
+
     fn written_since(store: &Store, since: Option<Timestamp>) -> Result<Listing<Self>> {
-        let mut paths = record::paths_in(&store.path("requests"), "json")?;
-        paths.retain(|path| path.metadata().and_then(|found| found.modified()).ok().map(Timestamp::from) >= since);
+        let mut paths = Self::paths(store)?;
+        paths.retain(|path| record::written(path) >= since);
         let mut listing = record::read_each::<Self>(paths);
         listing.records.sort_by_key(|request| request.created);
         Ok(listing)
@@ -230,6 +234,16 @@ impl Request {
             State::Pending | State::Denied | State::Lapsed => Ok(()),
             state => Err(Error::Settled { id: self.id.clone(), state: state.into() }),
         }
+    }
+
+    pub fn was_approved(&self, store: &Store) -> bool {
+        self.grants(store).file(&self.id).exists()
+    }
+
+    /// Its grant goes first, since a later request may get the same id.
+    pub fn remove(&self, store: &Store) -> Result<()> {
+        record::remove(&self.grants(store).file(&self.id))?;
+        Ok(record::remove(&Self::path(store, &self.id))?)
     }
 
     fn grants(&self, store: &Store) -> Folder<Grant> {

@@ -11,6 +11,7 @@ use crate::setup::clients::{self, Installed, OffSwitch, Scope};
 
 /// Installs each client's hook, and says what is left for the person to do.
 pub fn install(context: &Context, wanted: &[Client], scope: Scope<'_>) -> Result<Vec<Installed>> {
+    wanted.iter().try_for_each(|client| scope.file(*client, context.env()).map(drop))?;
     let install = |client: &Client| {
         let installed = clients::install(&context.store, context.env(), *client, scope)?;
         let file = ui::text(installed.file.display());

@@ -51,6 +51,10 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
         let message = format!("{supervisor} adopted {} commit {} as {new}", old.status, old.commit);
         context.record(Event::new(Kind::Resealed, None).saying(message))?;
     }
+    if !adoption.notes.is_empty() {
+        // So that the new notes can be pushed.
+        repo.merge_fetched_notes()?;
+    }
     repo.add_notes(&adoption.notes)?;
     repo.swap_head(adoption.old_head, adoption.new_head, "lanekeeper: reseal")?;
 

@@ -18,6 +18,8 @@ pub enum BadDescription {
     Known(String),
     #[error("`{0}` is not a file's path from the home folder or the top of a checkout, such as `.acme/hooks.json`")]
     File(String),
+    #[error("`{0}` is in the home folder; give `project_file` a path from the top of a checkout")]
+    InHome(String),
     #[error("`{0}` holds {1}'s hook, which serves this client too; use `lanekeeper init --agent {1}`")]
     SharedFile(String, &'static str),
     #[error("`{0}` is not a program's name, or the end of its path")]
@@ -55,7 +57,7 @@ struct Keys {
     like: Like,
     user_file: File,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    project_file: Option<File>,
+    project_file: Option<ProjectFile>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     programs: Vec<Program>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -87,6 +89,10 @@ struct File(String);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
+struct ProjectFile(File);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 struct Program(String);
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -115,7 +121,7 @@ impl Description {
             aliases: all_kept(programs.iter().filter(|program| !program.contains('/')).map(|program| normal(program))),
             programs: all_kept(programs.iter().copied().chain([&*name.0])),
             markers: all_kept(markers.iter().map(|marker| &marker.0)),
-            project_file: kept(&project_file.as_ref().unwrap_or(user_file).0),
+            project_file: kept(&project_file.as_ref().map_or(user_file, |file| &file.0).0),
             user_file: kept(&user_file.0),
             own_variables: ANY_PROVIDER,
             entry: like.entry,
@@ -207,6 +213,14 @@ impl TryFrom<String> for File {
             Some(owner) => Err(BadDescription::SharedFile(path, owner.name)),
             None => Ok(Self(path)),
         }
+    }
+}
+
+impl TryFrom<String> for ProjectFile {
+    type Error = BadDescription;
+
+    fn try_from(written: String) -> Result<Self, BadDescription> {
+        if written.starts_with('~') { Err(BadDescription::InHome(written)) } else { written.try_into().map(Self) }
     }
 }
 

@@ -6,6 +6,8 @@ use serde_json::{Map, Value};
 
 /// Room for any file that a model could write in one call.
 pub const MAX_BYTES: u64 = 16 << 20;
+/// A small value takes fifty times its text in memory, and a hook that runs out of it gives no answer.
+const MAX_VALUES: usize = 300_000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadPayload {
@@ -13,6 +15,8 @@ pub enum BadPayload {
     Unreadable(#[from] io::Error),
     #[error("it is larger than {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("it holds more than {MAX_VALUES} values")]
+    TooMany,
     #[error("it is not JSON ({0})")]
     NotJson(#[from] serde_json::Error),
     #[error("it is not a JSON object")]
@@ -24,6 +28,19 @@ pub enum BadPayload {
 }
 
 pub type Result<T> = std::result::Result<T, BadPayload>;
+
+pub fn parse(json: &[u8]) -> Result<Value> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let starts_value = |byte: &&u8| {
+        in_string ^= **byte == b'"' && !is_escaped;
+        is_escaped = **byte == b'\\' && !is_escaped;
+        !in_string && b",[{".contains(byte)
+    };
+    if json.len() > MAX_VALUES && json.iter().filter(starts_value).count() > MAX_VALUES {
+        return Err(BadPayload::TooMany);
+    }
+    Ok(serde_json::from_slice(json)?)
+}
 
 /// A JSON object, whose values are asked for by a list of names. The first is the one that errors use.
 #[derive(Clone, Copy)]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use super::Client;
-use super::fields::{BadPayload, Fields, MAX_BYTES, Result};
+use super::fields::{self, BadPayload, Fields, MAX_BYTES, Result};
 use super::spec::{Moment, Sign};
 use super::tool::{TOOL, ToolCall};
 
@@ -57,7 +57,7 @@ impl Payload {
             io::copy(&mut input.take(64 * MAX_BYTES), &mut io::sink())?;
             return Err(BadPayload::TooLarge);
         }
-        let json: Value = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))?;
+        let json = fields::parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))?;
         let fields = Fields(json.as_object().ok_or(BadPayload::NotAnObject)?);
         let event_name = fields.text(&["hook_event_name", "hookEventName", "event"])?.unwrap_or_default();
         let roots = fields.get(&["workspace_roots"]).and_then(Value::as_array).into_iter().flatten();

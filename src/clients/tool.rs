@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::Client;
 use super::arguments::{FileAccess, NamedPath, named_paths};
-use super::fields::{BadPayload, Fields, Result};
+use super::fields::{self, BadPayload, Fields, Result};
 use super::spec::Tool;
 
 pub(super) const TOOL: &[&str] = &["tool_name", "toolName", "tool"];
@@ -40,8 +40,11 @@ impl ToolCall {
             Some(Value::Object(arguments)) => arguments,
             // Copilot may send the arguments as JSON inside a string, and a patch as bare text.
             Some(Value::String(text)) => {
-                decoded =
-                    serde_json::from_str(text).unwrap_or_else(|_| Map::from_iter([("input".into(), (**text).into())]));
+                decoded = match fields::parse(text.as_bytes()) {
+                    Ok(Value::Object(arguments)) => arguments,
+                    Err(error @ BadPayload::TooMany) => return Err(error),
+                    _ => Map::from_iter([("input".into(), (**text).into())]),
+                };
                 &decoded
             }
             _ => &Map::new(),

@@ -69,6 +69,10 @@ impl Lanes<'_> {
         let _lock = self.claim(name)?;
         match self.existing(name)? {
             Some(mut lane) => {
+                // All that is left of a removed one is its branch, which any host can take up.
+                if let (Phase::Removed, Some(remote), Some(host)) = (lane.phase, &mut lane.remote, options.host) {
+                    remote.mirror = self.mirror_on(host)?;
+                }
                 let is_there = |remote: &Remote| options.host.is_none_or(|host| *host == remote.mirror.host);
                 if options.is_remote() && !lane.remote.as_ref().is_some_and(is_there) {
                     return Err(remote::Error::NotOnHost { lane: lane.name, host: options.host.cloned() }.into());

@@ -33,11 +33,7 @@ impl Record for Checkpoint {
 
 impl Checkpoint {
     fn last_of(store: &Store, session: &SessionId) -> Result<Self> {
-        record::read(&Self::path(store, session))?.ok_or_else(|| Error::NoCheckpoint(session.clone()))
-    }
-
-    fn path(store: &Store, session: &SessionId) -> std::path::PathBuf {
-        store.path(format!("checkpoints/{session}.json"))
+        record::read(&Session::checkpoint_path(store, session))?.ok_or_else(|| Error::NoCheckpoint(session.clone()))
     }
 }
 
@@ -119,7 +115,7 @@ impl Lanes<'_> {
         let seq = Event { message: label.map(str::to_owned), ..event }.record(self.store, &self.policy.config)?;
         let branch = self.source().current_branch()?;
         let checkpoint = Checkpoint { seq, label: label.map(events::abridged), files, checkout, branch, point };
-        record::write(&Checkpoint::path(self.store, &session.id), &checkpoint)?;
+        record::write(&Session::checkpoint_path(self.store, &session.id), &checkpoint)?;
         if let Some(lane) = self.lane_of(session)?
             && let Some(_lock) = self.registry.lock_if_free(&lane.name)?
         {

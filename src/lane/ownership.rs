@@ -44,7 +44,8 @@ impl Lanes<'_> {
         if let Some(remote) = &lane.remote {
             return Ok(self.history_on_host(&remote.mirror, lane)?.sessions);
         }
-        Ok(self.sessions()?.iter().filter(|session| lane.holds(session)).cloned().collect())
+        let all = self.context.readable(Session::all_with_shelved(self.store)?);
+        Ok(all.into_iter().filter(|session| lane.holds(session)).collect())
     }
 
     /// Every session that can be read. Each that cannot is reported once.

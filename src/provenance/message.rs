@@ -308,6 +308,11 @@ impl<'a> Message<'a> {
     }
 }
 
+/// A note under a title, so that its lines are read as trailers.
+pub fn of_note(note: &[u8]) -> BString {
+    [b"Note\n\n", note].concat().into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -30,8 +30,8 @@ pub enum Finding {
 impl Finding {
     /// The status, the reason, and what to do.
     pub fn meaning(self) -> (Status, &'static str, Option<&'static str>) {
-        const DISOWN: &str =
-            "find out who wrote these trailers; then drop the commit, or have a person reword it without them";
+        const DISOWN: &str = "find out who wrote these trailers; then drop the commit, or have a person reword it without them \
+             (if they are in a note, `git notes --ref lanekeeper remove` it)";
         let (status, reason, fix) = match self {
             Self::Genuine => {
                 return (Status::Verified, "the seal covers these claims, this author and this change", None);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bstr::BString;
 
 use super::keys::{Authenticity, BadLine, Keys, Signers};
-use super::message::Message;
+use super::message::{self, Message};
 use super::report::{Finding, Report};
 use super::seal::Seal;
 use super::{Claims, Error, Field, Result, Sealer, change};
@@ -145,7 +145,7 @@ impl Verifier<'_> {
     pub(super) fn statement(&self, history: &History<'_>, id: ObjectId, commit: &Commit) -> Result<(Place, BString)> {
         let may_have_note = !self.notes.is_empty() && Message::stored(&commit.message).claims().is_empty();
         let note = may_have_note.then(|| self.notes.of(history, id)).transpose()?.flatten();
-        let note = note.map(|note| BString::from([b"Note\n\n", &note[..]].concat()));
+        let note = note.map(|note| message::of_note(&note));
         Ok(match note.filter(|note| Message::stored(note).has_provenance()) {
             Some(note) => (Place::Notes, note),
             None => (Place::Trailers, commit.message.clone()),

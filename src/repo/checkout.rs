@@ -77,11 +77,26 @@ impl Repo {
         Ok(linked.unwrap_or(Ok(())).map_err(failed("make the link", &link))?)
     }
 
-    /// Writes HEAD's files into this new worktree.
-    pub fn fill(&self, filling: Filling<'_>) -> Result<()> {
+    /// Whether the commit has a file that should be written bit by bit. gix holds each one whole in memory.
+    fn has_large_file(&self, commit: ObjectId) -> Result<bool> {
+        const LARGE: u64 = 32 << 20;
+        // This checkout's index knows the size of each file that the two share.
+        let mut found = self.index()?.0.entries().iter().any(|entry| u64::from(entry.stat.size) > LARGE);
+        let history = self.objects().reader();
+        let own = self.head()?.map_or(Ok(history.empty_tree()), |head| self.tree_of(head))?;
+        history.compare(own, self.tree_of(commit)?, |difference| {
+            found = found || difference.new.is_some_and(|new| self.object_size(new.id) > Some(LARGE));
+            Ok(())
+        })?;
+        Ok(found)
+    }
+
+    /// Writes HEAD's files into this new worktree, which was made from `source`.
+    pub fn fill(&self, source: &Self, filling: Filling<'_>) -> Result<()> {
         // gix fills only linked worktrees, and no clones.
         let suits_gix = self.backend == Backend::Gix && self.location.loan.is_none() && !self.uses_filters();
-        let worktree = self.gix.worktree().filter(|_| suits_gix);
+        let is_small = || self.head().ok().flatten().is_some_and(|it| matches!(source.has_large_file(it), Ok(false)));
+        let worktree = self.gix.worktree().filter(|_| suits_gix && is_small());
         let Some(worktree) = worktree else { return self.fill_the_rest(filling) };
         let count = FileCount::default();
         let outcome = std::thread::scope(|scope| {

@@ -26,29 +26,35 @@ pub struct Note {
 
 /// Trees of notes. The first that has one for a commit answers for it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Notes(Vec<ObjectId>);
+pub struct Notes {
+    trees: Vec<ObjectId>,
+    /// What the first had when it last agreed with the second. A note that it has not changed since gives way.
+    agreed: Option<ObjectId>,
+}
 
 impl Notes {
     pub(super) fn at(repo: &Repo, tips: impl IntoIterator<Item = ObjectId>) -> Result<Self> {
-        Ok(Self(tips.into_iter().map(|tip| repo.tree_of(tip)).collect::<Result<_>>()?))
+        Ok(Self { trees: tips.into_iter().map(|tip| repo.tree_of(tip)).collect::<Result<_>>()?, agreed: None })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.trees.is_empty()
     }
 
     pub fn of(&self, history: &History<'_>, commit: ObjectId) -> Result<Option<BString>> {
-        let Some(blob) = self.0.iter().find_map(|tree| find(history, *tree, commit).transpose()) else {
-            return Ok(None);
-        };
-        Ok(Some(history.blob(blob?, MAX_SIZE)?.unwrap_or_default().into()))
+        let mut found = self.trees.iter().filter_map(|tree| find(history, *tree, commit).transpose());
+        let Some(mut blob) = found.next().transpose()? else { return Ok(None) };
+        if self.agreed.map(|tree| find(history, tree, commit)).transpose()? == Some(Some(blob)) {
+            blob = found.next().unwrap_or(Ok(blob))?;
+        }
+        Ok(Some(history.blob(blob, MAX_SIZE)?.unwrap_or_default().into()))
     }
 
     /// The commits whose notes may not be as they were in `earlier`.
     pub fn changed_since(&self, history: &History<'_>, earlier: &Self) -> Result<Vec<ObjectId>> {
         let mut commits = Vec::new();
-        for place in 0..self.0.len().max(earlier.0.len()) {
-            let tree = |notes: &Self| notes.0.get(place).copied().unwrap_or(history.empty_tree());
+        for place in 0..self.trees.len().max(earlier.trees.len()) {
+            let tree = |notes: &Self| notes.trees.get(place).copied().unwrap_or(history.empty_tree());
             history.compare(tree(earlier), tree(self), |difference| {
                 commits.extend(ObjectId::from_hex(&difference.path.replace("/", "")));
                 Ok(())
@@ -81,12 +87,22 @@ fn find(history: &History<'_>, mut tree: ObjectId, commit: ObjectId) -> Result<O
 impl Repo {
     /// This repository's notes, then those that it has fetched, then a clone's lender's. Read them in `all_objects`.
     pub fn notes(&self) -> Result<Notes> {
-        let fetched = self.sound_references(&[RefName::fetched_notes()])?.into_values();
-        let mut notes = Notes::at(self, self.target_of(&RefName::notes())?.into_iter().chain(fetched))?;
+        let (ours, fetched) = (self.target_of(&RefName::notes())?, self.fetched_notes()?);
+        let mut notes = Notes::at(self, ours.into_iter().chain(fetched.iter().copied()))?;
+        let agreed = ours.zip(fetched.first()).and_then(|(ours, theirs)| self.fork_point(ours, *theirs));
+        notes.agreed = agreed.map(|commit| self.tree_of(commit)).transpose()?;
         if let Some(loan) = &self.location.loan {
-            notes.0.extend(Self::discover(loan.lender(), &self.env)?.notes()?.0);
+            notes.trees.extend(Self::discover(loan.lender(), &self.env)?.notes()?.trees);
         }
         Ok(notes)
+    }
+
+    fn fetched_notes(&self) -> Result<Vec<ObjectId>> {
+        Ok(self.sound_references(&[RefName::fetched_notes()])?.into_values().collect())
+    }
+
+    pub fn merge_fetched_notes(&self) -> Result<()> {
+        self.fetched_notes()?.into_iter().try_for_each(|theirs| self.merge_notes(theirs))
     }
 
     pub fn notes_in(&self, range: &Range) -> Result<Vec<Note>> {

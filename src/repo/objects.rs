@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
-use gix::objs::{Find, FindHeader, Kind};
+use gix::objs::{Find, FindHeader, Header, Kind};
 use gix::odb::pack::cache;
 
 use super::commit::{self, Commit};
@@ -49,11 +49,14 @@ impl Repo {
 
     /// `None` if the object is not here. A partial clone does not fetch it.
     pub fn object_size(&self, id: ObjectId) -> Option<u64> {
-        Some(self.gix.try_find_header(id.0).ok()??.size())
+        match self.gix.try_find_header(id.0) {
+            Ok(header) => Some(header?.size()),
+            Err(_) => Some(self.objects().ask_header(id)?.size),
+        }
     }
 
     pub fn blob_bytes(&self, id: ObjectId) -> Result<Vec<u8>> {
-        Ok(self.gix.find_blob(id.0).doing(format!("read the object {id}"))?.take_data())
+        self.objects().reader().read(id, Kind::Blob)
     }
 
     /// A blob as a checkout would write it at `path`, through its filters.
@@ -131,6 +134,22 @@ impl<'a> Objects<'a> {
         history
     }
 
+    fn cat_file(&self) -> Result<Git> {
+        Ok(Git::at(self.location, self.env)?.env("GIT_NO_REPLACE_OBJECTS", "1").arg("cat-file"))
+    }
+
+    /// gix maps a whole pack into memory, which a `ulimit` may forbid. git maps a part at a time.
+    fn ask_header(&self, id: ObjectId) -> Option<Header> {
+        let git = self.cat_file().ok()?.arg("--batch-check=%(objecttype) %(objectsize)");
+        let answer = String::from_utf8(git.input(format!("{id}\n")).run().ok()?).ok()?;
+        let (kind, size) = answer.trim_end().split_once(' ')?;
+        Some(Header { kind: Kind::from_bytes(kind.as_bytes()).ok()?, size: size.parse().ok()? })
+    }
+
+    fn ask_bytes(&self, id: ObjectId, kind: Kind) -> Result<Vec<u8>> {
+        self.cat_file()?.args([kind.to_string(), id.to_string()]).run()
+    }
+
     /// The commits whose parents a shallow clone left out, sorted.
     pub fn shallow(&self) -> Vec<ObjectId> {
         let listed = fs::read_to_string(self.location.common_dir.join("shallow")).unwrap_or_default();
@@ -170,8 +189,8 @@ impl History<'_> {
 
     /// A blob's bytes, unless there are more than `limit` of them.
     pub fn blob(&self, id: ObjectId, limit: u64) -> Result<Option<Vec<u8>>> {
-        let mut headers = self.stores.iter().filter_map(|store| store.try_header(&id.0).ok().flatten());
-        if headers.next().is_some_and(|header| header.size > limit) {
+        let header = |store: &gix::odb::Handle| store.try_header(&id.0).unwrap_or_else(|_| self.objects.ask_header(id));
+        if self.stores.iter().find_map(header).is_some_and(|header| header.size > limit) {
             return Ok(None);
         }
         Ok(Some(self.read(id, Kind::Blob)?).filter(|bytes| bytes.len() as u64 <= limit))
@@ -196,19 +215,21 @@ impl History<'_> {
             Some((found, bytes)) if found == kind => Ok(bytes),
             Some((found, _)) => Err(format!("it is a {found}")).doing(format!("read {id} as a {kind}")),
             // In a partial clone, git fetches it.
-            None => {
-                let git = Git::at(self.objects.location, self.objects.env)?.env("GIT_NO_REPLACE_OBJECTS", "1");
-                git.args(["cat-file", &kind.to_string(), &id.to_string()]).run()
-            }
+            None => self.objects.ask_bytes(id, kind),
         }
     }
 
     fn find(&self, id: ObjectId) -> Result<Option<(Kind, Vec<u8>)>> {
         let mut bytes = Vec::new();
         for store in self.stores.iter().rev() {
-            let failed = |source| Error::Other { doing: format!("read object {id}"), source: Box::new(source) };
-            if let Some(found) = store.try_find(&id.0, &mut bytes).map_err(failed)? {
-                return Ok(Some((found.kind, found.data.to_vec())));
+            match store.try_find(&id.0, &mut bytes) {
+                Ok(Some(found)) => return Ok(Some((found.kind, found.data.to_vec()))),
+                Ok(None) => {}
+                Err(source) => {
+                    let failed = || Error::Other { doing: format!("read object {id}"), source: Box::new(source) };
+                    let kind = self.objects.ask_header(id).ok_or_else(failed)?.kind;
+                    return Ok(Some((kind, self.objects.ask_bytes(id, kind)?)));
+                }
             }
         }
         Ok(None)

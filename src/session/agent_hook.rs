@@ -38,7 +38,7 @@ pub fn line_with_shims(hook: &AgentHook<'_>, call: &ToolCall) -> Result<Option<S
 pub fn begin(hook: &AgentHook<'_>) -> Result<Session> {
     let (store, env) = (caller::store_for(&hook.peer, None)?, &hook.peer.env);
     let session = model::keep_current(hook, &store, session_of(hook, &store)?)?;
-    Binding::sweep(&store);
+    super::expiry::sweep(&store, env);
     if let ShimRoute::EnvFile(variable) = hook.payload.client.shims
         && let Some(file) = env.path(variable)
     {

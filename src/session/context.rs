@@ -183,7 +183,7 @@ impl Context {
         let process = self.peer.process();
         session.process = Some(process);
         life::start(&self.store, self.env(), session)?;
-        Binding::sweep(&self.store);
+        super::expiry::sweep(&self.store, self.env());
         let binding = Binding::new(&self.store, &session.id, process, None)?;
         Ok(Entered { env: inside, binding, server: host.map(Server::start).transpose()?, _spares: spares })
     }

@@ -19,7 +19,7 @@ use crate::gate::IN_CALL_VARIABLE;
 use crate::policy::{Layer, Policy};
 use crate::repo::Location;
 use crate::sandbox::{self, Host, way_out};
-use crate::setup::clients::{self, Attachment};
+use crate::setup::clients::{self, Attachment, OffSwitch};
 use crate::store::lanes::Registry;
 use crate::store::{Identity, LaneBinding, Session};
 use crate::sys::{self, Environment};
@@ -173,9 +173,14 @@ impl Launch<'_> {
         let install = |client| format!("`lanekeeper init --agent {client} --user` installs the hook for good.");
         let Some(client) = self.client() else {
             let suspect = Client::suspected_in(self.program.as_os_str(), self.arguments);
-            if let Some(client) = suspect.filter(|client| !clients::has_hook(*client, env)) {
-                let why = "`run` attaches it only to a program that it knows for the client";
-                warn(&format_args!("if this starts {client}, it"), &why, &install(client));
+            if let Some(client) = suspect {
+                let subject = format!("if this starts {client}, it");
+                if let Some(switch) = OffSwitch::behind_launcher(client, arguments, env) {
+                    warn(&subject, &switch, "Remove that to have the hook.");
+                } else if !clients::has_hook(client, env) {
+                    let why = "`run` attaches it only to a program that it knows for the client";
+                    warn(&subject, &why, &install(client));
+                }
             }
             return Attachment::default();
         };

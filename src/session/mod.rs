@@ -4,6 +4,7 @@ pub mod agent_hook;
 mod client_worktree;
 mod context;
 mod error;
+mod expiry;
 pub mod git_hook;
 mod job;
 pub mod lane_env;

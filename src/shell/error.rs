@@ -6,6 +6,8 @@ pub const MAX_LENGTH: usize = 2 << 20;
 pub const MAX_DEPTH: usize = 100;
 /// The most words that one word may expand to.
 pub const MAX_WORDS: usize = 100_000;
+/// What bounds a syntax tree's memory. A part of a word is one piece, and a command takes the room of four.
+pub(super) const MAX_PIECES: usize = 500_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

@@ -18,12 +18,15 @@ pub fn parse(text: &[u8]) -> Script {
     if text.len() > MAX_LENGTH {
         return Script { commands: Vec::new(), error: Some(Limit::Length.into()) };
     }
-    let mut bash = Scanner::new(text, 0);
+    let mut bash = Scanner::new(text);
     let script = bash.script();
-    if matches!(script.error, None | Some(Error::Limit(_))) {
-        return script;
+    match script.error {
+        // Like one that is too long, it is stopped unread.
+        Some(Error::Limit(Limit::Expansion)) => return Script { commands: Vec::new(), ..script },
+        None | Some(Error::Limit(_)) => return script,
+        Some(_) => {}
     }
-    let mut zsh = Scanner { dialect: Dialect::Zsh { from: bash.line_start }, ..Scanner::new(text, 0) };
+    let mut zsh = Scanner { dialect: Dialect::Zsh { from: bash.line_start }, ..Scanner::new(text) };
     Some(zsh.script()).filter(|script| script.error.is_none()).unwrap_or(script)
 }
 
@@ -145,6 +148,7 @@ impl Scanner<'_> {
     }
 
     fn command(&mut self) -> Result<Command> {
+        self.count(4)?;
         if let Some(command) = self.zsh_command()? {
             Ok(command)
         } else if self.eat_word("function") {
@@ -305,7 +309,7 @@ impl Scanner<'_> {
                 return Ok(command);
             }
             self.skip_lines()?;
-            (name, if self.eat_word("in") { self.words()? } else { Scanner::new(b"\"$@\"", self.depth).words()? })
+            (name, if self.eat_word("in") { self.words()? } else { self.inner(b"\"$@\"").words()? })
         };
         Ok(Command::For { name, words, body: self.loop_body()?.into() })
     }

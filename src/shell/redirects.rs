@@ -68,7 +68,7 @@ impl Scanner<'_> {
             for heredoc in mem::take(&mut self.pending) {
                 let text = self.heredoc_text(&heredoc);
                 let body = match heredoc.expands {
-                    true => Scanner::new(&text, self.depth).nested(|body| body.word_in(Context::Heredoc))?,
+                    true => self.inner(&text).nested(|body| body.word_in(Context::Heredoc))?,
                     false => Word(vec![Part::Quoted(text)]),
                 };
                 heredoc.body.get_or_init(|| body);

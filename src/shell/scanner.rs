@@ -1,11 +1,11 @@
 //! A position in the text. Words hold commands and commands hold words, so all the parser's parts share it.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::error::Result;
+use super::error::{MAX_PIECES, Result};
 use super::{Limit, MAX_DEPTH, Word};
 
 /// The bytes that end an unquoted word.
@@ -15,6 +15,8 @@ pub(super) struct Scanner<'a> {
     pub text: &'a [u8],
     pub at: usize,
     pub depth: usize,
+    /// Shared with the scanners of the texts inside this one.
+    pub pieces: Rc<Cell<usize>>,
     /// Heredocs whose bodies begin on the next line.
     pub pending: Vec<Heredoc>,
     pub in_substitution: bool,
@@ -40,8 +42,19 @@ pub(super) struct Heredoc {
 }
 
 impl<'a> Scanner<'a> {
-    pub fn new(text: &'a [u8], depth: usize) -> Self {
-        Self { text, at: 0, depth, pending: Vec::new(), in_substitution: false, dialect: Dialect::Bash, line_start: 0 }
+    pub fn new(text: &'a [u8]) -> Self {
+        let (pieces, pending) = Default::default();
+        Self { text, at: 0, depth: 0, pieces, pending, in_substitution: false, dialect: Dialect::Bash, line_start: 0 }
+    }
+
+    /// For a text within this one, under the same limits.
+    pub fn inner<'b>(&self, text: &'b [u8]) -> Scanner<'b> {
+        Scanner { depth: self.depth, pieces: self.pieces.clone(), ..Scanner::new(text) }
+    }
+
+    pub fn count(&self, pieces: usize) -> Result<()> {
+        self.pieces.update(|before| before + pieces);
+        if self.pieces.get() > MAX_PIECES { Err(Limit::Expansion.into()) } else { Ok(()) }
     }
 
     /// Every recursion passes through here, which bounds the stack.

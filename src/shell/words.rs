@@ -65,6 +65,7 @@ impl Scanner<'_> {
     pub(super) fn word_in(&mut self, context: Context) -> Result<Word> {
         let mut word = Word::default();
         self.extend(&mut word, context)?;
+        word.0.shrink_to_fit();
         Ok(word)
     }
 
@@ -78,6 +79,7 @@ impl Scanner<'_> {
                 return Ok(());
             }
             self.at += 1;
+            let parts = word.0.len();
             match byte {
                 _ if context.closer().is_some_and(|(closer, _)| closer == byte) => return Ok(()),
                 b'\\' => self.escape(word, context),
@@ -97,6 +99,7 @@ impl Scanner<'_> {
                     self.at += plain;
                 }
             }
+            self.count(word.0.len().saturating_sub(parts))?;
         }
         context.closer().map_or(Ok(()), |(_, what)| Err(Error::Unclosed(what)))
     }
@@ -202,7 +205,7 @@ impl Scanner<'_> {
         while let Some(byte) = bytes.next() {
             text.push(if byte == b'\\' { bytes.next_if(escapes).unwrap_or(byte) } else { byte });
         }
-        let script = self.nested(|outer| Ok(Scanner::new(&text, outer.depth).script()))?;
+        let script = self.nested(|outer| Ok(outer.inner(&text).script()))?;
         Ok(Part::Substitution { script: Rc::new(script), quoted: context.is_quoted() })
     }
 
@@ -219,7 +222,7 @@ impl Scanner<'_> {
             return Err(Limit::Depth.into());
         }
         let Some(end) = end.filter(|end| rest.get(end + 1) == Some(&b')')) else { return Ok(None) };
-        let inner = Scanner::new(&rest[..end], self.depth).nested(|inner| inner.word_in(Context::Heredoc))?;
+        let inner = self.inner(&rest[..end]).nested(|inner| inner.word_in(Context::Heredoc))?;
         self.at += end + 4;
         Ok(Some(Part::Opaque(Rc::new(inner))))
     }

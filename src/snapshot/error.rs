@@ -45,6 +45,9 @@ pub enum Error {
     #[error("{} now belongs to another worktree", .0.display())]
     #[diagnostic(help("remove that one first"))]
     NameTaken(PathBuf),
+    #[error("snapshot {0} is of an earlier lane, and a new one is in its folder")]
+    #[diagnostic(help("name the files that you want after the id; `lanekeeper snapshots show {0}` lists them"))]
+    LaneTaken(SnapshotId),
     #[error("{} was committed, and git no longer has its content ({id})", path.display())]
     #[diagnostic(help("undo what discarded that commit first"))]
     GoneFromGit { path: PathBuf, id: ObjectId },

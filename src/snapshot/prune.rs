@@ -10,12 +10,13 @@ use serde::Serialize;
 use super::Result;
 use super::contents::Content;
 use super::model::{Snapshot, Weight};
-use super::storage::{Recent, Saving, SnapshotStore};
+use super::storage::{Recent, Saving, SnapshotStore, size_of_all};
 use super::timeline::Timelines;
 use crate::policy::settings::Snapshots;
 use crate::store::{self, Timestamp, record};
 
-/// Pruning reads every record, so it waits for this many saves, this long, or a twentieth of the store's size.
+/// Pruning reads every record, so it waits for this many saves of scratch files, this long, or a twentieth of the
+/// store's size.
 const SAVES_BETWEEN: usize = 512;
 const TIME_BETWEEN: Duration = Duration::from_secs(86_400);
 /// A snapshot that follows another in its checkout this closely is part of a run.
@@ -39,11 +40,28 @@ struct Candidate {
     contents: HashSet<Content>,
 }
 
-pub(super) fn is_due(savings: &[Saving], settings: &Snapshots) -> bool {
-    let added = savings.iter().fold(0_u64, |sum, saving| sum.saturating_add(saving.bytes));
-    savings.len() > SAVES_BETWEEN
-        || added > settings.max_total.0 / 20
-        || savings.first().is_some_and(|first| first.age() > TIME_BETWEEN.min(settings.max_age.0))
+/// Prunes if it is time, after a save of this weight.
+pub(super) fn if_due(
+    storage: &SnapshotStore,
+    recent: &Recent,
+    savings: &[Saving],
+    weight: Weight,
+    settings: &Snapshots,
+) -> Result<()> {
+    let is_long = savings.len() > SAVES_BETWEEN;
+    let is_due = (is_long && weight == Weight::Scratch)
+        || size_of_all(savings) > settings.max_total.0 / 20
+        || savings.first().is_some_and(|first| first.age() > TIME_BETWEEN.min(settings.max_age.0));
+    match (is_due, is_long) {
+        (true, _) => if_idle(storage, recent, savings.last(), settings),
+        (_, true) if is_idle(recent) => recent.shorten(savings),
+        _ => Ok(()),
+    }
+}
+
+/// Takes the lock for this process alone, if no save or undo has it.
+fn is_idle(recent: &Recent) -> bool {
+    recent.file.unlock().is_ok() && recent.file.try_lock().is_ok()
 }
 
 /// Prunes, unless a save or an undo is under way. `last` is kept, and stays on the list of recent saves.
@@ -53,7 +71,7 @@ pub(super) fn if_idle(
     last: Option<&Saving>,
     settings: &Snapshots,
 ) -> Result<()> {
-    if recent.file.unlock().is_err() || recent.file.try_lock().is_err() {
+    if !is_idle(recent) {
         return Ok(());
     }
     let spared = last.map(|last| storage.records().join(last.file_name()));

@@ -68,8 +68,8 @@ impl Plan {
                 // The snapshot stands whether or not the housekeeping works.
                 let _ = recent.note(&saving);
                 savings.push(saving);
-                if reuse == Reuse::Allowed && prune::is_due(&savings, &self.settings) {
-                    let _ = prune::if_idle(storage, &recent, savings.last(), &self.settings);
+                if reuse == Reuse::Allowed {
+                    let _ = prune::if_due(storage, &recent, &savings, self.weight, &self.settings);
                 }
                 Ok(Some(id))
             }

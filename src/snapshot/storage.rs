@@ -91,10 +91,12 @@ impl SnapshotStore {
     pub(super) fn add(&self, snapshot: &Snapshot, by: String, after: Option<&Saving>) -> Result<Saving> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         // A clock that is set back must not change which snapshot is the latest.
-        // The list of recent saves is empty after pruning, and misses a save that was killed. Only for a script's
-        // scratch files is its word enough, since those come too often to list the folder for each.
+        // The list of recent saves is empty after pruning, and misses a save that was killed. Only for scratch files
+        // and runs of saves is its word enough, since those come too often to list the folder for each.
         let newest = match after {
-            Some(last) if snapshot.weight == Weight::Scratch => Some(last.micros),
+            Some(last) if snapshot.weight == Weight::Scratch || now.abs_diff(last.micros) < 1_000_000 => {
+                Some(last.micros)
+            }
             _ => self.paths()?.iter().rev().find_map(|path| micros_in(path)),
         };
         let micros = now.max(newest.map_or(0, |newest| newest.saturating_add(1)));
@@ -165,6 +167,10 @@ impl Saving {
     }
 }
 
+pub(super) fn size_of_all(savings: &[Saving]) -> u64 {
+    savings.iter().fold(0, |sum, saving| sum.saturating_add(saving.bytes))
+}
+
 impl Recent {
     /// Keeps pruning away until this is dropped, and returns the saves, oldest first.
     pub fn share(&self) -> Result<Vec<Saving>> {
@@ -175,6 +181,14 @@ impl Recent {
         // Saves that overlap note themselves in any order.
         savings.sort_by_key(|saving| saving.micros);
         Ok(savings)
+    }
+
+    /// Leaves the first save, which stands for the size of all, and the last.
+    pub fn shorten(&self, savings: &[Saving]) -> Result<()> {
+        let [first, .., last] = savings else { return Ok(()) };
+        self.file.set_len(0).map_err(store::Error::io("write", &self.path))?;
+        self.note(&Saving { bytes: size_of_all(savings), ..first.counted() })?;
+        self.note(&last.counted())
     }
 
     pub fn note(&self, Saving { micros, bytes, id, by }: &Saving) -> Result<()> {

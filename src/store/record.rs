@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Result, files};
+use super::{Error, Result, Timestamp, files};
 
 /// A stored value. A new field with a default needs no new version; any other change needs one, and a migration.
 pub trait Record: Serialize + DeserializeOwned {
@@ -79,6 +79,11 @@ pub fn paths_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     paths.retain(|path| path.extension().is_some_and(|found| found == extension));
     paths.sort();
     Ok(paths)
+}
+
+/// `None` if it has gone.
+pub fn written(path: &Path) -> Option<Timestamp> {
+    Some(path.metadata().and_then(|found| found.modified()).ok()?.into())
 }
 
 /// Every `.json` record in a folder.

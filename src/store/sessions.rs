@@ -14,6 +14,8 @@ use crate::repo::BranchName;
 use crate::sys::Process;
 
 pub const SESSION_VARIABLE: &str = "LANEKEEPER_SESSION";
+/// Holds the old sessions that something still names. They are found by id, and left out of lists.
+const SHELF: &str = "sessions/old";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Session {
@@ -159,22 +161,57 @@ impl Session {
         let mut session = Self::get(store, id)?;
         change(&mut session);
         record::write(&Self::path(store, id), &session)?;
+        record::remove(&Self::shelved_path(store, id))?;
         Ok(session)
     }
 
     pub fn find(store: &Store, id: &SessionId) -> Result<Option<Self>> {
-        record::read(&Self::path(store, id))
+        let shelved = || record::read(&Self::shelved_path(store, id));
+        record::read(&Self::path(store, id))?.map_or_else(shelved, |found| Ok(Some(found)))
     }
 
     pub fn get(store: &Store, id: &SessionId) -> Result<Self> {
         Self::find(store, id)?.ok_or_else(|| Error::UnknownSession(id.clone()))
     }
 
-    /// Every session, oldest first.
+    /// Every session that is not on the shelf, oldest first.
     pub fn all(store: &Store) -> Result<Listing<Self>> {
-        let mut all = record::read_each::<Self>(record::paths_in(&store.path("sessions"), "json")?);
+        Ok(Self::in_order(Self::paths(store)?))
+    }
+
+    pub fn all_with_shelved(store: &Store) -> Result<Listing<Self>> {
+        Ok(Self::in_order([Self::paths(store)?, record::paths_in(&store.path(SHELF), "json")?].concat()))
+    }
+
+    pub fn paths(store: &Store) -> Result<Vec<PathBuf>> {
+        record::paths_in(&store.path("sessions"), "json")
+    }
+
+    fn in_order(paths: Vec<PathBuf>) -> Listing<Self> {
+        let mut all = record::read_each::<Self>(paths);
         all.records.sort_by_key(|session| session.started);
-        Ok(all)
+        all
+    }
+
+    pub fn shelve(&self, store: &Store) -> Result<()> {
+        let (_lock, path) = (Lock::wait(&store.path("sessions/lock"))?, Self::path(store, &self.id));
+        super::make_private_dir(&store.path(SHELF))?;
+        std::fs::rename(&path, Self::shelved_path(store, &self.id)).map_err(Error::io("move", &path))
+    }
+
+    pub fn remove(&self, store: &Store) -> Result<()> {
+        record::remove(&Self::path(store, &self.id))
+    }
+
+    /// The other sessions that its record names.
+    pub fn relatives(&self) -> impl Iterator<Item = &SessionId> {
+        let children = self.subsessions.iter().map(|subsession| &subsession.session);
+        self.parent.iter().chain(self.forked_from.as_ref().map(|fork| &fork.session)).chain(children)
+    }
+
+    /// Where its last checkpoint is, if it has one.
+    pub fn checkpoint_path(store: &Store, id: &SessionId) -> PathBuf {
+        store.path(format!("checkpoints/{id}.json"))
     }
 
     pub fn is_live(&self) -> bool {
@@ -234,7 +271,7 @@ impl Session {
 
     /// Points the sessions of a repository that has moved at its new place.
     pub fn follow(store: &Store, moved: &Move) -> Result<()> {
-        for mut session in Self::all(store)?.records {
+        for mut session in Self::all_with_shelved(store)?.records {
             if moved.covers(session.started) && moved.rewrite(session.paths_mut()) {
                 Self::update(store, &session.id, |stored| _ = moved.rewrite(stored.paths_mut()))?;
             }
@@ -250,5 +287,9 @@ impl Session {
 
     fn path(store: &Store, id: &SessionId) -> PathBuf {
         store.path(format!("sessions/{id}.json"))
+    }
+
+    fn shelved_path(store: &Store, id: &SessionId) -> PathBuf {
+        store.path(format!("{SHELF}/{id}.json"))
     }
 }

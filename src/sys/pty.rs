@@ -60,6 +60,9 @@ pub fn standard_terminal() -> Option<BorrowedFd<'static>> {
 /// Leaves the parent's process group and terminal, for the terminal that this process's streams are on.
 pub fn lead_own_session() -> io::Result<()> {
     rustix::process::setsid()?;
+    // A parent that is killed cannot hang up.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::HUP))?;
     Ok(standard_terminal().map_or(Ok(()), rustix::process::ioctl_tiocsctty)?)
 }
 

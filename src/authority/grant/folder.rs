@@ -10,6 +10,7 @@ use super::approval::Approval;
 use crate::authority::Result;
 use crate::authority::keys::{Key, Keyring, Purpose};
 use crate::store::{self, Lock, Record, RequestId, SessionId, Store, record};
+use crate::sys::fs::{FileError, remove_tree};
 
 /// A grant as it is stored. The MAC covers the text, so no later change to the type can alter what was signed.
 #[derive(Serialize, Deserialize)]
@@ -33,6 +34,10 @@ impl Folder<Grant> {
     pub fn of(store: &Store, session: Option<&SessionId>) -> Self {
         Self::named(store, session.map_or("person", SessionId::as_str))
     }
+}
+
+pub fn remove_all_of(store: &Store, session: &SessionId) -> Result<(), FileError> {
+    remove_tree(&Folder::of(store, Some(session)).path)
 }
 
 impl<T: Approval> Folder<T> {

@@ -20,6 +20,7 @@ pub use claim::{claim, claimed_by_hook, held_by_ancestor};
 pub use door::{Claimant, Door};
 pub use duplicate::DuplicateCall;
 pub(super) use folder::Folder;
+pub use folder::remove_all_of;
 pub use model::{DEFAULT_LIFETIME, Extent, Grant};
 pub use resources::{Resource, Resources};
 pub use standing::StandingGrant;

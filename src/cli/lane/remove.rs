@@ -90,6 +90,9 @@ fn report(removal: &Removal) -> impl Serialize {
 pub fn tell(removal: &Removal) {
     let Lane { name, branch, .. } = &removal.lane;
     match removal.branch_kept {
+        true if removal.lane.remote.is_some() => ui::note(format_args!(
+            "Removed lane {name}. {branch} is kept: `lanekeeper run --lane {name} --host HOST` goes on with it, on any host."
+        )),
         true => ui::note(format_args!(
             "Removed lane {name}. {branch} is kept: `lanekeeper lane resume {name}` goes back to it."
         )),

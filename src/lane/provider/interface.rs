@@ -51,8 +51,8 @@ pub trait Provider {
     }
 
     /// Writes HEAD's files into an empty worktree. Returns anything worth telling.
-    fn fill(&self, _source: &Repo, worktree: &Repo, filling: Filling<'_>) -> Result<Option<String>> {
-        worktree.fill(filling)?;
+    fn fill(&self, source: &Repo, worktree: &Repo, filling: Filling<'_>) -> Result<Option<String>> {
+        worktree.fill(source, filling)?;
         Ok(None)
     }
 }

@@ -57,8 +57,7 @@ impl Connection {
             let (host, from_host) = (transport.host.clone(), BufReader::new(from_host));
             io::Result::Ok(Self { host, transport: Some(command.spawn()?), to_host, from_host, complaints, progress })
         };
-        let mut connection =
-            start().map_err(|error| Error::Unreachable { host, why: format!("cannot run {program}: {error}") })?;
+        let mut connection = start().map_err(|error| Error::NoTransport { host, program, why: error.to_string() })?;
         connection.allow_silence(transport.silence(patience));
         let greeting = Greeting::read(&mut connection.from_host).map_err(|error| connection.lost(&error))?;
         Ok((connection, greeting))

@@ -1,5 +1,7 @@
 //! What can go wrong between this machine and a host.
 
+use std::path::PathBuf;
+
 use crate::policy::settings::HostName;
 use crate::policy::settings::lanes::Provider;
 use crate::store::lanes::LaneName;
@@ -11,6 +13,12 @@ pub enum Error {
     #[error("host {host} is unreachable: {why}")]
     #[diagnostic(help("once it is back, run the same command again"))]
     Unreachable { host: HostName, why: String },
+    #[error("host {host} is unreachable: cannot run {program}: {why}")]
+    #[diagnostic(help("install it, or correct `command` under [hosts.{host}] in your config"))]
+    NoTransport { host: HostName, program: String, why: String },
+    #[error("cannot make {}: {why}", folder.display())]
+    #[diagnostic(help("make room there, or name another folder as the host's `root` in your config"))]
+    NoRoot { folder: PathBuf, why: String },
     #[error("host {host}: {message}")]
     Failed {
         host: HostName,

@@ -70,6 +70,11 @@ impl Hosts {
         self.lanes().iter().filter_map(Lane::mirror).cloned().collect()
     }
 
+    /// Those that have ever had one. A standing grant outlasts its lane.
+    pub(super) fn past_mirrors(&self) -> BTreeSet<Mirror> {
+        self.lanes().into_iter().filter_map(|lane| Some(lane.remote?.mirror)).collect()
+    }
+
     pub(super) fn call<C: Call>(&self, mirror: &Mirror, call: &C) -> Result<C::Reply> {
         Ok(self.call_with(mirror, call, &[], Patience::Full)?.0)
     }

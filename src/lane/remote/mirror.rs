@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -117,7 +117,8 @@ impl Call for Prepare {
 
     fn answer(mut self, visit: &mut Visit) -> Result<Prepared> {
         let (context, _lock) = (&visit.context, visit.lock_mirror()?);
-        store::make_private_dir(visit.folder())?;
+        let no_root = |error: io::Error| Error::NoRoot { folder: visit.folder().into(), why: error.to_string() };
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(visit.folder()).map_err(no_root)?;
         let mirror = Repo::make_mirror(visit.folder(), &self.settings, context.env())?;
         let (key_file, key) = provenance::host_key(&context.store)?;
         self.policy.seal_with(&key_file);

@@ -52,7 +52,8 @@ impl Lanes<'_> {
 
 impl Hosts {
     pub fn requests(&self, which: &WhichRequests) -> Vec<(Mirror, Request, State)> {
-        let replies = self.survey(self.mirrors().into_iter().map(|mirror| (mirror, which.clone())));
+        let mirrors = if matches!(which, WhichRequests::One(_)) { self.past_mirrors() } else { self.mirrors() };
+        let replies = self.survey(mirrors.into_iter().map(|mirror| (mirror, which.clone())));
         let with =
             |(mirror, found): (Mirror, Vec<_>)| found.into_iter().map(move |(it, state)| (mirror.clone(), it, state));
         replies.into_iter().flat_map(with).collect()
@@ -65,7 +66,7 @@ impl Hosts {
     }
 
     pub fn grants(&self) -> Vec<(Mirror, Vec<StandingGrant>)> {
-        self.survey(self.mirrors().into_iter().map(|mirror| (mirror, Grants)))
+        self.survey(self.past_mirrors().into_iter().map(|mirror| (mirror, Grants)))
     }
 
     /// What has happened in remote lanes. A removed lane's host is asked only if the filter names that lane.

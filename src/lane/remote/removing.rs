@@ -88,10 +88,11 @@ impl Call for Remove {
         if lane.phase != Phase::Removed
             && let Some(snapshot) = lanes.remove(&self.name, &lane.path, self.force)?.snapshot
         {
-            visit
-                .context
-                .progress
-                .note(&format!("The files that git had no copy of are in snapshot {snapshot} there."));
+            visit.context.progress.note(&format!(
+                "The files that git had no copy of are in snapshot {snapshot} there. In a lane of this name on that \
+                 host, `lanekeeper undo --lane {} {snapshot} PATH` brings one back.",
+                self.name
+            ));
         }
         tip.map(|_| lanes.repo.swap_branch(&lane.branch, tip, None, "lanekeeper: lane remove")).transpose()?;
         Ok(())

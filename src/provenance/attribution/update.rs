@@ -1,6 +1,6 @@
 //! Keeping the index in step with history, through commits, fetches, rewrites and changes of keys.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -149,12 +149,14 @@ fn forget(database: &Connection, id: &str) -> Result<()> {
 
 /// The lines of text that a commit adds and removes, with a digest of just those and of its other changes.
 ///
-/// A merge has neither, and nor has the edge of a shallow clone.
+/// A file that is only moved adds none. A merge has neither, and nor has the edge of a shallow clone.
 fn lines(history: &History<'_>, commit: &Commit) -> Result<(Lines, Option<String>)> {
     let (mut lines, mut digests) = (Lines::default(), Vec::new());
     if commit.parents.len() > 1 || !commit.parents.iter().all(|parent| history.has(*parent)) {
         return Ok((lines, None));
     }
+    // How many lines each file that has only gone, or only come, has. One that has done both was moved.
+    let (mut gone, mut come) = (HashMap::<_, Vec<u32>>::new(), Vec::new());
     let text = |side: Option<Version>| side.map_or(Ok(Some(Vec::new())), |entry| change::text(history, entry));
     history.compare(change::base_tree(history, commit)?, commit.tree, |difference| {
         digests.push(store::digest([&difference.path]));
@@ -166,11 +168,19 @@ fn lines(history: &History<'_>, commit: &Commit) -> Result<(Lines, Option<String
         let diff = Diff::compute(Algorithm::Myers, &input);
         lines.added = lines.added.saturating_add(diff.count_additions());
         lines.removed = lines.removed.saturating_add(diff.count_removals());
+        match (difference.old, difference.new) {
+            (Some(old), None) => gone.entry(old.id).or_default().push(diff.count_removals()),
+            (None, Some(new)) => come.push(new.id),
+            _ => {}
+        }
         let removed = input.before.iter().zip(0..).filter(|(_, at)| diff.is_removed(*at));
         let added = input.after.iter().zip(0..).filter(|(_, at)| diff.is_added(*at));
         digests.push(store::digest(removed.map(|(line, _)| input.interner[*line])));
         digests.push(store::digest(added.map(|(line, _)| input.interner[*line])));
         Ok(())
     })?;
+    for moved in come.iter().filter_map(|id| gone.get_mut(id)?.pop()) {
+        (lines.added, lines.removed) = (lines.added.saturating_sub(moved), lines.removed.saturating_sub(moved));
+    }
     Ok((lines, (!digests.is_empty()).then(|| store::digest(digests))))
 }

@@ -32,6 +32,9 @@ pub enum Error {
     #[error("there is no place for the user's settings")]
     #[diagnostic(help("set HOME"))]
     NoHome,
+    #[error("`{0}` is a git hook's name, so it cannot be a client's")]
+    #[diagnostic(help("rename [clients.{0}] in your config"))]
+    GitHookName(Client),
     #[error("{0} reads hooks only from your own settings, and from no project's")]
     #[diagnostic(help("run `lanekeeper init --agent {0} --user`"))]
     UserOnly(Client),

@@ -8,8 +8,9 @@ use super::entry::HookCall;
 use super::receipt::{self, Receipt, Receipts};
 use super::settings::{self, Events, Worktrees};
 use super::{Error, Result};
-use crate::clients::Client;
+use crate::clients::{Attach, Client};
 use crate::repo::{Facts, Location, Repo};
+use crate::setup::git_hooks::Hook;
 use crate::store::{RawPath, Store};
 use crate::sys::Environment;
 
@@ -118,10 +119,27 @@ pub fn installed(env: &Environment) -> Vec<Installed> {
 /// Whether a client that starts here finds our hook in its settings, and the program that it names.
 pub fn has_hook(client: Client, env: &Environment) -> bool {
     let mut found = files_of(client, env).into_iter().filter_map(|file| Installed::find(client, &file));
-    found.any(|found| which::which_in(found.binary, env.raw("PATH"), env.cwd()).is_ok())
+    found.any(|it| it.gap(env).is_none() && which::which_in(it.binary, env.raw("PATH"), env.cwd()).is_ok())
+}
+
+/// Why a hook that is in a file misses calls.
+#[derive(Clone, Copy)]
+pub enum Gap {
+    Edited,
+    NotAtTop,
 }
 
 impl Installed {
+    /// For a client that starts here.
+    pub fn gap(&self, env: &Environment) -> Option<Gap> {
+        let (client, file) = (self.client, &*self.file);
+        let is_read = !matches!(client.attach, Attach::ProjectFileAtTop)
+            || *file == env.cwd().join(client.project_file)
+            || client.user_path(env).as_deref() == Some(file);
+        let text = receipt::read(file).ok().flatten().unwrap_or_default();
+        (!settings::sees_every_call(&text, client)).then_some(Gap::Edited).or((!is_read).then_some(Gap::NotAtTop))
+    }
+
     pub(super) fn find(client: Client, file: &Path) -> Option<Self> {
         let text = receipt::read(file).ok()??;
         let binary = settings::binary_in(&text, client)?;
@@ -130,8 +148,10 @@ impl Installed {
 }
 
 impl Scope<'_> {
-    pub(super) fn file(self, client: Client, env: &Environment) -> Result<PathBuf> {
+    /// Where the client's hook goes.
+    pub fn file(self, client: Client, env: &Environment) -> Result<PathBuf> {
         match self {
+            _ if Hook::named(client.name().as_ref()).is_some() => Err(Error::GitHookName(client)),
             Self::Project(_) if !client.reads_projects() => Err(Error::UserOnly(client)),
             Self::Project(repo) => Ok(repo.work_dir()?.join(client.project_file)),
             Self::User => client.user_path(env).ok_or(Error::NoHome),

@@ -17,7 +17,7 @@ pub use attach::{Attachment, attach, switch_off_sandbox};
 pub use checkouts::{Unshared, lacking, share, withdraw};
 pub use error::{Error, Result};
 pub use exports::{export_session, with_shims};
-pub use install::{Installed, Scope, has_hook, install, installed, uninstall};
+pub use install::{Gap, Installed, Scope, has_hook, install, installed, uninstall};
 pub use receipt::Receipts;
 pub use switches::OffSwitch;
 pub use trust::awaits_trust;

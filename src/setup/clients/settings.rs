@@ -62,8 +62,12 @@ pub fn with_hooks_at(place: Events, text: &str, call: HookCall<'_>, worktrees: W
         Form::Script(script) if text.is_empty() || plugin_binary(text).is_some() => return Ok(script),
         Form::Script(_) => return Err(Unfit::Foreign),
     };
-    let root = CstRootNode::parse(text, &SYNTAX)?;
+    let root = parse(text)?;
     let top = root.object_value_or_create().ok_or(Unfit::NotAnObject("it"))?;
+    let names = top.properties().into_iter().filter_map(|it| it.name()?.decoded_value().ok());
+    if names.filter(|name| name == "hooks").count() > 1 {
+        return Err(Unfit::Repeated);
+    }
     if let Some(version) = version
         && top.get("version").is_none()
     {
@@ -92,7 +96,7 @@ pub fn without_hooks(text: &str, client: Client) -> Result<Option<String>, Unfit
         EntryShape::Toml => return toml_settings::without_hooks(text),
         _ => {}
     }
-    let root = CstRootNode::parse(text, &SYNTAX)?;
+    let root = parse(text)?;
     let Some(top) = root.object_value() else { return Ok(Some(text.to_owned())) };
     let inner = top.get("hooks").filter(|it| it.object_value().is_some_and(|hooks| remove_ours(&hooks)));
     if !remove_ours(&top) && inner.is_none() {
@@ -116,6 +120,20 @@ pub fn binary_in(text: &str, client: Client) -> Option<String> {
         _ if client.events_at_top => handlers(&value(text)).find_map(handler_binary),
         _ => handlers(&value(text)["hooks"]).find_map(handler_binary),
     }
+}
+
+/// Whether our entries in `text` are still shown every tool call, before it runs.
+pub fn sees_every_call(text: &str, client: Client) -> bool {
+    if matches!(client.entry, EntryShape::Plugin(_) | EntryShape::Toml) {
+        return true;
+    }
+    let settings = value(text);
+    let hooks = if client.events_at_top { &settings } else { &settings["hooks"] };
+    let is_whole = |entry: &&Value| matches!(entry["matcher"].as_str(), None | Some("" | "*" | ".*"));
+    events(client, |moment| matches!(moment, Moment::BeforeTool)).iter().all(|(event, _)| {
+        let whole = Value::from_iter(hooks[event].as_array().into_iter().flatten().filter(is_whole).cloned());
+        handlers_of(&whole).any(|handler| handler_binary(handler).is_some())
+    })
 }
 
 /// One of our events that has hooks in the settings `beside`, and that the file of hooks `text` does not overrule yet.
@@ -143,8 +161,12 @@ fn events(client: Client, is_wanted: impl Fn(Moment) -> bool) -> Vec<(&'static s
     client.events.iter().copied().filter(|(_, moment)| is_wanted(*moment)).collect()
 }
 
+fn parse(text: &str) -> Result<CstRootNode, Unfit> {
+    Ok(CstRootNode::parse(text.trim_start_matches('\u{feff}'), &SYNTAX)?)
+}
+
 fn value(text: &str) -> Value {
-    CstRootNode::parse(text, &SYNTAX).ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
+    parse(text).ok().and_then(|root| root.to_serde_value()).unwrap_or_default()
 }
 
 fn handlers(hooks: &Value) -> impl Iterator<Item = &Value> {

@@ -29,6 +29,14 @@ impl OffSwitch {
         })
     }
 
+    /// For the arguments of `env`, `npx`, a shell or the like, which may set variables too.
+    pub fn behind_launcher(client: Client, arguments: &[OsString], env: &Environment) -> Option<Self> {
+        let words = arguments.iter().filter_map(|word| word.to_str()).flat_map(str::split_whitespace);
+        let mut env = env.clone();
+        words.clone().filter_map(|word| word.split_once('=')).for_each(|(name, value)| env.set(name, value));
+        Self::find(client, &Vec::from_iter(words.filter(|word| *word != "--").map(OsString::from)), &env)
+    }
+
     pub(super) fn in_text(client: Client, text: &str, source: &Path) -> Option<Self> {
         Some(Self { name: settings::off_switch(text, client)?, file: Some(source.to_owned()) })
     }

@@ -8,6 +8,8 @@ pub enum Unfit {
     NotAnObject(&'static str),
     #[error("its `hooks.{0}` is not a list")]
     NotAList(&'static str),
+    #[error("it has `hooks` twice")]
+    Repeated,
     #[error("it is not TOML (line {line}: {why})")]
     NotToml { line: usize, why: String },
     #[error("its `hooks` is not a list of tables")]

@@ -7,7 +7,7 @@ use super::{Check, PROBE_VARIABLE};
 use crate::authority::grant::Door;
 use crate::clients::Client;
 use crate::repo::Location;
-use crate::setup::clients::{self, Installed, OffSwitch};
+use crate::setup::clients::{self, Gap, Installed, OffSwitch};
 use crate::store::Store;
 use crate::store::lanes::{LaneStatus, Registry};
 use crate::sys::{self, Environment};
@@ -30,11 +30,22 @@ pub fn examine(store: &Store, location: Option<&Location>, env: &Environment) ->
 fn probe(installed: &Installed, location: Option<&Location>, env: &Environment) -> Check {
     let Installed { client, file, binary, .. } = installed;
     let (name, shown) = (client.name(), file.display());
+    let scope = if location.is_some_and(|it| file.starts_with(it.top())) { "" } else { " --user" };
+    let fix = format!("run `lanekeeper init --agent {client}{scope}`");
     if let Some(switch) = OffSwitch::find(*client, &[], env) {
         Check::fault(name, switch, "remove it")
+    } else if let Some(gap) = installed.gap(env) {
+        match gap {
+            Gap::Edited => {
+                Check::fault(name, format_args!("the hook in {shown} has been edited, and misses calls"), fix)
+            }
+            Gap::NotAtTop => Check::warning(
+                name,
+                format_args!("{client} does not read {shown} from here"),
+                "start it at the top of the checkout",
+            ),
+        }
     } else if !answers(env.command(binary).args(["hook", name]).env(PROBE_VARIABLE, "1")) {
-        let scope = if location.is_some_and(|it| file.starts_with(it.top())) { "" } else { " --user" };
-        let fix = format!("run `lanekeeper init --agent {client}{scope}`");
         Check::fault(name, format_args!("{shown} starts {binary}, which does not answer"), fix)
     } else if clients::awaits_trust(*client, file, env) {
         let detail = format!("{client} skips the hook in {shown} until you trust it");
@@ -54,7 +65,7 @@ fn absent(client: Client, env: &Environment) -> Option<Check> {
         }
         None => Check::warning(
             client.name(),
-            "it has no hook here, so only `lanekeeper run` gives it one",
+            "it has no hook here, unless `lanekeeper run` can lend it one",
             format_args!(
                 "run `lanekeeper init --agent {client}{}`",
                 if client.reads_projects() { "" } else { " --user" }

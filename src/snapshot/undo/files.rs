@@ -10,6 +10,7 @@ use super::writer::{Sources, Writer};
 use crate::snapshot::model::{PathState, Role, SavedPath, Snapshot};
 use crate::snapshot::scan::{Found, LossScanner, look, mode_of};
 use crate::snapshot::{Error, Result};
+use crate::store::lanes::LaneMarker;
 
 /// For a folder that a snapshot needs and does not describe.
 const PLAIN_FOLDER: PathState = PathState::Folder { mode: 0o755 };
@@ -47,6 +48,9 @@ impl FileWork {
                 && entry.path.ends_with("gitdir")
             {
                 return Err(Error::NameTaken(entry.path.parent().unwrap_or(&entry.path).to_owned()));
+            }
+            if found.is_some() && entry.state != PathState::Absent && LaneMarker::is_that_of_a_clone(&entry.path) {
+                return Err(Error::LaneTaken(snapshot.id.clone()));
             }
             entries.push(entry.clone());
         }

@@ -177,6 +177,10 @@ impl LaneMarker {
         if location.git_dir == location.common_dir { Ok(None) } else { Self::read(&location.git_dir) }
     }
 
+    pub fn is_that_of_a_clone(file: &Path) -> bool {
+        file.ends_with(Path::new(".git").join(Self::FILE))
+    }
+
     pub fn read(git_dir: &Path) -> store::Result<Option<Self>> {
         record::read(&git_dir.join(Self::FILE))
     }

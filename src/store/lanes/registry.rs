@@ -32,7 +32,7 @@ impl Registry {
         Self::filed_under(store, location.repository())
     }
 
-    pub(super) fn filed_under(store: &Store, common_dir: &Path) -> Self {
+    pub fn filed_under(store: &Store, common_dir: &Path) -> Self {
         let name = store::digest([common_dir.as_os_str().as_bytes()]);
         Self { folder: store.path(FOLDER).join(&name[..16]), repository: common_dir.to_owned() }
     }

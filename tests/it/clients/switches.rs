@@ -82,3 +82,66 @@ fn a_client_under_another_name_gets_the_hook_or_a_warning() {
     std::os::unix::fs::symlink(sandbox.path("../cursor/cursor-agent"), sandbox.root.join("bin/agent")).unwrap();
     assert_eq!(sandbox.lk(&["run", "--", "agent"]).ok().says("hook cursor").stderr, "");
 }
+
+#[test]
+fn a_switch_is_found_behind_a_launcher_and_a_byte_order_mark() {
+    let sandbox = with_client("claude");
+    sandbox.write(".claude/settings.local.json", "\u{feff}{\r\n\"a\": 1\r\n}").lk(&["init", "--agent", "claude"]).ok();
+    assert_eq!(sandbox.sh("lanekeeper run -- env A=1 claude 2>&1 | grep -c hook").text(), "0");
+    for line in ["env CLAUDE_CODE_SIMPLE=1 claude", "sh -c 'claude --bare'"] {
+        sandbox.sh(&format!("lanekeeper run -- {line}")).ok().says(OFF);
+    }
+    sandbox.write("../.claude/settings.json", "\u{feff}{\"disableAllHooks\": true}");
+    sandbox.lk(&["run", "--", "claude"]).ok().says(OFF);
+    sandbox.lk(&["doctor"]).exits(1).says(OFF);
+}
+
+#[test]
+fn a_hook_that_would_miss_calls_does_not_count() {
+    let sandbox = with_client("gemini");
+    sandbox.lk(&["init", "--agent", "gemini"]).ok();
+    sandbox.at("src").lk(&["run", "--", "gemini"]).ok().says("only read at the top");
+    sandbox.at("src").lk(&["doctor"]).says("start it at the top");
+    for edit in ["s/BeforeTool/AfterTool/", r#"s/"hooks": \[/"matcher": "read_file", &/"#] {
+        sandbox.sh(&format!("sed -i '{edit}' .gemini/settings.json")).ok();
+        sandbox.lk(&["doctor"]).exits(1).says("misses calls");
+        sandbox.lk(&["run", "--", "gemini"]).ok();
+        assert!(!sandbox.lk(&["doctor"]).stdout.contains("misses calls"), "{edit}");
+    }
+}
+
+#[test]
+fn init_refuses_what_could_never_work_before_it_writes_a_hook() {
+    let sandbox = Sandbox::new();
+    sandbox.lk(&["init", "--agent", "claude", "--agent", "kimi"]).exits(2).says("--user");
+    assert!(!sandbox.path(".claude").exists());
+    sandbox.write(".qwen/settings.json", r#"{"hooks": {}, "hooks": {}}"#);
+    sandbox.lk(&["init", "--agent", "qwen"]).exits(2).says("`hooks` twice");
+    let described = "[clients.pre-commit]\nlike = 'claude'\nuser_file = '.acme/hooks.json'\n";
+    sandbox.user_config(described).lk(&["init", "--agent", "pre-commit", "--user"]).exits(2).says("git hook's name");
+    sandbox.user_config(&format!("{described}project_file = '~/a.json'")).lk(&["init"]).exits(2).says("home folder");
+}
+
+#[test]
+fn git_does_not_take_the_hook_with_the_ignored_files() {
+    let sandbox = Sandbox::new();
+    let takes_hook =
+        |line: &str| sandbox.lk(&["check", "--mode", "allow-all", "--", line]).stdout.contains("guard-file");
+    assert!(!takes_hook("git clean -fdx"));
+    sandbox.lk(&["init", "--agent", "claude"]).ok();
+    for line in
+        ["git clean -fdx", "git clean -fdX .", "git clean -fx .claude", "git stash -a", "cd src; git stash push --all"]
+    {
+        assert!(takes_hook(line), "{line}");
+    }
+    for line in [
+        "git clean -fd",
+        "git clean -fdx -e .claude/",
+        "git clean -fdx src",
+        "git -C src clean -fdx",
+        "git stash -u",
+        "git stash push -a src",
+    ] {
+        assert!(!takes_hook(line), "{line}");
+    }
+}

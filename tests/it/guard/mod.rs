@@ -4,6 +4,7 @@ mod approvals;
 mod config;
 mod faults;
 mod journal;
+mod old_records;
 mod own_commands;
 mod sessions;
 mod shim;

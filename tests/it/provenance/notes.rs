@@ -164,3 +164,34 @@ fn a_server_sees_the_notes_before_the_commits_and_one_that_refuses_them_is_named
     sandbox.script("../origin.git/hooks/pre-receive", "! grep -q refs/notes");
     agent_named(&sandbox, "ada", "edit a.txt 9 x; git commit -qam Two; git push -q").ok().says("were not pushed");
 }
+
+#[test]
+fn a_reseal_reaches_a_teammate_who_has_notes_of_their_own() {
+    const EACH_FETCH: &str =
+        "git config --add remote.origin.fetch '+refs/notes/lanekeeper*:refs/lanekeeper/notes/origin*'; git fetch -q";
+    let sandbox = with_notes();
+    agent(&sandbox, "edit a.txt 5 x; git commit -qam One");
+    person(
+        &sandbox,
+        "edit a.txt 6 y; git commit -qa --amend --no-edit; git push -q; git clone -q ~/origin.git ~/other",
+    );
+    let other = sandbox.at("../other");
+    person(&other, &format!("lanekeeper init; {FETCH}; {EACH_FETCH}; git switch -qc side"));
+    agent(&other, "edit b.txt 1 x; git commit -qm Two b.txt");
+    person(&other, "git push -q origin side");
+
+    person(&sandbox, EACH_FETCH);
+    sandbox.person(&["reseal", "HEAD", "--yes"]).ok();
+    person(&sandbox, "git push -q origin refs/notes/lanekeeper");
+    assert_eq!(statuses(&other, "origin/main^!"), ["stale"]);
+    person(&other, "git fetch -q");
+    assert_eq!(statuses(&other, "origin/main~..side"), ["verified", "verified"]);
+}
+
+#[test]
+fn a_file_that_is_only_moved_adds_no_lines() {
+    let sandbox = with_notes();
+    agent(&sandbox, "git mv a.txt moved.txt; echo new >new.txt; git add new.txt; git commit -qm Move");
+    let total = &sandbox.lk(&["attribution", "--summary", "--range", "HEAD^!", "--json"]).ok().json()[0];
+    assert_eq!([&total["added"], &total["removed"]], [1, 0]);
+}

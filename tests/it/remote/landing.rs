@@ -113,3 +113,42 @@ fn undo_and_snapshots_take_a_lane_here_too() {
     shop.lk(&["undo", "--lane", "near", "draft.txt", "--yes"]).ok();
     assert_eq!(shop.read("../shop.lanes/near/draft.txt"), "draft\n");
 }
+
+#[test]
+fn a_later_lane_takes_single_files_from_an_earlier_ones_snapshot() {
+    let shop = with_host();
+    new_lane(&shop, "far").write(".env", "precious\n");
+    commit_in(&shop, "far", "a.txt");
+    let said = shop.lk(&["lane", "integrate", "far", "--remove"]).ok().stderr.clone();
+    let id = said.split_once("undo --lane far ").and_then(|(_, rest)| rest.split(' ').next()).unwrap();
+    let lane = new_lane(&shop, "far");
+    shop.lk(&["undo", "--lane", "far", id, "--yes"]).exits(2).says("earlier lane");
+    shop.lk(&["undo", "--lane", "far", id, ".env", "--yes"]).ok();
+    assert_eq!(lane.read(".env"), "precious\n");
+    commit_in(&shop, "far", "b.txt");
+}
+
+#[test]
+fn a_standing_grant_can_be_revoked_after_its_lane_has_gone() {
+    let shop = with_host();
+    let lane = new_lane(&shop, "far");
+    let request = work(&shop, "far", "git push origin HEAD:topic").request();
+    shop.person(&["approve", &request, "--always", "--yes"]).ok();
+    remove(&shop, &lane, &[]).ok();
+    assert_eq!(ask(&shop, &["grants"])[0]["id"], request);
+    shop.person(&["revoke", &request]).ok();
+    assert_eq!(ask(&shop, &["grants"]), json!([]));
+}
+
+#[test]
+fn a_forgotten_lane_goes_on_on_another_host() {
+    let shop = with_host();
+    let lane = new_lane(&shop, "far");
+    commit_in(&shop, "far", "a.txt");
+    add_host(&shop, "other");
+    reach(&shop, "box", "exit 255");
+    remove(&shop, &lane, &["--forget"]).ok().says("--host HOST");
+    shop.agent(&["--lane", "far", "--host", "other"], "git rm -q README.md && git commit -qm Less").ok();
+    shop.lk(&["lane", "integrate", "far"]).ok();
+    assert!(shop.path("a.txt").exists() && !shop.path("README.md").exists());
+}

@@ -54,6 +54,14 @@ fn signals_go_there_and_come_back() {
     child.kill().and_then(|()| child.wait()).unwrap();
     eventually("its session ends", || ask(&shop, &["lane", "show", "far"])["in_use_by"].is_null());
     shop.lk(&["lane", "diff", "far"]).ok().says("+kept");
+
+    // So it is when the host's end is killed.
+    if cfg!(target_os = "linux") {
+        let mut child = start("trap 'touch hung-up; exit' HUP; ps -o ppid= -p $PPID >server");
+        lane.sh("kill -9 $(cat server)").ok();
+        eventually("it is hung up on", || lane.path("hung-up").exists());
+        child.wait().unwrap();
+    }
 }
 
 #[test]

@@ -129,3 +129,37 @@ fn a_glob_padded_with_slashes_still_finds_its_matches() {
     assert_eq!(rules_of(&verdicts[0]), ["file.remove-tree"]);
     assert!(rules_of(&verdicts[1]).contains(&"line.limit"));
 }
+
+#[test]
+fn a_line_of_countless_small_pieces_is_stopped_in_little_memory() {
+    for piece in ["a;", "a|", "a ", "$a", "'a'b", "`a`", ">a"] {
+        let sandbox = Sandbox::new();
+        let mut command = sandbox.command("/bin/sh");
+        command.args(["-c", "ulimit -v 200000 2>/dev/null; exec lanekeeper check --batch"]);
+        Output::with_input(&mut command, piece.repeat(2_000_000 / piece.len()) + "a\n").ok().says("line.limit");
+    }
+}
+
+#[test]
+fn a_payload_of_countless_small_values_gets_an_answer() {
+    let sandbox = Sandbox::new();
+    let rows = format!(r#"{{"rows":[{}0]}}"#, r#"{"a":1},"#.repeat(1_500_000));
+    let text = serde_json::json!({"file_path": "rows.json", "content": rows}).to_string();
+    let cases =
+        [("mcp__db__insert", &rows, 2), ("mcp__db__insert", &Value::from(&*rows).to_string(), 2), ("Write", &text, 0)];
+    for (tool, input, code) in cases {
+        let payload = format!(r#"{{"hook_event_name":"PreToolUse","tool_name":"{tool}","tool_input":{input}}}"#);
+        let mut command = sandbox.command("/bin/sh");
+        command.args(["-c", "ulimit -v 400000 2>/dev/null; exec lanekeeper hook claude"]);
+        Output::with_input(&mut command, payload).exits(code).says(if code == 0 { "" } else { "values" });
+    }
+}
+
+#[test]
+fn a_commit_is_sealed_where_a_pack_is_too_large_to_map() {
+    let sandbox = Sandbox::new();
+    let script = "git config core.compression 0; git config core.bigFileThreshold 1m
+        head -c 300000000 /dev/zero >large; git add large; ulimit -v 250000 2>/dev/null
+        lanekeeper run -- git commit -qm Large && lanekeeper verify --require-seal 'HEAD^!'";
+    sandbox.sh(script).ok();
+}

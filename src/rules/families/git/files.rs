@@ -1,11 +1,15 @@
 //! The git commands that can overwrite or delete working files.
 
+use std::path::Path;
+
 use bstr::{BStr, BString, ByteSlice};
 
 use super::discards::{all_edits, known_or_all};
 use super::run::Git;
 use super::table::*;
+use crate::clients::Client;
 use crate::rules::families::files::destinations;
+use crate::rules::families::own::GUARD_FILE;
 use crate::rules::options::{Options, Syntax};
 use crate::rules::paths::{Last, WriteKind, Zone};
 use crate::rules::text::{Text, bytes_of, joined, listed, owned, unknown};
@@ -193,6 +197,10 @@ impl Git<'_, '_, '_> {
             () if options.has("-x") => Ignored::Too,
             () => Ignored::Kept,
         };
+        let kept = if options.has("-X") { Vec::new() } else { options.values("-e --exclude") };
+        if !matches!(ignored, Ignored::Kept) {
+            self.takes_ignored_hooks(&options.operands, &kept);
+        }
         let depth = match options.has("-d") || !options.operands.is_empty() {
             true if options.count("-f --force") > 1 => CleanDepth::Repositories,
             true => CleanDepth::Folders,
@@ -253,8 +261,39 @@ impl Git<'_, '_, '_> {
             "" | "push" | "save" => {
                 self.hit(&GIT_CHANGE);
                 self.overlooks(Overlooked::HiddenEdits, &[]);
+                if options.has("-a --all") {
+                    let top = [":/".into()];
+                    let named = options.operands.get(usize::from(options.word(0) == "push")..).unwrap_or_default();
+                    self.takes_ignored_hooks(
+                        if named.is_empty() || options.word(0) == "save" { &top } else { named },
+                        &[],
+                    );
+                }
             }
             _ => _ = self.hit(&GIT_CHANGE),
+        }
+    }
+
+    /// A client's hook is in a file that git ignores. `kept` are patterns for what stays.
+    fn takes_ignored_hooks(&mut self, pathspecs: &[&BStr], kept: &[&BStr]) {
+        let reader = &*self.call.reader;
+        let dir = self.repo.as_deref().filter(|dir| !reader.is_scratch(dir));
+        let Some((dir, checkout)) = dir.and_then(|dir| Some((dir, reader.world.checkout(dir)?))) else { return };
+        let is_taken = |name: &&str| {
+            let file = checkout.top.join(name);
+            let reaches = |spec: &&BStr| {
+                let is_open = spec.starts_with(b":") || spec.starts_with(b"*") || !spec.is_known();
+                is_open || reader.resolve(spec, Last::Keep).is_some_and(|path| file.starts_with(path))
+            };
+            let keeps = |pattern: &&BStr| Path::new(name).starts_with(pattern.text().trim_start_matches('/'));
+            (if pathspecs.is_empty() { file.starts_with(dir) } else { pathspecs.iter().any(reaches) })
+                && !kept.iter().filter(|pattern| !pattern.text().is_empty()).any(keeps)
+                && reader.world.read(&file, 1 << 20).is_some_and(|text| text.contains_str("lanekeeper"))
+                && !reader.world.is_tracked(&file)
+        };
+        for name in Vec::from_iter(Client::all().flat_map(Client::project_files).filter(is_taken)) {
+            self.call
+                .note(&GUARD_FILE, format!("{name}; `git clean -x -e {name}` and `git stash -u` leave it").as_bytes());
         }
     }
 
