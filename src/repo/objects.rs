@@ -135,7 +135,8 @@ impl<'a> Objects<'a> {
     }
 
     fn cat_file(&self) -> Result<Git> {
-        Ok(Git::at(self.location, self.env)?.env("GIT_NO_REPLACE_OBJECTS", "1").arg("cat-file"))
+        let git = Git::at(self.location, self.env)?.env("GIT_NO_REPLACE_OBJECTS", "1");
+        Ok(git.setting("core.packedGitWindowSize", "16m").setting("core.packedGitLimit", "64m").arg("cat-file"))
     }
 
     /// gix maps a whole pack into memory, which a `ulimit` may forbid. git maps a part at a time.

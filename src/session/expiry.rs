@@ -54,6 +54,9 @@ fn clear_sessions(store: &Store, mut old: Vec<Session>, env: &Environment) -> Re
     old.retain(|session| !session.is_live() && !session.left_running.iter().any(|process| process.is_alive()));
     let mut named = HashSet::<SessionId>::new();
     named.extend(Session::all(store)?.records.iter().flat_map(Session::relatives).cloned());
+    // Revoking an approval takes its session's grants.
+    let in_force = Request::all(store)?.records.into_iter().filter(|it| matches!(it.state(store), Ok(State::Approved)));
+    named.extend(in_force.filter_map(|request| request.subject.session));
     let mut by_repository = BTreeMap::<Option<RawPath>, Vec<Session>>::new();
     old.into_iter().for_each(|session| by_repository.entry(session.repository.clone()).or_default().push(session));
 

@@ -49,7 +49,7 @@ impl FileWork {
             {
                 return Err(Error::NameTaken(entry.path.parent().unwrap_or(&entry.path).to_owned()));
             }
-            if found.is_some() && entry.state != PathState::Absent && LaneMarker::is_that_of_a_clone(&entry.path) {
+            if found.is_some() && entry.state != PathState::Absent && LaneMarker::is_in(&entry.path) {
                 return Err(Error::LaneTaken(snapshot.id.clone()));
             }
             entries.push(entry.clone());

@@ -177,8 +177,8 @@ impl LaneMarker {
         if location.git_dir == location.common_dir { Ok(None) } else { Self::read(&location.git_dir) }
     }
 
-    pub fn is_that_of_a_clone(file: &Path) -> bool {
-        file.ends_with(Path::new(".git").join(Self::FILE))
+    pub fn is_in(file: &Path) -> bool {
+        file.ends_with(Self::FILE) && file.iter().any(|part| part.as_encoded_bytes().ends_with(b".git"))
     }
 
     pub fn read(git_dir: &Path) -> store::Result<Option<Self>> {

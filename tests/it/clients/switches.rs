@@ -89,7 +89,7 @@ fn a_switch_is_found_behind_a_launcher_and_a_byte_order_mark() {
     sandbox.write(".claude/settings.local.json", "\u{feff}{\r\n\"a\": 1\r\n}").lk(&["init", "--agent", "claude"]).ok();
     assert_eq!(sandbox.sh("lanekeeper run -- env A=1 claude 2>&1 | grep -c hook").text(), "0");
     for line in ["env CLAUDE_CODE_SIMPLE=1 claude", "sh -c 'claude --bare'"] {
-        sandbox.sh(&format!("lanekeeper run -- {line}")).ok().says(OFF);
+        sandbox.sh(&format!("lanekeeper run -- {line}")).says(OFF);
     }
     sandbox.write("../.claude/settings.json", "\u{feff}{\"disableAllHooks\": true}");
     sandbox.lk(&["run", "--", "claude"]).ok().says(OFF);

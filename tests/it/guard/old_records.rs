@@ -45,7 +45,7 @@ fn only_what_nothing_names_is_deleted() {
 
         let requests = shop.lk(&["requests", "--all", "--json"]).ok().stdout.clone();
         assert!(requests.contains(&always) && !requests.contains(&once) && !requests.contains(&lapsed), "{requests}");
-        assert_eq!(shop.at(shop.state()).sh("ls grants").text(), "standing");
+        assert_eq!(shop.at(shop.state()).sh("ls grants | grep -vc standing").text(), "1");
         shop.person(&["revoke", &always]).ok();
         running.sh("git status").ok();
     }

@@ -173,7 +173,7 @@ fn a_reseal_reaches_a_teammate_who_has_notes_of_their_own() {
     agent(&sandbox, "edit a.txt 5 x; git commit -qam One");
     person(
         &sandbox,
-        "edit a.txt 6 y; git commit -qa --amend --no-edit; git push -q; git clone -q ~/origin.git ~/other",
+        "edit a.txt 6 y; git commit -qa --amend --no-edit; git push -q origin main refs/notes/lanekeeper; git clone -q ~/origin.git ~/other",
     );
     let other = sandbox.at("../other");
     person(&other, &format!("lanekeeper init; {FETCH}; {EACH_FETCH}; git switch -qc side"));
@@ -181,7 +181,7 @@ fn a_reseal_reaches_a_teammate_who_has_notes_of_their_own() {
     person(&other, "git push -q origin side");
 
     person(&sandbox, EACH_FETCH);
-    sandbox.person(&["reseal", "HEAD", "--yes"]).ok();
+    sandbox.person(&["reseal", "HEAD"]).ok();
     person(&sandbox, "git push -q origin refs/notes/lanekeeper");
     assert_eq!(statuses(&other, "origin/main^!"), ["stale"]);
     person(&other, "git fetch -q");
