@@ -1,8 +1,8 @@
 #!/bin/sh
-# Builds lanekeeper and installs it as PREFIX/bin/lanekeeper. Safe to rerun. It edits no shell start-up file.
+# Installs PREFIX/bin/lanekeeper, from source or from a release archive. Safe to rerun. It edits no shell start-up file.
 set -eu
 
-usage='usage: install.sh [--prefix DIR]    (the default is ~/.local)'
+usage='usage: install.sh [--from ARCHIVE] [--prefix DIR]    (the default prefix is ~/.local)'
 
 fail() {
     printf 'install.sh: %s\n' "$1" >&2
@@ -10,6 +10,7 @@ fail() {
 }
 
 prefix=${HOME:+$HOME/.local}
+unset archive
 while [ $# -gt 0 ]; do
     case $1 in
         --prefix)
@@ -18,6 +19,12 @@ while [ $# -gt 0 ]; do
             shift
             ;;
         --prefix=*) prefix=${1#--prefix=} ;;
+        --from)
+            [ $# -gt 1 ] || fail "--from needs an archive; $usage"
+            archive=$2
+            shift
+            ;;
+        --from=*) archive=${1#--from=} ;;
         -h | --help)
             echo "$usage"
             exit 0
@@ -33,36 +40,56 @@ case $prefix in
     *) prefix=$PWD/$prefix ;;
 esac
 
-command -v cargo >/dev/null || fail 'cargo is not on PATH; install Rust with rustup, then run this again'
-command -v git >/dev/null || fail 'git is not on PATH; install it with your package manager, then run this again'
-command -v "${CC:-cc}" >/dev/null || fail 'there is no C compiler on PATH; install gcc or clang, then run this again'
-if ! mkdir -p "$prefix/bin" || [ ! -w "$prefix/bin" ]; then
-    fail "cannot write to $prefix/bin; give another --prefix"
-fi
+need_git() {
+    command -v git >/dev/null || fail 'git is not on PATH; install it with your package manager, then run this again'
+}
 
-cd -- "$(dirname -- "$0")"
-host=$(cargo -vV | sed -n 's/^host: //p')
-[ -n "$host" ] || fail 'cargo does not run; check your Rust installation with "cargo -vV"'
-case $host in
-    *-linux-*)
-        # A shim starts in front of every command, and the dynamic loader would double its cost.
-        [ "${host%musl}" != "$host" ] || [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ] ||
-            fail 'the static C library is missing; install it (glibc-static on Fedora, libc6-dev on Debian)'
-        RUSTFLAGS="${RUSTFLAGS:+$RUSTFLAGS }-C target-feature=+crt-static -C relocation-model=static"
-        export RUSTFLAGS
-        ;;
-esac
-# The attribution index needs none of SQLite's search or geometry modules.
-export LIBSQLITE3_FLAGS='-USQLITE_ENABLE_FTS3 -USQLITE_ENABLE_FTS5 -USQLITE_ENABLE_RTREE -USQLITE_ENABLE_DBSTAT_VTAB -USQLITE_ENABLE_LOAD_EXTENSION -DSQLITE_OMIT_LOAD_EXTENSION'
-target=${CARGO_TARGET_DIR:-target}
-# Naming the target keeps those flags away from build scripts and macros.
-cargo build --release --locked --target "$host" --target-dir "$target"
+make_room() {
+    if ! mkdir -p "$prefix/bin" || [ ! -w "$prefix/bin" ]; then
+        fail "cannot write to $prefix/bin; give another --prefix"
+    fi
+    staged=$prefix/bin/.lanekeeper.$$
+    trap 'rm -f "$staged"' EXIT
+}
 
-# By rename, so that shims in running sessions never meet half a file.
-staged=$prefix/bin/.lanekeeper.$$
-trap 'rm -f "$staged"' EXIT
-cp "$target/$host/release/lanekeeper" "$staged"
+build() {
+    command -v cargo >/dev/null || fail 'cargo is not on PATH; install Rust with rustup, or give a release archive to --from'
+    need_git
+    command -v "${CC:-cc}" >/dev/null || fail 'there is no C compiler on PATH; install gcc or clang, then run this again'
+    builder=$(dirname -- "$0")/release/build
+    [ -f "$builder" ] || fail "there is no source beside this script; $usage"
+    make_room
+    host=$(cargo -vV | sed -n 's/^host: //p')
+    case $host in
+        '') fail 'cargo does not run; check your Rust installation with "cargo -vV"' ;;
+        *-linux-gnu*)
+            [ -f "$("${CC:-cc}" -print-file-name=libc.a)" ] ||
+                fail 'the static C library is missing; install it (glibc-static on Fedora, libc6-dev on Debian)'
+            ;;
+    esac
+    binary=$(sh "$builder" "$host")
+    cp "$binary" "$staged"
+}
+
+unpack() {
+    [ -f "$archive" ] || fail "there is no file $archive; give --from the path of a release's .tar.gz"
+    need_git
+    if [ -f "$archive.sha256" ]; then
+        sum=$(if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$archive")
+        grep -qi "${sum%% *}" -- "$archive.sha256" || fail "$archive does not match $archive.sha256; fetch both again"
+    else
+        echo "There is no $archive.sha256, so the archive was not checked." >&2
+    fi
+    member=$(tar -tzf - <"$archive" 2>/dev/null | grep -E '^(\./)?([^/-][^/]*/)?lanekeeper$' | head -n 1)
+    [ -n "$member" ] || fail "$archive is no whole release archive of lanekeeper; fetch it again"
+    make_room
+    tar -xzOf - "$member" <"$archive" >"$staged" || fail "cannot unpack $archive into $prefix/bin; it is damaged, or the disk is full"
+}
+
+if [ "${archive+given}" ]; then unpack; else build; fi
 chmod 755 "$staged"
+"$staged" --version >/dev/null 2>&1 || fail "that lanekeeper does not run on $(uname -sm); take the archive for this machine"
+# By rename, so that shims in running sessions never meet half a file.
 mv -f "$staged" "$prefix/bin/lanekeeper"
 
 completions() {

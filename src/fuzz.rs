@@ -8,17 +8,24 @@ pub use crate::authority::grant::fuzz::grants;
 use crate::clients::transcripts::{Calls, Seen, Skipped};
 use crate::clients::{Client, Event, Payload};
 use crate::gate::world::{Bounds, Disk};
+pub use crate::lane::remote::fuzz::host_messages;
 use crate::policy::{Case, Decision, Facts, Layer, Policy, Trust};
-pub use crate::provenance::fuzz::trailers;
-use crate::rules::{self, Analysis, Origin, Tier};
+pub use crate::provenance::fuzz::{signers, trailers};
+use crate::rules::{self, Analysis, GitCall, Origin, Tier};
+use crate::sandbox::protocol::{self, Call, Notice, Request};
+pub use crate::setup::clients::fuzz::client_settings;
 use crate::sys::Environment;
 
 /// Nothing runs: a line is only read, in a folder that does not exist.
 fn read(line: &[u8]) -> Analysis {
+    nowhere(|world| rules::read_line(line, Origin::Typed, world))
+}
+
+fn nowhere(read: impl FnOnce(&Disk<'_>) -> Analysis) -> Analysis {
     let workspace = Path::new("/nonexistent/dev/shop");
     let env = Environment::new([("HOME".into(), "/nonexistent/dev".into())], workspace.into());
     let bounds = Bounds { own: Vec::new(), ..Bounds::new(workspace, None, &env) };
-    rules::read_line(line, Origin::Typed, &Disk::new(&env, &bounds))
+    read(&Disk::new(&env, &bounds))
 }
 
 /// A line that does not parse is dangerous.
@@ -50,6 +57,20 @@ pub fn payloads(bytes: &[u8]) {
     for client in Client::all() {
         if let Ok(Payload { event: Event::BeforeTool(call), .. }) = Payload::read(client, bytes) {
             call.line.iter().for_each(|line| shell(line.as_bytes()));
+        }
+    }
+}
+
+/// A message from inside a sandbox is refused, or its words can be judged. It is tried as it is, and with a true length.
+pub fn socket_messages(bytes: &[u8]) {
+    for mut message in [bytes, &[&(bytes.len() as u32).to_be_bytes(), bytes].concat()] {
+        drop(protocol::receive::<Notice>(message));
+        if let Ok(Request { call: Call::Shim(words) | Call::Reenter(words), vars, .. }) =
+            protocol::receive(&mut message)
+        {
+            let words = words.to_vec();
+            GitCall::from_argv(&words, &Environment::new(vars.into_pairs(), "/nonexistent".into()));
+            nowhere(|world| rules::read_argv(&words, world));
         }
     }
 }
@@ -119,6 +140,26 @@ mod tests {
     #[test]
     fn hook_payloads() {
         holds("payloads", payloads);
+    }
+
+    #[test]
+    fn messages_from_a_sandbox() {
+        holds("socket_messages", socket_messages);
+    }
+
+    #[test]
+    fn messages_from_a_host() {
+        holds("host_messages", host_messages);
+    }
+
+    #[test]
+    fn allowed_signers() {
+        holds("signers", signers);
+    }
+
+    #[test]
+    fn other_programs_settings() {
+        holds("client_settings", client_settings);
     }
 
     #[test]

@@ -34,9 +34,12 @@ pub fn store_for(peer: &Peer, shims: Option<&Path>) -> Result<Store> {
         return Ok(own.clone());
     }
     let on_path = env.search_path().filter_map(|folder| Store::of_shims(&folder));
-    let governing = own.clone().into_iter().chain(on_path).find(|store| bound_session(store, peer, None).is_some());
-    let chosen = env.get(store::HOME_VARIABLE).is_some();
-    Ok(governing.or(own.filter(|_| !chosen)).map_or(named, Ok)?)
+    let rivals: Vec<_> = own.clone().into_iter().chain(on_path).collect();
+    let usual = own.filter(|_| env.get(store::HOME_VARIABLE).is_none()).map_or(named, Ok);
+    // Nearly always there is only one, and the ancestors need not be read.
+    let has_choice = rivals.iter().any(|rival| usual.as_ref().ok() != Some(rival));
+    let governing = rivals.into_iter().find(|store| has_choice && bound_session(store, peer, None).is_some());
+    Ok(governing.map_or(usual, Ok)?)
 }
 
 pub fn identify(store: &Store, peer: &Peer) -> Result<Caller> {

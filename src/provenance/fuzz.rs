@@ -1,5 +1,6 @@
-//! What must hold for any commit message.
+//! What must hold for any commit message, and any list of signers.
 
+use super::keys::Signers;
 use super::message::{Comments, Message};
 use super::seal::Seal;
 use super::{Claims, Field};
@@ -19,4 +20,11 @@ pub fn trailers(text: &[u8]) {
             assert_eq!(Message::new(&bare.with_trailers(&claims.lines()), comments).claims(), claims);
         }
     }
+}
+
+/// Saving a file of allowed signers again, as `key share` does, changes nothing that it allows.
+pub fn signers(bytes: &[u8]) {
+    let terms = |bytes: &[u8]| Vec::from_iter(Signers::parse(bytes).terms());
+    // The first line keeps what follows from being taken for a byte order mark.
+    assert_eq!(terms(bytes), terms(format!("#\n{}\n", Signers::lines_of(bytes).join("\n")).as_bytes()));
 }

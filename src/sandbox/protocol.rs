@@ -102,7 +102,7 @@ pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()>
     socket.write_all(&[&length.to_be_bytes()[..], &json].concat())
 }
 
-pub fn receive<T: DeserializeOwned>(mut socket: &UnixStream) -> io::Result<T> {
+pub fn receive<T: DeserializeOwned>(mut socket: impl Read) -> io::Result<T> {
     let mut length = [0; 4];
     socket.read_exact(&mut length)?;
     let length = Some(u32::from_be_bytes(length)).filter(|length| *length <= LONGEST).ok_or(ErrorKind::FileTooLarge)?;

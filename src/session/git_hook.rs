@@ -44,13 +44,14 @@ impl GitHook<'_> {
         let Some(event) = event.filter(|_| !chain::is_answered(self.hook, self.peer)) else {
             return theirs();
         };
-        let ours = || match client::socket(self.peer) {
-            Some(socket) => self.ask_run(socket),
-            None => self.ours(event, location.as_ref()).map(|passes| ExitStatus::from_raw(i32::from(!passes) << 8)),
-        };
+        let ours = || self.our_part(event, location.as_ref());
         let in_turn = |first: ExitStatus, next: &dyn Fn() -> _| if first.success() { next() } else { Ok(first) };
         match event {
             // The repository's hook may change the files or the message that we look at.
+            GitEvent::CheckMessage if self.from.is_some_and(inject::lacks_pre_commit) => {
+                let pre_commit = GitHook { hook: Hook::PRE_COMMIT, arguments: &[], input: None, ..*self };
+                in_turn(theirs()?, &|| in_turn(pre_commit.our_part(GitEvent::BeforeCommit, location.as_ref())?, &ours))
+            }
             GitEvent::BeforeCommit | GitEvent::PrepareMessage | GitEvent::CheckMessage => in_turn(theirs()?, &ours),
             GitEvent::BeforePush | GitEvent::Receive => in_turn(ours()?, &theirs),
             // What git has done already, nothing can refuse, so the repository's hook must hear of it.
@@ -58,6 +59,13 @@ impl GitHook<'_> {
                 let (ours, theirs) = (ours(), theirs()?);
                 in_turn(ours?, &|| Ok(theirs))
             }
+        }
+    }
+
+    fn our_part(&self, event: GitEvent, location: Option<&Location>) -> Result<ExitStatus> {
+        match client::socket(self.peer) {
+            Some(socket) => self.ask_run(socket),
+            None => self.ours(event, location).map(|passes| ExitStatus::from_raw(i32::from(!passes) << 8)),
         }
     }
 

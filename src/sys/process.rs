@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -101,18 +102,34 @@ fn status(pid: u32) -> Option<Status> {
 /// The arguments that a process was started with.
 #[cfg(target_os = "linux")]
 pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
-    use std::os::unix::ffi::OsStringExt;
-
     let bytes = std::fs::read(format!("/proc/{}/cmdline", process.pid)).ok()?;
     let words = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|byte| *byte == 0);
     Some(words.map(|word| OsString::from_vec(word.to_vec())).collect())
 }
 
-/// The arguments that a process was started with. `ps` joins them, so one that holds a space comes back split.
-#[cfg(not(target_os = "linux"))]
+/// The arguments that a process was started with.
+#[cfg(target_os = "macos")]
 pub fn arguments_of(process: Process) -> Option<Vec<OsString>> {
-    let mut ps = Command::new("/bin/ps");
-    let output = ps.args(["-ww", "-o", "args=", "-p"]).arg(process.pid.to_string()).output().ok()?;
-    let line = String::from_utf8_lossy(&output.stdout);
-    output.status.success().then(|| line.split_whitespace().map(OsString::from).collect())
+    arguments_in(&super::raw::process_arguments(process.pid)?)
+}
+
+/// macOS gives their count, the program's path, padding, and then the arguments and the variables.
+#[cfg(any(test, target_os = "macos"))]
+fn arguments_in(block: &[u8]) -> Option<Vec<OsString>> {
+    let (count, rest) = block.split_first_chunk()?;
+    let words = rest.split(|byte| *byte == 0).skip(1).skip_while(|word| word.is_empty());
+    let count = usize::try_from(i32::from_ne_bytes(*count)).ok()?;
+    Some(words.take(count).map(|word| OsString::from_vec(word.to_vec())).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn macos_arguments_keep_their_spaces_and_leave_out_the_variables() {
+        let block = [&4_i32.to_ne_bytes()[..], b"/usr/bin/git\0\0\0\0git\0-m\0\0a b\0HOME=/\0"].concat();
+        assert_eq!(arguments_in(&block).unwrap(), ["git", "-m", "", "a b"]);
+        assert_eq!(arguments_in(b"\x01"), None);
+    }
 }

@@ -85,6 +85,21 @@ pub(super) fn process_info(pid: u32) -> Option<libc::proc_bsdinfo> {
     (pid != 0 && written == size).then_some(info)
 }
 
+/// What `KERN_PROCARGS2` says of a process.
+#[cfg(target_os = "macos")]
+pub(super) fn process_arguments(pid: u32) -> Option<Vec<u8>> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, pid.cast_signed()];
+    // Given less than the most that arguments can take, the kernel returns their end.
+    // SAFETY: the call takes no pointer.
+    let mut size = usize::try_from(unsafe { libc::sysconf(libc::_SC_ARG_MAX) }).ok()?;
+    let mut block = vec![0_u8; size];
+    // SAFETY: the name has three parts, and the buffer has the size that is passed.
+    let failed =
+        unsafe { libc::sysctl(name.as_mut_ptr(), 3, block.as_mut_ptr().cast(), &mut size, std::ptr::null_mut(), 0) };
+    block.truncate(size);
+    (failed == 0).then_some(block)
+}
+
 /// The process group and the session of a process. One whose leader is outside our pid namespace is 0, which rustix's
 /// types cannot hold.
 pub(super) fn group_and_session(pid: u32) -> Option<(libc::pid_t, libc::pid_t)> {

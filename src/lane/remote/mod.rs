@@ -8,6 +8,8 @@
 mod call;
 mod connection;
 mod error;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod hosts;
 mod making;
 mod mirror;

@@ -71,7 +71,7 @@ impl Signers {
         signers
     }
 
-    pub(super) fn lines_of(bytes: &[u8]) -> Vec<String> {
+    pub fn lines_of(bytes: &[u8]) -> Vec<String> {
         let text = encoding_rs::UTF_8.decode(bytes).0.replace('\u{a0}', " ");
         // Among other line ends, a CR must not bring to life what a reviewer sees as the rest of a comment.
         let line_end = if text.contains('\n') { '\n' } else { '\r' };
@@ -102,7 +102,7 @@ impl Signers {
     }
 
     /// Each key with the times for which it is good.
-    pub(super) fn terms(&self) -> impl Iterator<Item = String> {
+    pub fn terms(&self) -> impl Iterator<Item = String> {
         self.listed.iter().map(|listed| format!("{} {:?}", listed.name, listed.valid))
     }
 

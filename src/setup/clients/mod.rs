@@ -5,6 +5,8 @@ mod checkouts;
 mod entry;
 mod error;
 mod exports;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod install;
 mod receipt;
 mod settings;

@@ -50,6 +50,9 @@ impl Hook {
     /// Checks the seals of what is pushed to a bare repository.
     pub const SERVER: Self = Self("pre-receive");
 
+    pub const PRE_COMMIT: Self = Self("pre-commit");
+    /// Those that a plain commit can do without. Our commit-msg then does pre-commit's work too.
+    pub(super) const SPARED: [Self; 2] = [Self::PRE_COMMIT, Self("prepare-commit-msg")];
     /// The only one that `git history` calls.
     pub(super) const REF_TRANSACTION: Self = Self("reference-transaction");
 

@@ -8,6 +8,8 @@ use std::fs;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use bstr::{BString, ByteSlice};
+
 use super::Hook;
 use super::config_file::{conditions, hooks_path_config};
 use super::config_variables::{self, ConfigEntry};
@@ -25,13 +27,27 @@ const CONFIG: &str = "lanekeeper.gitconfig";
 
 /// Makes git, run in `env`, call our hooks in this repository.
 pub fn add(store: &Store, location: &Location, env: &mut Environment) -> Result<()> {
-    add_with(store, location, None, env)
+    add_with(store, location, Work::Any, env)
 }
 
-fn add_with(store: &Store, location: &Location, further: Option<Hook>, env: &mut Environment) -> Result<()> {
-    let mut others = Theirs::of(location, env)?.hooks();
-    others.extend(further);
-    let config = links(store, &others)?;
+/// What the git that gets the hooks is about to do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Work {
+    Any,
+    History,
+    /// A commit whose message needs nothing taken out or put in before the seal.
+    PlainCommit,
+}
+
+fn add_with(store: &Store, location: &Location, work: Work, env: &mut Environment) -> Result<()> {
+    let theirs = Theirs::of(location, env)?;
+    let mut wanted: Vec<_> = Hook::ours().chain(theirs.hooks()).collect();
+    wanted.extend((work == Work::History).then_some(Hook::REF_TRANSACTION));
+    // Each hook is a process to start.
+    if work == Work::PlainCommit && Hook::SPARED.iter().all(|hook| theirs.program(*hook).is_none()) {
+        wanted.retain(|hook| !Hook::SPARED.contains(hook));
+    }
+    let config = links(store, &wanted)?;
     let keys = conditions(&location.common_dir).map(|it| OsString::from_vec([b"includeIf.", &*it, b".path"].concat()));
     config_variables::edit(env, |entries| {
         entries.retain(|entry| !(is_ours(entry) && keys.contains(&entry.key)));
@@ -70,11 +86,30 @@ pub fn configure_for(store: &Store, session: &Session, git: &GitCall, env: &mut 
             let is_real =
                 |found: &Location| session.repository.as_deref() == Some(found.repository()) || !is_own(found);
             if let Some(location) = Location::of_place(&git.place).filter(is_real) {
-                add_with(store, &location, (git.subcommand == "history").then_some(Hook::REF_TRANSACTION), env)?;
+                add_with(store, &location, work_of(git, session, &location), env)?;
             }
         }
     }
     Ok(())
+}
+
+fn work_of(git: &GitCall, session: &Session, location: &Location) -> Work {
+    let may_claim = |word: &BString| word.to_ascii_lowercase().contains_str("agent-");
+    // In any other repository, it is pre-commit that waits for its turn.
+    let is_plain = session.repository.as_deref() == Some(location.repository())
+        && session.policy.config.provenance.also.is_empty()
+        && git.spells_out_its_commit()
+        && !git.args.iter().any(may_claim);
+    match &git.subcommand[..] {
+        b"history" => Work::History,
+        _ if is_plain => Work::PlainCommit,
+        _ => Work::Any,
+    }
+}
+
+/// Whether git, which calls this link of ours, has been given no pre-commit hook.
+pub fn lacks_pre_commit(link: &Path) -> bool {
+    !link.with_file_name(Hook::PRE_COMMIT.name()).is_symlink() && link.parent().and_then(store_of).is_some()
 }
 
 /// The store whose folder of hook links this is, if it is one.
@@ -91,9 +126,9 @@ fn is_blank(entry: &ConfigEntry) -> bool {
     entry.sets_hooks_path() && entry.value.is_empty()
 }
 
-/// Makes the folder of links for our hooks and these others, and returns the config file that names it.
-fn links(store: &Store, theirs: &[Hook]) -> Result<PathBuf> {
-    let is_wanted = |hook: &Hook| hook.is_ours() || theirs.contains(hook);
+/// Makes the folder of links for these hooks, and returns the config file that names it.
+fn links(store: &Store, wanted: &[Hook]) -> Result<PathBuf> {
+    let is_wanted = |hook: &Hook| wanted.contains(hook);
     let set = Hook::all().enumerate().filter(|(_, hook)| is_wanted(hook)).fold(0u32, |set, (bit, _)| set | 1 << bit);
     let folder = store.path(FOLDER).join(format!("{set:x}"));
     let binary = this_binary()?;
