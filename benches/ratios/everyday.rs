@@ -13,7 +13,16 @@ pub fn shim(world: &World) {
         fs::create_dir(world.home.join("peer")).and_then(|()| std::os::unix::fs::symlink(peer, &shim)).unwrap();
         runner("agentic-git, outside its sessions", move |_| world.plain(&shim, &HEAD))
     });
-    let sides = [runner("git", |_| world.plain("git", &HEAD)), runner("lanekeeper", |_| world.guarded("git", &HEAD))];
+    // No shim can cost less than one that only starts git.
+    let git = world.find("git").unwrap();
+    let source = format!("#include <unistd.h>\nint main(int n, char **words) {{ return execv({git:?}, words); }}");
+    fs::write(world.home.join("empty.c"), source).unwrap();
+    world.sh(".", "mkdir empty && { cc -O -static -o empty/git empty.c || cc -O -o empty/git empty.c; }");
+    let sides = [
+        runner("git", |_| world.plain("git", &HEAD)),
+        runner("an empty shim", |_| world.plain(world.home.join("empty/git"), &HEAD)),
+        runner("lanekeeper", |_| world.guarded("git", &HEAD)),
+    ];
     race("git rev-parse HEAD, in a session", 2000, sides.into_iter().chain(peer));
 }
 

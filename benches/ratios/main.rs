@@ -32,7 +32,7 @@ const fn inside(name: &'static str, run: fn(&World)) -> Row {
     Row { name, run, session: Some(&[]) }
 }
 
-const ROWS: [Row; 29] = [
+const ROWS: [Row; 30] = [
     inside("shim", everyday::shim),
     inside("hook", everyday::agent_hook),
     inside("commit", everyday::commit),
@@ -51,6 +51,7 @@ const ROWS: [Row; 29] = [
     outside("remote-list", remote::list),
     outside("scale-journal", scale::journal),
     outside("scale-lanes", scale::lanes),
+    outside("scale-deletes", scale::deletes),
     outside("scale-files", scale::files),
     outside("scale-commits", provenance::commits),
     outside("scale-replay", replay::transcripts),

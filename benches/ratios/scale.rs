@@ -95,3 +95,30 @@ pub fn files(world: &World) {
     }
     everyday::new_lanes(world, "huge", "lane new, 200,000 files", 3);
 }
+
+/// Each side gets fresh files, and a session's start and end are on lanekeeper's time.
+pub fn deletes(world: &World) {
+    const EACH: &str = r"find m -type f -exec rm {} \;";
+    for (files, delete) in [(500, EACH), (5000, EACH), (50_000, "rm -r m")] {
+        let fill = move |round: usize| {
+            let folder = world.home.join("small/m");
+            fs::create_dir_all(&folder).unwrap();
+            (0..files).for_each(|file| {
+                fs::write(folder.join(format!("f{file}")), format!("{files} {round} {file}")).unwrap()
+            });
+            world.sh(".", "sync");
+        };
+        let session = ["run", "--mode", "local-auto", "--", "/bin/sh", "-c", delete];
+        let sides = [
+            runner("bare", |round| {
+                fill(round);
+                world.plain("sh", &["-c", delete])
+            }),
+            runner("lanekeeper run", |round| {
+                fill(round);
+                world.lanekeeper(&session)
+            }),
+        ];
+        race(&format!("{delete}, {files} files"), 3, sides);
+    }
+}

@@ -78,7 +78,7 @@ impl Tool {
     }
 
     pub fn json<T: DeserializeOwned>(&self, arguments: &[&str], input: &str) -> Result<T> {
-        serde_json::from_str(&self.run(arguments, input)?).map_err(|error| self.unexpected(error))
+        serde_json::from_slice(self.run(arguments, input)?.as_bytes()).map_err(|error| self.unexpected(error))
     }
 
     fn api<'a>(&'a self, arguments: &[&'a str]) -> Vec<&'a str> {
@@ -100,7 +100,8 @@ impl Tool {
     /// Every item of a list. Some versions print each page as an array of its own.
     pub fn pages<T: DeserializeOwned>(&self, endpoint: &str) -> Result<Vec<T>> {
         let pages = self.run(&self.api(&["--paginate", endpoint]), "")?;
-        let pages: Result<Vec<Vec<T>>, _> = serde_json::Deserializer::from_str(&pages).into_iter().collect();
+        let pages: Result<Vec<Vec<T>>, _> =
+            serde_json::Deserializer::from_slice(pages.as_bytes()).into_iter().collect();
         match pages.map_err(|error| self.unexpected(error))? {
             pages if pages.is_empty() => Err(self.unexpected("it is empty")),
             pages => Ok(pages.into_iter().flatten().collect()),

@@ -1,6 +1,8 @@
 //! What a newcomer meets first: the demo, the installer, help, completions and manual pages.
 
-use crate::sandbox::{Output, Sandbox, skip};
+use crate::sandbox::{BINARY, Output, Sandbox, skip};
+
+const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
 
 #[test]
 fn the_demo_plays_to_its_end_and_leaves_nothing_behind() {
@@ -14,7 +16,7 @@ fn the_installer_names_what_is_missing() {
     let sandbox = Sandbox::empty();
     let install = |args: &[&str]| {
         let mut command = sandbox.with_var("PATH", sandbox.root.join("bin")).command("/bin/sh");
-        Output::of(command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/install.sh")).args(args))
+        Output::of(command.arg(format!("{SOURCE}/install.sh")).args(args))
     };
     install(&[]).exits(2).says("cargo is not on PATH");
     sandbox.stub("cargo", "exit 1");
@@ -55,5 +57,52 @@ fn real_shells_load_the_completions() {
         }
         sandbox.write(shell, &sandbox.lk(&["completions", shell]).ok().stdout);
         Output::of(sandbox.command(shell).args(["-c", script])).ok().says(offered);
+    }
+}
+
+const TARGET: &str = "aarch64-unknown-linux-gnu";
+
+/// Has the real script pack this binary, as if cargo had just built it. Returns the archive's path.
+fn archive(sandbox: &Sandbox) -> String {
+    let built = format!("$CARGO_TARGET_DIR/{TARGET}/release");
+    sandbox.stub("cargo", &format!("mkdir -p \"{built}\" && cp {BINARY} \"{built}\""));
+    let packer = sandbox.with_var("CARGO_TARGET_DIR", sandbox.home.join("my build"));
+    let path = packer.sh(&format!("{SOURCE}/release/archives {TARGET}")).ok().text();
+    sandbox.stub("cargo", "exit 1").stub("cc", "exit 1");
+    path
+}
+
+#[test]
+fn an_archive_installs_with_no_compiler_and_only_if_it_is_whole() {
+    let sandbox = Sandbox::empty();
+    let sandbox = sandbox.with_var("ARCHIVE", archive(&sandbox));
+    // The installer that comes in the archive needs nothing beside it.
+    sandbox.sh("tar -xzf \"$ARCHIVE\" --strip-components 1 && ./install.sh --from \"$ARCHIVE\"").ok();
+    sandbox.sh("~/.local/bin/lanekeeper demo && test -s ~/.local/share/man/man1/lanekeeper.1").ok();
+
+    let install = |before: &str| sandbox.sh(&format!("{before} && ./install.sh --from=bad.tgz"));
+    install(":").exits(2).says("no file bad.tgz");
+    install("head -c 100000 \"$ARCHIVE\" >bad.tgz").exits(2).says("not checked").says("bad.tgz");
+    install("cp \"$ARCHIVE.sha256\" bad.tgz.sha256").exits(2).says("does not match");
+    install("rm bad.tgz.sha256; tar -czf bad.tgz README.md").exits(2).says("no whole release archive");
+    install("echo 'exit 1' >lanekeeper; tar -czf bad.tgz lanekeeper").exits(2).says("does not run on");
+    assert_eq!(sandbox.sh("~/.local/bin/lanekeeper --version >&2 && ls -A ~/.local/bin").ok().text(), "lanekeeper");
+}
+
+#[test]
+fn binstall_names_the_archive_and_the_binary_in_it() {
+    let sandbox = Sandbox::empty();
+    let path = archive(&sandbox);
+    let listing = sandbox.with_var("ARCHIVE", &path).sh("tar -tzf \"$ARCHIVE\"").ok().text();
+    let manifest: toml::Value = toml::from_str(include_str!("../../Cargo.toml")).unwrap();
+    let usual = &manifest["package"]["metadata"]["binstall"];
+    let blanks =
+        [("name", "lanekeeper"), ("bin", "lanekeeper"), ("version", env!("CARGO_PKG_VERSION")), ("target", TARGET)];
+    for table in [usual, &usual["overrides"]["aarch64-unknown-linux-musl"]] {
+        let fill = |text: String, (name, value): &(&str, &str)| text.replace(&format!("{{ {name} }}"), value);
+        let [url, binary] =
+            ["pkg-url", "bin-dir"].map(|key| blanks.iter().fold(table[key].as_str().unwrap().into(), fill));
+        assert_eq!(url.rsplit('/').next(), path.rsplit('/').next());
+        assert!(listing.lines().any(|line| line == binary), "{binary} is not in {listing}");
     }
 }

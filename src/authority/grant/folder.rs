@@ -74,7 +74,7 @@ impl<T: Approval> Folder<T> {
             read => read?,
         };
         let authentic = signed.filter(|signed| key.verifies(&Self::message(id, &signed.grant), &signed.mac));
-        Ok(authentic.and_then(|signed| serde_json::from_str(&signed.grant).ok()))
+        Ok(authentic.and_then(|signed| serde_json::from_slice(signed.grant.as_bytes()).ok()))
     }
 
     /// The grants that are authentic and live, with the key that they are signed with.

@@ -82,7 +82,7 @@ impl Connection {
             let host = self.host.clone();
             match message {
                 FromHost::Reply(reply) => {
-                    return Ok((serde_json::from_value(reply).map_err(|it| Error::Garbled(it.to_string()))?, body));
+                    return Ok((wire::typed(&reply).map_err(|it| Error::Garbled(it.to_string()))?, body));
                 }
                 FromHost::Failed { message, help, is_refusal: true } => {
                     return Err(Refusal::OnHost { host, message, help }.into());

@@ -8,7 +8,7 @@ use super::{making, mirror, records, removing, sighting, work};
 /// It is read, or refused.
 pub fn host_messages(mut bytes: &[u8]) {
     fn read<C: Call>(reply: &serde_json::Value) {
-        drop(serde_json::from_value::<C::Reply>(reply.clone()));
+        drop(wire::typed::<C::Reply>(reply));
     }
     last_words(bytes);
     Greeting::read(bytes).ok().zip("box".parse().ok()).map(|(greeting, host)| greeting.mismatch(&host));

@@ -45,7 +45,7 @@ const CALLS: &[(&str, Answer)] = &[
 const fn entry<C: Call>() -> (&'static str, Answer) {
     (C::NAME, |arguments, visit| {
         let garbled = |error: serde_json::Error| Error::Garbled(error.to_string());
-        let reply = serde_json::from_value::<C>(arguments).map_err(garbled)?.answer(visit)?;
+        let reply = wire::typed::<C>(&arguments).map_err(garbled)?.answer(visit)?;
         Ok(serde_json::to_value(reply).map_err(garbled)?)
     })
 }

@@ -84,6 +84,11 @@ pub fn receive<T: DeserializeOwned>(mut from: impl BufRead) -> io::Result<(T, Ve
     }
 }
 
+/// A call's arguments, or its reply. By way of text, the readers of stored records serve, and the binary needs no others.
+pub fn typed<T: DeserializeOwned>(value: &Value) -> serde_json::Result<T> {
+    serde_json::from_slice(value.to_string().as_bytes())
+}
+
 /// On the host. If the connection has gone, the work is finished all the same, and the next read ends this process.
 pub fn tell(message: &FromHost, body: &[u8]) {
     let _ = send(io::stdout().lock(), message, body);
