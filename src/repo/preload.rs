@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use gix::index::entry::stat::{Options, Time};
 use gix::index::entry::{Flags, Stat};
 use gix::index::{Entry, State};
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode, fstat, openat, statat};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, fstat, openat, statat};
 
 use super::id::Version;
 use super::index::{IndexFlag, flag_of};
@@ -129,8 +129,8 @@ impl<'a> OpenFolders<'a, '_> {
         Some((mode, Stat { mtime, ctime, dev, ino, uid: found.st_uid, gid: found.st_gid, size }))
     }
 
-    fn see(&mut self, name: &'a [u8], kind: u32, mode: RawMode) {
-        self.seen.push(Seen { name, kind, mode: u32::from(mode as u16) & 0o7777 });
+    fn see(&mut self, name: &'a [u8], kind: u32, mode: impl Into<u32>) {
+        self.seen.push(Seen { name, kind, mode: mode.into() & 0o7777 });
     }
 
     fn at(&self, depth: usize) -> BorrowedFd<'_> {

@@ -1,6 +1,5 @@
 //! What a confined process may touch, and the folders that have to be granted for that.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 /// All paths are canonical. Whatever is not hidden can be read, and every name can be listed.
@@ -28,10 +27,12 @@ impl Rights {
     }
 
     /// The kernel only grants, so a folder with a hidden part is granted by its other entries.
+    #[cfg(target_os = "linux")]
     pub(super) fn readable(&self) -> Vec<PathBuf> {
         [around(Path::new("/"), &Vec::from_iter(self.hidden.iter().map(PathBuf::as_path))), self.shown.clone()].concat()
     }
 
+    #[cfg(target_os = "linux")]
     pub(super) fn writable(&self) -> Vec<PathBuf> {
         self.write.iter().flat_map(|root| around(root, &Vec::from_iter(self.holes_in(root)))).collect()
     }
@@ -47,6 +48,7 @@ fn is_in(path: &Path, folders: &[PathBuf]) -> bool {
 }
 
 /// The fewest paths that cover all of `root` but the holes.
+#[cfg(target_os = "linux")]
 fn around(root: &Path, holes: &[&Path]) -> Vec<PathBuf> {
     let below: Vec<_> = holes.iter().copied().filter(|hole| hole.starts_with(root)).collect();
     if below.is_empty() {
@@ -54,7 +56,7 @@ fn around(root: &Path, holes: &[&Path]) -> Vec<PathBuf> {
     } else if below.contains(&root) {
         return Vec::new();
     }
-    let entries = fs::read_dir(root).into_iter().flatten().flatten();
+    let entries = std::fs::read_dir(root).into_iter().flatten().flatten();
     // To grant a link would be to grant its target, which may be one of the holes.
     let plain = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
     plain.flat_map(|entry| around(&entry.path(), &below)).collect()
@@ -65,10 +67,11 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn a_folder_with_a_hole_is_granted_by_its_other_entries_and_never_by_a_link() {
         let folder = tempfile::tempdir().unwrap();
         let at = |path: &str| folder.path().join(path);
-        ["open/deep", "mixed/secret", "mixed/plain"].iter().for_each(|path| fs::create_dir_all(at(path)).unwrap());
+        ["open/deep", "mixed/secret", "mixed/plain"].iter().for_each(|path| std::fs::create_dir_all(at(path)).unwrap());
         std::os::unix::fs::symlink(at("mixed/secret"), at("link")).unwrap();
         let mut granted = around(folder.path(), &[&at("mixed/secret"), &at("absent/secret")]);
         granted.sort();
