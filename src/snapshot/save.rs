@@ -62,7 +62,7 @@ impl Plan {
         let mut savings = recent.share()?;
         let last = savings.iter().rev().find(|saving| saving.by == by || saving.by == UNDO);
         let last = last.filter(|last| reuse == Reuse::Allowed && last.by == by && last.age() < SAME_COMMAND);
-        match self.write(storage, cause, by, last, savings.last()) {
+        match self.write(storage, cause, by, last, &savings) {
             Ok((id, None)) => Ok(Some(id)),
             Ok((id, Some(saving))) => {
                 // The snapshot stands whether or not the housekeeping works.
@@ -87,7 +87,7 @@ impl Plan {
         cause: &Cause<'_>,
         by: &str,
         last: Option<&Saving>,
-        newest: Option<&Saving>,
+        earlier: &[Saving],
     ) -> Result<(SnapshotId, Option<Saving>)> {
         let mut snapshot = self.capture(storage, cause, |_| true)?;
         let last = last.and_then(|last| record::read::<Snapshot>(&storage.records().join(last.file_name())).ok()?);
@@ -95,7 +95,7 @@ impl Plan {
             return Ok((last.id, None));
         }
         self.capture_objects(storage, &mut snapshot)?;
-        let saving = storage.add(&snapshot, by.to_owned(), newest)?;
+        let saving = storage.add(&snapshot, by.to_owned(), earlier)?;
         Ok((snapshot.id, Some(saving)))
     }
 

@@ -88,15 +88,14 @@ impl SnapshotStore {
     }
 
     /// Stores a snapshot whose contents are already stored, and returns the line that notes it.
-    pub(super) fn add(&self, snapshot: &Snapshot, by: String, after: Option<&Saving>) -> Result<Saving> {
+    pub(super) fn add(&self, snapshot: &Snapshot, by: String, earlier: &[Saving]) -> Result<Saving> {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
         // A clock that is set back must not change which snapshot is the latest.
         // The list of recent saves is empty after pruning, and misses a save that was killed. Only for scratch files
         // and runs of saves is its word enough, since those come too often to list the folder for each.
-        let newest = match after {
-            Some(last) if snapshot.weight == Weight::Scratch || now.abs_diff(last.micros) < 1_000_000 => {
-                Some(last.micros)
-            }
+        let newest = match earlier {
+            [.., last] if snapshot.weight == Weight::Scratch => Some(last.micros),
+            [.., third, _, last] if now.abs_diff(third.micros) < 1_000_000 => Some(last.micros),
             _ => self.paths()?.iter().rev().find_map(|path| micros_in(path)),
         };
         let micros = now.max(newest.map_or(0, |newest| newest.saturating_add(1)));

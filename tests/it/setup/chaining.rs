@@ -214,3 +214,26 @@ fn a_persons_commit_needs_no_home_no_store_and_no_sound_config() {
     }
     assert!(!sandbox.state().exists());
 }
+
+#[test]
+fn a_plain_commit_starts_fewer_hooks_and_is_judged_and_sealed_all_the_same() {
+    let sandbox = Sandbox::new();
+    let hooks_of = |flags: &str| {
+        let commit = format!("GIT_TRACE=~/trace git commit -q --allow-empty {flags}");
+        sandbox.agent(&[], &commit).ok();
+        sandbox.lk(&["verify", "--require-seal", "HEAD^!"]).ok();
+        sandbox
+            .sh(r"sed -n 's|.*run_command.*git-hooks/[0-9a-f]*/\([a-z-]*\).*|\1|p' ~/trace | xargs; rm ~/trace")
+            .text()
+    };
+    assert_eq!(hooks_of("-m Plain"), "commit-msg post-commit");
+    let all = "pre-commit prepare-commit-msg commit-msg post-commit";
+    assert_eq!(hooks_of("-C HEAD"), all);
+    assert_eq!(hooks_of("-m Claimed -m 'Agent-Name: other'"), all);
+
+    let key = sandbox.person(&["key", "export"]).ok().text();
+    sandbox.write("README.md", key).agent(&[], "git commit -qam Leak").exits(1).says("lanekeeper: stopped");
+    sandbox.script(".git/hooks/pre-commit", "exit 0");
+    sandbox.sh("git checkout README.md").ok();
+    assert_eq!(hooks_of("-m Plain"), all);
+}
