@@ -66,6 +66,7 @@ const TARGET: &str = "aarch64-unknown-linux-gnu";
 fn archive(sandbox: &Sandbox) -> String {
     let built = format!("$CARGO_TARGET_DIR/{TARGET}/release");
     sandbox.stub("cargo", &format!("mkdir -p \"{built}\" && cp {BINARY} \"{built}\""));
+    sandbox.stub("rustc", "echo none");
     let packer = sandbox.with_var("CARGO_TARGET_DIR", sandbox.home.join("my build"));
     let path = packer.sh(&format!("{SOURCE}/release/archives {TARGET}")).ok().text();
     sandbox.stub("cargo", "exit 1").stub("cc", "exit 1");
