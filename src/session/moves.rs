@@ -69,7 +69,7 @@ pub fn catch_up(store: &Store, location: &Location, env: &Environment) -> Result
 /// Whether lanekeeper has worked in this repository. Merely looking at another leaves no trace in it.
 fn is_in_use(location: &Location) -> bool {
     let has_our_folder = |git_dir: &Path| git_dir.join("lanekeeper").is_dir();
-    has_our_folder(&location.common_dir) || location.linked_git_dirs().iter().any(|git_dir| has_our_folder(git_dir))
+    has_our_folder(location.repository()) || location.linked_git_dirs().iter().any(|git_dir| has_our_folder(git_dir))
 }
 
 fn follow(store: &Store, moved: &Move) -> Result<()> {

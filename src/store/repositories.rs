@@ -153,9 +153,10 @@ impl Repositories {
         Ok(())
     }
 
-    /// Gives a new repository, or a copy, an id of its own.
+    /// Gives a new repository, or a copy, an id of its own. One that another state folder has given it is kept.
     pub fn add(&self, site: &Site, since: Timestamp) -> Result<()> {
-        let id = RepositoryId::derived([random_hex::<16>()]);
+        let given = id_in(&site.git_dir).filter(|id| !self.path(id).exists());
+        let id = given.unwrap_or_else(|| RepositoryId::derived([random_hex::<16>()]));
         record::write(&self.path(&id), &LastSeen { site: site.clone(), since, inode: inode_of(site) })?;
         record::write(&note_in(&site.git_dir), &IdNote { id })
     }

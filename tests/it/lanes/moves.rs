@@ -76,6 +76,17 @@ fn a_session_that_a_client_starts_finds_the_trust() {
 }
 
 #[test]
+fn a_repository_keeps_its_id_through_clones_and_other_state_folders() {
+    let shop = busy_shop();
+    let id = shop.read(".git/lanekeeper/id.json");
+    shop.lk(&["lane", "new", "own", "--provider", "clone", "--from", "HEAD"]).ok();
+    shop.agent(&["--lane", "own"], "true").ok();
+    shop.with_var("LANEKEEPER_HOME", shop.home.join("other")).sh("lanekeeper run -- true && lanekeeper status").ok();
+    assert_eq!(shop.read(".git/lanekeeper/id.json"), id);
+    assert_eq!(shop.state().join("repositories").read_dir().unwrap().count(), 1);
+}
+
+#[test]
 fn a_copy_takes_nothing_even_when_the_original_moves_later() {
     let shop = busy_shop();
     shop.at("..").sh("cp -a shop seen && cp -a shop unseen").ok();
