@@ -115,8 +115,9 @@ fn notes_go_through_each_kind_of_lane_and_out_with_its_push() {
         let other = teammate(&sandbox);
         other.write(".lanekeeper.toml", IN_NOTES).lk(&["verify"]).ok().says("`git fetch origin refs/notes/lanekeeper:");
         person(&other, FETCH);
-        let mut found = statuses(&other, "HEAD");
-        assert_eq!(found.split_off(found.len() - 2), ["unsealed"; 2]);
+        let start = sandbox.sh("git rev-parse start").ok().text();
+        assert_eq!(statuses(&other, &start), ["unsealed"; 2]);
+        let found = statuses(&other, &format!("{start}..HEAD"));
         assert_eq!(found, vec!["verified"; noted_at_origin(&sandbox)], "only the notes of what was pushed");
     }
 }
