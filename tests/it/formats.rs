@@ -1,6 +1,6 @@
 //! What a release stored opens whole in every later one.
 //!
-//! Each folder in `tests/fixtures/formats` is a home as the real binary left it, with throwaway keys. Never edit one.
+//! Each sample in `tests/fixtures/formats` is a home as the real binary left it, with throwaway keys. Never edit one.
 
 use std::fs;
 use std::path::Path;
@@ -135,5 +135,43 @@ fn version_1_follows_a_move_made_before_or_after_the_upgrade() {
         }
         assert_eq!(store.read("notes.txt"), "draft\n");
         assert!(!shop.cwd.exists());
+    }
+}
+
+/// The kinds of record that the first release did not have. They come from `OLD_HOME`, so they are read as after a move.
+fn extended() -> Sandbox {
+    let sandbox = Sandbox::empty();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats/1-extended.tar.gz");
+    sandbox.with_var("SAMPLE", sample).sh(r#"tar -xzmof "$SAMPLE" -C ~"#).ok();
+    sandbox.stub("to-box", r#"HOME=~/box && cd && exec sh -c "$1""#);
+    sandbox.user_config("snapshots.max_age = '1000years'\nhosts.box = { command = 'to-box', timeout = '20s' }");
+    sandbox
+}
+
+#[test]
+fn version_1_timelines() {
+    let sandbox = extended();
+    let points = column(&sandbox, &["timeline"], "id");
+    sandbox.lk(&["undo", "--to", points[1].as_str().unwrap(), "--yes"]).ok();
+    assert_eq!((&*sandbox.read("notes.txt"), &*sandbox.read(".env")), ("draft\n", "one\n"));
+}
+
+#[test]
+fn version_1_standing_grants_and_seals_in_notes() {
+    let sandbox = extended();
+    assert_eq!(column(&sandbox, &["grants"], "allowances"), json!([["feature-branches"]]));
+    assert_eq!(column(&sandbox, &["verify", "main"], "status"), json!(["verified", "unsealed", "unsealed"]));
+    sandbox.lk(&["log", "verify"]).ok();
+}
+
+#[test]
+fn version_1_clones_and_remote_lanes() {
+    let sandbox = extended();
+    sandbox.lk(&["timeline", "--lane", "far"]).ok().says("+far.txt");
+    assert_eq!(column(&sandbox, &["lane", "list"], "status"), json!(["active", "active"]));
+    for lane in ["far", "night"] {
+        assert_eq!(column(&sandbox, &["verify", &format!("lane/{lane}")], "status")[0], "verified");
+        sandbox.lk(&["lane", "integrate", lane]).ok();
+        assert_eq!(sandbox.read(format!("{lane}.txt")), format!("{lane}\n"));
     }
 }
