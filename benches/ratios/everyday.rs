@@ -8,19 +8,21 @@ use crate::world::World;
 const HEAD: [&str; 2] = ["rev-parse", "HEAD"];
 
 pub fn shim(world: &World) {
+    // This also runs in a sandbox, which cannot write in the home folder.
+    let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+    let [peers_shim, empty_shim] = folders.each_ref().map(|folder| folder.path().join("git"));
     let peer = world.find("agentic-git").map(|peer| {
-        let shim = world.home.join("peer/git");
-        fs::create_dir(world.home.join("peer")).and_then(|()| std::os::unix::fs::symlink(peer, &shim)).unwrap();
-        runner("agentic-git, outside its sessions", move |_| world.plain(&shim, &HEAD))
+        std::os::unix::fs::symlink(peer, &peers_shim).unwrap();
+        runner("agentic-git, outside its sessions", |_| world.plain(&peers_shim, &HEAD))
     });
     // No shim can cost less than one that only starts git.
     let git = world.find("git").unwrap();
     let source = format!("#include <unistd.h>\nint main(int n, char **words) {{ return execv({git:?}, words); }}");
-    fs::write(world.home.join("empty.c"), source).unwrap();
-    world.sh(".", "mkdir empty && { cc -O -static -o empty/git empty.c || cc -O -o empty/git empty.c; }");
+    fs::write(empty_shim.with_extension("c"), source).unwrap();
+    world.sh(folders[1].path().to_str().unwrap(), "cc -O -static -o git git.c || cc -O -o git git.c");
     let sides = [
         runner("git", |_| world.plain("git", &HEAD)),
-        runner("an empty shim", |_| world.plain(world.home.join("empty/git"), &HEAD)),
+        runner("an empty shim", |_| world.plain(&empty_shim, &HEAD)),
         runner("lanekeeper", |_| world.guarded("git", &HEAD)),
     ];
     race("git rev-parse HEAD, in a session", 2000, sides.into_iter().chain(peer));
