@@ -6,6 +6,7 @@
 mod choose;
 mod contents;
 mod coverage;
+mod digests;
 mod error;
 mod id;
 mod landing;

@@ -7,11 +7,12 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Result;
 use super::contents::Content;
 use super::model::{Snapshot, Weight};
+use super::save::SAME_COMMAND;
 use super::storage::{Recent, Saving, SnapshotStore, size_of_all};
 use super::timeline::Timelines;
+use super::{Result, digests};
 use crate::policy::settings::Snapshots;
 use crate::store::{self, Timestamp, record};
 
@@ -100,8 +101,11 @@ impl SnapshotStore {
         let timelines = Timelines::read(self)?.thin(settings, room, &mut contents)?;
         let mut pruned = Pruned { removed: all - kept.len(), kept: kept.len(), ..Pruned::default() };
         pruned.size = records + timelines + size_of(&contents);
+        let in_use = kept.iter().filter(|kept| kept.created.age() < SAME_COMMAND);
+        let lists = in_use.map(|kept| digests::path_for(&kept.path));
+        let files = kept.iter().map(|kept| kept.path.clone()).chain(lists).collect();
         // Records go first, so that none is ever left without its contents.
-        pruned.freed = remove_all_but(&self.records(), &kept.iter().map(|kept| kept.path.clone()).collect())?
+        pruned.freed = remove_all_but(&self.records(), &files)?
             + remove_all_but(&self.contents.folder, &contents.iter().map(|it| self.contents.path(it)).collect())?;
         Ok(pruned)
     }

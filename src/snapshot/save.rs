@@ -1,18 +1,18 @@
 //! Saving a plan. Contents go in first and the record last, so a save that is cut short leaves no snapshot.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::model::{PathState, Role, SavedPath, Snapshot, SnapshotId};
 use super::scan::Found;
 use super::storage::{Saving, SnapshotStore};
-use super::{Cause, Coverage, Error, Plan, Result, prune};
+use super::{Cause, Coverage, Error, Plan, Result, digests, prune};
 use crate::rules::is_output_file;
-use crate::store::{self, SessionId, Store, Timestamp, record};
+use crate::store::{self, SessionId, Store, Timestamp};
 
 /// How long a snapshot stands in for the later doors that see the same line.
-const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);
+pub(super) const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);
 /// How far back a door that cannot write looks for what an earlier door has saved.
 const MOST_SEARCHED: usize = 100;
 
@@ -42,8 +42,7 @@ impl Coverage {
         if present.files.iter().all(|entry| entry.role == Role::Layout) && present.repositories.is_empty() {
             return Ok(None);
         }
-        let earlier = storage.newest_first()?.take(MOST_SEARCHED).find(|earlier| earlier.contains(&present));
-        earlier.map(|earlier| Some(earlier.id)).ok_or_else(unsaved)
+        first_containing(storage.paths()?.into_iter().rev().take(MOST_SEARCHED), &present).map(Some).ok_or_else(unsaved)
     }
 }
 
@@ -90,9 +89,8 @@ impl Plan {
         earlier: &[Saving],
     ) -> Result<(SnapshotId, Option<Saving>)> {
         let mut snapshot = self.capture(storage, cause, |_| true)?;
-        let last = last.and_then(|last| record::read::<Snapshot>(&storage.records().join(last.file_name())).ok()?);
-        if let Some(last) = last.filter(|last| last.contains(&snapshot)) {
-            return Ok((last.id, None));
+        if let Some(id) = first_containing(last.map(|last| storage.records().join(last.file_name())), &snapshot) {
+            return Ok((id, None));
         }
         self.capture_objects(storage, &mut snapshot)?;
         let saving = storage.add(&snapshot, by.to_owned(), earlier)?;
@@ -138,6 +136,10 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+fn first_containing(records: impl IntoIterator<Item = PathBuf>, wanted: &Snapshot) -> Option<SnapshotId> {
+    SnapshotId::of_record(&records.into_iter().find(|record| digests::record_contains(record, wanted))?)
 }
 
 /// Marks the saves that `undo` makes. What was saved before one of them is no longer the latest word.

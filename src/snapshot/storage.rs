@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 
 use super::contents::{self, Contents};
 use super::model::{Snapshot, SnapshotId, Weight};
-use super::{Error, Result};
+use super::{Error, Result, digests};
 use crate::store::repositories::Move;
 use crate::store::{self, Store, record};
 use crate::sys::fs::{Access, Draft};
@@ -47,7 +47,8 @@ impl SnapshotStore {
     /// The snapshot whose id begins with `typed`.
     pub fn get(&self, typed: &str) -> Result<Snapshot> {
         let start = typed.trim().to_ascii_lowercase();
-        let is_meant = |path: &PathBuf| id_in(path).is_some_and(|id| !start.is_empty() && id.starts_with(&start));
+        let is_meant =
+            |path: &PathBuf| SnapshotId::of_record(path).is_some_and(|id| !start.is_empty() && id.starts_with(&start));
         match &self.paths()?.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
             [] => None,
             [path] => record::read(path)?,
@@ -58,8 +59,8 @@ impl SnapshotStore {
 
     /// Takes out the snapshot of something that did not happen after all.
     pub fn withdraw(&self, id: &SnapshotId) -> Result<()> {
-        let id = id.to_string();
-        let Some(path) = self.paths()?.into_iter().find(|path| id_in(path) == Some(&id)) else { return Ok(()) };
+        let is_meant = |path: &PathBuf| SnapshotId::of_record(path).as_ref() == Some(id);
+        let Some(path) = self.paths()?.into_iter().find(is_meant) else { return Ok(()) };
         Ok(std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))?)
     }
 
@@ -103,6 +104,8 @@ impl SnapshotStore {
         let bytes = record::encode(&self.records(), snapshot)?;
         saving.bytes = snapshot.contents().map(|content| content.size).sum::<u64>() + bytes.len() as u64;
         contents::put(&self.records(), &saving.file_name(), &bytes)?;
+        // Without the list, later doors are only slower.
+        let _ = digests::write(&self.records().join(saving.file_name()), snapshot);
         Ok(saving)
     }
 
@@ -121,10 +124,6 @@ impl SnapshotStore {
         };
         Ok(Recent { file: file.map_err(store::Error::io("open", &path))?, path })
     }
-}
-
-fn id_in(path: &Path) -> Option<&str> {
-    Some(path.file_stem()?.to_str()?.split_once('-')?.1)
 }
 
 fn micros_in(path: &Path) -> Option<u64> {

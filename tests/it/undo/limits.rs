@@ -1,7 +1,7 @@
 //! Caps, pruning, and saves that cannot finish.
 
 use super::*;
-use crate::sandbox::{BINARY, eventually};
+use crate::sandbox::{BINARY, eventually, skip};
 
 fn contents(sandbox: &Sandbox) -> Vec<u64> {
     let stored = fs::read_dir(sandbox.state().join("snapshots/contents")).into_iter().flatten();
@@ -44,6 +44,23 @@ fn content_is_stored_once() {
     let sandbox = Sandbox::new();
     sandbox.write("one", "same").write("two", "same").agent(&[], "rm one; rm two").ok();
     assert_eq!((snapshots(&sandbox).len(), contents(&sandbox)), (2, vec![4]));
+}
+
+#[test]
+fn each_rm_of_a_find_finds_its_file_without_reading_the_whole_snapshot() {
+    let sandbox = Sandbox::new();
+    if sandbox.sh("strace -o /dev/null true").code != Some(0) {
+        return skip("strace cannot run here");
+    }
+    (0..40).for_each(|name| _ = sandbox.write(&format!("many/{name}"), format!("{name}")));
+    let line = r"strace -f -e trace=openat -o ../trace find many -type f -exec rm {} \;";
+    sandbox.agent(LOCAL_AUTO, line).ok();
+    let trace = sandbox.read("../trace");
+    let opened = |ending| trace.lines().filter(|call| call.contains("/records/") && call.contains(ending)).count();
+    assert_eq!([opened(".json\", O_RDONLY"), opened(".digests\", O_RDONLY")], [0, 40]);
+    assert_eq!(snapshots(&sandbox).len(), 1);
+    undo(&sandbox).ok();
+    assert!((0..40).all(|name| sandbox.read(&format!("many/{name}")) == name.to_string()));
 }
 
 #[test]
