@@ -45,7 +45,11 @@ pub fn with_signals<T>(hand_on: impl Fn(i32, bool) + Send, work: impl FnOnce() -
 /// On Linux its orphans become our children, so that a daemon does not leave its ancestry behind.
 pub fn supervise(command: &mut Command, interval: Duration, mut chore: impl FnMut()) -> io::Result<ExitStatus> {
     #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(rustix::process::getpid()))?;
+    match rustix::process::set_child_subreaper(Some(rustix::process::getpid())) {
+        // qemu-user, which runs another processor's containers, does not know the call.
+        Ok(()) | Err(rustix::io::Errno::INVAL) => {}
+        Err(errno) => return Err(errno.into()),
+    }
     let mut signals = SignalsInfo::<WithOrigin>::new(handed_on().chain([SIGCHLD]))?;
     let (listening, (wake, woken)) = (signals.handle(), mpsc::channel());
     let child = Pid::from_child(&command.spawn()?);

@@ -235,6 +235,16 @@ pub fn skip(why: &str) {
     std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
+/// Whether strace works here. If not, the test counts as skipped.
+#[track_caller]
+pub fn can_trace(sandbox: &Sandbox) -> bool {
+    let works = sandbox.sh("strace -o /dev/null true").code == Some(0);
+    if !works {
+        skip("strace cannot run here");
+    }
+    works
+}
+
 pub struct Session {
     child: Child,
     folder: PathBuf,

@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::with_dropdb;
-use crate::sandbox::{Sandbox, skip};
+use crate::sandbox::{Sandbox, can_trace, skip};
 
 fn holding_token(sandbox: &Sandbox, command: &str) -> Sandbox {
     let made = sandbox.person(&["supervisor", command, "--json"]).ok().json();
@@ -37,6 +37,15 @@ fn a_daemon_does_not_leave_its_session() {
     let daemon =
         "setsid -f env -i HOME=\"$HOME\" /bin/sh -c \"sleep 0.2; $(command -v lanekeeper) supervisor init\" | cat";
     sandbox.script("../try.sh", daemon).terminal("lanekeeper run -- ../try.sh").expect("this is an agent's session");
+}
+
+#[test]
+fn a_session_runs_where_orphans_cannot_be_adopted() {
+    let sandbox = Sandbox::new();
+    if can_trace(&sandbox) {
+        let ran = sandbox.sh("strace -e trace=prctl -e inject=prctl:error=EINVAL lanekeeper run -- sh -c 'exit 7'");
+        ran.exits(7).says("PR_SET_CHILD_SUBREAPER");
+    }
 }
 
 #[test]

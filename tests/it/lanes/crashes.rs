@@ -4,14 +4,14 @@
 //! it replaces a record or an index, waits for a git that it has started, and makes or deletes files.
 
 use super::*;
-use crate::sandbox::{BINARY, skip};
+use crate::sandbox::{BINARY, can_trace};
 
 const STEPS: [&str; 2] = ["?rename,?renameat,?renameat2", "wait4"];
 
 /// Runs `command` in a fresh copy of the world for each step, kills it there, and hands the world to `recover`.
 fn at_each_step(shop: &Sandbox, further: &[&str], command: &[&str], recover: impl Fn()) {
-    if shop.sh("strace -o /dev/null true").code != Some(0) {
-        return skip("strace cannot run here");
+    if !can_trace(shop) {
+        return;
     }
     let root = shop.at(&shop.root);
     root.sh("cp -a home pristine").ok();

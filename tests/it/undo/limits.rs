@@ -1,7 +1,7 @@
 //! Caps, pruning, and saves that cannot finish.
 
 use super::*;
-use crate::sandbox::{BINARY, eventually, skip};
+use crate::sandbox::{BINARY, can_trace, eventually};
 
 fn contents(sandbox: &Sandbox) -> Vec<u64> {
     let stored = fs::read_dir(sandbox.state().join("snapshots/contents")).into_iter().flatten();
@@ -49,8 +49,8 @@ fn content_is_stored_once() {
 #[test]
 fn each_rm_of_a_find_finds_its_file_without_reading_the_whole_snapshot() {
     let sandbox = Sandbox::new();
-    if sandbox.sh("strace -o /dev/null true").code != Some(0) {
-        return skip("strace cannot run here");
+    if !can_trace(&sandbox) {
+        return;
     }
     (0..40).for_each(|name| _ = sandbox.write(&format!("many/{name}"), format!("{name}")));
     let line = r"strace -f -e trace=openat -o ../trace find many -type f -exec rm {} \;";
