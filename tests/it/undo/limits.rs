@@ -52,7 +52,7 @@ fn each_rm_of_a_find_finds_its_file_without_reading_the_whole_snapshot() {
     if !can_trace(&sandbox) {
         return;
     }
-    (0..40).for_each(|name| _ = sandbox.write(&format!("many/{name}"), format!("{name}")));
+    (0..40).for_each(|name| _ = sandbox.write(format!("many/{name}"), format!("{name}")));
     let line = r"strace -f -e trace=openat -o ../trace find many -type f -exec rm {} \;";
     sandbox.agent(LOCAL_AUTO, line).ok();
     let trace = sandbox.read("../trace");
@@ -60,7 +60,7 @@ fn each_rm_of_a_find_finds_its_file_without_reading_the_whole_snapshot() {
     assert_eq!([opened(".json\", O_RDONLY"), opened(".digests\", O_RDONLY")], [0, 40]);
     assert_eq!(snapshots(&sandbox).len(), 1);
     undo(&sandbox).ok();
-    assert!((0..40).all(|name| sandbox.read(&format!("many/{name}")) == name.to_string()));
+    assert!((0..40).all(|name| sandbox.read(format!("many/{name}")) == name.to_string()));
 }
 
 #[test]
