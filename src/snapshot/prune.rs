@@ -9,8 +9,7 @@ use serde::Serialize;
 
 use super::contents::Content;
 use super::model::{Snapshot, Weight};
-use super::save::SAME_COMMAND;
-use super::storage::{Recent, Saving, SnapshotStore, size_of_all};
+use super::storage::{Recent, SAME_COMMAND, Saving, SnapshotStore, size_of_all};
 use super::timeline::Timelines;
 use super::{Result, digests};
 use crate::policy::settings::Snapshots;

@@ -2,17 +2,14 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use super::model::{PathState, Role, SavedPath, Snapshot, SnapshotId};
 use super::scan::Found;
-use super::storage::{Saving, SnapshotStore};
+use super::storage::{SAME_COMMAND, Saving, SnapshotStore};
 use super::{Cause, Coverage, Error, Plan, Result, digests, prune};
 use crate::rules::is_output_file;
 use crate::store::{self, SessionId, Store, Timestamp};
 
-/// How long a snapshot stands in for the later doors that see the same line.
-pub(super) const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);
 /// How far back a door that cannot write looks for what an earlier door has saved.
 const MOST_SEARCHED: usize = 100;
 

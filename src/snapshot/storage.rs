@@ -14,6 +14,8 @@ use crate::store::{self, Store, record};
 use crate::sys::fs::{Access, Draft};
 
 const RECENT_VERSION: &str = "1";
+/// How long a snapshot stands in for the later doors that see the same line.
+pub(super) const SAME_COMMAND: Duration = Duration::from_secs(10 * 60);
 
 pub struct SnapshotStore {
     folder: PathBuf,
