@@ -65,10 +65,9 @@ pub(super) fn open_plain(path: &Path) -> io::Result<File> {
 }
 
 /// Makes a file appear whole or not at all. Nothing waits for the disk, which would cost more than all the rest.
-pub(super) fn put(folder: &Path, name: &str, bytes: &[u8]) -> store::Result<()> {
-    let path = folder.join(name);
-    let written = Draft::beside(&path, Access::Private, bytes).and_then(|draft| draft.replace(&path));
-    written.map_err(store::Error::io("write in", folder))
+pub(super) fn put(path: &Path, bytes: &[u8]) -> store::Result<()> {
+    let written = Draft::beside(path, Access::Private, bytes).and_then(|draft| draft.replace(path));
+    written.map_err(store::Error::io("write in", path.parent().unwrap_or(path)))
 }
 
 pub struct Contents {
@@ -88,7 +87,7 @@ impl Contents {
     pub(super) fn add(&self, bytes: &[u8]) -> Result<Content> {
         let content = Content::of_bytes(bytes);
         if !self.has(&content) {
-            put(&self.folder, &content.name(), bytes)?;
+            put(&self.path(&content), bytes)?;
         }
         Ok(content)
     }

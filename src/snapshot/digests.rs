@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::contents;
 use super::model::{SavedPath, Snapshot};
-use crate::store::record;
-use crate::sys::fs::{Access, Draft};
+use crate::store::{self, record};
 
 /// Up to this many files, the record is as quick to read.
 const FEW: usize = 32;
@@ -25,13 +25,13 @@ pub fn path_for(record: &Path) -> PathBuf {
 }
 
 /// Lists the files of the snapshot that has just been stored at `record`.
-pub fn write(record: &Path, snapshot: &Snapshot) -> io::Result<()> {
+pub fn write(record: &Path, snapshot: &Snapshot) -> store::Result<()> {
     if snapshot.files.len() <= FEW {
         return Ok(());
     }
-    let (path, mut digests) = (path_for(record), digests_of(&snapshot.files, record)?);
+    let mut digests = digests_of(&snapshot.files, record).map_err(store::Error::io("read", record))?;
     digests.sort_unstable();
-    Draft::beside(&path, Access::Private, digests.as_flattened())?.replace(&path)
+    contents::put(&path_for(record), digests.as_flattened())
 }
 
 /// Whether the snapshot stored at `record` has all that `wanted` has. One that cannot be read has nothing.

@@ -74,7 +74,7 @@ pub(super) fn if_idle(
     if !is_idle(recent) {
         return Ok(());
     }
-    let spared = last.map(|last| storage.records().join(last.file_name()));
+    let spared = last.map(|last| storage.record_of(last));
     storage.sweep(recent, settings, spared.as_deref())?;
     last.map_or(Ok(()), |last| recent.note(&last.counted()))
 }

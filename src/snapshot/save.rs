@@ -1,12 +1,12 @@
 //! Saving a plan. Contents go in first and the record last, so a save that is cut short leaves no snapshot.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::model::{PathState, Role, SavedPath, Snapshot, SnapshotId};
 use super::scan::Found;
-use super::storage::{SAME_COMMAND, Saving, SnapshotStore};
-use super::{Cause, Coverage, Error, Plan, Result, digests, prune};
+use super::storage::{SAME_COMMAND, Saving, SnapshotStore, first_containing};
+use super::{Cause, Coverage, Error, Plan, Result, prune};
 use crate::rules::is_output_file;
 use crate::store::{self, SessionId, Store, Timestamp};
 
@@ -86,7 +86,7 @@ impl Plan {
         earlier: &[Saving],
     ) -> Result<(SnapshotId, Option<Saving>)> {
         let mut snapshot = self.capture(storage, cause, |_| true)?;
-        if let Some(id) = first_containing(last.map(|last| storage.records().join(last.file_name())), &snapshot) {
+        if let Some(id) = first_containing(last.map(|last| storage.record_of(last)), &snapshot) {
             return Ok((id, None));
         }
         self.capture_objects(storage, &mut snapshot)?;
@@ -133,10 +133,6 @@ impl Plan {
         }
         Ok(())
     }
-}
-
-fn first_containing(records: impl IntoIterator<Item = PathBuf>, wanted: &Snapshot) -> Option<SnapshotId> {
-    SnapshotId::of_record(&records.into_iter().find(|record| digests::record_contains(record, wanted))?)
 }
 
 /// Marks the saves that `undo` makes. What was saved before one of them is no longer the latest word.

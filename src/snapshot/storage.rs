@@ -32,6 +32,10 @@ impl SnapshotStore {
         self.folder.join("records")
     }
 
+    pub(super) fn record_of(&self, saving: &Saving) -> PathBuf {
+        self.records().join(format!("{:016x}-{}.json", saving.micros, saving.id))
+    }
+
     pub(super) fn timelines(&self) -> PathBuf {
         self.folder.join("timelines")
     }
@@ -49,8 +53,7 @@ impl SnapshotStore {
     /// The snapshot whose id begins with `typed`.
     pub fn get(&self, typed: &str) -> Result<Snapshot> {
         let start = typed.trim().to_ascii_lowercase();
-        let is_meant =
-            |path: &PathBuf| SnapshotId::of_record(path).is_some_and(|id| !start.is_empty() && id.starts_with(&start));
+        let is_meant = |path: &PathBuf| id_in(path).is_some_and(|id| !start.is_empty() && id.starts_with(&start));
         match &self.paths()?.into_iter().filter(is_meant).collect::<Vec<_>>()[..] {
             [] => None,
             [path] => record::read(path)?,
@@ -61,8 +64,7 @@ impl SnapshotStore {
 
     /// Takes out the snapshot of something that did not happen after all.
     pub fn withdraw(&self, id: &SnapshotId) -> Result<()> {
-        let is_meant = |path: &PathBuf| SnapshotId::of_record(path).as_ref() == Some(id);
-        let Some(path) = self.paths()?.into_iter().find(is_meant) else { return Ok(()) };
+        let Some(path) = self.paths()?.into_iter().find(|path| id_in(path) == Some(&id.0)) else { return Ok(()) };
         Ok(std::fs::remove_file(&path).map_err(store::Error::io("remove", &path))?)
     }
 
@@ -105,9 +107,10 @@ impl SnapshotStore {
         let mut saving = Saving { micros, id: snapshot.id.to_string(), by, bytes: 0 };
         let bytes = record::encode(&self.records(), snapshot)?;
         saving.bytes = snapshot.contents().map(|content| content.size).sum::<u64>() + bytes.len() as u64;
-        contents::put(&self.records(), &saving.file_name(), &bytes)?;
+        let path = self.record_of(&saving);
+        contents::put(&path, &bytes)?;
         // Without the list, later doors are only slower.
-        let _ = digests::write(&self.records().join(saving.file_name()), snapshot);
+        let _ = digests::write(&path, snapshot);
         Ok(saving)
     }
 
@@ -126,6 +129,16 @@ impl SnapshotStore {
         };
         Ok(Recent { file: file.map_err(store::Error::io("open", &path))?, path })
     }
+}
+
+/// The first of these records that has all that `wanted` has.
+pub(super) fn first_containing(records: impl IntoIterator<Item = PathBuf>, wanted: &Snapshot) -> Option<SnapshotId> {
+    let record = records.into_iter().find(|record| digests::record_contains(record, wanted))?;
+    Some(SnapshotId(id_in(&record)?.to_owned()))
+}
+
+fn id_in(path: &Path) -> Option<&str> {
+    Some(path.file_stem()?.to_str()?.split_once('-')?.1)
 }
 
 fn micros_in(path: &Path) -> Option<u64> {
@@ -147,10 +160,6 @@ pub(super) struct Saving {
 }
 
 impl Saving {
-    pub fn file_name(&self) -> String {
-        format!("{:016x}-{}.json", self.micros, self.id)
-    }
-
     /// The same save, once pruning has taken its size into account.
     pub fn counted(&self) -> Self {
         Self { micros: self.micros, id: self.id.clone(), by: self.by.clone(), bytes: 0 }

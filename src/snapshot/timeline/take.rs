@@ -263,7 +263,7 @@ impl Timeline<'_> {
     }
 
     fn put(&self, name: &str, value: &impl Record) -> Result<()> {
-        Ok(contents::put(&self.log.folder, name, &record::encode(&self.log.folder, value)?)?)
+        Ok(contents::put(&self.log.folder.join(name), &record::encode(&self.log.folder, value)?)?)
     }
 }
 
