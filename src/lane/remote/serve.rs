@@ -52,6 +52,9 @@ const fn entry<C: Call>() -> (&'static str, Answer) {
 
 /// The caller has made sure that `peer` is in no agent's session.
 pub fn serve(peer: &Peer) {
+    // A lost transport's whole group is killed, and a git that dies with it can leave its locks behind. This fails
+    // only for a group's leader, which sshd has already set apart.
+    let _ = rustix::process::setsid();
     std::thread::spawn(|| {
         loop {
             tell(&FromHost::Alive, &[]);

@@ -1,6 +1,7 @@
 //! The connection is cut after each call in turn, while the host is still at work on it.
 
 use super::*;
+use crate::sandbox::eventually;
 
 /// Runs the command with a cut after that many calls, and if that fails it, again with none. Says whether it was cut.
 #[track_caller]
@@ -47,6 +48,18 @@ fn making_and_running() {
 }
 
 #[test]
+fn what_the_host_has_begun_is_finished() {
+    let shop = with_host();
+    let root = shop.root.display();
+    configure(&shop, &format!("[lanes]\nsetup = ['echo >>{root}/begun; sleep 0.5; echo >>{root}/finished']"));
+    // The transport ends as the set-up begins.
+    let until_begun = format!("until test -e {root}/begun; do sleep 0.05; done");
+    reach(&shop, "box", &format!("\"$host\" \"$1\" | {{ exec 3<&0; cat <&3 & {until_begun}; kill $!; kill $$; }}"));
+    shop.lk(&["lane", "new", "a", "--host", "box"]).exits(2).says("host box is unreachable");
+    eventually("the set-up has finished", || shop.root.join("finished").exists());
+}
+
+#[test]
 fn syncing() {
     let shop = with_host();
     in_rounds(|name, calls| {
@@ -74,6 +87,14 @@ fn landing_and_removal() {
         assert_eq!(git(&shop, "for-each-ref refs/heads/lane refs/lanekeeper/marks refs/lanekeeper/brought"), "");
         was_cut
     });
+}
+
+#[test]
+fn a_git_that_is_writing_the_mirrors_config_is_in_nobodys_way() {
+    let shop = with_host();
+    new_lane(&shop, "a");
+    shop.sh(&format!("cd {}/box/lanekeeper/*/shop/.git && touch config.lock", shop.root.display())).ok();
+    commit_in(&shop, "a", "a.txt");
 }
 
 #[test]
