@@ -10,6 +10,10 @@ if [ ! -x "$lanekeeper" ]; then
     *)
         printf 'lanekeeper: %s was not run, because %s is gone.\n' "$name" "$lanekeeper" >&2
         echo "Install lanekeeper there again, or start a new session with \`lanekeeper run\`." >&2
+        # A caller that is still writing to git would meet a closed pipe, and OpenCode crashes on that.
+        case "$name $* " in
+        "git"*" --stdin "* | "git"*" --pathspec-from-file=- "*) [ -t 0 ] || while read -r _; do :; done ;;
+        esac
         exit 126
         ;;
     esac

@@ -52,3 +52,23 @@ fn a_session_whose_binary_goes_can_only_read() {
     sandbox.sh(&format!("lanekeeper run -- /bin/sh -c \"{script}\"")).exits(126).says("M README.md").says("is gone");
     assert!(sandbox.read("README.md").contains("edit"));
 }
+
+#[test]
+fn a_caller_that_feeds_a_refused_git_meets_no_closed_pipe() {
+    let sandbox = Sandbox::new();
+    let feed = "{ seq 50000 && echo all-written >&2; } | git -c a.b=c $1; test $? = 126 || echo not-refused";
+    sandbox.script(sandbox.home.join("feed"), feed);
+    for words in ["check-ignore --stdin -z", "add --pathspec-from-file=-"] {
+        install(&sandbox, "v1");
+        let output = sandbox.sh(&format!("lanekeeper run -- /bin/sh -c \"/bin/rm ~/v1/lanekeeper; ~/feed '{words}'\""));
+        assert_eq!(output.ok().says("is gone").says("all-written").text(), "");
+    }
+}
+
+#[test]
+fn a_server_whose_binary_goes_takes_no_push() {
+    let sandbox = Sandbox::new().with_origin();
+    install(&sandbox, "v1");
+    sandbox.sh("cd ~/origin.git && lanekeeper init && rm -r ~/v1").ok();
+    sandbox.sh("git commit -q --allow-empty -m More && git push").exits(1).says("no seal can be checked");
+}
