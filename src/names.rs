@@ -21,6 +21,15 @@ pub fn normal(name: &str) -> String {
     name.trim().to_lowercase().replace(['_', ' '], "-")
 }
 
+/// Whether `word` is in a list of words with spaces between them.
+pub fn listed(list: &str, word: impl AsRef<[u8]>) -> bool {
+    let (list, word) = (list.as_bytes(), word.as_ref());
+    let stands_alone =
+        |at: usize| (at == 0 || list[at - 1] == b' ') && list.get(at + word.len()).is_none_or(|next| *next == b' ');
+    let Some(first) = word.first().filter(|_| word.len() <= list.len() && !word.contains(&b' ')) else { return false };
+    memchr::memchr_iter(*first, list).any(|at| list[at..].starts_with(word) && stands_alone(at))
+}
+
 /// Defines an enum that is read and written by name, with optional aliases.
 macro_rules! named_enum {
     (

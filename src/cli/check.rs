@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 
+use bstr::ByteSlice;
 use miette::{IntoDiagnostic, Result};
 use serde::Serialize;
 
@@ -73,8 +74,13 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
 fn joined(words: &[OsString]) -> Vec<u8> {
     let spelled = |word: &OsString| {
         let word = word.as_bytes();
-        let needs_quotes =
-            word.is_empty() || word.iter().any(|byte| byte.is_ascii_whitespace() || b"'\"\\()".contains(byte));
+        // Only a word that is nothing but an operator may cut the command short.
+        let is_operator = |byte: &u8| b";&|<>".contains(byte);
+        let hides_rest = word.starts_with(b"#")
+            || (word.find_byteset(b";&|").is_some() && !word.iter().all(|it| is_operator(it) || it.is_ascii_digit()));
+        let needs_quotes = word.is_empty()
+            || hides_rest
+            || word.iter().any(|byte| byte.is_ascii_whitespace() || b"'\"\\()".contains(byte));
         match words.len() > 1 && needs_quotes {
             true => rules::quoted(word).into(),
             false => word.to_vec(),

@@ -2,6 +2,7 @@
 //!
 //! All that there is to go by is what the tool and each argument are called, and how a value is spelled.
 
+use crate::names::listed;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -110,10 +111,6 @@ impl Name {
     fn verb(&self) -> Option<Verb> {
         self.0.split('_').find_map(|word| VERBS.iter().find(|(_, list)| listed(list, word)).map(|(verb, _)| *verb))
     }
-}
-
-fn listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|each| each == word)
 }
 
 /// What holds for an object's values, and for the objects inside it.

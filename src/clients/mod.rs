@@ -23,4 +23,4 @@ pub use moved::Moved;
 pub use payload::{Event, Payload};
 pub use program::program_of;
 pub use spec::{Attach, EntryShape, Moment, OffSetting, OwnSandbox, ShimRoute};
-pub use tool::ToolCall;
+pub use tool::{ToolCall, patched_files};

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use super::Client;
+use crate::names::listed;
 use crate::sys::{self, Environment};
 
 /// Programs that start another, which their arguments name.
@@ -24,7 +25,6 @@ impl Client {
 
     /// The client that a command may well start, in a way that gives `run` no say in its arguments.
     pub fn suspected_in(program: &OsStr, arguments: &[OsString]) -> Option<Self> {
-        let listed = |list: &str, word: &str| list.split(' ').any(|each| each == word);
         let name = Path::new(program).file_name()?.to_str()?;
         if !listed(LAUNCHERS, name) {
             return Self::all().find(|client| client.vague_programs.iter().any(|vague| program == *vague));

@@ -103,10 +103,8 @@ impl ToolCall {
             Some(_) => return Err(BadPayload::NotText(COMMAND[0])),
             None => return Err(BadPayload::Missing(COMMAND[0])),
         };
-        // Codex applies a patch itself when a shell line starts with this word.
-        let files = if line.trim_start().starts_with("apply_patch") { patched_files(&line) } else { Vec::new() };
         let directory = arguments.text(client.directory_arguments)?.map(PathBuf::from);
-        Ok(Self { directory, line: Some(line), files, ..self })
+        Ok(Self { directory, line: Some(line), ..self })
     }
 }
 
@@ -133,7 +131,7 @@ fn separate_lines(arguments: Fields<'_>) -> Result<String> {
 }
 
 /// The files that a `*** Begin Patch` text names. Clients accept an indented header, so this does too.
-fn patched_files(patch: &str) -> Vec<(FileAccess, PathBuf)> {
+pub fn patched_files(patch: &str) -> Vec<(FileAccess, PathBuf)> {
     let mut files: Vec<(FileAccess, PathBuf)> = Vec::new();
     for (header, path) in patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(':')) {
         let access = match header {

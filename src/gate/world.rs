@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -182,6 +182,10 @@ impl World for Disk<'_> {
                 is_new: self.is_new(path, &found),
             })
         })
+    }
+
+    fn is_out_of_sight(&self, path: &Path) -> bool {
+        fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
     }
 
     fn link_target(&self, path: &Path) -> Option<PathBuf> {

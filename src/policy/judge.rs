@@ -212,7 +212,7 @@ impl Judge<'_> {
         let listed = |list: &[String]| list.iter().any(|pattern| wildcard_match(pattern.as_bytes(), name.as_bytes()));
         // A client's shell tool only starts programs, which are judged themselves.
         let is_shell_tool = || step_program(step).is_none_or(|program| program != name) && Client::is_shell_tool(name);
-        let is_plumbing = || PLUMBING.split(' ').any(|program| program == name) || is_shell_tool();
+        let is_plumbing = || crate::names::listed(PLUMBING, name) || is_shell_tool();
         let allowed = !listed(deny) && (allow.is_empty() || listed(allow) || is_plumbing());
         (!allowed).then(|| Finding {
             rule: "contract.tools".to_owned(),
@@ -287,13 +287,14 @@ impl Judge<'_> {
 
     /// Whether the contract's checks spell out this command.
     fn is_own_command(&self, argv: &[Option<OsString>]) -> bool {
-        let same = |words: &[String]| {
-            let given = argv.iter().map(|word| word.as_ref().map(|word| word.as_bytes()));
-            !words.is_empty() && words.iter().map(|word| Some(word.as_bytes())).eq(given)
+        let Some(given) = argv.iter().map(|word| word.as_ref().map(|word| word.as_bytes())).collect::<Option<Vec<_>>>()
+        else {
+            return false;
         };
         self.config.contract.verify.iter().any(|check| match &check.kind {
-            CheckKind::Command(line) => shell_words::split(line)
-                .is_ok_and(|words| words.split(|word| matches!(&**word, "&&" | "||" | "|" | ";")).any(same)),
+            CheckKind::Command(line) => {
+                crate::shell::parse(line.as_bytes()).commands.iter().any(|it| it.spells_out(&given))
+            }
             _ => false,
         })
     }

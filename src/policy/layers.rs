@@ -54,7 +54,7 @@ impl Policy {
     /// The same for another machine: without this one's programs, folders and keys.
     #[must_use]
     pub fn portable(mut self) -> Self {
-        for config in self.own_configs() {
+        for config in [&mut self.config].into_iter().chain(self.untrusted.as_deref_mut()).chain(&mut self.inherited) {
             let usual = Config::default();
             (config.notify, config.hosts) = (usual.notify, usual.hosts);
             (config.lanes.root, config.lanes.provider) = (usual.lanes.root, usual.lanes.provider);

@@ -6,7 +6,7 @@ use std::path::Path;
 use bstr::BString;
 
 use super::families::DISPATCH;
-use super::paths::{Depth, WriteKind};
+use super::families::editors::access_file;
 use super::reader::{Reader, Stream};
 use super::text::{Text, bytes_of};
 use super::{Analysis, Effect, FileKind, Origin, Ownership, Reach, Step, Tier, World};
@@ -42,12 +42,7 @@ pub fn read_files(files: &[(FileAccess, &Path)], world: &dyn World) -> Analysis 
     for (access, path) in files {
         let word = bytes_of(path);
         let verb = format!("{access:?}").to_lowercase();
-        reader.without_program(format!("{verb} {}", word.shown()), |call| match access {
-            FileAccess::Read => drop(call.read(word)),
-            FileAccess::Edit => drop(call.write(word, WriteKind::Edit)),
-            FileAccess::Replace => drop(call.write(word, WriteKind::Replace)),
-            FileAccess::Delete => call.delete(word, Depth::Tree),
-        });
+        reader.without_program(format!("{verb} {}", word.shown()), |call| access_file(call, *access, word));
     }
     reader.finish()
 }

@@ -151,7 +151,9 @@ impl<'a> Options<'a> {
 
     /// Whether a switch is on, which it is not as `--switch=false`.
     pub fn is_on(&self, spellings: &str) -> bool {
-        self.uses(spellings).last().is_some_and(|(_, value)| !value.is_some_and(|value| listed("false none 0", value)))
+        self.uses(spellings)
+            .last()
+            .is_some_and(|(_, value)| !value.is_some_and(|value| listed("false False none off 0", value)))
     }
 
     /// Whether the option is given, and not cancelled by a later `negation`.

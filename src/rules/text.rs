@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+pub use crate::names::listed;
 use bstr::{BStr, BString, ByteSlice};
 
 /// Stands for text that only running the line would reveal. No real argument can hold this byte, so it survives
@@ -51,15 +52,6 @@ impl Text for [u8] {
 
 pub fn bytes_of(path: &(impl AsRef<OsStr> + ?Sized)) -> &BStr {
     path.as_ref().as_bytes().as_bstr()
-}
-
-/// Whether `word` is in a list of words with spaces between them.
-pub fn listed(list: &str, word: impl AsRef<[u8]>) -> bool {
-    let (list, word) = (list.as_bytes(), word.as_ref());
-    let stands_alone =
-        |at: usize| (at == 0 || list[at - 1] == b' ') && list.get(at + word.len()).is_none_or(|next| *next == b' ');
-    let Some(first) = word.first().filter(|_| word.len() <= list.len() && !word.contains(&b' ')) else { return false };
-    memchr::memchr_iter(*first, list).any(|at| list[at..].starts_with(word) && stands_alone(at))
 }
 
 /// Whether `path` is at or below one in such a list.

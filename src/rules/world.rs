@@ -17,6 +17,8 @@ pub trait World {
 
     /// What is at `path`. A link is not followed.
     fn entry(&self, path: &Path) -> Option<FileInfo>;
+    /// Whether a folder above it is closed to us, so that `entry` cannot tell. `sudo` could still reach it.
+    fn is_out_of_sight(&self, path: &Path) -> bool;
     fn link_target(&self, path: &Path) -> Option<PathBuf>;
     /// Up to `most` of a folder's entries, in no order.
     fn list(&self, folder: &Path, most: usize) -> Vec<(OsString, FileKind)>;

@@ -36,6 +36,13 @@ impl Pattern {
         text.iter().flat_map(quoted).collect()
     }
 
+    /// The text that a literal pattern matches.
+    pub fn unquote(pattern: &[u8]) -> BString {
+        let mut bytes = pattern.iter().copied();
+        std::iter::from_fn(|| bytes.next().map(|byte| if byte == b'\\' { bytes.next().unwrap_or(byte) } else { byte }))
+            .collect()
+    }
+
     pub fn is_literal(&self) -> bool {
         self.0.iter().all(|element| matches!(element, Element::Literal(_)))
     }

@@ -142,7 +142,31 @@ pub struct Assignment {
     pub value: Word,
 }
 
+impl Command {
+    /// Whether it is, or plainly lists, a command of just these words.
+    pub fn spells_out(&self, argv: &[&[u8]]) -> bool {
+        match self {
+            Self::Simple(Simple { words, .. }) => {
+                let words = words.iter().skip_while(|word| word.assignment().is_some());
+                !argv.is_empty() && words.map(Word::literal).eq(argv.iter().map(|word| Some(word.to_vec())))
+            }
+            Self::Pipeline(commands) | Self::Sequence(commands) => commands.iter().any(|it| it.spells_out(argv)),
+            Self::Chain(links) => links.iter().any(|(_, it)| it.spells_out(argv)),
+            Self::Subshell(inner) | Self::Background(inner) | Self::Redirected(inner, _) => inner.spells_out(argv),
+            _ => false,
+        }
+    }
+}
+
 impl Word {
+    /// Its text, if it has no variable or substitution.
+    fn literal(&self) -> Option<Vec<u8>> {
+        self.0.iter().try_fold(Vec::new(), |start, part| match part {
+            Part::Bare(text) | Part::Quoted(text) => Some([&start[..], text].concat()),
+            _ => None,
+        })
+    }
+
     pub(super) fn bare(text: &[u8]) -> Self {
         Self(vec![Part::Bare(text.into())])
     }

@@ -149,3 +149,14 @@ fn depth_and_looking_ahead_are_bounded() {
         assert_eq!(parse(piece.repeat(10_000).as_bytes()).error, Some(Limit::Depth.into()), "{piece}");
     }
 }
+
+#[test]
+fn a_line_spells_out_each_command_that_it_lists() {
+    let has = |line: &str| parse(line.as_bytes()).commands.iter().any(|it| it.spells_out(&[b"up", b"a b"]));
+    for line in ["up 'a b'; x", "x\nup a\\ b 2>&1|y", "x&&(A=1 up \"a b\")"] {
+        assert!(has(line), "{line}");
+    }
+    for line in ["up a b", "up 'a b' c", "echo up 'a b'", "up \"a b$c\""] {
+        assert!(!has(line), "{line}");
+    }
+}

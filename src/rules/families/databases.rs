@@ -12,6 +12,7 @@ use crate::rules::options::Syntax;
 use crate::rules::paths::{Last, WriteKind};
 use crate::rules::reader::{ProgramCall, Stream};
 use crate::rules::table::{Program, Table, always, code, matches, table};
+use crate::shell::{Limit, MAX_LENGTH};
 
 rules! {
     DB_WRITE = system("db.write", Shared, "Changes rows in a database, or runs statements that could not be read.")
@@ -81,13 +82,18 @@ pub fn programs(call: &mut ProgramCall, texts: &[&BStr], files: &[&BStr]) -> Vec
     if texts.is_empty() && files.is_empty() {
         streams.push(call.input.clone());
     }
-    texts.iter().map(|text| (*text).into()).chain(streams.iter().map(|stream| call.reader.text_of(stream))).collect()
+    let read: Vec<_> = streams.iter().map(|stream| call.reader.text_of(stream)).collect();
+    if read.iter().any(|text| text.len() > MAX_LENGTH) {
+        call.reader.exceed(Limit::Length);
+    }
+    texts.iter().map(|text| (*text).into()).chain(read).collect()
 }
 
 fn client(call: &mut ProgramCall, syntax: Syntax, texts: &str, files: &str) {
     let options = call.options(syntax);
     call.hit(&QUERY);
-    if options.has("-l --list -V") {
+    // To some clients these mean something else, and come with a program to run.
+    if options.has("-l --list -V") && !options.has(texts) && !options.has(files) && call.name != "sqlcmd" {
         return;
     }
     let programs = programs(call, &options.values(texts), &options.values(files));

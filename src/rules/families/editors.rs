@@ -4,11 +4,12 @@ use bstr::{BStr, ByteSlice};
 
 use super::general::RUN;
 use super::inline::{Language, inline};
+use crate::clients::{FileAccess, patched_files};
 use crate::rules::options::Syntax;
-use crate::rules::paths::WriteKind;
+use crate::rules::paths::{Depth, WriteKind};
 use crate::rules::reader::{Made, ProgramCall, Stream};
 use crate::rules::table::{Program, code};
-use crate::rules::text::listed;
+use crate::rules::text::{bytes_of, listed};
 
 pub static PROGRAMS: &[Program] = &[
     code("sed", sed),
@@ -16,6 +17,7 @@ pub static PROGRAMS: &[Program] = &[
     code("yq", yq),
     code("sd", |call| call.write_all(call.options(Syntax::exact("-f= -n=")).operands_from(2), WriteKind::Rewrite)),
     code("patch", patch),
+    code("apply_patch applypatch", apply_patch),
     code("vi vim nvim view ex ed nano pico emacs dos2unix unix2dos mac2unix unix2mac", editor),
     code("split csplit", split),
     code("plutil PlistBuddy", |call| {
@@ -28,6 +30,25 @@ pub static PROGRAMS: &[Program] = &[
         }
     }),
 ];
+
+/// What a client's own tool does to a file.
+pub fn access_file(call: &mut ProgramCall, access: FileAccess, word: &[u8]) {
+    match access {
+        FileAccess::Read => drop(call.read(word)),
+        FileAccess::Edit => drop(call.write(word, WriteKind::Edit)),
+        FileAccess::Replace => drop(call.write(word, WriteKind::Replace)),
+        FileAccess::Delete => call.delete(word, Depth::Tree),
+    }
+}
+
+/// Codex applies such a patch itself, so no shim sees it.
+fn apply_patch(call: &mut ProgramCall) {
+    call.hit(&RUN);
+    let patch = call.args.first().cloned().unwrap_or_else(|| call.reader.text_of(call.input));
+    for (access, path) in patched_files(&patch.to_str_lossy()) {
+        access_file(call, access, bytes_of(&path));
+    }
+}
 
 fn sed(call: &mut ProgramCall) {
     let options = call.options(Syntax::gnu("-e= --expression= -f= --file= -l= -i? --in-place?"));

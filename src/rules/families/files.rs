@@ -123,7 +123,7 @@ fn copy(call: &mut ProgramCall) {
     }
     let is_link = listed("ln link", call.name);
     let keeps = options.has("-n --no-clobber") && !is_link
-        || options.has("-b --backup")
+        || options.is_on("-b --backup")
         || (is_link && !options.has("-f --force"));
     let pairs = destinations(call, &options);
     let sources = if call.name == "mv" && !keeps { moved_sources(call, &pairs) } else { Vec::new() };
@@ -140,7 +140,9 @@ fn copy(call: &mut ProgramCall) {
             }
             _ if call.reader.is_folder(source) => {
                 call.read(source);
-                overlay(call, source, &target, keeps, &mut 2000);
+                if !keeps {
+                    overlay(call, source, &target);
+                }
                 None
             }
             _ => Some(Made::File(call.content(source))),
@@ -170,15 +172,25 @@ fn moved_sources(call: &ProgramCall, pairs: &[(&BStr, BString)]) -> Vec<Discard>
     moves.into_iter().map(discard).collect()
 }
 
-/// A folder copied onto another replaces the files that both have. Looks at up to `left` entries.
-pub fn overlay(call: &mut ProgramCall, source: &[u8], target: &[u8], keeps: bool, left: &mut usize) {
-    let folder = call.reader.resolve(source, Last::Follow).filter(|_| !keeps && call.reader.is_folder(target));
+/// A folder copied onto another replaces the files that both have.
+pub fn overlay(call: &mut ProgramCall, source: &[u8], target: &[u8]) {
+    let mut left = 2000;
+    overlay_up_to(call, source, target, &mut left);
+    match call.reader.resolve(target, Last::Follow).filter(|_| left == 0).map(|path| call.reader.zone(&path)) {
+        Some(Zone::Outside) => call.doubt("which files so large a copy replaces"),
+        Some(_) => call.may_replace_in(target),
+        None => {}
+    }
+}
+
+fn overlay_up_to(call: &mut ProgramCall, source: &[u8], target: &[u8], left: &mut usize) {
+    let folder = call.reader.resolve(source, Last::Follow).filter(|_| call.reader.is_folder(target));
     let entries = folder.map(|folder| call.reader.world.list(&folder, *left)).unwrap_or_default();
     *left -= entries.len();
     for (name, kind) in entries {
         let [source, target] = [source, target].map(|folder| [folder, b"/", bytes_of(&name)].concat());
         match kind {
-            FileKind::Folder => overlay(call, &source, &target, keeps, left),
+            FileKind::Folder => overlay_up_to(call, &source, &target, left),
             _ => drop(call.write(&target, WriteKind::Replace)),
         }
     }

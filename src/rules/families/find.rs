@@ -33,6 +33,8 @@ struct Expression<'a> {
     depths: (usize, usize),
     /// It names a dialect for its regular expressions.
     has_dialect: bool,
+    /// A folder comes after what it holds, which is too late to prune it.
+    is_depth_first: bool,
     is_too_deep: bool,
 }
 
@@ -78,7 +80,7 @@ impl<'a> Expression<'a> {
                 let Some(regex) = self.rest.split_off_first() else { return FindTest::Maybe };
                 return FindTest::regex(&[br"^\(", regex.as_bytes(), br"\)$"].concat(), false, word == "-iregex");
             }
-            "-prune" => return FindTest::Prune,
+            "-prune" => return if self.is_depth_first { always } else { FindTest::Prune },
             "-empty" => return FindTest::Empty,
             "-print" | "-print0" => FindAction::Print,
             "-ls" => FindAction::Report,
@@ -149,8 +151,15 @@ fn find(call: &mut ProgramCall) {
     let (roots, rest) =
         args.split_at(args.iter().take_while(|arg| !arg.starts_with(b"-") && !listed("( !", arg)).count());
     let has_dialect = call.args.iter().any(|arg| listed("-E -regextype", arg));
-    let mut expression =
-        Expression { rest, actions: Vec::new(), depths: (0, usize::MAX), has_dialect, is_too_deep: false };
+    let is_depth_first = call.args.iter().any(|arg| listed("-depth -d -delete", arg));
+    let mut expression = Expression {
+        rest,
+        actions: Vec::new(),
+        depths: (0, usize::MAX),
+        has_dialect,
+        is_depth_first,
+        is_too_deep: false,
+    };
     let mut test = expression.any(0);
     if expression.is_too_deep {
         return call.reader.exceed(Limit::Depth);

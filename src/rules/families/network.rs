@@ -337,8 +337,8 @@ fn transfer(call: &mut ProgramCall) {
         }
         if deletes {
             call.delete(&place, Depth::Tree);
-        } else if !is_remote(source) {
-            super::files::overlay(call, source, &place, keeps, &mut 2000);
+        } else if !is_remote(source) && !keeps {
+            super::files::overlay(call, source, &place);
         }
     }
 }

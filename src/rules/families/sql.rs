@@ -15,7 +15,17 @@ pub enum Statement {
     Shell(BString),
 }
 
-pub fn statements(mut text: &[u8]) -> Vec<Statement> {
+/// Servers differ on whether a backslash escapes a quote, so text that has one is read both ways.
+pub fn statements(text: &[u8]) -> Vec<Statement> {
+    let mut found = scan(text);
+    if text.windows(2).any(|pair| matches!(pair, [b'\\', b'\'' | b'"'])) {
+        let escaped = scan(&text.replace(r"\\", "__").replace(r"\'", "__").replace("\\\"", "__"));
+        found.extend(escaped.into_iter().filter(|it| !matches!(it, Statement::Shell(_))));
+    }
+    found
+}
+
+fn scan(mut text: &[u8]) -> Vec<Statement> {
     let (mut found, mut words) = (Vec::new(), Vec::<String>::new());
     let past =
         |text: &'_ [u8], from: usize, end: &[u8]| text[from..].find(end).map_or(text.len(), |at| from + at + end.len());

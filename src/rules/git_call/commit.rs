@@ -26,7 +26,6 @@ pub struct CommitFlags {
 }
 
 impl GitCall {
-    /// `None` unless this is `git commit` or `git merge`.
     /// Whether it is a `commit` that runs every hook, and whose whole message is among its arguments.
     pub fn spells_out_its_commit(&self) -> bool {
         self.subcommand == "commit" && self.commit_flags().is_some_and(|flags| !flags.skips_hooks) && {
@@ -35,6 +34,7 @@ impl GitCall {
         }
     }
 
+    /// `None` unless this is `git commit` or `git merge`.
     pub fn commit_flags(&self) -> Option<CommitFlags> {
         let (syntax, no_verify) = match &self.subcommand[..] {
             b"commit" => (COMMIT_SYNTAX, "-n --no-verify"),

@@ -110,6 +110,10 @@ impl ProgramCall<'_, '_> {
             Zone::Workspace => self.reader.is_build_output(folder),
             Zone::Outside => false,
         };
+        // No glob can look in a folder that is closed.
+        if self.reader.zone(path) == Zone::Outside && self.reader.world.is_out_of_sight(&folder.join("any")) {
+            return self.record(word, folder, DeleteVerdict::of(&REMOVE_OUTSIDE));
+        }
         if (is_disposable && !self.reader.is_guarded(folder, Zone::Temp)) || self.reader.world.entry(folder).is_none() {
             return self.record(word, folder, NO_LOSS);
         }
@@ -221,7 +225,10 @@ impl ProgramCall<'_, '_> {
         if reader.is_guarded(path, zone) {
             return DeleteVerdict { rule: &GUARD_FILE, saves: entry.is_some() };
         }
-        let Some(entry) = entry else { return NO_LOSS };
+        let Some(entry) = entry else {
+            let may_be_there = zone == Zone::Outside && reader.world.is_out_of_sight(path);
+            return if may_be_there { DeleteVerdict::of(&REMOVE_OUTSIDE) } else { NO_LOSS };
+        };
         let is_tree = entry.kind == FileKind::Folder;
         let is_repository = is_tree && (reader.is_old_repository(path) || holds(&landmarks.workspace));
         let is_git_data = names::inside_git(path).is_some()

@@ -95,8 +95,10 @@ impl ProgramCall<'_, '_> {
         let zone = reader.zone(path);
         let entry = reader.world.entry(path);
         let is_kernel_setting = path.starts_with("/proc") || path.starts_with("/sys");
-        let loses =
-            change == WriteKind::Replace && !is_kernel_setting && entry.is_some_and(|it| it.kind == FileKind::File);
+        let may_be_there = || zone == Zone::Outside && reader.world.is_out_of_sight(path);
+        let loses = change == WriteKind::Replace
+            && !is_kernel_setting
+            && entry.map_or_else(may_be_there, |it| it.kind == FileKind::File);
         // git hands its messages and to-do lists to an editor, which may be a script.
         let is_for_editing =
             |inner: &Path| ["MSG", "-todo"].iter().any(|end| bytes_of(inner).ends_with(end.as_bytes()));

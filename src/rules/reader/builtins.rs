@@ -1,6 +1,6 @@
 //! The shell's own commands that change its state or give known output.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
@@ -75,9 +75,16 @@ fn change_folder(call: &mut ProgramCall) {
         Some(target) => Some(target.into()),
         None => reader.value_of(b"HOME"),
     };
-    let new: Option<PathBuf> =
-        target.and_then(|target| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) });
     let is_folder = |path: &PathBuf| reader.world.entry(path).is_some_and(|entry| entry.kind == FileKind::Folder);
+    // A shell goes back through a link by the way that it came, unless nothing is there.
+    let entered = reader.scope.entered_as.take().filter(|entered| Some(&entered.1) == old.as_ref());
+    let start = entered.as_ref().map(|entered| &entered.0).or(old.as_ref()).filter(|_| !options.has("-P"));
+    let name = start.zip(target.as_ref()).map(|(start, target)| start.join(target.as_path()));
+    let name = name.filter(|name| bytes_of(name).is_known()).map(|name| without_dots(&name));
+    let entered = name.and_then(|name| Some((reader.resolve(bytes_of(&name), Last::Follow).filter(is_folder)?, name)));
+    let on_disk = |target: BString| if target.is_empty() { old.clone() } else { reader.resolve(&target, Last::Follow) };
+    let new = entered.as_ref().map(|(folder, _)| folder.clone()).or_else(|| target.and_then(on_disk));
+    reader.scope.entered_as = entered.map(|(folder, name)| Rc::new((name, folder)));
     if new.as_ref().is_some_and(|new| bytes_of(new).is_known() && !is_folder(new) && !reader.has_made(new)) {
         // An earlier command may or may not have made it.
         reader.scope.stranded_in.get_or_insert(old.clone().filter(|_| !reader.disk_is_stale));
@@ -85,6 +92,17 @@ fn change_folder(call: &mut ProgramCall) {
     reader.assign(b"OLDPWD", vec![old.map_or_else(unknown, |old| bytes_of(&old).into())], Default::default());
     reader.scope.forget(b"PWD");
     reader.scope.cwd = new;
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, part| {
+        if part == Component::ParentDir {
+            _ = plain.pop()
+        } else {
+            plain.push(part)
+        }
+        plain
+    })
 }
 
 fn declare(call: &mut ProgramCall) {

@@ -33,7 +33,7 @@ impl Reader<'_> {
             let matcher = Pattern::new(part);
             ends_literally = matcher.is_literal();
             if ends_literally {
-                let name = [&part.replace("\\", "")[..], slash].concat();
+                let name = [&Pattern::unquote(part)[..], slash].concat();
                 self.spend(found.len() * name.len()).then_some(())?;
                 found.iter_mut().for_each(|path| path.extend_from_slice(&name));
                 continue;

@@ -34,6 +34,8 @@ pub struct Scope {
     pub(super) hidden: Rc<Vec<(BString, Option<Variable>)>>,
     pub(super) traps: Rc<Vec<BString>>,
     pub(super) pushed_folders: Rc<Vec<Option<PathBuf>>>,
+    /// The name by which `cd` came to a folder, links and all, and that folder.
+    pub(super) entered_as: Option<Rc<(PathBuf, PathBuf)>>,
     /// What `cwd` becomes if the shell carries on regardless, after a `cd` to a folder that is not there.
     pub(super) stranded_in: Option<Option<PathBuf>>,
     /// `set -e`
@@ -111,6 +113,7 @@ impl Scope {
             hidden: Rc::default(),
             traps: Rc::default(),
             pushed_folders: Rc::default(),
+            entered_as: None,
             stranded_in: None,
             stops_on_error: false,
             has_left: false,

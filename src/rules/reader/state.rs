@@ -64,6 +64,8 @@ pub struct Reader<'w> {
     pub(super) open_functions: Vec<BString>,
     /// What has flowed into the words being expanded.
     pub(super) taint: Taint,
+    /// How many commands the present one is inside, through every function and script.
+    pub(super) open_commands: usize,
     depth: usize,
     fuel: usize,
     limit: Option<Limit>,
@@ -104,6 +106,7 @@ impl<'w> Reader<'w> {
             disk_is_stale: false,
             open_functions: Vec::new(),
             taint: Taint::default(),
+            open_commands: 0,
             depth: 0,
             fuel: FUEL,
             limit: None,

@@ -16,10 +16,12 @@ use crate::rules::Origin;
 use crate::rules::families::general::FORK_BOMB;
 use crate::rules::families::own;
 use crate::rules::text::{HOLE, Text, listed, unknown, without_version};
-use crate::shell::{Assignment, Command, Connector, Part, Pattern, RedirectKind, Simple, Word};
+use crate::shell::{Assignment, Command, Connector, Limit, Part, Pattern, RedirectKind, Simple, Word};
 
 /// A longer loop is read once, with what its items have in common.
 const MAX_ROUNDS: usize = 1000;
+/// Each function may nest as deep as a line does, so this is what bounds the stack.
+const MAX_OPEN_COMMANDS: usize = 8 * crate::shell::MAX_DEPTH;
 
 impl Reader<'_> {
     pub(super) fn sequence(&mut self, commands: &[Command], input: &Stream) -> Stream {
@@ -35,9 +37,19 @@ impl Reader<'_> {
     }
 
     fn command(&mut self, command: &Command, input: &Stream) -> Stream {
-        if !self.spend(COMMAND + input.text.len() / 16) {
+        if self.open_commands > MAX_OPEN_COMMANDS {
+            self.exceed(Limit::Depth);
+            return Stream::unknown();
+        } else if !self.spend(COMMAND + input.text.len() / 16) {
             return Stream::unknown();
         }
+        self.open_commands += 1;
+        let output = self.by_kind(command, input);
+        self.open_commands -= 1;
+        output
+    }
+
+    fn by_kind(&mut self, command: &Command, input: &Stream) -> Stream {
         if forks_without_end(command) {
             self.remark(&FORK_BOMB, b"", "a loop that starts jobs and never waits".into());
         }

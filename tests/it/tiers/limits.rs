@@ -59,12 +59,18 @@ fn past_a_limit_the_verdict_is_tier_3_with_the_reason() {
         nested("for i in 1 2 3 4 5 6 7 8 9; do ", ":", "; done", 30),
         (0..40).map(|level| format!("f{level}() {{ f{0}; f{0}; }}; ", level + 1)).collect::<String>()
             + "f40() { :; }; f0",
+        String::from_iter((0..90).map(|level| {
+            format!("f{level}() {}; ", nested("{ : && : | ", &format!("f{}", level + 1), "; } >/dev/null", 40))
+        })) + "f0",
+        "psql -f large.sql".into(),
     ]);
-    for (line, verdict) in lines.iter().zip(confined(&Sandbox::new(), &lines)) {
+    let sandbox = Sandbox::new();
+    sandbox.write("large.sql", "SELECT 1;\n".repeat(220_000) + "DROP TABLE users;");
+    for (line, verdict) in lines.iter().zip(confined(&sandbox, &lines)) {
         assert!(
             verdict["tier"] == 3 && rules_of(&verdict).contains(&"line.limit"),
             "{}: {:?}",
-            &line[..20],
+            &line[..16],
             rules_of(&verdict)
         );
     }

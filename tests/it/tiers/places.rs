@@ -136,3 +136,43 @@ fn each_mode_stops_where_an_effect_reaches_too_far() {
         assert_eq!(modes.into_iter().find(allows), mode, "{line}");
     }
 }
+
+#[test]
+fn what_cannot_be_looked_at_is_not_taken_to_be_missing() {
+    let sandbox = shop();
+    sandbox.sh("mkdir -p ~/closed/data && touch ~/closed/data/x && chmod 0 ~/closed").ok();
+    let cases = [
+        (3, "sudo rm -rf ~/closed/data"),
+        (3, "sudo rm ~/closed/data/x"),
+        (3, "sudo cp README.md ~/closed/data/x"),
+        (1, "rm -f ~/Documents/missing"),
+    ];
+    assert_tiers(&sandbox.unprivileged(), &cases);
+    sandbox.sh("chmod 700 ~/closed").ok();
+}
+
+#[test]
+fn these_discards_name_the_work_that_they_would_lose() {
+    let sandbox = shop();
+    sandbox.write("list", "src/lib.rs\n").write(r"a\b/kept.txt", "x");
+    sandbox.sh("mkdir -p ../many/src && cd ../many && seq 2500 | xargs touch && touch src/lib.rs").ok();
+    for (line, lost) in [
+        ("git rm -f --pathspec-from-file list", "src/lib.rs"),
+        ("find . -depth -path ./drafts -prune -o -name '*.md' -delete", "idea.md"),
+        (r"rm -rf 'a\b'/*", "kept.txt"),
+        ("cp --backup=none README.md notes.txt", "notes.txt"),
+        ("cp -r ../many/. .", "src/lib.rs"),
+    ] {
+        let at_risk = verdict(&sandbox, line)["at_risk"].to_string();
+        assert!(at_risk.contains(lost), "{line}: {at_risk}");
+    }
+}
+
+#[test]
+fn no_separate_word_hides_the_ones_after_it() {
+    let sandbox = shop();
+    for word in ["#x#", "a;b", "a|b", "a&b"] {
+        assert_eq!(sandbox.lk(&["check", "--json", "--", "rm", word, "-rf", "src"]).json()["tier"], 3, "{word}");
+    }
+    assert_eq!(sandbox.lk(&["check", "--json", "--", "ls", "2>&1", "&&", "rm", "-rf", "src"]).json()["tier"], 3);
+}

@@ -147,7 +147,7 @@ fn compose(call: &mut ProgramCall, args: &[BString]) -> bool {
     let globals = Syntax::exact(syntax).leading().parse(args);
     let options = COMPOSE.syntax.parse(globals.tail(0));
     match globals.word(0) {
-        _ if globals.has("--dry-run") => false,
+        _ if globals.is_on("--dry-run") => false,
         "exec" => start(call, globals.after(0)),
         "run" => start(call, globals.after(0)) && compose_file::is_confined(call, &globals),
         verb => {

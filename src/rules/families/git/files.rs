@@ -212,7 +212,7 @@ impl Git<'_, '_, '_> {
 
     /// `rm`, `read-tree` and `checkout-index`, which refuse to lose edits unless they are forced.
     pub(super) fn overwrite(&mut self, name: &str, args: &[BString]) {
-        let options = Syntax::gnu("--prefix=").parse(args);
+        let options = Syntax::gnu("--prefix= --pathspec-from-file=").parse(args);
         match name {
             _ if options.has("--dry-run") || (options.has("-n") && name != "checkout-index") => {}
             "read-tree" if options.has("--reset") && options.has("-u") => {

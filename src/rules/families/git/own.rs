@@ -90,7 +90,7 @@ impl Git<'_, '_, '_> {
     pub(super) fn excuse_in_own_worktree(&mut self, effects: Vec<Effect>) -> Vec<Effect> {
         let moves_only_head = listed("reset merge rebase pull", &self.line.subcommand)
             && !self.line.args.iter().any(|word| word.starts_with(b"--update"))
-            && self.setting("rebase.updateRefs").is_none_or(|value| listed("false no off 0", value));
+            && self.switch("rebase.updateRefs") != Some(true);
         let stays = |effect: &Effect| {
             let is = |rule| std::ptr::eq(effect.rule, rule);
             let is_of_checkout = is(&GIT_RESET_HARD) || is(&GIT_DISCARD_EDITS) || is(&GIT_CLEAN);

@@ -37,8 +37,7 @@ impl Git<'_, '_, '_> {
             self.call.effect(&GIT_SCRATCH);
             return self.call.shell_all(&options.values("--receive-pack --exec"));
         }
-        let mirrors = options.has("--mirror")
-            || self.setting(&format!("remote.{remote}.mirror")).is_some_and(|value| value == "true");
+        let mirrors = options.has("--mirror") || self.switch(&format!("remote.{remote}.mirror")) == Some(true);
         let lease = (options.has_last("--force-with-lease", "--no-force-with-lease")).then(|| {
             let is_given = options.values("--force-with-lease").iter().any(|value| value.contains(&b':'));
             if is_given { Lease::Given } else { Lease::LastSeen }

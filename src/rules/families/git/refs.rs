@@ -197,9 +197,8 @@ impl Git<'_, '_, '_> {
     pub(super) fn replace_refs(&mut self, options: &Options, words: &[&BStr]) {
         let remote = words.first().map_or("origin", |remote| remote.text());
         let is_set = |key: &str| {
-            let value =
-                self.setting(&format!("remote.{remote}.{key}")).or_else(|| self.setting(&format!("fetch.{key}")));
-            value.is_some_and(|value| !listed("false no off 0", value))
+            self.switch(&format!("remote.{remote}.{key}")).or_else(|| self.switch(&format!("fetch.{key}")))
+                == Some(true)
         };
         let prunes = options.has("-p --prune") || options.word(0) == "prune" || is_set("prune");
         let is_forced = options.has("-f --force");

@@ -8,7 +8,7 @@ use bstr::{BStr, BString, ByteSlice};
 use super::table::*;
 use crate::rules::paths::{Last, Zone, known_part};
 use crate::rules::reader::{ProgramCall, Reader, Site};
-use crate::rules::text::{HOLE, Text, bytes_of, unknown};
+use crate::rules::text::{HOLE, Text, bytes_of, listed, unknown};
 use crate::rules::{BranchChange, BranchChangeKind, Effect, GitCall, GitPlace, Ownership, Reach, Rule, Side, Tier};
 
 pub struct Git<'c, 'a, 'w> {
@@ -91,6 +91,11 @@ impl<'c, 'a, 'w> Git<'c, 'a, 'w> {
 
     pub fn setting(&self, key: &str) -> Option<BString> {
         self.settings(key).pop()
+    }
+
+    /// A boolean setting. Whatever git would not read as false counts as true.
+    pub fn switch(&self, key: &str) -> Option<bool> {
+        self.setting(key).map(|value| !listed("false no off 0", value.to_ascii_lowercase()))
     }
 
     pub fn current_branch(&self) -> Option<BString> {
