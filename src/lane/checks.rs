@@ -137,7 +137,7 @@ impl Lanes<'_> {
             }
             self.context.progress.note(&format!("Checking: {}", wanted.name()));
             let started = Instant::now();
-            let finished = self.run_in(&lane.scratch(), lane, line, wanted.author)?;
+            let finished = self.run_in(&lane.scratch(), lane, line.as_bytes(), wanted.author)?;
             let seconds = started.elapsed().as_millis() as f64 / 1000.0;
             let lacks_setup = self.trusted_lines(|settings| &settings.setup)?.is_empty() && finished.misses_something();
             let hint = if lacks_setup { NO_SETUP } else { "" };

@@ -93,10 +93,20 @@ impl Lanes<'_> {
         if !is_current || !loan.has_pool() {
             self.repo.lend(loan)?;
         }
+        if is_current || !clone.checkouts_of(target)?.is_empty() {
+            return Ok(());
+        }
         // Commits that the lane has made on its own copy of the target stay.
-        let is_ours = |seen: ObjectId| self.repo.object_size(seen).is_some();
-        if !is_current && seen.is_none_or(is_ours) && clone.checkouts_of(target)?.is_empty() {
-            clone.swap_branch(target, seen, Some(tip), WHY)?;
+        let shown = clone.target_of(&RefName::new(SHOWN_REF))?;
+        let is_ours = seen.is_none_or(|seen| Some(seen) == shown || self.repo.is_ancestor(seen, tip))
+            || !self.repo.refs_changed_in(clone, loan)?.contains_key(&target.full());
+        if is_ours {
+            let updates = [(target.full(), seen), (RefName::new(SHOWN_REF), shown)];
+            let moved = clone.update_refs(updates.map(|(name, old)| RefUpdate::swap(name, old, Some(tip))), WHY);
+            // Another lanekeeper may have shown it meanwhile.
+            if clone.branch_tip(target)? == seen {
+                moved?;
+            }
         }
         Ok(())
     }
@@ -138,7 +148,12 @@ impl Lanes<'_> {
     pub(super) fn return_stash(&self, lane: &Lane, clone: &Repo) -> Result<()> {
         let kept = StashRefs::of(&lane.name).list(&self.repo)?;
         let entries: Vec<_> = kept.iter().map(|it| self.repo.stash_commit(it.commit)).collect::<Result<_, _>>()?;
-        clone.set_stash_entries(&entries)?;
+        Ok(clone.set_stash_entries(&entries)?)
+    }
+
+    /// Only once the clone is there to stay.
+    pub(super) fn forget_kept_stash(&self, lane: &Lane) -> Result<()> {
+        let kept = if lane.provider == Provider::Clone { StashRefs::of(&lane.name).list(&self.repo)? } else { vec![] };
         Ok(self.repo.pin(kept.into_iter().map(|entry| (entry.name, None)))?)
     }
 
@@ -152,6 +167,8 @@ impl Lanes<'_> {
 }
 
 const WHY: &str = "lanekeeper: follow the lane";
+/// In a clone: the tip of its target that it was last shown.
+const SHOWN_REF: &str = "refs/lanekeeper/shown";
 
 /// The tip that was last copied in.
 fn brought_ref(lane: &Lane) -> RefName {

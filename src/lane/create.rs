@@ -274,6 +274,7 @@ impl Lanes<'_> {
         let event = if lane.phase == Phase::Creating { Kind::LaneCreated } else { Kind::LaneResumed };
         lane.phase = Phase::Ready;
         self.registry.save(&lane)?;
+        self.forget_kept_stash(&lane)?;
         self.journal(event, &lane, format!("{} at {}", lane.branch, lane.baseline.head.short()))?;
         Ok(lane)
     }

@@ -31,7 +31,7 @@ impl Lanes<'_> {
         Ok(Some(pick(&present.config.lanes)).filter(|lines| !lines.is_empty()).unwrap_or(pick(self.settings())).clone())
     }
 
-    pub(super) fn run_in(&self, folder: &Path, lane: &Lane, line: &str, author: Author) -> Result<Finished> {
+    pub(super) fn run_in(&self, folder: &Path, lane: &Lane, line: &[u8], author: Author) -> Result<Finished> {
         let settings = self.settings();
         let patterns = || PASSED.split_whitespace().chain(settings.pass_env.iter().map(String::as_str));
         let given = lane_env::without_pythons_of(self.repo.location(), self.env);

@@ -1,6 +1,5 @@
 //! Lanes at a glance, with the worktrees that others made.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use super::drift::own_work;
@@ -93,9 +92,8 @@ impl Lanes<'_> {
         let look = |(checkout, env): &(Option<Worktree>, _)| {
             own_work(&Repo::open(checkout.as_ref()?.location()?, env).ok()?).ok()
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         std::thread::scope(|scope| {
-            let shares = places.chunks(places.len().div_ceil(cores).max(1));
+            let shares = places.chunks(places.len().div_ceil(crate::sys::cores()).max(1));
             let workers: Vec<_> =
                 shares.map(|share| scope.spawn(|| share.iter().map(look).collect::<Vec<_>>())).collect();
             let committed = lanes.into_iter().map(|lane| self.committed(lane)).collect::<Result<Vec<_>>>()?;

@@ -44,6 +44,8 @@ impl Lanes<'_> {
         if let Some(remote) = &lane.remote {
             return Ok(self.history_on_host(&remote.mirror, lane)?.sessions);
         }
+        // Another's damaged record is passed over. Without its owner's, the lane would look cleaner than it is.
+        lane.owner.session.as_ref().map(|id| Session::find(self.store, id)).transpose()?;
         let all = self.context.readable(Session::all_with_shelved(self.store)?);
         Ok(all.into_iter().filter(|session| lane.holds(session)).collect())
     }

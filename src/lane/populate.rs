@@ -102,7 +102,7 @@ impl Lanes<'_> {
         }
         for line in &setup {
             self.context.progress.note(&format!("Setting up: {line}"));
-            let finished = self.run_in(folder, lane, line, Author::Person)?;
+            let finished = self.run_in(folder, lane, line.as_bytes(), Author::Person)?;
             if let Some(how) = finished.failure {
                 return Err(Error::Setup { line: line.clone(), how, output: finished.output });
             }
@@ -117,12 +117,12 @@ impl Lanes<'_> {
         let hooks = location.hooks_paths(self.env)?.pop().unwrap_or_else(|| location.common_dir.join("hooks"));
         let file = Some(location.top().join(hooks).join(EVENT));
         let file = file.filter(|file| rustix::fs::access(file, rustix::fs::Access::EXEC_OK).is_ok());
-        let configured = worktree.configured_hooks(EVENT).into_iter().map(|line| line.to_string());
-        let hooks: Vec<_> = configured.chain(file.map(|it| shell_words::quote(&it.to_string_lossy()).into())).collect();
+        let file = file.map(|file| crate::rules::quoted(file.as_os_str().as_encoded_bytes()));
+        let hooks: Vec<_> = worktree.configured_hooks(EVENT).into_iter().chain(file).collect();
         for hook in &hooks {
             let head = worktree.commit_of("HEAD".into())?;
-            let finished =
-                self.run_in(location.top(), lane, &format!("{hook} {} {head} 1", head.null()), Author::Person)?;
+            let line = [hook, format!(" {} {head} 1", head.null()).as_bytes()].concat();
+            let finished = self.run_in(location.top(), lane, &line, Author::Person)?;
             if let Some(how) = finished.failure {
                 self.context.progress.warn(&format!("the post-checkout hook {how}\n{}", finished.output));
             }

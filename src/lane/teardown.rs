@@ -38,7 +38,7 @@ impl Lanes<'_> {
         let progress = self.context.progress;
         for line in &teardown.lines {
             progress.note(&format!("Tearing down: {line}"));
-            let finished = self.run_in(&lane.path, lane, line, Author::Person)?;
+            let finished = self.run_in(&lane.path, lane, line.as_bytes(), Author::Person)?;
             match finished.failure.map(|how| Refusal::Teardown { line: line.clone(), how, output: finished.output }) {
                 Some(failure) if force == Force::No => return Err(failure.into()),
                 Some(failure) => progress.warn(&failure.to_string()),

@@ -1,6 +1,5 @@
 //! Checking seals.
 
-use std::num::NonZero;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +19,7 @@ const MAX_THREADS: usize = 8;
 const MAX_SIGNERS_FILE: u64 = 4 << 20;
 
 pub(super) fn threads() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS)
+    crate::sys::cores().min(MAX_THREADS)
 }
 
 pub struct Verifier<'a> {

@@ -16,6 +16,9 @@ pub enum Error {
         "if the main checkout has moved, go there and run `lanekeeper status` or `git worktree repair`"
     ))]
     Stranded(PathBuf),
+    #[error("something else changed the stash meanwhile")]
+    #[diagnostic(help("look at `git stash list`, and run the same command again"))]
+    StashChanged,
     #[error("{} is a bare repository, which has no files", .0.display())]
     #[diagnostic(help("go to a checkout"))]
     Bare(PathBuf),

@@ -195,7 +195,10 @@ fn link_objects(objects: &Path, pool: &Path) -> io::Result<bool> {
 fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
     match fs::hard_link(from, to) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists && !to.exists() => {
-            reflink_copy::reflink_or_copy(from, to).map(drop)
+            // Half a copy under its own name would pass for a whole one ever after.
+            let drafts = tempfile::Builder::new().prefix("tmp_").tempdir_in(folder_of(to))?;
+            let draft = drafts.path().join("object");
+            reflink_copy::reflink_or_copy(from, &draft).and_then(|_| fs::rename(draft, to))
         }
         _ => Ok(()),
     }

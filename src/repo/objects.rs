@@ -135,7 +135,8 @@ impl<'a> Objects<'a> {
     }
 
     fn cat_file(&self) -> Result<Git> {
-        let git = Git::at(self.location, self.env)?.env("GIT_NO_REPLACE_OBJECTS", "1");
+        // Only a `Repo` knows which of a clone's settings must not be obeyed.
+        let git = Repo::open(self.location.clone(), self.env)?.git()?.env("GIT_NO_REPLACE_OBJECTS", "1");
         Ok(git.setting("core.packedGitWindowSize", "16m").setting("core.packedGitLimit", "64m").arg("cat-file"))
     }
 

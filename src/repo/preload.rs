@@ -2,10 +2,8 @@
 //!
 //! Nearly all of a status goes to `lstat`, and that is cheaper from a file's own folder than by its whole path.
 
-use std::num::NonZero;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::Path;
-use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use gix::index::entry::stat::{Options, Time};
@@ -75,9 +73,7 @@ pub(super) fn in_shares<'a, T: Sync, R: Send>(
     least: usize,
     work: impl Fn(&'a [T]) -> R + Sync,
 ) -> Vec<R> {
-    // Asking reads several files.
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-    let share = if items.len() > least { items.len().div_ceil(*CORES) } else { 0 };
+    let share = if items.len() > least { items.len().div_ceil(crate::sys::cores()) } else { 0 };
     std::thread::scope(|scope| {
         let mut shares = items.chunks(share.max(least));
         let own = shares.next().unwrap_or_default();

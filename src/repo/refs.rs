@@ -8,6 +8,7 @@ use super::error::{Doing, Result};
 use super::id::ObjectId;
 use super::names::{BranchName, RefName};
 use super::repository::{Backend, Repo};
+use super::revision::looks_described;
 use super::subprocess::nul_joined;
 
 const WAIT_FOR_LOCKS: [&str; 6] =
@@ -32,7 +33,16 @@ pub const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 impl Repo {
     /// `None` if there is no such ref.
     pub fn target_of(&self, name: &RefName) -> Result<Option<ObjectId>> {
-        if name.is_valid() { self.resolve(name.bytes()) } else { Ok(None) }
+        match name.is_valid() {
+            false => Ok(None),
+            true if looks_described(name.bytes()) => self.listed_target(name),
+            true => self.resolve(name.bytes()),
+        }
+    }
+
+    /// By its very name, which is never read as a revision.
+    fn listed_target(&self, name: &RefName) -> Result<Option<ObjectId>> {
+        Ok(self.references(name)?.remove(name))
     }
 
     /// `None` before the first commit.

@@ -93,5 +93,18 @@ impl Repo {
 /// gix has its own idea of searches, dates and upstreams, and could name another commit than git will.
 fn is_beyond_gix(revision: &BStr) -> bool {
     let is_count = |rest: &[u8]| rest.split_str("}").next().is_some_and(|it| it.to_str_lossy().parse::<i16>().is_ok());
-    revision.starts_with(b":/") || revision.contains_str("^{/") || !revision.split_str("@{").skip(1).all(is_count)
+    revision.starts_with(b":/")
+        || revision.contains_str("^{/")
+        || !revision.split_str("@{").skip(1).all(is_count)
+        || looks_described(revision)
+}
+
+/// Whether it could be what `git describe` prints, as `1234-login` and `v1-3-gabcd` could. gix then takes the digits for
+/// an object's, where git tries the refs first.
+pub(super) fn looks_described(revision: &BStr) -> bool {
+    let is_id = |part: &[u8]| part.len() >= 4 && part.iter().all(u8::is_ascii_hexdigit);
+    let name = &revision[..revision.find_byteset(b"~^:@").unwrap_or(revision.len())];
+    name.split_once_str("-").is_some_and(|(first, rest)| {
+        is_id(first) || rest.split_str("-").any(|part| part.strip_prefix(b"g").is_some_and(is_id))
+    })
 }

@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 
-use super::error::{Doing, Result};
+use super::error::{Doing, Error, Result};
 use super::id::ObjectId;
 use super::names::RefName;
 use super::repository::{Backend, Repo};
@@ -58,7 +58,14 @@ impl Repo {
                 self.git()?.args(["stash", "store", "-m"]).bytes(message).arg(commit.to_string()).run()?;
             }
         }
-        let first_stale = format!("stash@{{{}}}", wanted.len() - shared);
-        (0..stale).try_for_each(|_| self.git()?.args(["stash", "drop", &first_stale]).run().map(drop))
+        // git drops by position, and every checkout shares the stash.
+        let position = wanted.len() - shared;
+        for entry in &present[present.len() - shared - stale..present.len() - shared] {
+            if self.stash_entries()?.get(position).is_none_or(|found| found.commit != entry.commit) {
+                return Err(Error::StashChanged);
+            }
+            self.git()?.args(["stash", "drop", &format!("stash@{{{position}}}")]).run()?;
+        }
+        Ok(())
     }
 }

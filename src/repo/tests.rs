@@ -211,6 +211,18 @@ fn revisions_and_the_stash() {
 }
 
 #[test]
+fn a_branch_that_is_named_like_a_described_commit_is_a_branch() {
+    let scene = Scene::new("old=$(git rev-parse --short HEAD~); git branch $old-login; git branch v1-3-g$old");
+    let (repo, old) = (scene.repo(), scene.sh("git rev-parse --short HEAD~"));
+    let tip = |name: &str| repo.branch_tip(&super::BranchName::new(name)).unwrap();
+    for name in [format!("{old}-login"), format!("v1-3-g{old}")] {
+        assert_eq!([repo.resolve(name.as_str().into()).unwrap(), tip(&name)], [repo.head().unwrap(); 2], "{name}");
+    }
+    assert_eq!(tip(&format!("v2-3-g{old}")), None);
+    assert_eq!(repo.resolve(format!("v2-3-g{old}").as_str().into()).unwrap(), repo.resolve("HEAD~".into()).unwrap());
+}
+
+#[test]
 fn a_linked_worktree_finds_the_main_checkout() {
     let submodule = "git -c protocol.file.allow=always submodule -q add \"$PWD\" sub";
     for (layout, main) in [("", ""), ("git init -q --separate-git-dir ../apart.git", ""), (submodule, "sub")] {

@@ -88,7 +88,7 @@ impl Location {
 }
 
 fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut entries: Vec<_> = crate::sys::fs::entries(folder.as_ref()).collect();
     entries.sort();
     entries
 }

@@ -1,6 +1,8 @@
 //! A lane's check or set-up command, in a `ci` session of its own.
 
+use std::ffi::OsStr;
 use std::fmt;
+use std::os::unix::ffi::OsStrExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
@@ -21,7 +23,7 @@ const KEPT_OUTPUT: u64 = 64 << 10;
 
 /// A shell line, whose workspace is the environment's folder.
 pub struct Job<'a> {
-    pub line: &'a str,
+    pub line: &'a [u8],
     pub env: Environment,
     /// A line that no person wrote may do only what mode `ci` allows anybody.
     pub author: Author,
@@ -66,8 +68,7 @@ impl Context {
         let gate = Gate::for_agent(&self.store, &self.peer.with_env(job.env.clone()), session.clone());
         self.within(&mut session, &job.env, |env, _| {
             if job.author != Author::Person
-                && let Outcome::Stop(stop) =
-                    gate.admit(&GateRequest::new(Door::Command, Operation::Line(job.line.as_bytes())))?
+                && let Outcome::Stop(stop) = gate.admit(&GateRequest::new(Door::Command, Operation::Line(job.line)))?
             {
                 let why = |it: &Finding| format!("`{}` is tier {}: {} [{}]\n", it.command, it.tier, it.reason, it.rule);
                 let output: String = stop.assessment.verdict.stopped().map(why).collect();
@@ -82,7 +83,11 @@ impl Context {
         let (caller, mut policy, is_vouched) = (self.session()?, self.policy()?, job.author == Author::Person);
         policy.inherited.clear();
         let mut contract = Contract::default();
-        let own = Check { name: None, required: true, kind: CheckKind::Command(job.line.to_owned()) };
+        let own = Check {
+            name: None,
+            required: true,
+            kind: CheckKind::Command(String::from_utf8_lossy(job.line).into_owned()),
+        };
         contract.verify.extend(is_vouched.then_some(own));
         for config in std::iter::once(&mut policy.config).chain(policy.untrusted.as_deref_mut()) {
             (config.mode, config.tier, config.contract) = (Some(Mode::Ci), None, contract.clone());
@@ -100,7 +105,7 @@ impl Context {
 }
 
 fn execute(job: &Job<'_>, env: &Environment) -> std::io::Result<Finished> {
-    let logged = sys::run_job(env.command("/bin/sh").args(["-c", job.line]), job.timeout)?;
+    let logged = sys::run_job(env.command("/bin/sh").arg("-c").arg(OsStr::from_bytes(job.line)), job.timeout)?;
     let failure = match logged.status {
         Some(status) => (!status.success()).then_some(Failure::Ended(status)),
         None => Some(Failure::TimedOut),

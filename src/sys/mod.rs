@@ -26,7 +26,7 @@ pub use environment::Environment;
 pub use foreground::{pass_on, supervise, with_signals};
 pub use landlock::Abi;
 pub use peer::{Peer, Visit};
-pub use process::{Process, arguments_of, stop_all};
+pub use process::{Process, arguments_of, cores, stop_all};
 pub use programs::{SHIM_FOLDER_MARK, is_shim_folder, real_program, real_programs};
 pub use raw::{blank_variable, ignore_broken_pipes, invoked_path};
 pub use report::{causes, explained};

@@ -164,3 +164,29 @@ fn a_hook_that_is_added_later_runs_from_the_next_session() {
     shop.script(".git/hooks/commit-msg", "echo refused; false");
     shop.agent(&["--lane", "a"], "git commit -qm No --allow-empty").exits(1).says("refused");
 }
+
+#[test]
+fn commits_on_its_own_copy_of_the_target_stay_and_a_rewound_target_is_followed() {
+    let shop = Sandbox::new();
+    let [own, following] = ["a", "b"].map(|name| new_clone(&shop, name));
+    own.sh("git switch -q main && git commit -q --allow-empty -m Own && lanekeeper lane list && git switch -q lane/a")
+        .ok();
+    for change in ["commit -q --allow-empty -m New", "commit -q --allow-empty --amend -m Newer"] {
+        shop.sh(&format!("git {change} && lanekeeper lane list && lanekeeper run --lane b -- true")).ok();
+        assert_eq!(git(&own, "log -1 --format=%s main"), "Own");
+        assert_eq!(git(&following, "rev-parse main"), git(&shop, "rev-parse main"));
+    }
+}
+
+#[test]
+fn its_stash_outlasts_a_resume_that_fails() {
+    let shop = Sandbox::new();
+    let lane = new_clone(&shop, "a");
+    commit(&lane, "a.txt", "a\n");
+    lane.sh("echo stashed >a.txt && git stash -q").ok();
+    remove(&shop, "a", &["--force"]).ok();
+    shop.user_config("[lanes]\nsetup = ['false']").lk(&["lane", "resume", "a"]).exits(2);
+    shop.user_config("").lk(&["lane", "resume", "a"]).ok();
+    assert_eq!(git(&lane, "show stash:a.txt"), "stashed");
+    assert_eq!(git(&shop, "for-each-ref refs/lanekeeper/stash"), "");
+}

@@ -158,3 +158,13 @@ fn copy_on_write_shares_files_and_build_output() {
     integrate(&shop, "a", &[]).ok();
     assert_sound(&shop);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn post_checkout_runs_from_a_folder_whose_name_is_not_utf8() {
+    let shop = Sandbox::new();
+    let script = r#"hooks=~/$(printf 'h\377'); mkdir "$hooks"; git config core.hooksPath "$hooks"
+        printf '#!/bin/sh\ntouch ~/ran' >"$hooks/post-checkout"; chmod +x "$hooks/post-checkout"; lanekeeper lane new a"#;
+    shop.sh(script).ok();
+    assert!(shop.home.join("ran").exists());
+}
