@@ -9,7 +9,6 @@ use crate::authority::events::{Event, Filter};
 use crate::lane::remote::Hosts;
 use crate::policy::Decision;
 use crate::policy::settings::HostName;
-use crate::policy::settings::Span;
 use crate::rules::Tier;
 use crate::store::journal::{Journal, Numbered};
 use crate::store::{Session, SessionId, Timestamp};
@@ -63,13 +62,7 @@ impl FromStr for Moment {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.trim();
-        let spellings = [text.to_owned(), format!("{text}Z"), format!("{text}:00Z"), format!("{text}T00:00:00Z")];
-        let exact =
-            |text: &String| time::OffsetDateTime::parse(text, &time::format_description::well_known::Rfc3339).ok();
-        let date = spellings.iter().find_map(exact).map(|date| std::time::SystemTime::from(date).into());
-        let age = || text.trim_end_matches("ago").parse().ok().map(|Span(age)| Timestamp::now().minus(age));
-        date.or_else(age)
+        Timestamp::typed(text, &jiff::tz::TimeZone::UTC)
             .map(Self)
             .ok_or_else(|| "write an age (2h), a date in UTC (2030-01-31) or an RFC 3339 time".to_owned())
     }

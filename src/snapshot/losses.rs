@@ -83,6 +83,12 @@ impl Names {
         self.count == 0
     }
 
+    /// Takes in names that are relative to `folder`.
+    pub(super) fn add_from(&mut self, folder: &Path, inner: Self) {
+        self.count += inner.count - inner.names.len();
+        inner.names.iter().for_each(|name| self.add(format_args!("{}/{name}", folder.display())));
+    }
+
     fn add(&mut self, name: impl fmt::Display) {
         self.count += 1;
         if self.names.len() < NAMES_KEPT {

@@ -248,7 +248,10 @@ impl Snapshot {
             PathState::Blob { repository, .. } => [Some(path), Some(repository)],
             _ => [Some(path), None],
         });
-        let repositories = self.repositories.iter_mut().flat_map(|git| [&mut git.checkout, &mut git.repository]);
+        let repositories = self
+            .repositories
+            .iter_mut()
+            .flat_map(|git| [&mut git.checkout, &mut git.repository].into_iter().chain(&mut git.git_dir));
         files.flatten().chain(repositories).chain([&mut self.checkout])
     }
 

@@ -70,13 +70,19 @@ pub fn remove(path: &Path) -> Result<()> {
 
 /// The files in a folder that have this extension, sorted by name. A missing folder has none.
 pub fn paths_in(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut paths = all_in(folder)?;
+    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
+    Ok(paths)
+}
+
+/// Every path in a folder, sorted. A folder that is not there has none, and any other failure is an error.
+pub fn all_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.map_err(Error::io("list", folder))?,
     };
     let paths = entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
     let mut paths = paths.map_err(Error::io("list", folder))?;
-    paths.retain(|path| path.extension().is_some_and(|found| found == extension));
     paths.sort();
     Ok(paths)
 }

@@ -7,8 +7,12 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use jiff::civil::{DateTime, Time};
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest, Sha256};
+
+use crate::policy::settings::Span;
 
 /// A path that survives JSON: a string, or `{"hex": …}` when it is not UTF-8.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,6 +76,22 @@ impl Timestamp {
 
     pub fn now() -> Self {
         SystemTime::now().into()
+    }
+
+    /// An age, a date or a time, as people write them. With no offset it is in `zone`, and with no date its latest.
+    pub fn typed(text: &str, zone: &TimeZone) -> Option<Self> {
+        let text = text.trim().trim_end_matches("ago").trim();
+        if let Ok(Span(age)) = text.parse() {
+            return Some(Self::now().minus(age));
+        }
+        let latest = || {
+            let time = Time::strptime("%H:%M", text).or_else(|_| Time::strptime("%H:%M:%S", text)).ok()?;
+            let now = zone.to_datetime(jiff::Timestamp::now());
+            Some(if time <= now.time() { now.date() } else { now.date().yesterday().ok()? }.to_datetime(time))
+        };
+        let in_zone = || zone.to_timestamp(text.parse::<DateTime>().ok().or_else(latest)?).ok();
+        let exact = text.parse::<jiff::Timestamp>().ok().or_else(in_zone)?;
+        SystemTime::try_from(exact).ok().map(Self::from)
     }
 
     pub fn system_time(self) -> SystemTime {
@@ -143,4 +163,20 @@ pub fn random_hex<const BYTES: usize>() -> String {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("every supported system has a random source");
     hex::encode(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_time_is_in_the_zone_unless_it_has_an_offset() {
+        let zone = TimeZone::fixed(jiff::tz::offset(2));
+        let read = |text| Timestamp::typed(text, &zone).map(|time| time.to_string());
+        for text in ["2030-01-31", " 2030-01-31T00:00 ", "2030-01-31 00:00:00", "2030-01-30T23:00:00+01:00"] {
+            assert_eq!(read(text).unwrap(), "2030-01-30T22:00:00.000Z", "{text}");
+        }
+        assert!(read("14:30").unwrap().ends_with("T12:30:00.000Z") && read("2h ago").is_some());
+        assert_eq!([read("soon"), read("2030-02-30"), read("")], [None, None, None]);
+    }
 }

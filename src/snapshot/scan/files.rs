@@ -59,7 +59,7 @@ impl LossScanner<'_> {
     pub(super) fn removed_with_git(&mut self, path: &Path, found: &Metadata) -> Result<()> {
         self.weigh(Weight::Work);
         self.doomed.insert(path.to_owned());
-        if Store::locate(self.env).is_ok_and(|store| store.root().starts_with(path)) {
+        if Store::locate(self.env).is_ok_and(|store| crate::sys::fs::resolve(store.root()).starts_with(path)) {
             self.leave_out(path, "it holds the snapshots themselves");
             return Ok(());
         }

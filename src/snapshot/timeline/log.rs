@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -140,6 +140,14 @@ impl Log {
 
     pub fn path(&self) -> PathBuf {
         self.folder.join("points")
+    }
+
+    /// Its length, if it ends in a whole line. A power cut can leave zeros there, at the length that was written.
+    pub fn whole_length(&self) -> Option<u64> {
+        let (file, mut last) = (File::open(self.path()).ok()?, [0]);
+        let length = file.metadata().ok()?.len();
+        file.read_exact_at(&mut last, length.checked_sub(1)?).ok()?;
+        (last == *b"\n").then_some(length)
     }
 
     pub fn read(&self) -> store::Result<Points> {

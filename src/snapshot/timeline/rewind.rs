@@ -60,6 +60,12 @@ impl Timeline<'_> {
         };
         let mut snapshot = self.snapshot_of(points, at);
         comparison.fill(&mut snapshot)?;
+        let unknown = then.files.iter().filter(|(_, held)| matches!(held, Held::Passed | Held::LeftOut(_)));
+        let mut unknown: Vec<_> = unknown.map(|(name, _)| target.top().join(name)).collect();
+        // What has been made since, and is too large to save, stays as well.
+        let mut staying = now;
+        staying.files.extend(then.files.clone());
+        let mut left_out = staying.left_out();
 
         for (name, held) in &then.files {
             let Held::Repository(Some(id)) = held else { continue };
@@ -70,18 +76,19 @@ impl Timeline<'_> {
             let its_points = source.log.read()?;
             // Its own point may have been thinned out.
             let by_time = || its_points.all.iter().rposition(|point| point.time <= snapshot.created);
-            let Some(at) = its_points.all.iter().position(|point| point.id == *id).or_else(by_time) else { continue };
-            let Rewind { snapshot: more, .. } = source.rewind_to(&its_points, at, &inner, settings)?;
-            snapshot.files.extend(more.files);
-            snapshot.repositories.extend(more.repositories);
+            let Some(at) = its_points.all.iter().position(|point| point.id == *id).or_else(by_time) else {
+                snapshot.at_risk.leave_out(Need::Required, name.display(), "a repository whose point is gone");
+                continue;
+            };
+            let more = source.rewind_to(&its_points, at, &inner, settings)?;
+            snapshot.files.extend(more.snapshot.files);
+            snapshot.repositories.extend(more.snapshot.repositories);
+            snapshot.at_risk.uncovered.add_from(name, more.snapshot.at_risk.uncovered);
+            left_out.add_from(name, more.left_out);
+            unknown.extend(more.unknown);
         }
         snapshot.files.sort_by(|one, other| one.path.cmp(&other.path));
-        let unknown = then.files.iter().filter(|(_, held)| matches!(held, Held::Passed | Held::LeftOut(_)));
-        let unknown = unknown.map(|(name, _)| target.top().join(name)).collect();
-        // What has been made since, and is too large to save, stays as well.
-        let mut staying = now;
-        staying.files.extend(then.files.clone());
-        Ok(Rewind { snapshot, left_out: staying.left_out(), unknown })
+        Ok(Rewind { snapshot, left_out, unknown })
     }
 
     /// The newest point in which a file at or below these paths differs from the present, with only those files.

@@ -1,6 +1,5 @@
 //! Taking a point. Contents go in first and the point's line last, so one that is cut short leaves nothing.
 
-use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -17,6 +16,7 @@ use crate::snapshot::model::SnapshotId;
 use crate::snapshot::scan::ScannedCheckout;
 use crate::snapshot::{Error, Result, prune};
 use crate::store::{Lock, RawPath, Record, SessionId, Timestamp, record};
+use crate::sys::fs::resolve;
 
 /// The most history that is copied when HEAD leaves it. Beyond that, git's reflog has to do.
 const LARGEST_PACK: u64 = 16 << 20;
@@ -207,7 +207,7 @@ impl Timeline<'_> {
         copying: Copying,
     ) -> Result<Captured> {
         let contents = matches!(copying, Copying::Yes).then_some(&self.storage.contents);
-        Capture { checkout, settings, contents, earlier, state_folder: self.store.root() }.run()
+        Capture { checkout, settings, contents, earlier, state_folder: &resolve(self.store.root()) }.run()
     }
 
     /// Copies the commits that HEAD has left, which a ref of the timeline's has kept until now.
@@ -246,9 +246,8 @@ impl Timeline<'_> {
     }
 
     fn cache(&self) -> Result<Cache> {
-        let length = fs::metadata(self.log.path()).map_or(0, |found| found.len());
         let cached = record::read::<Cache>(&self.log.folder.join("cache.json")).ok().flatten();
-        if let Some(cache) = cached.filter(|cache| cache.length == length) {
+        if let Some(cache) = cached.filter(|cache| Some(cache.length) == self.log.whole_length()) {
             return Ok(cache);
         }
         let points = self.log.read()?;

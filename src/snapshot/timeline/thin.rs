@@ -10,8 +10,8 @@ use crate::policy::settings::Snapshots;
 use crate::snapshot::Result;
 use crate::snapshot::contents::Content;
 use crate::snapshot::storage::SnapshotStore;
-use crate::store;
 use crate::store::repositories::Move;
+use crate::store::{self, record};
 use crate::sys::fs::remove_tree;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -29,9 +29,14 @@ struct Thinned {
 
 impl Timelines {
     pub fn read(storage: &SnapshotStore) -> Result<Self> {
-        let logs =
-            fs::read_dir(storage.timelines()).into_iter().flatten().flatten().map(|it| Log { folder: it.path() });
-        Ok(Self(logs.map(|log| Ok(Thinned { points: log.read()?, log, is_changed: false })).collect::<Result<_>>()?))
+        // What is not listed here has its contents swept away, so a failure to list must not pass for none.
+        let folders = record::all_in(&storage.timelines())?.into_iter().filter(|folder| !folder.is_file());
+        let read = |log: Log| {
+            let points = log.read()?;
+            // Writing it again cuts off any damage, behind which new points would be hidden.
+            Ok(Thinned { is_changed: Some(points.length) != log.whole_length(), points, log })
+        };
+        Ok(Self(folders.map(|folder| read(Log { folder })).collect::<Result<_>>()?))
     }
 
     /// Files the timelines of a repository that has moved under its new place.

@@ -1,12 +1,8 @@
 //! The ways to name a point.
 
-use std::time::SystemTime;
-
-use jiff::civil;
 use jiff::tz::TimeZone;
 
 use super::log::Points;
-use crate::policy::settings::Span;
 use crate::snapshot::{Error, Result};
 use crate::store::Timestamp;
 
@@ -48,25 +44,9 @@ impl When {
         }
     }
 
-    /// A time with no zone is local, and one with no date is its latest.
     fn time(&self) -> Option<Timestamp> {
-        let text = self.0.strip_suffix("ago").unwrap_or(&self.0).trim();
         // A bare number could be a mistyped id as well as seconds.
-        if text.bytes().all(|byte| byte.is_ascii_digit()) {
-            return None;
-        } else if let Ok(Span(age)) = text.parse() {
-            return Some(Timestamp::now().minus(age));
-        } else if let Ok(exact) = text.parse::<jiff::Timestamp>() {
-            return SystemTime::try_from(exact).ok().map(Timestamp::from);
-        }
-        let (zone, now) = (TimeZone::system(), jiff::Timestamp::now());
-        let local = text.parse::<civil::DateTime>().ok().or_else(|| {
-            let (now, time) = (
-                zone.to_datetime(now),
-                civil::Time::strptime("%H:%M", text).or_else(|_| civil::Time::strptime("%H:%M:%S", text)).ok()?,
-            );
-            Some(if time <= now.time() { now.date() } else { now.date().yesterday().ok()? }.to_datetime(time))
-        })?;
-        SystemTime::try_from(zone.to_timestamp(local).ok()?).ok().map(Timestamp::from)
+        let is_number = self.0.trim_end_matches("ago").trim().bytes().all(|byte| byte.is_ascii_digit());
+        if is_number { None } else { Timestamp::typed(&self.0, &TimeZone::system()) }
     }
 }

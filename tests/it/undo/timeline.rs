@@ -265,8 +265,23 @@ fn a_point_that_is_cut_short_anywhere_leaves_the_rest_whole() {
         tool_call(&shop, "./three");
         assert_eq!(points(&shop).len(), 2, "{length}");
     }
+    // A power cut can leave zeros, at the length that the cache expects.
+    let whole = shop.read(&log.0);
+    shop.write(&log.0, format!("{}{}", log.1, "\0".repeat(whole.len() - log.1.len()))).write("later", "work");
+    tool_call(&shop, "./four");
+    assert_eq!(points(&shop).len(), 2);
     rewind(&shop, &[id(&first)]).ok();
     assert_eq!(files_in(&shop.cwd), before);
+}
+
+#[test]
+fn what_a_repository_inside_leaves_out_is_named_too() {
+    let shop = Sandbox::new();
+    shop.sh("git init -q nested").ok();
+    shop.write("nested/.gitignore", "*.bin");
+    fs::File::create(shop.path("nested/model.bin")).unwrap().set_len(1 << 30).unwrap();
+    shop.agent(&[], "/bin/rm nested/model.bin; echo x >notes").ok();
+    rewind(&shop, &["start"]).says("nested/model.bin");
 }
 
 #[test]
