@@ -89,12 +89,13 @@ fn list_as_json(blame: &Blame) -> Result<()> {
 }
 
 fn list(blame: &Blame) {
+    const WIDEST_NAME: usize = 40;
     let who = blame.commits.iter().map(|(id, report)| {
         let person = || ui::text(report.author.rsplit_once(" <").map_or("", |(name, _)| name));
-        (id, report.status, ui::cut(&maker(report).unwrap_or_else(person), 40))
+        (id, report.status, ui::cut(&maker(report).unwrap_or_else(person), WIDEST_NAME))
     });
     let who: Vec<_> = who.collect();
-    let width = who.iter().map(|(.., who)| who.chars().count()).max().unwrap_or(0);
+    let width = who.iter().map(|(.., who)| who.chars().count()).max().unwrap_or(0).min(WIDEST_NAME);
     let margin = |id: &str, status: &str, who: &str| format!("{id:10}  {status:11}  {who:width$}");
     let margins = who.iter().map(|(id, status, who)| (Some(**id), margin(&short(**id), (*status).into(), who)));
     let margins: HashMap<_, _> = margins.chain([(None, margin("-", UNCOMMITTED, ""))]).collect();

@@ -34,7 +34,10 @@ pub fn propose(repo: &Repo, is_agreed: bool, context: &Context) -> Result<Detect
     }
     let mut detected = Detected { proposal, written: false, trusted: false };
     let present = RepositoryConfig::read(top)?;
-    if present.as_ref().is_some_and(|config| !config.layer.is_empty() && !config.layer.text().ends_with(&files[0].1)) {
+    // What is trusted must be no more than what was shown.
+    let is_comment = |line: &str| line.trim_start().chars().next().is_none_or(|first| first == '#');
+    let is_proposal = |text: &str| text.strip_suffix(&files[0].1).is_some_and(|rest| rest.lines().all(is_comment));
+    if present.as_ref().is_some_and(|config| !config.layer.is_empty() && !is_proposal(config.layer.text())) {
         ui::note(format_args!(
             "{REPOSITORY_FILE} has settings already, so it stays. Copy in what you want, and run `lanekeeper trust`."
         ));

@@ -27,9 +27,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let trusted = config.as_ref().map(|config| config.trust(Some(store))).transpose()? == Some(Trust::Trusted);
     let config = config.map(|config| (config.path, trusted || config.layer.is_empty()));
     let untrusted_mode = policy.untrusted.as_ref().map(|config| config.mode()).filter(|mode| *mode != policy.mode());
-    let tiers =
-        policy.configs().flat_map(|config| [Some(config.tier.unwrap_or(config.mode().tier())), config.max_tier]);
-    let tier = tiers.flatten().min().unwrap_or(policy.mode().tier());
+    let tier = policy.usual_tier();
     let hooks = Scripts::of(&location, env).state()?;
     let on_path = env.search_path().any(|folder| folder == store.shims());
     let lane = session.as_ref().and_then(|session| Some(session.lane.as_ref()?.name.clone()));

@@ -1,5 +1,6 @@
 //! GitLab, through `glab api`, which takes its text as JSON on stdin where `glab mr` would take it as arguments.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -133,10 +134,8 @@ fn root(project: &Project) -> String {
 
 /// As one part of a URL. This also hides `:branch` and its kin, which glab would fill in.
 fn encoded(text: &str) -> String {
-    let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_.".contains(byte);
-    text.bytes()
-        .map(|byte| if is_plain(&byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    utf8_percent_encode(text, ENCODED).to_string()
 }
 
 /// GitLab runs a line such as `/merge` as a command. A backslash hides that and does not show, except in a block of

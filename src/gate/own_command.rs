@@ -54,6 +54,8 @@ pub enum OwnCommand {
     },
     /// A remote and a refspec.
     Pushes([String; 2]),
+    /// It asks a remote where its branches are.
+    Fetches,
     /// Each of these, in turn.
     Several(Vec<Self>),
     Undoes(UndoEffects),
@@ -61,6 +63,7 @@ pub enum OwnCommand {
     ReadsForge(forge::ForgeKind),
     /// An approval holds for this very text. `push` is a remote and a refspec.
     WritesForge {
+        project: forge::Project,
         what: String,
         body: String,
         push: Option<[String; 2]>,
@@ -197,14 +200,17 @@ impl Gate {
                 .into_iter()
                 .flatten()
                 .collect(),
+            OwnCommand::Fetches => self.steps_of_argv(&["git", "ls-remote"]),
             OwnCommand::Undoes(undo) => self.steps_of_undo(undo)?,
             OwnCommand::ReadsForge(forge::ForgeKind::GitHub) => self.steps_of_argv(&["gh", "pr", "view"]),
             OwnCommand::ReadsForge(forge::ForgeKind::GitLab) => self.steps_of_argv(&["glab", "mr", "view"]),
-            OwnCommand::WritesForge { what, body, push } => {
+            OwnCommand::WritesForge { project, what, body, push } => {
                 let pushes = push
                     .iter()
                     .flat_map(|[remote, refspec]| self.steps_of_argv(&["git", "push", "--", remote, refspec]));
-                let write = step(&["pr", what], Some(&store::digest([body])), Effect::new(&rules::PR_WRITE));
+                let ordinary = Some(rules::OrdinaryWork::PullRequest(rules::ForgeProject::Named(project.to_string())));
+                let effect = Effect { ordinary, ..Effect::new(&rules::PR_WRITE) };
+                let write = step(&["pr", what], Some(&store::digest([body])), effect);
                 pushes
                     .chain([Step { text: what.clone(), cwd: Some(self.peer.env.cwd().to_owned()), ..write }])
                     .collect()

@@ -102,14 +102,14 @@ fn resources(step: &Step, effect: &Effect, env: &Environment) -> Result<Resource
 
     let mut revisions: Vec<BString> = Vec::new();
     for change in &effect.branches {
-        let name = change.name.as_ref().map_or("*".into(), |name| name.to_str_lossy());
+        let name = change.name.as_ref().map_or("*".into(), |name| name.as_bstr());
         match &change.side {
-            Side::Local => revisions.push(BranchName::new(&*name).full().bytes().into()),
+            Side::Local => revisions.push(BranchName::new(name).full().bytes().into()),
             Side::Remote { remote, source } => {
                 let remote = store::redact(&remote.to_str_lossy());
                 let id = source.as_ref().map(id_of).transpose()?.flatten();
-                ids.insert(Resource::push(&remote, name.trim_start_matches("refs/tags/")), id);
-                revisions.push(format!("refs/remotes/{remote}/{name}").into());
+                ids.insert(Resource::push(&remote, name.to_str_lossy().trim_start_matches("refs/tags/")), id);
+                revisions.push(crate::repo::RefName::tracking(remote.as_bytes(), name).bytes().into());
             }
         }
     }

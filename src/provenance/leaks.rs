@@ -5,6 +5,7 @@ use bstr::{BString, ByteSlice};
 use super::{Result, Sealer, keys};
 use crate::authority::keys::{Keyring, Purpose, SECRET_PREFIX};
 use crate::authority::supervisor::{Credential, TOKEN_PREFIX};
+use crate::sys::unconfined;
 
 /// A larger file is not searched.
 const MAX_SIZE: u64 = 16 << 20;
@@ -16,7 +17,7 @@ impl Sealer<'_> {
     pub fn staged_secrets(&self) -> Result<Vec<BString>> {
         let history = self.repo.objects().reader();
         let head = self.repo.head()?.map(|head| history.commit(head)).transpose()?;
-        let from_environment = keys::from_environment(self.env)?;
+        let from_environment = keys::from_environment(self.env.outside())?;
         let mut suspects = Vec::new();
         history.compare(head.map_or(history.empty_tree(), |head| head.tree), self.repo.staged_tree()?, |staged| {
             let file = staged.new.filter(|new| new.is_file() && staged.old.is_none_or(|old| old.id != new.id));
@@ -56,7 +57,7 @@ impl Sealer<'_> {
         keys.extend(Keyring::read(self.store, Purpose::Grant)?.iter().flat_map(Keyring::keys).cloned());
         let mut secrets: Vec<_> = keys.iter().map(|key| key.reveal().to_owned()).collect();
         // The first line of base64 is the same in every key. Each full line after it is this key's alone.
-        let file = self.signing_key_path().and_then(|path| std::fs::read_to_string(path).ok());
+        let file = self.signing_key_path().and_then(|path| unconfined(|| std::fs::read_to_string(path)).ok());
         let lines = file.iter().filter(|text| text.contains(SSH_HEADER)).flat_map(|text| text.lines().skip(2));
         secrets.extend(lines.filter(|line| line.len() >= SECRET_DIGITS).map(str::to_owned));
         Ok(secrets)

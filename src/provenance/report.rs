@@ -115,7 +115,6 @@ impl Barred {
 /// One commit, checked.
 #[derive(Debug, Clone, Serialize)]
 pub struct Report {
-    #[serde(serialize_with = "as_text")]
     pub commit: ObjectId,
     pub status: Status,
     pub reason: &'static str,
@@ -135,8 +134,4 @@ pub struct Report {
     pub(super) seal: Option<Seal>,
     #[serde(skip)]
     pub(super) place: Place,
-}
-
-fn as_text<S: serde::Serializer>(id: &ObjectId, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_str(id)
 }

@@ -66,16 +66,21 @@ pub fn is_trusted(program: &OsStr) -> bool {
 }
 
 fn shows_token(arguments: &[OsString]) -> bool {
-    let has = |word: &str| arguments.iter().any(|argument| argument == word);
+    // Behind a flag, any word could be the command's.
+    let after_flag = arguments.first().is_some_and(|first| first.as_encoded_bytes().starts_with(b"-"));
+    let commands = &arguments[..if after_flag { arguments.len() } else { arguments.len().min(1) }];
     let runs_code = ["extension", "extensions", "ext", "alias", "config", "codespace", "cs"];
     arguments.iter().take(1).any(|first| runs_code.iter().any(|word| first == word))
-        || has("auth") && arguments != ["auth", "status"]
+        || commands.contains(&"auth".into()) && arguments != ["auth", "status"]
 }
 
 /// A `--jq` filter can print the environment.
 fn reads_environment(arguments: &[OsString]) -> bool {
     let is_flag = |word: &[u8]| {
-        word.starts_with(b"--jq") || (word.starts_with(b"-") && !word.starts_with(b"--") && word.contains(&b'q'))
+        word.starts_with(b"--jq")
+            || word
+                .strip_prefix(b"-")
+                .is_some_and(|rest| rest.iter().take_while(|it| it.is_ascii_alphabetic()).any(|it| *it == b'q'))
     };
     let words: Vec<_> = arguments.iter().map(|word| word.as_encoded_bytes()).collect();
     let mut filters = (0..words.len()).filter(|at| is_flag(words[*at])).flat_map(|at| words[at..].iter().take(2));
@@ -227,6 +232,8 @@ mod tests {
         for line in [
             "auth token",
             "auth status -t",
+            "--hostname h auth token",
+            "api x -iq env",
             "api user --jq env.GH_TOKEN",
             "api user -q$ENV",
             "api x --jq=[env]",
@@ -234,7 +241,14 @@ mod tests {
         ] {
             assert!(stays(line), "{line}");
         }
-        for line in ["auth status", "pr view 7 --jq .environment", "pr create --title env", "api x -q .env"] {
+        for line in [
+            "auth status",
+            "pr view 7 --jq .environment",
+            "pr create --title env",
+            "api x -q .env",
+            "pr create --head auth",
+            "pr comment -b -\trequire\tenv",
+        ] {
             assert!(!stays(line), "{line}");
         }
     }

@@ -72,7 +72,8 @@ pub fn plan<'a>(args: &Args, format: ui::Format, lanes: Lanes<'a>) -> Result<Pla
     };
     let mut proposal = reporting_refusal(lanes.propose(&name, &options), &name, format)?;
     if args.dry_run {
-        return Ok(Planned::reads(move || dry_run(&proposal, format, &lanes)));
+        let effects = if args.push { OwnCommand::Fetches } else { OwnCommand::Reads };
+        return Ok(Planned::new(effects, move || dry_run(&proposal, format, &lanes)));
     }
     let given = if args.sign_off { SignOffs::All } else { SignOffs::Implied };
     let removal = args.remove.then(|| OwnCommand::RemovesLanes(vec![proposal.lane.clone()], Force::No));

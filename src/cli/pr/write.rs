@@ -105,8 +105,12 @@ impl Create {
         let refspec = format!("{tip}:{}", head.full());
         let draft = if self.draft { "draft " } else { "" };
         let what = format!("open a {draft}pull request on {project}, {head} into {base}: {}", title.as_str());
-        let effects =
-            OwnCommand::WritesForge { what, body: own_words.clone(), push: Some([remote.clone(), refspec.clone()]) };
+        let effects = OwnCommand::WritesForge {
+            project: project.clone(),
+            what,
+            body: own_words.clone(),
+            push: Some([remote.clone(), refspec.clone()]),
+        };
         let body = with_evidence(own_words, evidence.map(|evidence| evidence.markdown()));
         let proposal = NewPullRequest { title, body, head: head.into(), base: base.into(), draft: self.draft };
         Ok(Planned::new(effects, move || Self::open(&site, &proposal, tip, &refspec, format)))
@@ -165,7 +169,9 @@ impl Comment {
             .map(|DiffLine { path, line, side }| format!(" at {path}:{line} ({side})"))
             .unwrap_or_default();
         let what = format!("comment on {} {which}{at}: {}", site.project, body.as_str());
-        Ok(Planned::new(OwnCommand::WritesForge { what, body: body.as_str().to_owned(), push: None }, move || {
+        let project = site.project.clone();
+        let effects = OwnCommand::WritesForge { project, what, body: body.as_str().to_owned(), push: None };
+        Ok(Planned::new(effects, move || {
             let pull = site.pull(&self.which)?;
             let url = site.forge.comment(&pull, &body, place.as_ref())?;
             format.show(&json!({"number": pull.number, "url": url}), || ui::line(ui::text(&url))).map(|()| Exit::Yes)

@@ -29,6 +29,9 @@ pub enum Error {
     #[error("a client's settings cannot name {}, which is not UTF-8", .0.display())]
     #[diagnostic(help("install lanekeeper elsewhere"))]
     OddBinary(PathBuf),
+    #[error("a client's command cannot name {}, which is not UTF-8", .0.display())]
+    #[diagnostic(help("set LANEKEEPER_HOME to another folder, or start the client with `lanekeeper run`"))]
+    OddStateFolder(PathBuf),
     #[error("there is no place for the user's settings")]
     #[diagnostic(help("set HOME"))]
     NoHome,

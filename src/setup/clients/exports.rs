@@ -5,9 +5,7 @@ use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use bstr::ByteSlice;
-
-use super::Result;
+use super::{Error, Result};
 use crate::setup::search_path::{join, session_folders};
 use crate::setup::template::quoted;
 use crate::setup::{session_env, shims};
@@ -39,7 +37,8 @@ pub fn with_shims(line: &str, store: &Store, session: &Session, env: &Environmen
         return Ok(None);
     }
     shims::install(store, env, &session.policy.config.shims)?;
-    Ok(export_path(store)?.to_str().ok().map(|export| format!("{export}; {line}")))
+    let export = String::from_utf8(export_path(store)?).map_err(|_| Error::OddStateFolder(store.root().into()))?;
+    Ok(Some(format!("{export}; {line}")))
 }
 
 fn export_path(store: &Store) -> Result<Vec<u8>> {

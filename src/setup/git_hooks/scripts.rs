@@ -176,7 +176,7 @@ impl<'a> Scripts<'a> {
             return Ok(false);
         }
         self.location.remove_includes(REDIRECT, &self.env)?;
-        let scripts = fs::read_dir(&self.own_folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let scripts = crate::sys::fs::entries(&self.own_folder);
         for file in scripts.filter(|path| is_our_script(path)).chain(config.exists().then_some(config)) {
             fs::remove_file(&file).map_err(failed("remove", &file))?;
         }

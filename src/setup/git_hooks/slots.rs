@@ -102,7 +102,7 @@ fn is_neighbour_link(path: &Path) -> bool {
 }
 
 fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut paths: Vec<_> = crate::sys::fs::entries(folder).collect();
     paths.sort();
     paths
 }

@@ -137,6 +137,14 @@ fn one_approval_carries_an_agents_push_and_pull_request_in_those_very_words() {
 }
 
 #[test]
+fn the_allowances_cover_lanekeepers_own_pull_request_commands() {
+    let Some((sandbox, _server)) = github(false, "SUCCESS") else { return };
+    sandbox.agent(&["--allow", "pull-requests"], "lanekeeper pr create").exits(1).says("git push");
+    let both = ["--allow", "pull-requests,feature-branches"];
+    sandbox.agent(&both, "lanekeeper pr create && lanekeeper pr comment -b hello").ok().says(URL);
+}
+
+#[test]
 fn a_contract_that_forbids_the_network_stops_reading_too() {
     let Some((sandbox, server)) = github(true, "SUCCESS") else { return };
     sandbox.user_config("[contract.trust]\nexternal_context = false");

@@ -62,3 +62,12 @@ fn nothing_is_trusted_unseen_and_no_setting_is_overwritten() {
         ("mode = 'allow-all'\n".into(), &false.into())
     );
 }
+
+#[test]
+fn a_file_that_only_ends_with_the_proposal_is_not_trusted() {
+    let shop = Sandbox::new().with_origin();
+    shop.lk(&["init", "--detect"]).ok();
+    shop.write(".lanekeeper.toml", format!("max_tier = 3\n{}", shop.read(".lanekeeper.toml")));
+    shop.person(&["init", "--detect", "--yes"]).ok().says("has settings already");
+    assert_eq!(shop.lk(&["status", "--json"]).json()["config"]["trusted"], false);
+}
