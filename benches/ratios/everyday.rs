@@ -40,17 +40,20 @@ fn allowing(world: &World, title: &str, line: &str) {
         "tool_input": { "command": line },
     });
     let payload = &payload.to_string();
-    if world.find("termaxa").is_some() {
-        time(&mut world.plain("termaxa", &["init"]));
-    }
-    let peer = |(name, word): (&'static str, &'static str)| {
-        world.find(name).map(|_| runner(name, move |_| world.feeding(world.plain(name, &[word]), payload)))
+    let peer = |name: &'static str, set_up: &[&str], hook: &'static [&'static str]| {
+        world.find(name)?;
+        time(&mut world.plain(name, set_up));
+        Some(runner(name, move |_| world.feeding(world.plain(name, hook), payload)))
     };
     let sides = [
         runner("cat", |_| world.feeding(world.plain("cat", &[]), payload)),
         runner("lanekeeper", |_| world.feeding(world.guarded("lanekeeper", &["hook", "claude"]), payload)),
     ];
-    let peers = [("termaxa", "hook"), ("nah", "_claude-hook")].into_iter().filter_map(peer);
+    let peers = [
+        peer("termaxa", &["init"], &["hook"]),
+        peer("openmoat", &["init", "--hosts", "claude-code"], &["guard", "--host", "claude-code"]),
+    ];
+    let peers = peers.into_iter().flatten();
     race(&format!("Agent hook, allowing {title}"), 1000, sides.into_iter().chain(peers));
 }
 

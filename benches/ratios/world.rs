@@ -26,7 +26,8 @@ impl World {
         // The home lies in this project's checkout, which no search for a repository may reach.
         fs::write(home.join(".git"), "").unwrap();
         // A short PATH, so that the look-up costs the same on every machine.
-        let wanted = ["git", "sh", "make", "cc", "autoconf", "termaxa", "nah", "agentic-git", "prek", "lefthook", "wt"];
+        let wanted =
+            ["git", "sh", "make", "cc", "autoconf", "termaxa", "openmoat", "agentic-git", "prek", "lefthook", "wt"];
         let useful = |folder: &PathBuf| wanted.iter().any(|name| folder.join(name).exists());
         let path = std::env::join_paths(std::env::split_paths(&path).filter(useful)).unwrap();
         let world = Self { home, binary: binary.into(), path, _folder: Some(folder) };
