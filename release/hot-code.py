@@ -21,9 +21,17 @@ SECTIONS {
 /* A panic aborts, so nothing reads the tables for unwinding. */
 /DISCARD/ : { *(.eh_frame) }
 .text.hot : {
-*crt1.o(.text*) *crtbeginT.o(.text*) *libc.a:dl-object.o(.text*) *(.text.main)
+/* What every start runs, and no trace shows. */
+*crt1.o(.text*) *crtbeginT.o(.text*) *(.text.main .iplt) *libc.a:execve.o(.text*) *libc.a:dl-object.o(.text*)
+*libc.a:dl-lookup*.o(.text*) *libc.a:dl-setup_hash.o(.text*) *libc.a:pthread_mutex_*lock.o(.text*)
+*libm*.a:s_ceilf.o(.text*) *libm*.a:e_log.o(.text*) *libgcc_eh.a:unwind-dw2-fde-dip.o(.text*)
 """
-TAIL = "}\n} INSERT BEFORE .text;\n"
+TAIL = """\
+/* What valgrind's processor cannot run. */
+*(.text*._R*avx512* .text*._R*x86_sha*)
+}
+} INSERT BEFORE .text;
+"""
 
 
 def output(*command: str) -> str:
@@ -49,6 +57,18 @@ def traced(binary: Path) -> dict[str, set[str]]:
         return steps
 
 
+def other_names(symbols: str) -> dict[str, set[str]]:
+    """All the names of each function. The compiler merges equal ones, and a trace may not give their section's name."""
+    at: dict[str, set[str]] = {}
+    for address, name in re.findall(r"(\w+) [tTW] (\S+)", symbols):
+        at.setdefault(address, set()).add(portable(name))
+    twins: dict[str, set[str]] = {}
+    for names in at.values():
+        for name in names:
+            twins.setdefault(name, set()).update(names)
+    return twins
+
+
 def shortest_start(name: str, others: list[str]) -> str:
     """The least of a name that none of the sorted others starts with."""
     at = bisect(others, name)
@@ -59,6 +79,7 @@ def shortest_start(name: str, others: list[str]) -> str:
 def main(binary: Path) -> None:
     symbols = output("nm", str(binary))
     cold = {portable(name) for name in re.findall(r" [tT] (_R\S+)", symbols)}
+    twins = other_names(symbols)
     libc = output("nm", "-A", output("cc", "-print-file-name=libc.a").strip())
     members = {name: member for member, name in re.findall(r":([^:]+\.o):\w+ [tTWi] (\S+)", libc)}
     # At every start, glibc asks each of these which variant suits the processor.
@@ -68,6 +89,7 @@ def main(binary: Path) -> None:
     lines: list[str] = []
     placed: set[str] = set()
     for step, names in traced(binary).items():
+        names |= {twin for name in names for twin in twins.get(name, ())}
         ours, objects = names & cold, (choosers | {members[name] for name in names if name in members}) - placed
         cold -= ours
         placed |= objects
