@@ -24,7 +24,7 @@ fn read(line: &[u8]) -> Analysis {
 fn nowhere(read: impl FnOnce(&Disk<'_>) -> Analysis) -> Analysis {
     let workspace = Path::new("/nonexistent/dev/shop");
     let env = Environment::new([("HOME".into(), "/nonexistent/dev".into())], workspace.into());
-    let bounds = Bounds { own: Vec::new(), ..Bounds::new(workspace, None, &env) };
+    let bounds = Bounds::new(workspace, None, &env);
     read(&Disk::new(&env, &bounds))
 }
 

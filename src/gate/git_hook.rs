@@ -108,7 +108,8 @@ impl GitHookCall<'_> {
             (_, None) => Ok(None),
             // A copy of the project brings our hook scripts along.
             (_, Some(session))
-                if rules::ownership(location()?.top(), &gate(session).world()) == Ownership::Repository =>
+                if location()?.top() != &*session.workspace
+                    && rules::ownership(location()?.top(), &gate(session).world()) == Ownership::Repository =>
             {
                 Ok(None)
             }
@@ -149,7 +150,8 @@ impl GitHookCall<'_> {
 impl Gate {
     /// Refuses a commit that the mode does not allow, that is outside the lane, or that holds one of our keys.
     fn pre_commit(&self, repo: &Repo) -> Result<Outcome> {
-        let mut analysis = rules::read_argv(&["git", "commit"].map(OsString::from), &self.world());
+        let world = self.world();
+        let mut analysis = rules::read_argv(&["git", "commit"].map(OsString::from), &world);
         let settings = &self.session.policy.config.provenance;
         let sealer = Sealer { repo, store: &self.store, env: &self.peer.env, settings };
         analysis.steps.extend(sealer.staged_secrets()?.into_iter().map(|path| Step {
@@ -159,6 +161,7 @@ impl Gate {
             variables: None,
             effects: vec![Effect { detail: Some(path.to_string()), ..Effect::new(&rules::STAGED_KEY) }],
         }));
-        self.admit(&GateRequest::new(Door::GitHook, Operation::Known(&analysis)))
+        let request = GateRequest::new(Door::GitHook, Operation::Known(&analysis));
+        self.admit_assessed(&request, self.assess(&request.operation, None, &world)?)
     }
 }

@@ -36,17 +36,15 @@ pub struct Bounds {
     /// Canonical. Where tier 1 may write.
     pub workspace: PathBuf,
     pub person: PersonFolders,
-    /// lanekeeper's state and its binary.
-    pub own: Vec<PathBuf>,
+    pub state: Option<PathBuf>,
     /// When the session began. What was made since is the session's own.
     pub session_start: Option<SystemTime>,
 }
 
 impl Bounds {
     pub fn new(workspace: &Path, store: Option<&Store>, env: &Environment) -> Self {
-        let own = [store.map(|store| store.root().to_owned()), std::env::current_exe().ok()];
-        let own = own.into_iter().flatten().collect();
-        Self { workspace: workspace.to_owned(), person: PersonFolders::of(env), own, session_start: None }
+        let state = store.map(|store| store.root().to_owned());
+        Self { workspace: workspace.to_owned(), person: PersonFolders::of(env), state, session_start: None }
     }
 
     pub fn of(session: &Session, store: &Store, env: &Environment) -> Self {
@@ -159,14 +157,21 @@ impl World for Disk<'_> {
 
     fn landmarks(&self) -> &Landmarks {
         self.landmarks.get_or_init(|| {
-            let Bounds { workspace, person, own, .. } = self.bounds;
+            let Bounds { workspace, person, state, .. } = self.bounds;
+            let binary = std::env::current_exe().ok();
             let chosen = self.env.path("TMPDIR").filter(|folder| person.temp.as_deref() != Some(folder));
             let temp = TEMP_FOLDERS.map(Path::new).into_iter().chain(person.temp.as_deref()).chain(chosen);
             Landmarks {
                 workspace: workspace.clone(),
                 home: person.home.as_deref().map(resolve),
                 temp: temp.map(resolve).filter(|folder| folder.parent().is_some()).collect(),
-                own: own.iter().map(PathBuf::as_path).chain(person.config.as_deref()).map(resolve).collect(),
+                own: state
+                    .iter()
+                    .chain(&binary)
+                    .map(PathBuf::as_path)
+                    .chain(person.config.as_deref())
+                    .map(resolve)
+                    .collect(),
                 moved: person.moved(),
             }
         })

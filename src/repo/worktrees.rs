@@ -88,7 +88,7 @@ impl Location {
 }
 
 fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = crate::sys::fs::entries(folder.as_ref()).collect();
+    let mut entries: Vec<_> = crate::sys::fs::entries(folder).collect();
     entries.sort();
     entries
 }

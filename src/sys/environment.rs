@@ -11,7 +11,8 @@ use super::cell::Cell;
 /// Read once at the edge and passed down, so that nothing below depends on hidden state.
 #[derive(Debug, Clone)]
 pub struct Environment {
-    vars: BTreeMap<OsString, OsString>,
+    /// Shared, since nearly every step takes a copy and few change it.
+    vars: Arc<BTreeMap<OsString, OsString>>,
     cwd: PathBuf,
     confinement: Option<Arc<Confinement>>,
 }
@@ -29,12 +30,11 @@ impl Environment {
         let remembered = || vars.get(OsStr::new("PWD")).map(PathBuf::from);
         let cwd = std::env::current_dir().ok().or_else(remembered);
         let cwd = cwd.filter(|cwd| cwd.is_absolute());
-        Self::new(vars, cwd.unwrap_or_else(|| "/".into()))
+        Self { vars: Arc::new(vars), cwd: cwd.unwrap_or_else(|| "/".into()), confinement: None }
     }
 
     pub fn new(vars: impl IntoIterator<Item = (OsString, OsString)>, cwd: PathBuf) -> Self {
-        let vars = vars.into_iter().collect();
-        Self { vars, cwd, confinement: None }
+        Self { vars: Arc::new(vars.into_iter().collect()), cwd, confinement: None }
     }
 
     pub fn cwd(&self) -> &Path {
@@ -74,7 +74,7 @@ impl Environment {
     }
 
     pub fn retain(&mut self, keep: impl Fn(&OsStr) -> bool) {
-        self.vars.retain(|name, _| keep(name));
+        Arc::make_mut(&mut self.vars).retain(|name, _| keep(name));
     }
 
     /// The variable's value, even if it is empty.
@@ -113,11 +113,11 @@ impl Environment {
     }
 
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
-        self.vars.insert(name.into(), value.into());
+        Arc::make_mut(&mut self.vars).insert(name.into(), value.into());
     }
 
     pub fn remove(&mut self, name: impl AsRef<OsStr>) {
-        self.vars.remove(name.as_ref());
+        Arc::make_mut(&mut self.vars).remove(name.as_ref());
     }
 
     pub fn vars(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
