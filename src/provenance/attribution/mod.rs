@@ -4,6 +4,8 @@ mod row;
 mod surviving;
 mod update;
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -92,16 +94,29 @@ impl AttributionIndex {
     pub fn summary(&self, query: &Query) -> Result<Vec<Total>> {
         // Of the copies of one piece of work, SQLite takes the row for which `max` holds.
         let sql = format!(
-            "SELECT claims ->> 'agent', claims ->> 'model', verified, count(*), sum(added), sum(removed) FROM (
-                 SELECT claims, added, removed, max(status = 'verified') AS verified FROM commits WHERE {} GROUP BY work
-             ) GROUP BY 1, 2, 3 ORDER BY 3 DESC, 4 DESC, 1, 2",
+            "SELECT claims, added, removed, max(status = 'verified') FROM commits WHERE {} GROUP BY work",
             query.condition()
         );
-        let total = |row: &Row<'_>| {
-            let (agent, model, verified, commits, added, removed) = row.try_into()?;
-            Ok(Total { agent, model, verified, commits, added, removed, surviving: None })
-        };
-        Ok(self.database.prepare(&sql)?.query_map(query.values(), total)?.collect::<Result<_, _>>()?)
+        let mut sums = BTreeMap::<_, [i64; 3]>::new();
+        for row in self.database.prepare(&sql)?.query_map(query.values(), |row| row.try_into())? {
+            let (claims, added, removed, verified): (String, i64, i64, bool) = row?;
+            let claims: serde_json::Value = serde_json::from_str(&claims).unwrap_or_default();
+            let [agent, model] = ["agent", "model"].map(|name| claims[name].as_str().map(str::to_owned));
+            let sum = sums.entry((agent, model, verified)).or_default();
+            *sum = [sum[0] + 1, sum[1] + added, sum[2] + removed];
+        }
+        let mut totals =
+            Vec::from_iter(sums.into_iter().map(|((agent, model, verified), [commits, added, removed])| Total {
+                agent,
+                model,
+                verified,
+                commits,
+                added,
+                removed,
+                surviving: None,
+            }));
+        totals.sort_by_key(|total| Reverse((total.verified, total.commits)));
+        Ok(totals)
     }
 }
 
