@@ -14,7 +14,7 @@ use super::remote::{self, Hosts, Patience};
 use crate::authority::events::{Event, Kind};
 use crate::policy::settings::lanes::Provider;
 use crate::policy::{Policy, settings};
-use crate::repo::{Location, ObjectId, Repo};
+use crate::repo::{BranchName, Location, ObjectId, Repo};
 use crate::sandbox;
 use crate::session::Context;
 use crate::store::lanes::{Lane, LaneName, LaneStatus, Registry};
@@ -196,6 +196,22 @@ impl<'a> Lanes<'a> {
         // Work that went on from the lane's branch under another name is still the lane's.
         let head = self.head_of(lane)?;
         Ok(head.filter(|head| branch.is_none_or(|branch| self.repo.is_ancestor(branch, *head))).or(branch))
+    }
+
+    /// Warns if the target has dropped the commit that the lane began at, since the lane would bring that back.
+    pub(super) fn heed_rewrite(&self, lane: &Lane, target: &BranchName, tip: ObjectId) -> Result<()> {
+        let (start, onto) = (lane.source.commit, self.repo.branch_tip(target)?);
+        let is_dropped = lane.source.branch.as_ref() == Some(target)
+            && self.repo.is_ancestor(start, tip)
+            && onto.is_some_and(|onto| !self.repo.is_ancestor(start, onto));
+        if is_dropped {
+            let (name, start) = (&lane.name, start.short());
+            self.context.progress.warn(&format!(
+                "{target} no longer has {start}, which lane {name} began at, so that counts as the lane's work. To \
+                 leave it out, run `git rebase --onto {target} {start}` in the lane."
+            ));
+        }
+        Ok(())
     }
 
     /// The folder that new lanes go in.

@@ -99,6 +99,9 @@ impl Lanes<'_> {
         let onto = self.repo.branch_tip(&target)?.ok_or_else(|| Error::NoBranch(target.clone()))?;
         let (tip, contracts) = (self.committed_tip(&lane)?, self.contracts(&lane)?);
         let has_landed = self.landed_as(&lane, tip, onto).is_some();
+        if !has_landed {
+            self.heed_rewrite(&lane, &target, tip)?;
+        }
         let required_checks = contracts.required_checks();
         let mut open = if has_landed { Vec::new() } else { self.review_items(&lane, &contracts, tip, Some(&target))? };
         if let Some(wanted) =

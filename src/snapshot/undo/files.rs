@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::present::Present;
 use super::step::{Problems, UndoStep, is_chosen};
 use super::writer::{Sources, Writer};
+use crate::repo::Location;
 use crate::snapshot::model::{PathState, Role, SavedPath, Snapshot};
 use crate::snapshot::scan::{Found, LossScanner, look, mode_of};
 use crate::snapshot::{Error, Result};
@@ -49,7 +50,8 @@ impl FileWork {
             {
                 return Err(Error::NameTaken(entry.path.parent().unwrap_or(&entry.path).to_owned()));
             }
-            if found.is_some() && entry.state != PathState::Absent && LaneMarker::is_in(&entry.path) {
+            let is_a_lanes = || LaneMarker::is_in(&entry.path) || is_branch_of_whole_clone(entry, snapshot);
+            if found.is_some() && entry.state != PathState::Absent && is_a_lanes() {
                 return Err(Error::LaneTaken(snapshot.id.clone()));
             }
             entries.push(entry.clone());
@@ -116,6 +118,14 @@ impl FileWork {
             problems.note(writer.write(&entry.path, &entry.state));
         }
     }
+}
+
+/// Written over a clone that has been checked out again, such a file would take its newer commits off their branch.
+fn is_branch_of_whole_clone(entry: &SavedPath, snapshot: &Snapshot) -> bool {
+    let clone = (entry.role == Role::Git).then(|| Location::clone_around(&entry.path)).flatten();
+    clone.is_some_and(|(top, _)| {
+        entry.path.starts_with(top.join(".git/refs/heads")) && snapshot.entry(&top.join(".git/config")).is_some()
+    })
 }
 
 fn is_as_saved(SavedPath { path, state, .. }: &SavedPath, found: &Metadata, sources: &Sources<'_>) -> bool {

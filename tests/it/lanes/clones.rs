@@ -190,3 +190,19 @@ fn its_stash_outlasts_a_resume_that_fails() {
     assert_eq!(git(&lane, "show stash:a.txt"), "stashed");
     assert_eq!(git(&shop, "for-each-ref refs/lanekeeper/stash"), "");
 }
+
+#[test]
+fn an_old_removal_is_not_undone_over_its_newer_commits() {
+    let shop = Sandbox::new();
+    let lane = new_clone(&shop, "a");
+    commit(&lane, "a.txt", "a\n");
+    lane.write("draft", "d\n");
+    remove(&shop, "a", &["--force"]).ok();
+    let removal = shop.lk(&["snapshots", "--json"]).json()[0]["id"].as_str().unwrap().to_owned();
+    shop.lk(&["lane", "resume", "a"]).ok();
+    commit(&lane, "later.txt", "l\n");
+    let later = git(&lane, "rev-parse HEAD");
+    shop.lk(&["undo", &removal, "--yes"]).exits(2).says("name the files");
+    shop.lk(&["undo", &removal, lane.path("draft").to_str().unwrap(), "--yes"]).ok();
+    assert_eq!((git(&lane, "rev-parse HEAD"), lane.read("draft")), (later, "d\n".into()));
+}

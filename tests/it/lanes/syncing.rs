@@ -83,3 +83,15 @@ fn it_can_be_rewound_and_only_the_lanes_own_agent_may_do_it_while_that_runs() {
     session.sh("lanekeeper lane sync && test -e new && lanekeeper undo --to start --yes").ok();
     assert_eq!(everything(&lane), before);
 }
+
+#[test]
+fn a_start_that_the_target_has_dropped_is_pointed_out() {
+    let shop = Sandbox::new();
+    commit(&shop, "secret", "s\n");
+    shop.agent(&["--lane", "a"], "echo a >a && git add a && git commit -qm A").ok();
+    let start = git(&shop, "rev-parse main");
+    shop.sh("git rm -q secret && git commit -q --amend --allow-empty -m Clean").ok();
+    integrate(&shop, "a", &["--dry-run"]).says("main no longer has").says("git rebase --onto main");
+    shop.at("../shop.lanes/a").sh(&format!("git rebase -q --onto main {start}")).ok();
+    assert!(!integrate(&shop, "a", &[]).ok().stderr.contains("no longer") && !shop.path("secret").exists());
+}
