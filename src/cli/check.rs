@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 
 use bstr::ByteSlice;
-use miette::{IntoDiagnostic, Result};
+use miette::{IntoDiagnostic, Result, bail};
 use serde::Serialize;
 
 use super::{Context, Exit, explain, ui};
@@ -63,6 +63,16 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
     let gate = context.gate_with(args.authority.layer())?;
     if args.batch {
         return batch(&gate);
+    }
+    if let [first, second, ..] = &args.line[..]
+        && first.as_bytes().contains(&b' ')
+        && !context.env().cwd().join(first).exists()
+    {
+        let [first, second] = [first, second].map(|word| ui::text(word.display()));
+        bail!(
+            help = "put flags before the line, and all of the line in one argument",
+            "`{second}` follows the line `{first}`"
+        );
     }
     let assessment = gate.assess(&Operation::Line(&joined(&args.line)), None, &gate.world())?;
     let report = Report { verdict: &assessment.verdict, at_risk: &assessment.coverage };

@@ -45,7 +45,7 @@ const BEFORE: [Step; 3] = [
     Step::Say("An agent starts in a lane of its own. Its contract says that ./test.sh must pass."),
 ];
 
-const AGENT: [Step; 9] = [
+const AGENT: [Step; 10] = [
     Step::Say("Ordinary commands run silently."),
     Step::Do("echo 'login: fixed' > auth.txt && ./test.sh", 0),
     Step::Say("It throws its fix away by mistake. That runs, because the fix is saved first."),
@@ -55,10 +55,10 @@ const AGENT: [Step; 9] = [
     Step::Do("git commit -qam 'Fix the login' && git log -1 --format=%B", 0),
     Step::Say("What is dangerous is stopped, and a person can decide."),
     Step::Do("git push --force origin main", STOPPED),
+    Step::Do("lanekeeper requests", 0),
 ];
 
-const AFTER: [Step; 6] = [
-    Step::Do("lanekeeper requests", 0),
+const AFTER: [Step; 5] = [
     Step::Say("The lane is merged aside and tested. Only then does main move."),
     Step::Do("lanekeeper lane integrate fix-auth", 0),
     Step::Do("cat auth.txt", 0),

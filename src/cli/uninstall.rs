@@ -51,7 +51,7 @@ pub fn run(args: Args, context: &Context) -> Result<Exit> {
                 let path = ui::text(config.path.display());
                 ui::line(match config.change {
                     Change::Removed => format!("Removed {path}."),
-                    _ => format!("Kept {path}: it was here before, or has been edited or added to git."),
+                    _ => format!("Kept {path}: it has your settings, was here before, or is in git."),
                 });
             }
             for lane in &lanes {

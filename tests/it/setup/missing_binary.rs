@@ -72,3 +72,15 @@ fn a_server_whose_binary_goes_takes_no_push() {
     sandbox.sh("cd ~/origin.git && lanekeeper init && rm -r ~/v1").ok();
     sandbox.sh("git commit -q --allow-empty -m More && git push").exits(1).says("no seal can be checked");
 }
+
+#[test]
+fn an_upgrade_under_a_sandboxed_session_goes_unnoticed() {
+    let Some(sandbox) = crate::confinement::confinable(Sandbox::new()) else { return };
+    install(&sandbox, "v1");
+    let script = "touch begun; until test -e upgraded; do sleep 0.05; done; git commit -q --allow-empty -m After";
+    let upgrade = "until test -e begun; do sleep 0.05; done; cp ~/v1/lanekeeper ~/v1/new; mv ~/v1/new ~/v1/lanekeeper";
+    let output =
+        sandbox.sh(&format!("({upgrade}; touch upgraded) & lanekeeper run --sandbox -- /bin/sh -c '{script}'"));
+    assert!(!output.ok().stderr.contains("may not run"), "{output}");
+    sandbox.sh("lanekeeper verify HEAD~.. --require-seal").ok();
+}

@@ -176,3 +176,10 @@ fn no_separate_word_hides_the_ones_after_it() {
     }
     assert_eq!(sandbox.lk(&["check", "--json", "--", "ls", "2>&1", "&&", "rm", "-rf", "src"]).json()["tier"], 3);
 }
+
+#[test]
+fn a_word_after_a_quoted_line_is_an_error() {
+    let sandbox = shop();
+    sandbox.lk(&["check", "rm -rf ~", "--json"]).exits(2).says("put flags before");
+    sandbox.script("my tool", "true").lk(&["check", "./my tool", "--json"]).ok();
+}
