@@ -12,7 +12,11 @@ if [ ! -x "$lanekeeper" ]; then
         echo "Install lanekeeper there again, or start a new session with \`lanekeeper run\`." >&2
         # A caller that is still writing to git would meet a closed pipe, and OpenCode crashes on that.
         case "$name $* " in
-        "git"*" --stdin "* | "git"*" --pathspec-from-file=- "*) [ -t 0 ] || while read -r _; do :; done ;;
+        "git "*" --stdin"* | "git "*" --batch"* | "git "*" --index-info "* | "git "*"file=- "*)
+            # One that waits for an answer first learns that none will come.
+            exec >&- 2>&-
+            [ -t 0 ] || while read -r _; do :; done
+            ;;
         esac
         exit 126
         ;;

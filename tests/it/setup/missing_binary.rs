@@ -58,7 +58,9 @@ fn a_caller_that_feeds_a_refused_git_meets_no_closed_pipe() {
     let sandbox = Sandbox::new();
     let feed = "{ seq 50000 && echo all-written >&2; } | git -c a.b=c $1; test $? = 126 || echo not-refused";
     sandbox.script(sandbox.home.join("feed"), feed);
-    for words in ["check-ignore --stdin -z", "add --pathspec-from-file=-"] {
+    for words in
+        ["check-ignore --stdin -z", "add --pathspec-from-file=-", "cat-file --batch", "update-index --index-info"]
+    {
         install(&sandbox, "v1");
         let output = sandbox.sh(&format!("lanekeeper run -- /bin/sh -c \"/bin/rm ~/v1/lanekeeper; ~/feed '{words}'\""));
         assert_eq!(output.ok().says("is gone").says("all-written").text(), "");
