@@ -58,9 +58,11 @@ impl Lanes<'_> {
             Some(mirror) => self.sync_on_host(mirror, &lane, (target, onto), by)?,
             None => self.sync_here(&lane, target, onto, by)?,
         };
+        // This brings the new tip here, even one that a sync over a connection since cut has made.
+        let lane = self.get(name)?;
         if let Some(tip) = synced.outcome.as_ref().ok().filter(|tip| **tip != synced.before) {
             let message = format!("from {} to {}", synced.before.short(), tip.short());
-            self.journal(Kind::LaneSynced, &self.get(name)?, message)?;
+            self.journal(Kind::LaneSynced, &lane, message)?;
         }
         Ok(synced)
     }

@@ -7,6 +7,7 @@ use crate::gate::Force;
 use crate::lane::Lanes;
 use crate::lane::error::{Refusal, Result};
 use crate::repo::{ObjectId, Range, Sign};
+use crate::store::Lock;
 use crate::store::lanes::{Lane, LaneName, LaneStatus, Mirror, Phase};
 
 impl Lanes<'_> {
@@ -49,7 +50,7 @@ impl Call for Leavings {
     type Reply = Vec<(String, ObjectId)>;
 
     fn answer(self, visit: &mut Visit) -> Result<Self::Reply> {
-        let Some((lanes, lane)) = visit.find(&self.name)? else { return Ok(Vec::new()) };
+        let Some((lanes, lane, _lock)) = visit.find(&self.name)? else { return Ok(Vec::new()) };
         lanes.expect_removable(&lane, &lane.path, self.force)?;
         if lane.status() != LaneStatus::Active {
             return Ok(Vec::new());
@@ -80,7 +81,8 @@ impl Call for Remove {
     type Reply = ();
 
     fn answer(self, visit: &mut Visit) -> Result<()> {
-        let Some((lanes, lane)) = visit.find(&self.name)? else { return Ok(()) };
+        let Some((lanes, lane, lock)) = visit.find(&self.name)? else { return Ok(()) };
+        drop(lock);
         let tip = lanes.repo.branch_tip(&lane.branch)?;
         if tip.is_some() && tip != self.brought {
             return Err(Refusal::Moved(self.name).into());
@@ -100,10 +102,11 @@ impl Call for Remove {
 }
 
 impl Visit {
-    /// `None` if nothing is left of it.
-    pub fn find(&self, name: &LaneName) -> Result<Option<(Lanes<'_>, Lane)>> {
+    /// `None` if nothing is left of it. It waits for any removal that a connection since cut has begun.
+    fn find(&self, name: &LaneName) -> Result<Option<(Lanes<'_>, Lane, Lock)>> {
         let Some(lanes) = self.has_mirror().then(|| self.lanes()).transpose()? else { return Ok(None) };
+        let lock = lanes.registry.lock(name)?;
         let lane = lanes.registry.find(name)?.filter(Lane::was_made).map(|_| lanes.get(name)).transpose()?;
-        Ok(lane.map(|lane| (lanes, lane)))
+        Ok(lane.map(|lane| (lanes, lane, lock)))
     }
 }

@@ -96,12 +96,6 @@ pub struct Sighting {
     notes: Vec<Note>,
 }
 
-impl Sighting {
-    fn commits(&self) -> impl Iterator<Item = ObjectId> + use<> {
-        self.tip.into_iter().chain(self.checkout.as_ref().and_then(|checkout| checkout.head))
-    }
-}
-
 impl Call for Look {
     const NAME: &str = "look";
     type Reply = Vec<Sighting>;
@@ -111,8 +105,26 @@ impl Call for Look {
             return Ok(Vec::new());
         }
         let lanes = visit.lanes()?;
-        let mut wanted = lanes.registry.all()?;
-        wanted.retain(|lane| lane.was_made() && self.0.contains(&lane.name));
+        let is_wanted = |lane: &Lane| lane.was_made() && self.0.contains(&lane.name);
+        let wanted = || lanes.registry.all().map(|all| Vec::from_iter(all.into_iter().filter(is_wanted)));
+        let statuses = |lanes: &[Lane]| Vec::from_iter(lanes.iter().map(Lane::status));
+        loop {
+            // What is seen of a lane while it is being deleted means nothing.
+            let chosen = wanted()?;
+            let (before, sightings) = (statuses(&chosen), Sighting::of_each(chosen, &lanes));
+            if statuses(&wanted()?) == before {
+                return sightings;
+            }
+        }
+    }
+}
+
+impl Sighting {
+    fn commits(&self) -> impl Iterator<Item = ObjectId> + use<> {
+        self.tip.into_iter().chain(self.checkout.as_ref().and_then(|checkout| checkout.head))
+    }
+
+    fn of_each(wanted: Vec<Lane>, lanes: &Lanes<'_>) -> Result<Vec<Self>> {
         let mut sessions = lanes.sessions()?;
         sessions.retain(|session| session.is_live());
         let mut sightings = Vec::new();
@@ -127,7 +139,7 @@ impl Call for Look {
             };
             let notes = lanes.repo.notes_in(&Range { tips: Vec::from_iter(tip), hidden: Vec::from_iter(target) })?;
             let checkout = (overview.status == LaneStatus::Active).then_some(checkout);
-            sightings.push(Sighting { name: lane.name, tip, target, checkout, owner: lane.owner, notes });
+            sightings.push(Self { name: lane.name, tip, target, checkout, owner: lane.owner, notes });
         }
         Ok(sightings)
     }
