@@ -2,13 +2,14 @@
 //!
 //! All that there is to go by is what the tool and each argument are called, and how a value is spelled.
 
-use crate::names::listed;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use heck::ToSnakeCase;
 use serde_json::{Map, Value};
+
+use crate::names::listed;
 
 /// What a client's file tool does to a path.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

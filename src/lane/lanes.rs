@@ -199,11 +199,11 @@ impl<'a> Lanes<'a> {
     }
 
     /// Warns if the target has dropped the commit that the lane began at, since the lane would bring that back.
-    pub(super) fn heed_rewrite(&self, lane: &Lane, target: &BranchName, tip: ObjectId) -> Result<()> {
-        let (start, onto) = (lane.source.commit, self.repo.branch_tip(target)?);
+    pub(super) fn heed_rewrite(&self, lane: &Lane, target: &BranchName, onto: ObjectId, tip: ObjectId) {
+        let start = lane.source.commit;
         let is_dropped = lane.source.branch.as_ref() == Some(target)
             && self.repo.is_ancestor(start, tip)
-            && onto.is_some_and(|onto| !self.repo.is_ancestor(start, onto));
+            && !self.repo.is_ancestor(start, onto);
         if is_dropped {
             let (name, start) = (&lane.name, start.short());
             self.context.progress.warn(&format!(
@@ -211,7 +211,6 @@ impl<'a> Lanes<'a> {
                  leave it out, run `git rebase --onto {target} {start}` in the lane."
             ));
         }
-        Ok(())
     }
 
     /// The folder that new lanes go in.

@@ -100,7 +100,7 @@ impl Lanes<'_> {
         let (tip, contracts) = (self.committed_tip(&lane)?, self.contracts(&lane)?);
         let has_landed = self.landed_as(&lane, tip, onto).is_some();
         if !has_landed {
-            self.heed_rewrite(&lane, &target, tip)?;
+            self.heed_rewrite(&lane, &target, onto, tip);
         }
         let required_checks = contracts.required_checks();
         let mut open = if has_landed { Vec::new() } else { self.review_items(&lane, &contracts, tip, Some(&target))? };

@@ -77,7 +77,7 @@ impl Lanes<'_> {
             branch.ok_or_else(|| Refusal::HeadOffBranch { lane: name.clone(), branch: lane.branch.clone() })?;
 
         let before = worktree.commit_of("HEAD".into())?;
-        self.heed_rewrite(lane, &target, before)?;
+        self.heed_rewrite(lane, &target, onto, before);
         let outcome = match self.repo.is_ancestor(onto, before) {
             true => Ok(before),
             false => self.move_onto(lane, &worktree, &branch, onto, by)?,

@@ -11,7 +11,7 @@ use super::loan::Loan;
 use super::location::Location;
 use super::names::{BranchName, RefName, path_of};
 use super::repository::{Backend, Repo};
-use crate::sys::fs::remove_tree;
+use crate::sys::fs::{remove_tree, sorted_entries};
 
 /// One of a repository's checkouts, as its git folder describes it. The folder itself may be gone.
 #[derive(Debug, Clone)]
@@ -85,12 +85,6 @@ impl Location {
     pub fn linked_checkouts(&self) -> impl Iterator<Item = Worktree> + use<> {
         self.linked_git_dirs().into_iter().filter_map(Worktree::linked)
     }
-}
-
-fn sorted_entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<_> = crate::sys::fs::entries(folder).collect();
-    entries.sort();
-    entries
 }
 
 impl Repo {

@@ -4,8 +4,9 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-pub use crate::names::listed;
 use bstr::{BStr, BString, ByteSlice};
+
+pub use crate::names::listed;
 
 /// Stands for text that only running the line would reveal. No real argument can hold this byte, so it survives
 /// being joined, quoted and parsed again: `sh -c "rm $x"` still has an unknown target.

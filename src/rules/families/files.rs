@@ -176,7 +176,10 @@ fn moved_sources(call: &ProgramCall, pairs: &[(&BStr, BString)]) -> Vec<Discard>
 pub fn overlay(call: &mut ProgramCall, source: &[u8], target: &[u8]) {
     let mut left = 2000;
     overlay_up_to(call, source, target, &mut left);
-    match call.reader.resolve(target, Last::Follow).filter(|_| left == 0).map(|path| call.reader.zone(&path)) {
+    if left > 0 {
+        return;
+    }
+    match call.reader.resolve(target, Last::Follow).map(|path| call.reader.zone(&path)) {
         Some(Zone::Outside) => call.doubt("which files so large a copy replaces"),
         Some(_) => call.may_replace_in(target),
         None => {}

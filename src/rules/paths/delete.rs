@@ -105,13 +105,14 @@ impl ProgramCall<'_, '_> {
         let folder = known_part(path);
         let first_unknown = path.iter().nth(folder.iter().count()).map(bytes_of).unwrap_or_default();
         let is_anything = first_unknown.iter().all(|byte| *byte == HOLE);
-        let is_disposable = match self.reader.zone(path) {
+        let zone = self.reader.zone(path);
+        let is_disposable = match zone {
             Zone::Temp => !(is_anything && self.reader.shelters_work(folder)),
             Zone::Workspace => self.reader.is_build_output(folder),
             Zone::Outside => false,
         };
         // No glob can look in a folder that is closed.
-        if self.reader.zone(path) == Zone::Outside && self.reader.world.is_out_of_sight(&folder.join("any")) {
+        if zone == Zone::Outside && self.reader.world.is_out_of_sight(&folder.join("any")) {
             return self.record(word, folder, DeleteVerdict::of(&REMOVE_OUTSIDE));
         }
         if (is_disposable && !self.reader.is_guarded(folder, Zone::Temp)) || self.reader.world.entry(folder).is_none() {

@@ -10,7 +10,7 @@ use super::Hook;
 use super::theirs::{KEPT_FOLDER, calls_legacy_hook, is_our_script};
 use crate::setup::Result;
 use crate::setup::template::write_script;
-use crate::sys::fs::failed;
+use crate::sys::fs::{failed, sorted_entries};
 
 pub struct Slots {
     pub folder: PathBuf,
@@ -33,7 +33,7 @@ impl Slots {
     /// Our scripts for a hook. Hook managers rename what they find, to `NAME.old` and the like.
     pub fn scripts(&self, hook: Hook) -> Vec<PathBuf> {
         let is_ours = |path: &PathBuf| path.file_prefix() == Some(OsStr::new(hook.name())) && is_our_script(path);
-        entries(&self.folder).into_iter().filter(is_ours).collect()
+        sorted_entries(&self.folder).into_iter().filter(is_ours).collect()
     }
 
     /// Puts our script in its slot, and says whether that changed anything.
@@ -71,13 +71,13 @@ impl Slots {
 
     /// Gives the kept hooks links to the files that were beside them, or removes the folder if it keeps none.
     pub fn tidy(&self) -> Result<()> {
-        for link in entries(&self.kept).iter().filter(|path| is_neighbour_link(path)) {
+        for link in sorted_entries(&self.kept).iter().filter(|path| is_neighbour_link(path)) {
             remove(link)?;
         }
         if !exists(&self.kept) || fs::remove_dir(&self.kept).is_ok() {
             return Ok(());
         }
-        for neighbour in entries(&self.folder) {
+        for neighbour in sorted_entries(&self.folder) {
             let name = neighbour.file_name().unwrap_or_default();
             let is_sample = neighbour.extension().is_some_and(|end| end == "sample");
             let link = self.kept.join(name);
@@ -99,12 +99,6 @@ fn neighbour_target(path: &Path) -> PathBuf {
 
 fn is_neighbour_link(path: &Path) -> bool {
     fs::read_link(path).is_ok_and(|target| target == neighbour_target(path))
-}
-
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = crate::sys::fs::entries(folder).collect();
-    paths.sort();
-    paths
 }
 
 /// True for a link to nothing, too.
